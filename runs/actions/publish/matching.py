@@ -1,0 +1,46 @@
+"""Tells a batch's new runs from those that are held, by digest or by origin."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from runs.actions.bulk import ids_by
+from runs.importers.entries import AS_PUBLISHED, Entry, RunDetails
+from runs.models import Run
+
+RunEntry = Entry[RunDetails]
+
+
+@dataclass
+class Matches:
+    new: list[RunEntry] = field(default_factory=list)
+    # Each with the id of the run that is held, or None for a repeat within the batch.
+    known: list[tuple[RunEntry, int | None]] = field(default_factory=list)
+    # New runs that are fuller copies of held ones, by digest.
+    replaces: dict[str, list[Run]] = field(default_factory=dict)
+
+
+def match_runs(entries: list[RunEntry]) -> Matches:
+    held = ids_by(Run, "manifest_id", (entry.manifest.digest for entry in entries))
+    origins = {e.details.origin for e in entries if e.manifest.digest not in held} - {""}
+    same_origin = defaultdict(list)
+    for run in Run.objects.filter(origin__in=origins).order_by("-completeness", "id"):
+        same_origin[run.origin].append(run)
+    matches, seen = Matches(), set()
+    for entry in sorted(entries, key=lambda entry: -entry.details.completeness):
+        digest, details = entry.manifest.digest, entry.details
+        twins = same_origin.get(details.origin, [])
+        thinner = [run for run in twins if run.completeness < details.completeness]
+        as_published = details.completeness == AS_PUBLISHED
+        if digest in held:
+            matches.known.append((entry, held[digest]))
+        elif any(run.withdrawn_at for run in thinner) or (twins != thinner and not as_published):
+            matches.known.append((entry, twins[0].id))
+        elif details.origin in seen and not as_published:
+            matches.known.append((entry, None))
+        else:
+            matches.new.append(entry)
+            if current := [run for run in thinner if not run.superseded_by_id]:
+                matches.replaces[digest] = current
+            if details.origin:
+                seen.add(details.origin)
+    return matches

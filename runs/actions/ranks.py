@@ -1,0 +1,117 @@
+"""Stores each group's ranks, leader and records."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db.models import F, FloatField, Func
+
+from runs.actions.bulk import chunked, id_list, insert, update
+from runs.models import ComparisonGroup, Record, Run, Standing
+from runs.policy.noise import DEFAULT_NOISE_BAND, ratio
+from runs.policy.ranking import Contender, rank
+from runs.policy.records import records
+from runs.policy.units import lower_is_better
+
+OUTLINE_POINTS = 48
+Ranked = list[tuple[int, Contender]]
+
+
+class _Seconds(Func):
+    """A time as seconds since 1970, which is far cheaper to fetch than a datetime."""
+
+    output_field = FloatField()
+    template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "ROUND((JULIANDAY(%(expressions)s) - 2440587.5) * 86400, 3)"
+        return self.as_sql(compiler, connection, template=template, **context)
+
+
+def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
+    rows = (
+        Run.objects.eligible()
+        .filter(group__in=group_ids)
+        .values_list(
+            "group_id",
+            "id",
+            "value",
+            "low",
+            "high",
+            "interval_is_stated",
+            "source_native",
+            "evidence",
+            _Seconds("observed_at"),
+            "implementation_digest",
+        )
+    )
+    contenders = defaultdict(list)
+    for row in rows:
+        contenders[row[0]].append(Contender._make(row[1:]))
+    return contenders
+
+
+def outline(ranked: Ranked) -> list[float]:
+    """Every value of a small group; evenly spaced ones, with both ends, of a large one."""
+    count = min(len(ranked), OUTLINE_POINTS)
+    return [ranked[i * (len(ranked) - 1) // max(count - 1, 1)][1].value for i in range(count)]
+
+
+def rerank(group_ids: Iterable[int]) -> None:
+    for chunk in chunked(sorted(set(group_ids))):
+        contenders = contenders_in(chunk)
+        groups = ComparisonGroup.objects.filter(id__in=chunk)
+        rankings, summaries, new_records = {}, [], []
+        for group_id, metric, band in groups.values_list("id", "metric", "protocol__noise_band"):
+            runs, lower = contenders[group_id], lower_is_better(metric.rpartition(":")[2])
+            ranked = rankings[group_id] = rank(runs, lower)
+            summaries.append(_summary(group_id, ranked))
+            band = DEFAULT_NOISE_BAND if band is None else band
+            new_records += [_record(group_id, *pair) for pair in records(runs, lower, band)]
+        _store_standings(rankings)
+        update(ComparisonGroup, summaries)
+        Record.objects.filter(group__in=chunk).delete()
+        insert(Record, new_records)
+
+
+def _summary(group_id: int, ranked: Ranked) -> dict[str, Any]:
+    return {
+        "id": group_id,
+        "size": len(ranked),
+        "leader_id": ranked[0][1].id if ranked else None,
+        "outline": outline(ranked),
+    }
+
+
+def _record(group_id: int, run: Contender, previous: Contender) -> dict[str, Any]:
+    return {
+        "run_id": run.id,
+        "previous_id": previous.id,
+        "group_id": group_id,
+        "ratio": ratio(run.value, previous.value),
+        "at": datetime.fromtimestamp(run.observed, UTC),
+    }
+
+
+def _store_standings(rankings: dict[int, Ranked]) -> None:
+    standings = Standing.objects.filter(group__in=list(rankings))
+    stored = {row[0]: row for row in standings.values_list("run_id", "rank", "position")}
+    added = []
+    # Most rows move by the same amount, so a few statements shift a whole group.
+    shifts = defaultdict(list)
+    for group_id, ranked in rankings.items():
+        for position, (place, run) in enumerate(ranked, 1):
+            if not (old := stored.pop(run.id, None)):
+                added.append(
+                    {"run_id": run.id, "group_id": group_id, "rank": place, "position": position}
+                )
+            elif old[1] != place or old[2] != position:
+                shifts[place - old[1], position - old[2]].append(run.id)
+    for ids in chunked(stored):
+        Standing.objects.filter(pk__in=ids).delete()
+    for (ranks, positions), moved in shifts.items():
+        Standing.objects.filter(pk__in=id_list(moved)).update(
+            rank=F("rank") + ranks, position=F("position") + positions
+        )
+    insert(Standing, added)

@@ -1,0 +1,34 @@
+"""The lock that every change to the public record takes."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from runs.models import AuditEvent, Run, SiteState
+
+
+class Refused(Exception):
+    """An action that cannot be taken. The message is for the person who asked."""
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """One transaction, one writer at a time, and a new token so that no cached page outlives it."""
+    with transaction.atomic():
+        SiteState.objects.bulk_create(
+            [SiteState(id=1, token=secrets.token_hex(16))],
+            update_conflicts=True,
+            unique_fields=["id"],
+            update_fields=["token"],
+        )
+        yield
+
+
+def audit(*, actor: str, action: str, subject: object, reason: str = "") -> AuditEvent:
+    """With a run as its subject, the event shows in that run's public history."""
+    run = subject if isinstance(subject, Run) else None
+    return AuditEvent.objects.create(
+        actor=actor, action=action, subject=str(subject), reason=reason, run=run
+    )

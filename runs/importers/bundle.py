@@ -1,0 +1,169 @@
+"""One batch of valid manifests, with what was skipped and what was wrong."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self
+
+from runs.importers.entries import ArtifactInfo, Bounds, Details, Entry, RunDetails, SourceInfo
+from runs.importers.options import ReadOptions
+from runs.importers.spool import Spool
+from runs.manifests import kinds
+from runs.manifests.manifest import ValidManifest, parse_manifest
+from runs.manifests.problems import InvalidInput, Problem, Where
+from runs.policy.names import slugify
+
+ARTIFACTS, BOUNDS = "artifacts", "bounds"
+DOSSIER_PARTS = {"run": kinds.RUN, "protocol": kinds.PROTOCOL, "environment": kinds.ENVIRONMENT}
+_REMEMBERED = 256
+
+
+class Bundle:
+    """Use it as a context manager: its entries live in a temporary file.
+
+    `parse`, `add` and `add_dossier` raise InvalidInput; read each record inside `collecting()`.
+    """
+
+    def __init__(self, options: ReadOptions | None = None) -> None:
+        self.options = options or ReadOptions()
+        self.limits = self.options.limits
+        self.problems: list[Problem] = []
+        self.warnings: list[str] = []
+        self.skipped: Counter[str] = Counter()
+        self.formats: dict[str, str] = {}
+        self.missing_facts: set[str] = set()
+        self.sources: dict[str, SourceInfo] = {}
+        self.spool = Spool()
+        self._setups: dict[str, ValidManifest] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.spool.close()
+
+    def error(self, where: Where | str, message: str) -> None:
+        self.problems.append(Problem.at(where, message))
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        self.skipped[reason] += count
+
+    def warn(self, message: str) -> None:
+        """Something that the uploader should know before publishing."""
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        try:
+            yield
+        except InvalidInput as failure:
+            self.problems += failure.problems
+
+    def parse(self, raw: Any, where: Where, *allowed: str) -> ValidManifest:
+        if allowed not in ((kinds.PROTOCOL,), (kinds.ENVIRONMENT,)):
+            return parse_manifest(raw, where, self.limits, allowed or tuple(kinds.SPECS))
+        # Thousands of runs repeat the same few protocols and environments.
+        try:
+            key = f"{allowed}{raw!r}"
+        except (RecursionError, ValueError):
+            return parse_manifest(raw, where, self.limits, allowed)
+        if key not in self._setups:
+            if len(self._setups) == _REMEMBERED:
+                self._setups.clear()
+            self._setups[key] = parse_manifest(raw, where, self.limits, allowed)
+        return self._setups[key]
+
+    def add(
+        self, raw: Any, where: Where, *allowed: str, details: Details | RunDetails | None = None
+    ) -> ValidManifest:
+        manifest = self.parse(raw, where, *allowed)
+        self.put(manifest, where, details)
+        return manifest
+
+    def put(
+        self, manifest: ValidManifest, where: Where, details: Details | RunDetails | None = None
+    ) -> None:
+        key = manifest.digest
+        entry: Entry[Any]
+        if manifest.kind == kinds.RUN:
+            assert not isinstance(details, Details)
+            entry = Entry(manifest, where, details or RunDetails())
+        else:
+            assert not isinstance(details, RunDetails)
+            if details is None and manifest.kind != kinds.PROJECT and self.spool.shelves_of(key):
+                return
+            details = details or Details()
+            if manifest.kind == kinds.PROJECT:
+                key = details.slug or slugify(manifest.metadata["name"])
+                details = replace(details, slug=key)
+            entry = Entry(manifest, where, details)
+        self.spool.put(manifest.kind, key, entry)
+
+    def parse_dossier(self, raw: Any, where: Where) -> dict[str, ValidManifest]:
+        if not isinstance(raw, dict):
+            raise InvalidInput.at(where, "must be a dossier: run, protocol and environment")
+        parts = {}
+        problems = [
+            Problem.at(where.at(k), "is not a known key") for k in raw if k not in DOSSIER_PARTS
+        ]
+        for name, kind in DOSSIER_PARTS.items():
+            try:
+                if name not in raw:
+                    raise InvalidInput.at(where.at(name), "is required in a dossier")
+                parts[name] = self.parse(raw[name], where.at(name), kind)
+            except InvalidInput as failure:
+                problems += failure.problems
+        for name in ("protocol", "environment"):
+            if {"run", name} <= set(parts) and parts["run"].spec[f"{name}Digest"] != parts[
+                name
+            ].digest:
+                message = (
+                    f"does not match the {name} that comes with it, which is {parts[name].digest}"
+                )
+                problems.append(Problem.at(where.at("run", "spec", f"{name}Digest"), message))
+        if problems:
+            raise InvalidInput(*problems)
+        return parts
+
+    def put_dossier(
+        self, parts: dict[str, ValidManifest], where: Where, details: RunDetails | None = None
+    ) -> None:
+        if self.wants_run(parts["run"]):
+            for name, manifest in parts.items():
+                self.put(manifest, where.at(name), details if name == "run" else None)
+
+    def add_dossier(self, raw: Any, where: Where) -> None:
+        self.put_dossier(self.parse_dossier(raw, where), where)
+
+    def wants_run(self, run: ValidManifest) -> bool:
+        """Applies `--only`, and counts the run as skipped if it does not match."""
+        benchmark = run.spec.get("sourceNative", {}).get("benchmark", "")
+        if wanted := self.options.wants(benchmark, run.metadata["name"]):
+            return wanted
+        self.skip("does not match --only")
+        return False
+
+    def add_source(self, source: SourceInfo) -> None:
+        self.sources.setdefault(source.slug, source)
+
+    def add_artifact(self, artifact: ArtifactInfo) -> None:
+        self.spool.put(ARTIFACTS, artifact.digest, artifact)
+
+    def add_bounds(self, bounds: Bounds) -> None:
+        self.spool.put(BOUNDS, bounds.workload_digest, bounds)
+
+    def get(self, digest: str, *shelves: str) -> Entry[Any] | None:
+        return next(filter(None, (self.spool.get(shelf, digest) for shelf in shelves)), None)
+
+    def chunks(self, *shelves: str) -> Iterator[list[Any]]:
+        for shelf in shelves:
+            yield from self.spool.chunks(shelf)
+
+    def each(self, *shelves: str) -> Iterator[Any]:
+        for chunk in self.chunks(*shelves):
+            yield from chunk
+
+    def count(self, *shelves: str) -> int:
+        return sum(self.spool.counts[shelf] for shelf in shelves)

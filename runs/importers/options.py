@@ -1,0 +1,30 @@
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from runs.manifests.limits import Limits
+
+# Called with the stage's name, how much of it is done, and its total.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """For callers that show none."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str = ""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    only: str = ""
+    keep_logs: bool = True
+    limits: Limits = field(default_factory=Limits)
+
+    def wants(self, *names: str) -> bool:
+        """Whether `only`, a glob or else a part of a name, matches any of a benchmark's names."""
+        pattern = self.only.casefold()
+        is_glob = any(char in pattern for char in "*?[")
+        return not pattern or any(
+            pattern in name or (is_glob and fnmatchcase(name, pattern))
+            for name in map(str.casefold, names)
+        )

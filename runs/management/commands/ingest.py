@@ -1,0 +1,95 @@
+import json
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
+
+from runs.actions.ingest import STARTER, ingest
+from runs.actions.publish import Report
+from runs.importers.options import ReadOptions
+from runs.importers.reading import FORMATS, Input
+from runs.management.progress import ProgressBars
+from runs.management.schema import require_schema
+from runs.manifests.problems import InvalidInput, Problem
+
+
+class Command(BaseCommand):
+    help = "Read files, folders and archives as one batch, and publish it."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("paths", nargs="*", metavar="PATH")
+        add("--starter", action="store_true", help="Take the starter data.")
+        add("--dry-run", action="store_true", help="Report what would change; publish nothing.")
+        add("--format", default="", metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")
+        add("--fact", action="append", default=[], metavar="NAME=VALUE", help="What a file omits.")
+        add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
+        add("--skip-invalid", action="store_true", help="Publish the rest despite errors.")
+        add("--json", action="store_true", help="Print the report as one JSON object.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            report = self.run(options)
+        except InvalidInput as failure:
+            report = Report(errors=failure.problems)
+        except OperationalError as error:
+            report = Report(errors=[Problem.at("database", str(error).strip())])
+        if options["json"]:
+            self.stdout.write(json.dumps(report.as_json()))
+        else:
+            self.describe(report)
+        tolerated = options["skip_invalid"] and any(report.totals.values())
+        if report.errors and not tolerated:
+            raise CommandError(f"{len(report.errors):,} error(s); nothing was published.")
+
+    def run(self, options: dict[str, Any]) -> Report:
+        inputs = [STARTER] if options["starter"] else []
+        inputs += [Input(Path(path), str(path)) for path in options["paths"]]
+        if not inputs:
+            raise InvalidInput.at("command line", "give at least one path, or --starter")
+        read_options = ReadOptions(
+            options["format"], parse_facts(options["fact"]), options["only"], limits=settings.LIMITS
+        )
+        require_schema()
+        with ProgressBars(options.get("stderr") or sys.stderr) as progress:
+            return ingest(
+                inputs,
+                actor="(command line)",
+                options=read_options,
+                dry_run=options["dry_run"],
+                skip_invalid=options["skip_invalid"],
+                progress=progress,
+            )
+
+    def describe(self, report: Report) -> None:
+        for subject, counts in report.counts().items():
+            if any(counts.values()) or (subject == "runs" and not report.errors):
+                self.stdout.write(f"{subject}: {counts['new']:,} new, {counts['known']:,} known")
+        for label, count in (("retracted", report.retracted), ("superseded", report.superseded)):
+            if count:
+                self.stdout.write(f"{label}: {count:,}")
+        for reason, count in report.skipped.items():
+            self.stdout.write(f"skipped: {count:,} × {reason}")
+        for line in [*(f"warning: {text}" for text in report.warnings), *map(str, report.errors)]:
+            self.stderr.write(line)
+        if report.published:
+            self.stdout.write("Published.")
+        elif not report.errors:
+            self.stdout.write("Dry run: nothing was published.")
+
+
+def parse_facts(pairs: list[str]) -> dict[str, str]:
+    facts = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not name.strip():
+            raise InvalidInput.at(
+                "--fact", f"must be NAME=VALUE, such as gpu=B200 (found {pair!r})"
+            )
+        facts[name.strip().lower().replace("-", "_")] = value.strip()
+    return facts

@@ -1,0 +1,37 @@
+from django.db import models
+
+from runs.manifests.canonical import hex_of
+from runs.models.manifest import DIGEST_LENGTH
+from runs.models.run import Run
+
+
+class Artifact(models.Model):
+    """A file that manifests name by digest. Its content is held only if an import brought it."""
+
+    digest = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
+    kind = models.TextField(blank=True)
+    media_type = models.TextField(blank=True)
+    file_name = models.TextField(blank=True)
+    size_bytes = models.BigIntegerField(null=True)
+    uri = models.TextField(blank=True)
+    license = models.TextField("licence", blank=True)
+    has_content = models.BooleanField(default=False)
+    content = models.TextField(blank=True)
+    released = models.BooleanField(default=False, help_text="Whether the public may read it.")
+
+    def __str__(self) -> str:
+        return self.file_name or self.hex[:12]
+
+    @property
+    def hex(self) -> str:
+        return hex_of(self.digest)
+
+
+class RunArtifact(models.Model):
+    """A log or sample file that a run names, whether or not the artifact is held."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="artifact_refs")
+    digest = models.CharField(max_length=DIGEST_LENGTH, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

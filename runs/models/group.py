@@ -1,0 +1,131 @@
+from django.db import models
+from django.urls import reverse
+
+from runs.manifests.canonical import hex_of
+from runs.models.manifest import DIGEST_LENGTH
+from runs.models.operation import Operation, Workload
+from runs.models.setup import Environment, Hardware, Protocol
+from runs.policy.groups import NO_METRIC, GroupIdentity, profile
+from runs.policy.noise import DEFAULT_NOISE_BAND
+
+
+class ComparisonGroup(models.Model):
+    """Runs of one workload, protocol, environment and metric. Links fill in as manifests arrive."""
+
+    workload_digest = models.CharField(max_length=DIGEST_LENGTH)
+    protocol_digest = models.CharField(max_length=DIGEST_LENGTH)
+    environment_digest = models.CharField(max_length=DIGEST_LENGTH)
+    metric = models.CharField(max_length=610)
+    provisional_key = models.CharField(max_length=DIGEST_LENGTH, unique=True)
+    key = models.CharField(max_length=DIGEST_LENGTH, unique=True, null=True)
+
+    workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="groups")
+    protocol = models.ForeignKey(Protocol, models.PROTECT, null=True, related_name="groups")
+    environment = models.ForeignKey(Environment, models.PROTECT, null=True, related_name="groups")
+    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="groups")
+    hardware = models.ForeignKey(Hardware, models.PROTECT, null=True, related_name="groups")
+
+    size = models.IntegerField(default=0)
+    leader = models.ForeignKey("runs.Run", models.PROTECT, null=True, related_name="+")
+    source_native = models.BooleanField(default=False)
+    # A sample of the ranked values, best first, so that a chart costs the same in any group.
+    outline = models.JSONField(default=list)
+
+    class Meta:
+        indexes = [models.Index(name="group_siblings", fields=["workload_digest"])]
+        constraints = [
+            models.CheckConstraint(
+                name="key_comes_with_workload",
+                condition=models.Q(key=None, workload=None)
+                | models.Q(key__isnull=False, workload__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="ranked_group_has_leader",
+                condition=models.Q(size=0, leader=None)
+                | models.Q(size__gt=0, leader__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.hex[:12]
+
+    def get_absolute_url(self) -> str:
+        return reverse("group", args=[self.hex])
+
+    @property
+    def hex(self) -> str:
+        return hex_of(self.key or self.provisional_key)
+
+    @property
+    def identity(self) -> GroupIdentity:
+        digests = (self.workload_digest, self.protocol_digest, self.environment_digest)
+        return GroupIdentity(*digests, self.metric)
+
+    @property
+    def has_metric(self) -> bool:
+        return self.metric != NO_METRIC
+
+    @property
+    def unit(self) -> str:
+        return self.metric.rpartition(":")[2] if self.has_metric else ""
+
+    @property
+    def metric_label(self) -> str:
+        """Such as `mean latency`."""
+        if not self.has_metric:
+            return "no measurement"
+        metric, statistic, _ = self.metric.replace("_", " ").split(":")
+        return metric if statistic in ("unspecified", "unknown") else f"{statistic} {metric}"
+
+    @property
+    def profile(self) -> str:
+        return profile(self.source_native)
+
+    @property
+    def noise_band(self) -> float:
+        return self.protocol.noise_band if self.protocol else DEFAULT_NOISE_BAND
+
+    def same_setup(self) -> models.QuerySet["ComparisonGroup"]:
+        """This group and those that differ from it only in their metric."""
+        return ComparisonGroup.objects.filter(
+            workload_digest=self.workload_digest,
+            protocol_digest=self.protocol_digest,
+            environment_digest=self.environment_digest,
+        )
+
+
+class Standing(models.Model):
+    """An eligible run's place. A narrow table of its own, since one new leader moves every row."""
+
+    run = models.OneToOneField("runs.Run", models.PROTECT, primary_key=True)
+    group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="+", db_index=False)
+    rank = models.IntegerField()
+    position = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(name="standing_order", fields=["group", "position"])]
+        constraints = [
+            models.CheckConstraint(
+                name="rank_within_position",
+                condition=models.Q(rank__gte=1, rank__lte=models.F("position")),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"rank {self.rank}"
+
+
+class Record(models.Model):
+    """A run that took its group's lead by a real gap, from another implementation."""
+
+    run = models.OneToOneField("runs.Run", models.PROTECT, primary_key=True)
+    previous = models.ForeignKey("runs.Run", models.PROTECT, related_name="+")
+    group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="records")
+    ratio = models.FloatField()
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(name="record_newest", fields=["-at", "-run"])]
+
+    def __str__(self) -> str:
+        return f"record in group {self.group_id}"

@@ -1,0 +1,28 @@
+from django.db import models
+
+from runs.models.editorial import Counted, Named
+from runs.models.manifest import DIGEST_LENGTH, Addressed, Manifest
+from runs.models.operation import Operation
+
+
+class Project(Named, Counted):
+    """Known by its slug, not by a digest. A placeholder has no manifest."""
+
+    slug = models.CharField(max_length=220, unique=True)
+    manifest = models.ForeignKey(Manifest, models.PROTECT, null=True, related_name="+")
+
+
+class Implementation(Addressed, Named):
+    # Revisions of one implementation share a slug.
+    slug = models.CharField(max_length=220, db_index=True)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="implementations")
+    operation_digest = models.CharField(max_length=DIGEST_LENGTH)
+    operation = models.ForeignKey(
+        Operation, models.PROTECT, null=True, related_name="implementations"
+    )
+    revision = models.TextField(blank=True)
+    author = models.TextField(blank=True)
+    language = models.CharField(max_length=200)
+    license = models.TextField("licence", blank=True)
+    has_source = models.BooleanField()
+    source_digest = models.CharField(max_length=DIGEST_LENGTH, blank=True, db_index=True)

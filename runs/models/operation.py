@@ -1,0 +1,55 @@
+from django.db import models
+from django.urls import reverse
+
+from runs.models.editorial import Counted, Named
+from runs.models.manifest import DIGEST_LENGTH, Addressed
+
+
+class Operation(Addressed, Named, Counted):
+    slug = models.CharField(max_length=220, unique=True)
+    family = models.CharField(max_length=200, db_index=True)
+    dtypes = models.JSONField(default=list)
+
+    def get_absolute_url(self) -> str:
+        return reverse("operation", args=[self.slug])
+
+
+class OperationTag(models.Model):
+    """A tag that starts `model:` names a model that uses the operation."""
+
+    operation = models.ForeignKey(Operation, models.CASCADE, related_name="tags", db_index=False)
+    tag = models.CharField(max_length=300, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="tag_once", fields=["operation", "tag"])]
+
+    def __str__(self) -> str:
+        return self.tag
+
+
+class OperationAlias(models.Model):
+    operation = models.ForeignKey(Operation, models.CASCADE, related_name="aliases", db_index=False)
+    alias = models.CharField(max_length=300)
+
+    class Meta:
+        verbose_name_plural = "operation aliases"
+        constraints = [models.UniqueConstraint(name="alias_once", fields=["operation", "alias"])]
+
+    def __str__(self) -> str:
+        return self.alias
+
+
+class Workload(Addressed):
+    operation_digest = models.CharField(max_length=DIGEST_LENGTH)
+    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="workloads")
+    is_suite = models.BooleanField()
+    summary = models.TextField()
+    # The sizes of a case. A suite's are in its manifest.
+    axes = models.JSONField(default=dict)
+    dtypes = models.JSONField(default=list)
+    correctness_key = models.CharField(max_length=DIGEST_LENGTH)
+    # The source's own `boundNs` and `baselineNs` for each case. Not hashed.
+    bounds = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.summary

@@ -1,0 +1,271 @@
+import re
+from typing import Self
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from runs.importers.sources import SOL_LEADERBOARD
+from runs.manifests.kinds.run import STATUSES
+from runs.models.group import ComparisonGroup, Standing
+from runs.models.implementation import Implementation, Project
+from runs.models.manifest import DIGEST_LENGTH, Addressed
+from runs.models.operation import Operation
+from runs.models.setup import Hardware
+from runs.models.source import Source
+from runs.policy.eligibility import REASONS, ineligible_reasons
+from runs.policy.evidence import Level
+from runs.policy.groups import profile
+from runs.policy.names import readable_name
+from runs.policy.noise import Gap, Reading
+from runs.policy.units import UNITS
+
+NEWEST_FIRST = ("-observed_at", "-id")
+# The query form of `ineligible_reasons`; a test holds the two together.
+ELIGIBLE = Q(
+    status="passed",
+    retracted_at=None,
+    superseded_by=None,
+    withdrawn_at=None,
+    held=False,
+    unit__in=list(UNITS),
+)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def listed(self) -> Self:
+        """All that the public may see."""
+        return self.filter(withdrawn_at=None)
+
+    def eligible(self) -> Self:
+        return self.filter(ELIGIBLE)
+
+    def newest_first(self) -> Self:
+        return self.order_by(*NEWEST_FIRST)
+
+    def with_context(self) -> Self:
+        """Everything that a table row shows, in the same query."""
+        return self.select_related(
+            "standing",
+            "group__workload",
+            "implementation",
+            "project",
+            "operation",
+            "hardware",
+            "source",
+        )
+
+    def with_setup(self) -> Self:
+        return self.with_context().select_related("group__protocol", "group__environment")
+
+    def matching(self, ref: str) -> Self:
+        """Runs that a digest, 8 or more of its digits, or a catalog UUID could mean."""
+        ref = ref.strip().lower()
+        if match := re.fullmatch(r"(?:sha256:)?([0-9a-f]{8,64})", ref):
+            start = f"sha256:{match[1]}"
+            if len(match[1]) == 64:
+                return self.filter(manifest=start)
+            return self.filter(manifest__gte=start, manifest__lte=start.ljust(DIGEST_LENGTH, "f"))
+        if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", ref):
+            return self.filter(aliases=UUID(ref))
+        return self.none()
+
+
+class Run(Addressed):
+    name = models.TextField()
+    status = models.CharField(max_length=30, choices=[(s, s.replace("_", " ")) for s in STATUSES])
+    observed_at = models.DateTimeField()
+    published_at = models.DateTimeField()
+    batch = models.ForeignKey(
+        "runs.Import", models.PROTECT, related_name="runs", verbose_name="import"
+    )
+
+    group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="runs", db_index=False)
+    implementation_digest = models.CharField(max_length=DIGEST_LENGTH)
+    implementation = models.ForeignKey(
+        Implementation, models.PROTECT, null=True, related_name="runs"
+    )
+    # Copies of links that could be reached through the two above, for lists to filter by.
+    operation = models.ForeignKey(
+        Operation, models.PROTECT, null=True, related_name="runs", db_index=False
+    )
+    project = models.ForeignKey(
+        Project, models.PROTECT, null=True, related_name="runs", db_index=False
+    )
+    hardware = models.ForeignKey(
+        Hardware, models.PROTECT, null=True, related_name="runs", db_index=False
+    )
+
+    # The primary measurement, with its 95% interval where one is known.
+    value = models.FloatField(null=True)
+    unit = models.CharField(max_length=200, blank=True)
+    statistic = models.CharField(max_length=200, blank=True)
+    sample_count = models.BigIntegerField(null=True)
+    low = models.FloatField(null=True)
+    high = models.FloatField(null=True)
+    interval_is_stated = models.BooleanField(default=False)
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_index=False)
+    source_native = models.BooleanField()
+    benchmark = models.TextField(blank=True)
+    external_id = models.CharField(max_length=300, blank=True)
+    # What the source orders its own board by, where that is not the primary measurement.
+    source_score = models.FloatField(null=True)
+    suspicious = models.TextField(blank=True)
+    origin = models.CharField(max_length=32, blank=True)
+    completeness = models.SmallIntegerField()
+
+    has_raw_evidence = models.BooleanField()
+    evidence = models.SmallIntegerField(choices=[(level.value, level.word) for level in Level])
+    flag_count = models.SmallIntegerField(default=0)
+    held = models.BooleanField(default=False)
+    disputed = models.BooleanField(default=False)
+
+    retracted_at = models.DateTimeField(null=True)
+    retraction_reason = models.TextField(blank=True)
+    # Stays set after a curator reinstates the run, so that the next sync does not undo that.
+    retracted_by_source = models.BooleanField(default=False)
+    superseded_by = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="supersedes", db_index=False
+    )
+    withdrawn_at = models.DateTimeField(null=True)
+    withdrawal_reason = models.TextField(blank=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        permissions = [
+            ("publish_run", "Can publish imports"),
+            ("correct_run", "Can retract, reinstate, supersede and withdraw runs"),
+        ]
+        indexes = [
+            models.Index(name="run_newest", fields=NEWEST_FIRST),
+            *(
+                models.Index(name=f"run_by_{column}", fields=[column, *NEWEST_FIRST])
+                for column in ("group", "operation", "project", "hardware", "source", "status")
+            ),
+            models.Index(name="run_external_id", fields=["external_id"]),
+            models.Index(name="run_origin", fields=["origin"]),
+            models.Index(
+                name="run_superseded",
+                fields=["superseded_by"],
+                condition=Q(superseded_by__isnull=False),
+            ),
+        ]
+        constraints = [
+            models.CheckConstraint(name="run_status", condition=Q(status__in=STATUSES)),
+            models.CheckConstraint(
+                name="passed_run_has_value",
+                condition=~Q(status="passed") | Q(value__isnull=False, value__gt=0),
+            ),
+            models.CheckConstraint(
+                name="retraction_has_reason",
+                condition=Q(retracted_at=None) | ~Q(retraction_reason=""),
+            ),
+            models.CheckConstraint(
+                name="withdrawal_has_reason",
+                condition=Q(withdrawn_at=None) | ~Q(withdrawal_reason=""),
+            ),
+            models.CheckConstraint(
+                name="run_not_its_own_successor", condition=~Q(superseded_by=models.F("id"))
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.hex[:8]})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.hex])
+
+    @property
+    def rank(self) -> int | None:
+        try:
+            return self.standing.rank
+        except Standing.DoesNotExist:
+            return None
+
+    @property
+    def ineligible_reasons(self) -> list[str]:
+        return ineligible_reasons(
+            status=self.status,
+            unit=self.unit,
+            retracted=self.retracted_at is not None,
+            superseded=self.superseded_by_id is not None,
+            withdrawn=self.withdrawn_at is not None,
+            held=self.held,
+        )
+
+    @property
+    def why_unranked(self) -> list[str]:
+        return [REASONS[reason] for reason in self.ineligible_reasons]
+
+    @property
+    def rank_text(self) -> str:
+        if self.rank is None:
+            return "unranked"
+        size = self.group.size
+        return "the only result in its group" if size == 1 else f"rank {self.rank} of {size:,}"
+
+    @property
+    def evidence_word(self) -> str:
+        return Level(self.evidence).word
+
+    @property
+    def profile(self) -> str:
+        return profile(self.source_native)
+
+    @property
+    def reading(self) -> Reading | None:
+        return None if self.value is None else Reading(self.value, self.low, self.high)
+
+    def gap_to(self, other: "Run") -> Gap | None:
+        """None unless both are ranked in one group: no ratio is ever given otherwise."""
+        if self.group_id != other.group_id or self.ineligible_reasons or other.ineligible_reasons:
+            return None
+        assert self.reading
+        assert other.reading
+        return Gap.between(self.reading, other.reading, self.group.noise_band)
+
+    def leads_to(self, other: "Run") -> bool:
+        """Whether `other` is this run, or supersedes it directly or through others."""
+        run: Run | None = self
+        while run and run.id != other.id:
+            run = run.superseded_by
+        return run is not None
+
+    @property
+    def implementation_name(self) -> str:
+        return self.implementation.name if self.implementation else self.name
+
+    @property
+    def operation_name(self) -> str:
+        if self.operation:
+            return self.operation.name
+        return readable_name(self.benchmark) if self.benchmark else "Operation not held yet"
+
+    @property
+    def hardware_name(self) -> str:
+        return self.hardware.name if self.hardware else "Hardware not held yet"
+
+    @property
+    def title(self) -> str:
+        return f"{self.implementation_name}: {self.operation_name} on {self.hardware_name}"
+
+    @property
+    def external_label(self) -> str:
+        is_submission = self.source.slug == SOL_LEADERBOARD and self.external_id.isdigit()
+        return f"submission/{self.external_id}" if is_submission else self.external_id
+
+
+class RunAlias(models.Model):
+    """The UUID that a catalog export gave a run."""
+
+    id = models.UUIDField(primary_key=True)
+    run = models.ForeignKey(Run, models.PROTECT, related_name="aliases")
+
+    class Meta:
+        verbose_name_plural = "run aliases"
+
+    def __str__(self) -> str:
+        return str(self.id)

@@ -1,0 +1,65 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from runs.models.editorial import Counted
+from runs.models.manifest import Addressed
+from runs.policy.gpus import Device, known_device
+from runs.policy.noise import DEFAULT_NOISE_BAND
+
+
+class Protocol(Addressed):
+    name = models.TextField()
+    harness = models.TextField()
+    harness_version = models.TextField(blank=True)
+    noise_band = models.FloatField(
+        default=DEFAULT_NOISE_BAND,
+        validators=[MinValueValidator(0), MaxValueValidator(10)],
+        help_text="A fraction: gaps below it are too close to call. 0.01 is 1%.",
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="noise_band_range", condition=models.Q(noise_band__gte=0))
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Hardware(Counted):
+    """One GPU or CPU product, however its environments spell it."""
+
+    slug = models.CharField(max_length=220, unique=True)
+    name = models.TextField()
+    vendor = models.CharField(max_length=200)
+    architecture = models.CharField(max_length=200)
+
+    class Meta:
+        verbose_name_plural = "hardware"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def device(self) -> Device | None:
+        return known_device(self.name)
+
+    @property
+    def is_cpu(self) -> bool:
+        return self.architecture == "cpu"
+
+    @property
+    def with_architecture(self) -> str:
+        if self.architecture == "unknown":
+            return self.name
+        return f"{self.name} ({'CPU' if self.is_cpu else self.architecture})"
+
+
+class Environment(Addressed):
+    name = models.TextField()
+    hardware = models.ForeignKey(Hardware, models.PROTECT, related_name="environments")
+    # What tells it apart from others on the same hardware, in a few words.
+    summary = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,13 @@
+from django.db import models
+
+from runs.models.editorial import Counted, Named
+
+
+class Source(Named, Counted):
+    slug = models.CharField(max_length=220, unique=True)
+    kind = models.TextField(blank=True)
+    url = models.TextField(blank=True)
+    license = models.TextField("licence", blank=True)
+    terms = models.TextField(blank=True)
+    attribution = models.TextField(blank=True, help_text="Shown on every page of its runs.")
+    last_synced_at = models.DateTimeField(null=True, editable=False)

@@ -1,0 +1,1 @@
+"""The rules of the index as pure functions. No Django."""

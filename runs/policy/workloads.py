@@ -1,0 +1,35 @@
+"""What can be said about a workload from its manifest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Tells recorded inputs of equal size apart. It is not a size, so pages leave it out.
+INPUTS_ID = "inputs_id"
+UNKNOWN = "unknown"
+
+
+def sizes(axes: Mapping[str, int]) -> dict[str, int]:
+    return {name: axes[name] for name in sorted(axes) if name != INPUTS_ID}
+
+
+def summary(spec: dict[str, Any]) -> str:
+    if "cases" in spec:
+        count = len(spec["cases"])
+        return f"suite of {count} case{'' if count == 1 else 's'}"
+    return ", ".join(f"{k}={v}" for k, v in sizes(spec["axes"]).items()) or "one case"
+
+
+def dtypes(spec: dict[str, Any]) -> list[str]:
+    """Of a case's tensors, or of an operation's tensor inputs and outputs."""
+    arguments = [*spec.get("inputs", []), *spec.get("outputs", [])]
+    tensors = [
+        *spec.get("tensors", {}).values(),
+        *(a["tensor"] for a in arguments if "tensor" in a),
+    ]
+    return sorted({tensor["dtype"] for tensor in tensors} - {UNKNOWN})
+
+
+def has_signature(operation_spec: dict[str, Any]) -> bool:
+    """False for the placeholder that stands in where a tool states no inputs or outputs."""
+    arguments = operation_spec["inputs"] + operation_spec["outputs"]
+    return any(argument.get("scalar") != {"dtype": UNKNOWN} for argument in arguments)
