@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 
 from runs import triggers
 
-CORPUS = Path(os.environ.get("KERNELINDEX_TEST_CORPUS", "/nonexistent"))
+CORPUS = Path(os.environ.get("KERNELINDEX_TEST_CORPUS") or "/nonexistent").resolve()
 CHROMIUM = os.environ.get("KERNELINDEX_TEST_CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
@@ -38,6 +38,13 @@ def pytest_collection_modifyitems(items):
         for marker, reason in missing.items():
             if reason and item.get_closest_marker(marker):
                 item.add_marker(pytest.mark.skip(reason=reason))
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("KERNELINDEX_TEST_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nKERNELINDEX_TEST_NO_SKIPS is set, so a skipped test fails the run.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")

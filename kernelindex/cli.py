@@ -1,9 +1,43 @@
 import os
 import sys
+from importlib import import_module
+from textwrap import fill
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import ManagementUtility, get_commands, load_command_class
+
+from runs import __version__
+
+_OUR_APPS = ("kernelindex", "runs", "attestations")
+
+
+class _Utility(ManagementUtility):
+    def main_help_text(self, commands_only: bool = False) -> str:
+        if commands_only:
+            return super().main_help_text(commands_only)
+        commands = sorted(get_commands().items(), key=lambda item: (item[0] != "serve", item[0]))
+        ours = {name: app for name, app in commands if app in _OUR_APPS}
+        width = max(map(len, ours), default=0)
+        lines = [f"Usage: {self.prog_name} COMMAND [options]", "", "KernelIndex commands:"]
+        for name, app in ours.items():
+            summary = load_command_class(app, name).help.strip().partition("\n")[0]
+            lines.append(f"  {name:<{width}}  {summary}")
+        others = ", ".join(name for name, _ in commands if name not in ours)
+        lines += [
+            "",
+            "Django's commands:",
+            fill(others, initial_indent="  ", subsequent_indent="  "),
+        ]
+        return "\n".join([*lines, "", f"`{self.prog_name} COMMAND --help` lists its options."])
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kernelindex.settings")
-    from django.core.management import execute_from_command_line
-
-    execute_from_command_line(sys.argv)
+    if sys.argv[1:] == ["--version"]:
+        print(f"KernelIndex {__version__}")
+        return
+    try:
+        # Django would hide a bad setting behind "Unknown command".
+        import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kernelindex.settings"))
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    _Utility(sys.argv).execute()

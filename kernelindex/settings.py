@@ -3,8 +3,10 @@
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-import dj_database_url
+from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
 from kernelindex import env
 from runs.manifests.limits import Limits
@@ -16,18 +18,76 @@ ASSETS_DIR = PACKAGE_DIR.parent if IS_CHECKOUT else PACKAGE_DIR
 
 _user_data = Path(env.text("XDG_DATA_HOME", "~/.local/share")) / "kernelindex"
 _default_data = ASSETS_DIR / ".data" if IS_CHECKOUT else _user_data
-DATA_DIR = Path(env.text("KERNELINDEX_DATA_DIR", str(_default_data))).expanduser().resolve()
-DATA_DIR.mkdir(parents=True, exist_ok=True, mode=0o700)
+DATA_DIR = env.folder("KERNELINDEX_DATA_DIR", _default_data)
 
 DEBUG = env.flag("KERNELINDEX_DEBUG")
 SECRET_KEY = env.text("KERNELINDEX_SECRET_KEY") or env.stored_secret(DATA_DIR / "secret-key")
-ALLOWED_HOSTS = env.names("KERNELINDEX_ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]")
+
+SITE_URL = env.origin("KERNELINDEX_SITE_URL")
+_hosts = env.names("KERNELINDEX_ALLOWED_HOSTS")
+if SITE_URL:
+    _hosts.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
+# Without names, `serve` adds the address that it listens on.
+HOSTS_ARE_NAMED = bool(_hosts)
+ALLOWED_HOSTS = [*_hosts, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+TRUSTED_PROXIES = NINJA_NUM_PROXIES = env.number("KERNELINDEX_TRUSTED_PROXIES", 0)
+
+if env.flag("KERNELINDEX_HTTPS"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = env.number("KERNELINDEX_HSTS_SECONDS", 365 * 24 * 3600)
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # A name that begins with a dot stands for its subdomains, which may not be ours to trust.
+    CSRF_TRUSTED_ORIGINS += [f"https://{host}" for host in _hosts if host[0] not in ".*"]
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+WEB_WORKERS = env.number("KERNELINDEX_WORKERS", 2, minimum=1)
+WEB_THREADS = env.number("KERNELINDEX_THREADS", 4, minimum=1)
+ACCESS_LOG = env.flag("KERNELINDEX_ACCESS_LOG")
+
+EMAIL_HOST = env.text("KERNELINDEX_EMAIL_HOST")
+EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if EMAIL_HOST else 'console'}.EmailBackend"
+EMAIL_PORT = env.number("KERNELINDEX_EMAIL_PORT", 587)
+EMAIL_HOST_USER = env.text("KERNELINDEX_EMAIL_USER")
+EMAIL_HOST_PASSWORD = env.text("KERNELINDEX_EMAIL_PASSWORD")
+_email_is_encrypted = env.flag("KERNELINDEX_EMAIL_TLS", True)
+EMAIL_USE_SSL = _email_is_encrypted and EMAIL_PORT == 465
+EMAIL_USE_TLS = _email_is_encrypted and not EMAIL_USE_SSL
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = SERVER_EMAIL = env.text("KERNELINDEX_EMAIL_FROM", "kernelindex@localhost")
 
 LIMITS = Limits(
     **{
         limit.name: env.number(f"KERNELINDEX_MAX_{limit.name.upper()}", getattr(Limits, limit.name))
         for limit in fields(Limits)
     }
+)
+
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+FETCH_ALLOWED_HOSTS = env.names(
+    "KERNELINDEX_FETCH_ALLOWED_HOSTS",
+    "raw.githubusercontent.com,github.com,objects.githubusercontent.com,"
+    "release-assets.githubusercontent.com,research.nvidia.com",
+)
+PUBLIC_CATALOG_URL = env.text(
+    "KERNELINDEX_PUBLIC_CATALOG_URL",
+    "https://raw.githubusercontent.com/SamMausberg/KernelIndex/main/registry/exports/latest.json",
+)
+SOL_API_URL = env.text(
+    "KERNELINDEX_SOL_API_URL", "https://research.nvidia.com/benchmarks/sol-execbench/api"
 )
 
 INSTALLED_APPS = [
@@ -40,6 +100,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "csp",
     "django_htmx",
     "django_tasks",
     "django_tasks_db",
@@ -50,6 +111,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
     "kernelindex.middleware.tidy_urls",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -79,12 +141,10 @@ TEMPLATES = [
     }
 ]
 
-_database: dict[str, Any] = {
+_database: dict[str, Any] = env.database("DATABASE_URL") or {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "db.sqlite3",
 }
-if env.text("DATABASE_URL"):
-    _database = dict(dj_database_url.parse(env.text("DATABASE_URL")))
 if _database["ENGINE"].endswith("sqlite3"):
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
@@ -95,7 +155,8 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 else:
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {}).setdefault("pool", {"min_size": 1, "max_size": 8})
+    _pool = {"min_size": 1, "max_size": max(8, WEB_THREADS)}
+    _database.setdefault("OPTIONS", {}).setdefault("pool", _pool)
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -111,6 +172,12 @@ USE_I18N = False
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
+STATIC_ROOT = DATA_DIR / "static"
+STATIC_ROOT.mkdir(exist_ok=True)
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "kernelindex.server.static.Storage"},
+}
 WHITENOISE_USE_FINDERS = True
 
 LOGGING = {
@@ -119,4 +186,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "kernelindex": {"level": "INFO"},
+        # It warns on every HEAD request, whose body Django leaves to the server to drop.
+        "gunicorn.http.wsgi": {"level": "ERROR"},
+    },
 }

@@ -1,0 +1,72 @@
+"""Gunicorn, run in this process, whose main loop also looks after the background worker."""
+
+import gc
+import socket
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+
+from kernelindex.server.background import BackgroundWorker
+from kernelindex.server.logs import log_to_stdout
+
+
+class _Application(BaseApplication):
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self.descriptor}",
+            "workers": settings.WEB_WORKERS,
+            "threads": settings.WEB_THREADS,
+            "worker_class": "gthread",
+            "preload_app": True,
+            "graceful_timeout": 10,
+            "control_socket_disable": True,
+            "loglevel": "warning",
+            "accesslog": "-" if settings.ACCESS_LOG else None,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from kernelindex.wsgi import application
+
+        # What is loaded and frozen before the fork stays shared between the workers.
+        get_resolver().url_patterns  # noqa: B018
+        _close_database()
+        gc.collect()
+        gc.freeze()
+        return application
+
+
+class _Server(Arbiter):
+    def __init__(self, application: _Application) -> None:
+        self.background = BackgroundWorker()
+        super().__init__(application)
+        log_to_stdout("gunicorn.error")
+
+    def manage_workers(self) -> None:
+        super().manage_workers()
+        self.background.keep_running(self.LISTENERS)
+
+    def stop(self, graceful: bool = True) -> None:
+        super().stop(graceful)
+        self.background.stop()
+
+
+def _close_database() -> None:
+    """Neither a connection nor a pool's threads survive a fork."""
+    for connection in connections.all():
+        connection.close()
+        if hasattr(connection, "close_pool"):
+            connection.close_pool()
+
+
+def run(listener: socket.socket) -> None:
+    _Server(_Application(listener.detach())).run()

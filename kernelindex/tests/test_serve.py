@@ -1,0 +1,85 @@
+import os
+import signal
+import socket
+import subprocess
+from urllib.parse import urlsplit
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from kernelindex.server import address
+from kernelindex.tests.processes import MANAGE, serving, wait_for
+from runs.models import Run
+
+
+@pytest.fixture
+def variables(transactional_db, tmp_path):
+    name = connection.settings_dict["NAME"]
+    url = f"sqlite:///{name}"
+    if connection.vendor == "postgresql":
+        url = urlsplit(os.environ["DATABASE_URL"])._replace(path=name).geturl()
+    return {"DATABASE_URL": url, "KERNELINDEX_DATA_DIR": tmp_path / "data"}
+
+
+def has_ended(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
+    return state.stdout.strip()[:1] in ("", "Z")
+
+
+def test_first_start_sets_up_and_the_second_repeats_nothing(variables, tmp_path, settings):
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
+    User.objects.create_user("curator")
+    manifest = tmp_path / "data/static/staticfiles.json"
+
+    with serving(MANAGE, tmp_path, **variables) as server:
+        password = server.printed(r"password: (\S+)")
+        assert server.get("/healthz").status == 200
+        assert server.get("/healthz", Host="elsewhere.example").status == 400
+        server.printed("Invalid HTTP_HOST")
+        os.kill(server.worker(), signal.SIGKILL)
+        replacement = server.worker(2)
+        assert not has_ended(replacement)
+    assert server.process.returncode == 0
+    assert has_ended(replacement)
+    assert Run.objects.count() == 5
+    curator = User.objects.get(is_superuser=True)
+    assert curator.username == "curator2"
+    assert curator.check_password(password)
+    collected_at = manifest.stat().st_mtime_ns
+
+    with serving(MANAGE, tmp_path, **variables) as server:
+        worker = server.worker()
+        assert "password" not in server.log.read_text()
+        assert "starter" not in server.log.read_text()
+        server.process.kill()
+        wait_for(lambda: has_ended(worker))
+    assert manifest.stat().st_mtime_ns == collected_at
+
+
+def test_no_starter_and_a_taken_port(db, monkeypatch):
+    monkeypatch.setattr("kernelindex.server.web.run", lambda listener: None)
+    monkeypatch.setattr("kernelindex.server.static.collect_if_changed", lambda: None)
+    monkeypatch.setattr("kernelindex.management.commands.serve.call_command", lambda *a, **k: None)
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        bind = f"127.0.0.1:{other.getsockname()[1]}"
+        with pytest.raises(CommandError, match=f"{bind}: the port is taken.*--bind"):
+            call_command("serve", bind=bind)
+    assert not User.objects.exists()
+
+    call_command("serve", bind="127.0.0.1:0", no_starter=True)
+    assert User.objects.get().is_superuser
+    assert not Run.objects.exists()
+
+
+@pytest.mark.parametrize("bind", ["", "localhost", "localhost:http", "127.0.0.1:65536", "::1:80"])
+def test_a_malformed_address_is_refused(bind):
+    with pytest.raises(CommandError, match="must be HOST:PORT"):
+        address.reserve(bind)
+
+
+@pytest.mark.parametrize(("bind", "host"), [("0", "127.0.0.1"), ("0.0.0.0:0", "*")])
+def test_the_host_to_answer_to(bind, host):
+    with address.reserve(bind) as listener:
+        assert address.host_of(listener) == host
