@@ -149,6 +149,10 @@ class Unpacker:
                 wanted = self._wanted(file, info.name, budget, is_file=info.isfile())
                 if wanted and (stream := archive.extractfile(info)):
                     yield self._member(file, info.name, stream, budget)
+            # tarfile takes a damaged or missing header for the end, which would lose the rest.
+            archive.fileobj.seek(archive.offset)
+            if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+                raise tarfile.ReadError("it breaks off before its end mark")
 
     def _too_many_members(self, file: InputFile) -> InvalidInput:
         limit = self.limits.archive_members

@@ -104,7 +104,10 @@ def yaml_documents(text: str, file: str, limits: Limits) -> Iterator[Document]:
         yield Document(None, Where(file), tuple(failure.problems))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        yield Document.unreadable(Where(file, line), f"is not valid YAML: {error.problem}")
+        # The scanner looks ahead, so it can meet its own depth limit before we meet ours.
+        is_deep = "nesting depth" in str(error.problem)
+        message = too_deep(limits) if is_deep else f"is not valid YAML: {error.problem}"
+        yield Document.unreadable(Where(file, line), message)
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         yield Document.unreadable(Where(file, line), f"is not valid YAML: {error.reason}")

@@ -1,0 +1,49 @@
+import hashlib
+from decimal import Decimal
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from runs.manifests.canonical import canonical_text, read_canonical
+from runs.tests import samples
+from runs.tests.importers.helpers import changed, json_values
+
+
+def test_the_digest_covers_the_canonical_text_without_metadata():
+    text = (
+        '{"apiVersion":"kernelindex.dev/v1alpha1","kind":"SoftwareProject","spec":{"name":"Acmé"}}'
+    )
+    manifest = changed(samples.project(), {"spec.name": "Acmé", "metadata.title": "Anything"})
+    assert samples.digest(manifest) == "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+
+
+def test_numbers_and_keys_are_spelt_as_rfc_8785_says():
+    value = {"\ufb33": [1.0, -0.0, 1e21, 1e-7, 1e20], "\U0001f600": 0.000001}
+    expected = '{"\U0001f600":0.000001,"\ufb33":[1,0,1e+21,1e-7,100000000000000000000]}'
+    assert canonical_text(value) == expected
+
+
+@given(json_values)
+def test_canonical_text_reads_back_to_itself(value):
+    text = canonical_text(value)
+    assert read_canonical(text) == value
+    assert canonical_text(read_canonical(text)) == text
+
+
+@given(st.integers(1, 2**53 - 1), st.sampled_from([("ns", 0), ("µs", 3), ("ms", 6), ("s", 9)]))
+def test_a_duration_hashes_alike_in_every_unit(nanoseconds, unit):
+    text = f"{Decimal(nanoseconds).scaleb(-unit[1]):f} {unit[0]}"
+    spelt, plain = (samples.protocol(warmupDuration=each) for each in (text, nanoseconds))
+    assert samples.digest(spelt) == samples.digest(plain)
+
+
+@given(st.lists(st.sampled_from(["fp8", "bf16", "fp32", "int8"])), st.randoms())
+def test_the_order_of_keys_and_sets_does_not_count(dtypes, random):
+    plain = changed(samples.implementation(), {"spec.support.dtypes": sorted(set(dtypes))})
+    mixed = changed(plain, {"spec.support.dtypes": dtypes})
+    mixed["spec"] = dict(random.sample(list(mixed["spec"].items()), len(mixed["spec"])))
+    assert samples.digest(mixed) == samples.digest(plain)
+
+
+def test_the_order_of_other_lists_counts():
+    assert samples.digest(samples.suite((8, 16))) != samples.digest(samples.suite((16, 8)))
