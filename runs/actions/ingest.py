@@ -1,17 +1,30 @@
 """Read, plan and publish in one call."""
 
-from collections.abc import Sequence
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
 
 import runs
-from runs.actions.publish import Report, apply, plan
+from runs.actions.originals import Original, keep_originals
+from runs.actions.publish import Plan, Report, apply, plan
+from runs.actions.writing import writing
+from runs.importers.bundle import Bundle
 from runs.importers.options import Progress, ReadOptions, no_progress
 from runs.importers.reading import Input, read_bundle
-from runs.models import Import
+from runs.manifests.limits import MIB, size_text
+from runs.manifests.problems import InvalidInput, printable
+from runs.models import Run, Source
+from runs.models.imports import Import, current_version
+from runs.sync.feeds import FEEDS
 
 STARTER = Input(Path(runs.__file__).parent / "starter", "starter data")
+_NAMES_IN_A_LABEL = 4
 
 
 def ingest(
@@ -21,13 +34,91 @@ def ingest(
     options: ReadOptions | None = None,
     dry_run: bool = False,
     skip_invalid: bool = False,
+    remote: str = "",
     progress: Progress = no_progress,
 ) -> Report:
     """Bad input is returned in the report's errors, not raised."""
-    with read_bundle(inputs, options or ReadOptions(limits=settings.LIMITS), progress) as bundle:
-        planned = plan(bundle, progress)
-        nothing_valid = not any(planned.report.totals.values())
-        if dry_run or (planned.report.errors and (nothing_valid or not skip_invalid)):
-            return planned.report
-        batch = Import(label=", ".join(Path(each.name).name for each in inputs), actor=actor)
-        return apply(planned, batch=batch, skip_invalid=skip_invalid, progress=progress)
+    options = options or ReadOptions(limits=settings.LIMITS)
+    try:
+        with _rereadable(inputs) as named, read_bundle(named, options, progress) as bundle:
+            planned = plan(bundle, progress)
+            if dry_run or not can_publish(planned.report, skip_invalid):
+                return planned.report
+            batch = Import(
+                label=label_for([each.name for each in named]),
+                actor=actor,
+                uploaded_by=actor,
+                remote=remote,
+                skip_invalid=skip_invalid,
+                options={"format": options.format, "facts": dict(options.facts)}
+                | {"only": options.only, "keep_logs": options.keep_logs},
+            )
+            with writing():
+                report = publish_batch(planned, batch, progress)
+                keep_originals(batch, _files_read(named, bundle))
+            return report
+    except InvalidInput as failure:
+        return Report(errors=failure.problems)
+
+
+def holds_only_starter_data() -> bool:
+    brought_runs = Import.objects.filter(Exists(Run.objects.filter(batch=OuterRef("id"))))
+    return not brought_runs.exclude(label=STARTER.name).exists()
+
+
+def can_publish(report: Report, skip_invalid: bool) -> bool:
+    return not report.errors or (skip_invalid and any(report.totals.values()))
+
+
+def publish_batch(planned: Plan, batch: Import, progress: Progress) -> Report:
+    """Call it inside `writing()`."""
+    batch.state, batch.state_at = Import.State.PUBLISHED, timezone.now()
+    batch.importer_version = current_version()
+    report = apply(planned, batch=batch, skip_invalid=batch.skip_invalid, progress=progress)
+    if batch.remote in FEEDS:
+        # A feed is named after its source, or its files name theirs.
+        synced = Source.objects.filter(slug__in=[batch.remote, *planned.bundle.sources])
+        synced.update(last_synced_at=batch.created_at)
+    return report
+
+
+def label_for(names: Sequence[str]) -> str:
+    shown = ", ".join(printable(Path(name).name or name) for name in names[:_NAMES_IN_A_LABEL])
+    others = len(names) - _NAMES_IN_A_LABEL
+    return f"{shown} and {others:,} more" if others > 0 else shown
+
+
+@contextmanager
+def _rereadable(inputs: Sequence[Input | Path]) -> Iterator[list[Input]]:
+    """A pipe gives its bytes once, and they are needed twice: to read and to keep."""
+    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
+        named = [each if isinstance(each, Input) else Input(each, str(each)) for each in inputs]
+        for number, (path, name) in enumerate(named):
+            # What cannot be opened is reported when it is read.
+            with suppress(OSError):
+                if path.exists() and not path.is_file() and not path.is_dir():
+                    named[number] = _saved_pipe(path, Input(Path(folder) / str(number), name))
+        yield named
+
+
+def _saved_pipe(pipe: Path, copy: Input) -> Input:
+    limit = settings.LIMITS.upload_bytes
+    with pipe.open("rb") as source, copy.path.open("wb") as sink:
+        while chunk := source.read(MIB):
+            if sink.write(chunk) and sink.tell() > limit:
+                raise InvalidInput.at(copy.name, f"is past the upload limit of {size_text(limit)}")
+    return copy
+
+
+def _files_read(inputs: Sequence[Input], bundle: Bundle) -> Iterator[Original]:
+    """Of a folder, only the files and archives in which an importer recognised something."""
+    read = {str(path) for name in bundle.formats for path in (Path(name), *Path(name).parents)}
+    for path, name in inputs:
+        if os.path.isfile(path):
+            yield name, path
+        for folder, subfolders, files in os.walk(path):
+            shown = Path(name) / Path(folder).relative_to(path)
+            subfolders[:] = sorted(s for s in subfolders if printable(str(shown / s)) in read)
+            for file in sorted(files):
+                if printable(str(shown / file)) in read:
+                    yield str(shown / file), Path(folder) / file

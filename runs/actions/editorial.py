@@ -1,0 +1,105 @@
+"""A curator's edits to names, slugs, labels and what is shown. None of them touches a digest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+
+from runs.actions.publish.naming import change_slug
+from runs.actions.writing import Refused, audit, writing
+from runs.models import Artifact, Implementation, Naming, Operation, Project, SlugRedirect, Source
+from runs.policy.names import slugify
+
+Editable = Operation | Project | Implementation | Source
+# A source keeps its slug, since manifests name it.
+EDITABLE: dict[type[Editable], tuple[str, ...]] = {
+    Operation: ("name", "slug", "tags", "aliases"),
+    Project: ("name", "slug"),
+    Implementation: ("name", "slug"),
+    Source: ("name", "url", "license", "terms", "attribution"),
+}
+LABELS = {"tags": "tag", "aliases": "alias"}
+
+
+def require_reason(reason: str) -> None:
+    if not reason.strip():
+        raise Refused("Give a reason.")
+
+
+def current_value(row: Editable, field: str) -> Any:
+    if field in LABELS:
+        return sorted(getattr(row, field).values_list(LABELS[field], flat=True))
+    return getattr(row, field)
+
+
+def check_slug(row: Editable, slug: str) -> None:
+    """Refuses one that is malformed, or that leads to something else now or once did."""
+    if slug != slugify(slug):
+        raise Refused(f"A slug has lower-case letters, digits and hyphens: try {slugify(slug)}.")
+    rows: QuerySet[Any] = type(row).objects.all()
+    same = rows.filter(project=row.project_id) if isinstance(row, Implementation) else None
+    others = rows.exclude(id__in=[row.id] if same is None else same.values("id"))
+    redirects = SlugRedirect.objects.filter(kind=row._meta.model_name, slug=slug)
+    holder = (
+        others.filter(slug=slug).first()
+        or others.filter(id__in=redirects.values("target_id")).first()
+    )
+    if holder:
+        raise Refused(f"That slug already leads to {holder}.")
+
+
+def edit(row: Editable, values: Mapping[str, Any], *, actor: str, reason: str) -> bool:
+    """`values` are by the names in EDITABLE. Returns whether anything changed."""
+    require_reason(reason)
+    with writing():
+        row.refresh_from_db()
+        changes = []
+        for field in (name for name in EDITABLE[type(row)] if name in values):
+            old = current_value(row, field)
+            new = sorted(set(values[field])) if field in LABELS else values[field]
+            if new != old:
+                _set(row, field, new)
+                changes.append(f"{field} from {old!r} to {new!r}")
+        if changes:
+            row.naming = Naming.CURATED
+            row.save()
+            subject = f"{row._meta.verbose_name} {row.slug}: {'; '.join(changes)}"
+            audit(actor=actor, action="edited", subject=subject, reason=reason)
+    return bool(changes)
+
+
+def _set(row: Editable, field: str, value: Any) -> None:
+    if field in LABELS:
+        labels = getattr(row, field)
+        labels.all().delete()
+        for label in value:
+            labels.create(**{LABELS[field]: label})
+    elif field == "slug":
+        check_slug(row, value)
+        SlugRedirect.objects.filter(kind=row._meta.model_name, slug=value).delete()
+        if isinstance(row, Implementation):
+            revisions = Implementation.objects.filter(slug=row.slug, project=row.project_id)
+            revisions.update(slug=value, naming=Naming.CURATED)
+        change_slug(row, value)
+    else:
+        setattr(row, field, value)
+
+
+def release_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) -> int:
+    return _set_released(artifacts, True, actor, reason)
+
+
+def hide_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) -> int:
+    return _set_released(artifacts, False, actor, reason)
+
+
+def _set_released(artifacts: QuerySet[Artifact], released: bool, actor: str, reason: str) -> int:
+    require_reason(reason)
+    action = "artifact released" if released else "artifact hidden"
+    with writing():
+        changing = artifacts.filter(has_content=True).exclude(released=released)
+        digests = list(changing.values_list("digest", flat=True))
+        for digest in digests:
+            Artifact.objects.filter(digest=digest).update(released=released)
+            audit(actor=actor, action=action, subject=digest, reason=reason)
+    return len(digests)

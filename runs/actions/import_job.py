@@ -1,0 +1,126 @@
+"""What a worker does with a queued import: fetch, read, plan, then preview or publish."""
+
+import logging
+from collections import Counter
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_tasks import task
+
+from runs.actions.exposure import exposure
+from runs.actions.heartbeat import beating
+from runs.actions.ingest import can_publish, publish_batch
+from runs.actions.originals import keep_originals, originals_on_disk
+from runs.actions.publish import Plan, Report, plan
+from runs.actions.writing import Refused, audit, writing
+from runs.importers.options import Progress, no_progress
+from runs.importers.reading import FORMATS, read_bundle
+from runs.manifests.problems import InvalidInput, printable
+from runs.models.imports import Import, current_version
+from runs.sync.feeds import fetched
+
+KEPT_ERRORS = 500
+State = Import.State
+logger = logging.getLogger(__name__)
+
+
+@task()
+def run_import(batch_id: int, attempt: str) -> None:
+    if connection.vendor == "sqlite":
+        # Unlike a request, a job can wait out another import however long it takes.
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA busy_timeout = 3600000")
+    work_on(batch_id, UUID(attempt))
+
+
+def work_on(batch_id: int, attempt: UUID, also: Progress = no_progress) -> None:
+    """Does nothing if the import was discarded or retried since this attempt was queued."""
+    batches = Import.objects.filter(id=batch_id, attempt=attempt)
+    if not _move(batches.filter(state=State.QUEUED), State.RUNNING):
+        return
+    mine = batches.filter(state=State.RUNNING)
+    with beating(attempt, also) as progress:
+        try:
+            _fetch(mine, progress)
+            _read(mine, progress)
+        except Import.DoesNotExist:
+            logger.info("Import %s was taken from this worker.", batch_id)
+        except (InvalidInput, Refused) as failure:
+            _fail(mine, str(failure))
+        except Exception as error:
+            logger.exception("Import %s failed.", batch_id)
+            _fail(mine, printable(f"{type(error).__name__}: {error}"))
+
+
+def _move(batches: QuerySet[Import], state: State, **columns: Any) -> int:
+    return batches.update(state=state, state_at=timezone.now(), **columns)
+
+
+def _fail(mine: QuerySet[Import], why: str, **columns: Any) -> None:
+    with transaction.atomic():
+        if batch := mine.select_for_update().first():
+            _move(mine, State.FAILED, outcome=why, **columns)
+            audit(actor=batch.actor, action="import failed", subject=batch, reason=why)
+
+
+def _fetch(mine: QuerySet[Import], progress: Progress) -> None:
+    """Only once, so that what is published is what was previewed."""
+    batch = mine.get()
+    if batch.remote and not batch.files.exists():
+        with fetched([batch.remote], progress) as inputs, transaction.atomic():
+            keep_originals(mine.select_for_update().get(), [(i.name, i.path) for i in inputs])
+
+
+def _read(mine: QuerySet[Import], progress: Progress) -> None:
+    batch = mine.get()
+    with (
+        originals_on_disk(batch) as inputs,
+        read_bundle(inputs, batch.read_options, progress) as bundle,
+    ):
+        planned = plan(bundle, progress)
+        if batch.approved and can_publish(planned.report, batch.skip_invalid):
+            with writing():
+                batch = mine.select_for_update().get()
+                batch.preview = batch.preview or _detected(planned)
+                publish_batch(planned, batch, progress)
+            return
+        progress("Preparing the preview", 0, 1)
+        found = {
+            "report": _shortened(planned.report),
+            "preview": _preview(planned),
+            "importer_version": current_version(),
+        }
+        if batch.approved:
+            errors = planned.report.errors
+            _fail(mine, f"{len(errors):,} error(s). The first: {errors[0]}", **found)
+        else:
+            _move(mine, State.PREVIEW, **found)
+
+
+def _shortened(report: Report) -> dict[str, Any]:
+    whole = report.as_json()
+    return whole | {"errors": whole["errors"][:KEPT_ERRORS], "error_count": len(report.errors)}
+
+
+def _detected(planned: Plan) -> dict[str, Any]:
+    bundle = planned.bundle
+    formats = Counter(bundle.formats.values())
+    facts = {fact for name in formats for fact in FORMATS[name].facts} | bundle.missing_facts
+    return {
+        "formats": [
+            {"name": name, "title": FORMATS[name].title, "files": files}
+            for name, files in formats.items()
+        ],
+        "facts": sorted(facts),
+        "missing_facts": sorted(bundle.missing_facts),
+    }
+
+
+def _preview(planned: Plan) -> dict[str, Any]:
+    return _detected(planned) | {
+        "has_valid": any(planned.report.totals.values()),
+        "exposure": exposure(planned.bundle),
+    }

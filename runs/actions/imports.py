@@ -1,0 +1,135 @@
+"""The steps of a queued import: start, preview again, publish, retry, discard."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from io import BytesIO
+from typing import IO, Any
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from runs.actions.heartbeat import forget_beat, is_stalled
+from runs.actions.import_job import run_import
+from runs.actions.ingest import label_for
+from runs.actions.originals import keep_originals
+from runs.actions.writing import Refused, audit
+from runs.importers.entries import SourceInfo
+from runs.manifests.limits import size_text
+from runs.models import Import
+from runs.sync.feeds import FEEDS
+from runs.sync.fetching import why_not_allowed
+
+State = Import.State
+
+
+def import_files(
+    files: Sequence[tuple[str, bytes | IO[bytes]]],
+    *,
+    actor: str,
+    options: Mapping[str, Any] | None = None,
+    submitter: Any = None,
+    community: SourceInfo | None = None,
+) -> Import:
+    """Keeps the named files and queues their preview. `options` are fields of ReadOptions."""
+    streams = [(name, BytesIO(data) if isinstance(data, bytes) else data) for name, data in files]
+    limit = settings.LIMITS.public_upload_bytes if community else settings.LIMITS.upload_bytes
+    if not streams:
+        raise Refused("There is nothing to import.")
+    if sum(stream.seek(0, 2) for _, stream in streams) > limit:
+        raise Refused(f"That is past the upload limit of {size_text(limit)}.")
+    with transaction.atomic():
+        batch = _create(
+            label_for([name for name, _ in files]),
+            actor,
+            options=dict(options or {}),
+            submitter=submitter,
+            community=asdict(community) if community else {},
+        )
+        keep_originals(batch, streams)
+        _enqueue(batch)
+    return batch
+
+
+def create_remote_import(remote: str, *, actor: str, **columns: Any) -> Import:
+    """For a caller that does the job itself. `remote` is a URL or a feed's name."""
+    if remote not in FEEDS and (why := why_not_allowed(remote)):
+        raise Refused(f"{remote} {why}.")
+    label = FEEDS[remote].title if remote in FEEDS else remote
+    return _create(label, actor, remote=remote, **columns)
+
+
+def import_remote(remote: str, *, actor: str, options: Mapping[str, Any] | None = None) -> Import:
+    """Queues the download and preview of a URL or feed."""
+    with transaction.atomic():
+        batch = create_remote_import(remote, actor=actor, options=dict(options or {}))
+        _enqueue(batch)
+    return batch
+
+
+def preview_again(batch: Import, *, actor: str, options: Mapping[str, Any]) -> None:
+    with _changing(batch, State.PREVIEW, State.FAILED, State.DISCARDED):
+        if batch.state == State.DISCARDED:
+            audit(actor=actor, action="import reopened", subject=batch)
+        batch.options, batch.approved = dict(options), False
+        _enqueue(batch)
+
+
+def approve(batch: Import, *, actor: str, skip_invalid: bool = False) -> None:
+    """Queues the publishing of the preview that `batch` holds."""
+    with _changing(batch, State.PREVIEW):
+        if not batch.preview["has_valid"]:
+            raise Refused("Nothing in this import is valid, so there is nothing to publish.")
+        if batch.report["errors"] and not skip_invalid:
+            raise Refused("This import has errors. Correct them, or choose to publish the rest.")
+        batch.actor, batch.approved, batch.skip_invalid = actor, True, skip_invalid
+        _enqueue(batch)
+
+
+def retry(batch: Import, *, actor: str) -> None:
+    with _changing(batch, State.FAILED, State.QUEUED, State.RUNNING):
+        if batch.is_active and not is_stalled(batch):
+            raise Refused("This import is still under way.")
+        audit(actor=actor, action="import retried", subject=batch)
+        _enqueue(batch)
+
+
+def discard(batch: Import, *, actor: str, reason: str = "") -> None:
+    """Its files stay, so that it can be reopened."""
+    with _changing(batch, State.PREVIEW, State.FAILED, State.QUEUED, State.RUNNING):
+        _enter(batch, State.DISCARDED, reason)
+        audit(actor=actor, action="import discarded", subject=batch, reason=reason)
+
+
+def _create(label: str, actor: str, **columns: Any) -> Import:
+    batch = Import.objects.create(
+        label=label, actor=actor, uploaded_by=actor, state=State.QUEUED, **columns
+    )
+    audit(actor=actor, action="import started", subject=batch)
+    return batch
+
+
+@contextmanager
+def _changing(batch: Import, *states: State) -> Iterator[None]:
+    """Refuses if anyone has moved the import on since the caller loaded it."""
+    seen = batch.attempt
+    with transaction.atomic():
+        batch.refresh_from_db(from_queryset=Import.objects.select_for_update())
+        if batch.attempt != seen or batch.state not in states:
+            now = batch.get_state_display().lower()
+            raise Refused(f"This import has changed since you saw it, and is now {now}.")
+        yield
+
+
+def _enter(batch: Import, state: State, outcome: str = "") -> None:
+    forget_beat(batch.attempt)
+    batch.state, batch.state_at = state, timezone.now()
+    batch.attempt, batch.outcome = uuid4(), outcome
+    batch.save()
+
+
+def _enqueue(batch: Import) -> None:
+    _enter(batch, State.QUEUED)
+    run_import.enqueue(batch.id, str(batch.attempt))

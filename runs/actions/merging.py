@@ -1,0 +1,89 @@
+"""Merges duplicate projects, and parts them again."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from runs.actions.bulk import id_list
+from runs.actions.editorial import require_reason
+from runs.actions.tallies import recounting
+from runs.actions.writing import Refused, audit, writing
+from runs.models import Implementation, Project, Run, SlugRedirect
+from runs.models.merge import ProjectMerge
+
+
+def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, reason: str) -> int:
+    """Their slugs redirect to `into`, and later imports follow those redirects."""
+    require_reason(reason)
+    with writing():
+        if not Project.objects.filter(id=into.id).exists():
+            raise Refused(f"{into} has itself been merged into another project.")
+        duplicates = list(projects.exclude(id=into.id))
+        for project in duplicates:
+            former = {
+                "id": project.id,
+                "naming": project.naming,
+                "manifest": project.manifest_id,
+                "implementations": _ids(project.implementations.all()),
+                "redirects": _ids(_redirects().filter(target_id=project.id)),
+                "merges": _ids(project.merges.all()),
+            }
+            _hand_over(former, into)
+            _redirects().update_or_create(
+                kind="project", slug=project.slug, defaults={"target_id": into.id}
+            )
+            ProjectMerge.objects.create(
+                slug=project.slug, name=project.name, into=into, former=former
+            )
+            subject = f"project {project.slug} into {into.slug}"
+            audit(actor=actor, action="merged", subject=subject, reason=reason)
+            project.delete()
+    return len(duplicates)
+
+
+def undo_merges(merges: QuerySet[ProjectMerge], *, actor: str, reason: str) -> int:
+    """What was imported after a merge stays with the project that it went to."""
+    require_reason(reason)
+    with writing():
+        undone = list(merges.order_by("-id"))
+        for merge in undone:
+            if Project.objects.filter(slug=merge.slug).exists():
+                raise Refused(f"Another project now has the slug {merge.slug}. Change that first.")
+            project = Project.objects.create(
+                id=merge.former["id"],
+                slug=merge.slug,
+                name=merge.name,
+                naming=merge.former["naming"],
+                manifest_id=merge.former["manifest"],
+            )
+            _redirects().filter(slug=merge.slug).delete()
+            _hand_over(merge.former, project, only_from=merge)
+            audit(
+                actor=actor, action="merge undone", subject=f"project {merge.slug}", reason=reason
+            )
+            merge.delete()
+    return len(undone)
+
+
+def _redirects() -> QuerySet[SlugRedirect]:
+    return SlugRedirect.objects.filter(kind="project")
+
+
+def _ids(rows: QuerySet[Any]) -> list[int]:
+    return list(rows.values_list("id", flat=True))
+
+
+def _hand_over(former: dict[str, Any], to: Project, only_from: ProjectMerge | None = None) -> None:
+    implementations = Implementation.objects.filter(id__in=id_list(former["implementations"]))
+    redirects = _redirects().filter(id__in=id_list(former["redirects"]))
+    if only_from:
+        # An earlier merge that was undone since has already taken its own rows back.
+        holder = ProjectMerge.objects.get(id=only_from.id).into_id
+        implementations = implementations.filter(project=holder)
+        redirects = redirects.filter(target_id=holder)
+    runs = _ids(Run.objects.filter(implementation__in=implementations))
+    with recounting(runs):
+        Run.objects.filter(id__in=id_list(runs)).update(project=to)
+    implementations.update(project=to)
+    redirects.update(target_id=to.id)
+    ProjectMerge.objects.filter(id__in=id_list(former["merges"])).update(into=to)

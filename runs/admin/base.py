@@ -1,0 +1,115 @@
+"""What every admin page of the index shares."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import admin
+from django.contrib.admin.utils import quote
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from runs.admin.paging import KeysetChangeList
+from runs.models.manifest import DIGEST_LENGTH
+
+PUBLISH, CORRECT = "runs.publish_run", "runs.correct_run"
+
+
+def actor_of(request: HttpRequest) -> str:
+    return request.user.get_username()
+
+
+def page_of(row: Model) -> str:
+    return reverse(
+        f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[quote(row.pk)]
+    )
+
+
+def list_of(model: type[Model], **filters: Any) -> str:
+    url = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+    return f"{url}?{urlencode(filters)}" if filters else url
+
+
+def link(url: str, text: object) -> str:
+    return format_html('<a href="{}">{}</a>', url, text)
+
+
+class FlatAdmin(admin.ModelAdmin):
+    """Read-only, and paged by key. Its reason actions also show as buttons on a row's page."""
+
+    change_list_template = "admin/desk/change_list.html"
+    change_form_template = "admin/desk/change_form.html"
+    # All in one direction, served by an index, and ending in a unique column that is never null.
+    ordering: Sequence[str] = ("-pk",)
+    # Query parameters that an index serves in that order. Others search a window at a time.
+    indexed_filters: Sequence[str] = ()
+    # The column in which a search for a digest, or for its first digits, looks.
+    digest_field = ""
+    list_per_page = 50
+    show_facets = admin.ShowFacets.NEVER
+    sortable_by = ()
+
+    class Media:
+        css = {"all": ["admin-desk/desk.css"]}
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[KeysetChangeList]:
+        return KeysetChangeList
+
+    def exact_matches(self, rows: QuerySet[Any], term: str) -> QuerySet[Any] | None:
+        """What an index finds for `term`, or None to search the text of `search_fields`."""
+        match = re.fullmatch(r"(?:sha256:)?([0-9a-f]{8,64})", term.lower())
+        if not match or not self.digest_field:
+            return None
+        start = f"sha256:{match[1]}"
+        span = (start, start.ljust(DIGEST_LENGTH, "f"))
+        found = rows.filter(**{f"{self.digest_field}__range": span})
+        return found if found.exists() else None
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        if search_term.strip():
+            exact = self.exact_matches(self.get_queryset(request), search_term.strip())
+            if exact is not None:
+                return queryset.filter(pk__in=exact.values("pk")), False
+        return super().get_search_results(request, queryset, search_term)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context["buttons"] = self.buttons(request, context["original"])
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def buttons(self, request: HttpRequest, row: Model | None) -> list[tuple[str, str]]:
+        """The name and label of each action that suits this row."""
+        actions: Any = self.get_actions(request).values()
+        return [
+            (name, label)
+            for action, name, label in actions
+            if row and hasattr(action, "offered") and action.offered(row)
+        ]
+
+    def has_publish_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(PUBLISH)
+
+    def has_correct_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm(CORRECT)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        is_curator = self.has_publish_permission(request) or self.has_correct_permission(request)
+        return is_curator or super().has_view_permission(request, obj)
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.has_view_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

@@ -1,0 +1,188 @@
+"""The rows whose names, slugs and labels a curator may edit."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.validators import URLValidator
+from django.db import OperationalError
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from runs.actions import editorial, merging
+from runs.actions.writing import Refused
+from runs.admin.base import FlatAdmin, actor_of, link, list_of
+from runs.admin.reasons import BUSY, ReasonForm, reason_action, reason_field
+from runs.models import Implementation, Operation, Project, Run, Source
+from runs.models.merge import ProjectMerge
+from runs.sync.feeds import FEEDS
+
+_LONGEST_LABEL = 300
+
+
+class _LinesField(forms.CharField):
+    def __init__(self, help_text: str) -> None:
+        super().__init__(required=False, help_text=help_text, widget=forms.Textarea({"rows": 4}))
+
+    def clean(self, value: Any) -> list[str]:
+        lines = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        if any(len(line) > _LONGEST_LABEL for line in lines):
+            raise forms.ValidationError(f"A line may have {_LONGEST_LABEL} characters at most.")
+        return lines
+
+
+class EditForm(forms.ModelForm):
+    name = forms.CharField(max_length=300, widget=forms.TextInput({"class": "vLargeTextField"}))
+    reason = reason_field()
+
+    def clean_slug(self) -> str:
+        slug = self.cleaned_data["slug"]
+        if slug != self.instance.slug:
+            try:
+                editorial.check_slug(self.instance, slug)
+            except Refused as refusal:
+                raise forms.ValidationError(str(refusal)) from None
+        return slug
+
+
+class OperationForm(EditForm):
+    tags = _LinesField("One a line. model:NAME names a model that uses the operation.")
+    aliases = _LinesField("Other names to find it by, one a line.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in editorial.LABELS:
+            self.initial[field] = "\n".join(editorial.current_value(self.instance, field))
+
+
+class SourceForm(EditForm):
+    url = forms.CharField(
+        label="URL",
+        required=False,
+        validators=[URLValidator(["http", "https"])],
+        widget=forms.TextInput({"class": "vLargeTextField"}),
+    )
+
+
+class EditableAdmin(FlatAdmin):
+    form = EditForm
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_correct_permission(request)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        fields = editorial.EDITABLE[self.model]
+        if not self.has_change_permission(request):
+            columns = [field for field in fields if field not in editorial.LABELS]
+            return [(None, {"fields": [*columns, *self.readonly_fields]})]
+        return [
+            (None, {"fields": [*fields, "reason"]}),
+            ("As published", {"fields": self.readonly_fields}),
+        ]
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except (Refused, OperationalError) as error:
+            messages.error(request, str(error) if isinstance(error, Refused) else BUSY)
+            return redirect(request.get_full_path())
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        values = form.cleaned_data
+        editorial.edit(obj, values, actor=actor_of(request), reason=values["reason"])
+
+    @admin.display(description="Runs")
+    def its_runs(self, row: Any) -> str:
+        count = f"{row.run_count:,}" if hasattr(row, "run_count") else "List"
+        return link(list_of(Run, **{str(self.opts.model_name): row.id}), count)
+
+
+@admin.register(Operation)
+class OperationAdmin(EditableAdmin):
+    form = OperationForm
+    list_display = ("name", "slug", "family", "its_runs")
+    list_filter = ("naming", "family")
+    ordering = ("slug",)
+    search_fields = ("name", "slug", "tags__tag", "aliases__alias")
+    digest_field = "manifest__digest"
+    readonly_fields = ("manifest", "family", "dtypes", "naming", "its_runs")
+
+
+@admin.register(Implementation)
+class ImplementationAdmin(EditableAdmin):
+    list_display = ("name", "project", "operation", "revision", "language", "its_runs")
+    list_select_related = ("project", "operation")
+    list_filter = ("has_source", "naming")
+    search_fields = ("name", "slug", "author", "revision", "language")
+    digest_field = "manifest__digest"
+    readonly_fields = (
+        *("manifest", "project", "operation", "revision", "author", "language", "license"),
+        *("has_source", "naming", "its_runs"),
+    )
+
+
+class MergeForm(ReasonForm):
+    into = forms.CharField(label="Slug of the project to keep", max_length=220)
+
+    def __init__(self, data: Any, rows: QuerySet[Project]) -> None:
+        super().__init__(data, rows)
+        largest = list(rows.order_by("-run_count").values_list("slug", flat=True)[:20])
+        self.fields["into"].help_text = f"Any project's. Selected: {', '.join(largest)}."
+        if len(largest) > 1:
+            self.initial["into"] = largest[0]
+
+    def clean_into(self) -> Project:
+        if project := Project.objects.filter(slug=self.cleaned_data["into"]).first():
+            return project
+        raise forms.ValidationError("No project has this slug.")
+
+
+@admin.register(Project)
+class ProjectAdmin(EditableAdmin):
+    list_display = ("name", "slug", "naming", "its_runs")
+    list_filter = ("naming",)
+    ordering = ("slug",)
+    search_fields = ("name", "slug")
+    readonly_fields = ("manifest", "naming", "its_runs")
+    actions = [
+        reason_action(
+            "Merge",
+            merging.merge_projects,
+            form=MergeForm,
+            explanation="Their implementations and runs move to the project that you keep, and "
+            "their addresses redirect to it. You can undo this under Project merges.",
+            done="Projects merged: {count}.",
+        )
+    ]
+
+
+@admin.register(ProjectMerge)
+class ProjectMergeAdmin(FlatAdmin):
+    list_display = fields = ("name", "slug", "into", "at")
+    list_select_related = ("into",)
+    list_filter = ("at",)
+    search_fields = ("name", "slug", "into__slug")
+    actions = [
+        reason_action(
+            "Undo merge",
+            merging.undo_merges,
+            explanation="Each project comes back with the implementations and runs that it had.",
+            done="Merges undone: {count}.",
+        )
+    ]
+
+
+@admin.register(Source)
+class SourceAdmin(EditableAdmin):
+    form = SourceForm
+    list_display = ("name", "slug", "kind", "license", "last_synced_at", "its_runs")
+    list_filter = ("kind", "naming")
+    ordering = ("slug",)
+    search_fields = ("name", "slug", "attribution")
+    readonly_fields = ("slug", "kind", "last_synced_at", "naming", "its_runs")
+    change_list_template = "admin/desk/source_list.html"
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        feeds = FEEDS if self.has_publish_permission(request) else {}
+        return super().changelist_view(request, {"feeds": feeds})

@@ -1,0 +1,92 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html_join
+
+from runs.admin.base import FlatAdmin
+from runs.models import Run
+from runs.models.run import NEWEST_FIRST
+
+_STATES = {
+    "retracted": Q(retracted_at__isnull=False),
+    "superseded": Q(superseded_by__isnull=False),
+    "withdrawn": Q(withdrawn_at__isnull=False),
+}
+_SHOWN_EVENTS = 50
+
+
+class CorrectionFilter(admin.SimpleListFilter):
+    title = parameter_name = "correction"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Iterator[tuple[str, str]]:
+        return ((state, state.capitalize()) for state in _STATES)
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> QuerySet[Run]:
+        return queryset.filter(_STATES.get(self.value() or "", Q()))
+
+
+@admin.register(Run)
+class RunAdmin(FlatAdmin):
+    list_display = ("short_digest", "measured", "operation", "hardware", "result", "place")
+    list_display_links = ("short_digest", "measured")
+    list_select_related = ("implementation", "operation", "hardware", "standing", "group")
+    list_filter = (CorrectionFilter, "status", "evidence", "held", "source", "hardware")
+    ordering = NEWEST_FIRST
+    indexed_filters = (
+        *("correction", "status__exact", "source__id__exact", "hardware__id__exact"),
+        *("batch", "group", "implementation", "operation", "project", "source", "hardware"),
+    )
+    search_fields = ("name", "implementation__name", "operation__name", "project__name")
+    search_help_text = (
+        "A digest or its first 8 digits, an external id, or words from the name of the "
+        "implementation, operation or project."
+    )
+    readonly_fields = ("result", "place", "events")
+    fieldsets = [
+        (None, {"fields": ["manifest", "status", "result", "place", "evidence", "observed_at"]}),
+        ("Context", {"fields": ["implementation", "project", "operation", "hardware", "group"]}),
+        ("Provenance", {"fields": ["source", "external_id", "batch", "published_at"]}),
+        (
+            "Corrections",
+            {
+                "fields": [
+                    ("retracted_at", "retraction_reason"),
+                    ("withdrawn_at", "withdrawal_reason"),
+                    "superseded_by",
+                    ("held", "disputed"),
+                    "events",
+                ]
+            },
+        ),
+    ]
+
+    def exact_matches(self, rows: QuerySet[Any], term: str) -> QuerySet[Any] | None:
+        by_id = Run.objects.filter(external_id__in=[term, term.removeprefix("submission/")])
+        found = (Run.objects.matching(term.rpartition("/runs/")[2]), by_id)
+        return next((each for each in found if each.exists()), None)
+
+    @admin.display(description="Digest")
+    def short_digest(self, run: Run) -> str:
+        return run.hex[:12]
+
+    @admin.display(description="Implementation")
+    def measured(self, run: Run) -> str:
+        return run.implementation_name
+
+    def result(self, run: Run) -> str:
+        return run.get_status_display() if run.value is None else f"{run.value:,.10g} {run.unit}"
+
+    @admin.display(description="Rank")
+    def place(self, run: Run) -> str:
+        if run.rank is None:
+            return ", ".join(reason.replace("_", " ").lower() for reason in run.ineligible_reasons)
+        return f"{run.rank:,} of {run.group.size:,}"
+
+    @admin.display(description="History")
+    def events(self, run: Run) -> str:
+        events = run.history.order_by("-id")[:_SHOWN_EVENTS]
+        lines = ((f"{e.at:%Y-%m-%d %H:%M}", e.action, e.actor, e.reason) for e in events)
+        return format_html_join("", "<div>{}: {} by {}. {}</div>", lines) or "None"

@@ -1,0 +1,1 @@
+"""Downloads a URL or a feed into files for the importers. The only code that uses the network."""

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+
+from runs.actions.ingest import holds_only_starter_data
+from runs.admin.base import PUBLISH
+from runs.admin.queues import queues_for
+from runs.sync.feeds import FEEDS, PUBLIC_CATALOG
+
+register = template.Library()
+
+
+@register.inclusion_tag("admin/desk/home.html", takes_context=True)
+def curators_desk(context: template.Context) -> dict[str, Any]:
+    request: HttpRequest = context["request"]
+    can_publish = request.user.has_perm(PUBLISH)
+    return {
+        "queues": list(queues_for(request)),
+        "can_publish": can_publish,
+        "feeds": FEEDS,
+        "offered_feed": can_publish and holds_only_starter_data() and PUBLIC_CATALOG,
+    }

@@ -1,0 +1,8 @@
+import pytest
+
+from runs.tests.admin.desk import staff
+
+
+@pytest.fixture
+def curator(db):
+    return staff("curator", "publish_run", "correct_run")
