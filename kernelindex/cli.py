@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 from importlib import import_module
@@ -32,6 +33,9 @@ class _Utility(ManagementUtility):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a character must not fail a command whose work is done.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] == ["--version"]:
         print(f"KernelIndex {__version__}")
         return

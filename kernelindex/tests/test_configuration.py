@@ -116,3 +116,9 @@ def test_bundled_pages_work_under_the_content_policy(page, live_server, path, se
     page.goto(live_server.url + path)
     page.wait_for_selector(selector)
     assert refusals == []
+
+
+def test_a_command_finishes_on_a_terminal_without_unicode(tmp_path):
+    result = manage(tmp_path, "ingest", "--starter", "--only", "hyena", PYTHONIOENCODING="ascii")
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.endswith("Published.\n")

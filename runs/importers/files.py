@@ -108,6 +108,9 @@ class InputFile:
                 yield from json_lines(self.lines(), self.name, self.limits)
             elif self.looks_like_json:
                 yield from self._json_or_flow_yaml(self.text())
+            elif self.head().lstrip().startswith(("//", "/*", "```")):
+                where = Where(self.name, 1)
+                yield Document.unreadable(where, "starts with a comment or code fence; remove it")
             else:
                 yield from yaml_documents(self.text(), self.name, self.limits)
         except InvalidInput as failure:

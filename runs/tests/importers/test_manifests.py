@@ -202,3 +202,9 @@ def test_the_example_in_the_manual_is_valid(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/manifests.md").read_text()
     outcome = read(manual.split("```yaml")[1].split("```")[0])
     assert (outcome.errors, len(outcome.entries)) == ([], 1)
+
+
+@pytest.mark.parametrize("start", ["// My project", "```json"])
+def test_text_pasted_with_its_wrapping_is_told_so(start):
+    text = f"{start}\n{json.dumps(samples.project(), indent=2)}"
+    assert read(text).error == "input:1: starts with a comment or code fence; remove it"
