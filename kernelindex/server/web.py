@@ -1,6 +1,8 @@
 """Gunicorn, run in this process, whose main loop also looks after the background worker."""
 
+import ctypes
 import gc
+import platform
 import socket
 from typing import Any
 
@@ -12,6 +14,8 @@ from gunicorn.arbiter import Arbiter
 
 from kernelindex.server.background import BackgroundWorker
 from kernelindex.server.logs import log_to_stdout
+
+_M_ARENA_MAX = -8
 
 
 class _Application(BaseApplication):
@@ -37,11 +41,9 @@ class _Application(BaseApplication):
     def load(self) -> Any:
         from kernelindex.wsgi import application
 
-        # What is loaded and frozen before the fork stays shared between the workers.
         get_resolver().url_patterns  # noqa: B018
         _close_database()
-        gc.collect()
-        gc.freeze()
+        _economise_memory()
         return application
 
 
@@ -66,6 +68,17 @@ def _close_database() -> None:
         connection.close()
         if hasattr(connection, "close_pool"):
             connection.close_pool()
+
+
+def _economise_memory() -> None:
+    """What is loaded and frozen before the fork stays shared between the workers."""
+    gc.collect()
+    gc.freeze()
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        # Else each thread keeps a heap of its own, as large as its largest response.
+        libc.mallopt(_M_ARENA_MAX, 1)
+        libc.malloc_trim(0)
 
 
 def run(listener: socket.socket) -> None:

@@ -38,7 +38,7 @@ def _parent(known: Mapping[UUID, Any], row: Mapping[str, Any], column: str, wher
 
 def _reason_text(reason: Any) -> str:
     """Exports give a retraction's reason as text, or as a small object of texts."""
-    parts = reason.values() if isinstance(reason, dict) else [reason]
+    parts = [reason[key] for key in sorted(reason)] if isinstance(reason, dict) else [reason]
     texts = [line for part in parts if isinstance(part, str) for line in part.splitlines() if line]
     return printable(": ".join(texts)) or "The source gave no reason."
 

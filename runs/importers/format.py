@@ -7,7 +7,7 @@ from runs.importers.files import InputFile
 
 @dataclass(frozen=True)
 class Format:
-    """`read` gets all of a batch's files in this format at once, as they may refer to each other."""
+    """`read` gets all of a batch's files in this format, as they may refer to each other."""
 
     name: str
     title: str

@@ -29,7 +29,7 @@ ROWS = {
         "sourceId": SOURCE,
         "manifest": dossier(),
         "retractedAt": "2026-04-01T02:00:00+02:00",
-        "retractionReason": {"code": "timing", "detail": "cached output"},
+        "retractionReason": {"detail": "cached output", "code": "timing"},
     },
 }
 
