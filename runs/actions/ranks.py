@@ -22,7 +22,7 @@ class _Seconds(Func):
     """A time as seconds since 1970, which is far cheaper to fetch than a datetime."""
 
     output_field = FloatField()
-    template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
+    template = "ROUND(DATE_PART('epoch', %(expressions)s) * 1000) / 1000"
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
         template = "ROUND((JULIANDAY(%(expressions)s) - 2440587.5) * 86400, 3)"

@@ -32,3 +32,9 @@ def audit(*, actor: str, action: str, subject: object, reason: str = "") -> Audi
     return AuditEvent.objects.create(
         actor=actor, action=action, subject=str(subject), reason=reason, run=run
     )
+
+
+def required(reason: str) -> str:
+    if not reason.strip():
+        raise Refused("Give a reason. It becomes part of the public record.")
+    return reason.strip()

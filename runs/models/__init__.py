@@ -5,6 +5,7 @@ from runs.models.group import ComparisonGroup, Record, Standing
 from runs.models.implementation import Implementation, Project
 from runs.models.imports import Import
 from runs.models.manifest import Manifest, load_manifests
+from runs.models.merge import ProjectMerge
 from runs.models.operation import Operation, OperationAlias, OperationTag, Workload
 from runs.models.run import Run, RunAlias
 from runs.models.setup import Environment, Hardware, Protocol
@@ -25,6 +26,7 @@ __all__ = [
     "OperationAlias",
     "OperationTag",
     "Project",
+    "ProjectMerge",
     "Protocol",
     "Record",
     "Run",

@@ -17,7 +17,7 @@ class ComparisonGroup(models.Model):
     environment_digest = models.CharField(max_length=DIGEST_LENGTH)
     metric = models.CharField(max_length=610)
     provisional_key = models.CharField(max_length=DIGEST_LENGTH, unique=True)
-    key = models.CharField(max_length=DIGEST_LENGTH, unique=True, null=True)
+    key = models.CharField(max_length=DIGEST_LENGTH, unique=True, null=True)  # noqa: DJ001
 
     workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="groups")
     protocol = models.ForeignKey(Protocol, models.PROTECT, null=True, related_name="groups")

@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed, Manifest
@@ -10,6 +11,9 @@ class Project(Named, Counted):
 
     slug = models.CharField(max_length=220, unique=True)
     manifest = models.ForeignKey(Manifest, models.PROTECT, null=True, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs", query={"project": self.slug})
 
 
 class Implementation(Addressed, Named):

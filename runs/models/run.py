@@ -32,6 +32,14 @@ ELIGIBLE = Q(
     unit__in=list(UNITS),
 )
 
+# Spelled out, and without the rule on units, so that a partial index can serve it.
+SET_ASIDE = (
+    ~Q(status="passed")
+    | Q(retracted_at__isnull=False)
+    | Q(superseded_by__isnull=False)
+    | Q(held=True)
+)
+
 
 class RunQuerySet(models.QuerySet["Run"]):
     def listed(self) -> Self:
@@ -78,7 +86,7 @@ class Run(Addressed):
     observed_at = models.DateTimeField()
     published_at = models.DateTimeField()
     batch = models.ForeignKey(
-        "runs.Import", models.PROTECT, related_name="runs", verbose_name="import"
+        "runs.Import", models.PROTECT, related_name="runs", verbose_name="import", db_index=False
     )
 
     group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="runs", db_index=False)
@@ -126,6 +134,8 @@ class Run(Addressed):
     retraction_reason = models.TextField(blank=True)
     # Stays set after a curator reinstates the run, so that the next sync does not undo that.
     retracted_by_source = models.BooleanField(default=False)
+    # Set when its whole import was retracted, so that reinstating the import undoes only that.
+    retracted_with_import = models.BooleanField(default=False)
     superseded_by = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="supersedes", db_index=False
     )
@@ -143,8 +153,25 @@ class Run(Addressed):
             models.Index(name="run_newest", fields=NEWEST_FIRST),
             *(
                 models.Index(name=f"run_by_{column}", fields=[column, *NEWEST_FIRST])
-                for column in ("group", "operation", "project", "hardware", "source", "status")
+                for column in (
+                    "group",
+                    "operation",
+                    "project",
+                    "hardware",
+                    "source",
+                    "status",
+                    "batch",
+                )
             ),
+            *(
+                models.Index(
+                    name=f"run_{state}",
+                    fields=NEWEST_FIRST,
+                    condition=Q((f"{state}_at__isnull", False)),
+                )
+                for state in ("retracted", "withdrawn")
+            ),
+            models.Index(name="run_set_aside", fields=["group"], condition=SET_ASIDE),
             models.Index(name="run_external_id", fields=["external_id"]),
             models.Index(name="run_origin", fields=["origin"]),
             models.Index(

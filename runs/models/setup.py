@@ -1,5 +1,6 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.urls import reverse
 
 from runs.models.editorial import Counted
 from runs.models.manifest import Addressed
@@ -39,6 +40,9 @@ class Hardware(Counted):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs", query={"hardware": self.slug})
 
     @property
     def device(self) -> Device | None:

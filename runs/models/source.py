@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 from runs.models.editorial import Counted, Named
 
@@ -11,3 +12,6 @@ class Source(Named, Counted):
     terms = models.TextField(blank=True)
     attribution = models.TextField(blank=True, help_text="Shown on every page of its runs.")
     last_synced_at = models.DateTimeField(null=True, editable=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs", query={"source": self.slug})

@@ -11,7 +11,8 @@ _SPELLINGS = {
         "AdaLN ALiBi AMD BF16 CLIP CPU CUDA cuBLAS cuDNN DeepSeek DiT DSA FFN FFT FP4 FP6 FP8",
         "FP16 FP32 GDN GeGLU GELU GEMM GEMV GLU GPU GQA GroupNorm GRN Hyena ImageNet INT4 INT8",
         "IoU JSD KL KV LayerNorm LM LoRA Mamba Mamba2 MHA MLA MLP MoE MXFP4 MXFP8 NeoX NVFP4 QK",
-        "QKV ReLU ResNet RMS RMSNorm RoPE SAM SiLU SSM SSU SwiGLU TRTLLM UNet VAE ViT YaRN 1D 2D 3D",
+        "QKV ReLU ResNet RMS RMSNorm RoPE SAM SiLU SSM SSU SwiGLU TRTLLM UNet VAE ViT YaRN",
+        "1D 2D 3D",
     )
     for word in words.split()
 }

@@ -1,6 +1,8 @@
 """Small fictional manifests, and a way to publish them through the real importer."""
 
+import html
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -114,3 +116,8 @@ def publish(*results):
 
 def fresh(run):
     return Run.objects.with_setup().get(id=run.id)
+
+
+def page_text(response, status=200):
+    assert response.status_code == status
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", response.content.decode())).split())

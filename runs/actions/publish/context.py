@@ -200,11 +200,14 @@ def store_environments(entries: Entries) -> int:
     return len(rows)
 
 
+def is_released(info: ArtifactInfo) -> bool:
+    """Source code with no stated licence waits for a curator."""
+    return info.content is not None and (info.kind != "source" or bool(info.license))
+
+
 def _artifact_columns(info: ArtifactInfo) -> dict[str, Any]:
-    # Source code with no stated licence waits for a curator.
-    released = info.content is not None and (info.kind != "source" or bool(info.license))
     held = {"content": info.content or "", "has_content": info.content is not None}
-    return asdict(info) | held | {"released": released}
+    return asdict(info) | held | {"released": is_released(info)}
 
 
 def store_artifacts(artifacts: list[ArtifactInfo]) -> None:

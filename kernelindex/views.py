@@ -1,0 +1,46 @@
+"""The health check and the error pages."""
+
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views.decorators.cache import never_cache
+
+from kernelindex.api import problem
+from runs.models import SiteState
+from runs.queries.lookup import NotFound
+
+
+@never_cache
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        SiteState.objects.exists()
+    except DatabaseError:
+        return JsonResponse({"status": "database unavailable"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def error_page(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
+    """Rendered without the request, so that it cannot fail for the reason that the page did."""
+    if request.path.startswith("/api/"):
+        return problem(status, detail)
+    page = render_to_string("error.html", {"heading": heading, "detail": detail, "status": status})
+    return HttpResponse(page, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "The request was malformed, too large, or meant for another host."
+    return error_page(request, 400, "That request cannot be read", detail)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_page(request, 403, "Not allowed", "Your account does not have that permission.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = str(exception) if isinstance(exception, NotFound) else "Nothing is at this address."
+    return error_page(request, 404, "Not found", detail)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    detail = "The fault is ours and has been logged. Try again in a moment."
+    return error_page(request, 500, "Something went wrong", detail)

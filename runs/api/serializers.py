@@ -1,0 +1,153 @@
+"""Runs as JSON."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+
+from runs.models import Run
+from runs.models.manifest import Addressed
+from runs.queries.dossier import Dossier
+from runs.queries.urls import absolute_url
+
+Json = dict[str, Any]
+
+
+def instant(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z") if moment else None
+
+
+def number(value: float | None) -> float | None:
+    """Whole nanoseconds read 416169, not 416169.0."""
+    return int(value) if value is not None and value == int(value) and abs(value) < 2**53 else value
+
+
+def named(row: Any) -> Json | None:
+    return {"slug": row.slug, "name": row.name} if row else None
+
+
+def run_row(request: HttpRequest, run: Run) -> Json:
+    return {
+        "id": run.hex,
+        "digest": run.digest,
+        "url": absolute_url(request, run.get_absolute_url()),
+        "status": run.status,
+        "observedAt": instant(run.observed_at),
+        "value": number(run.value),
+        "unit": run.unit or None,
+        "statistic": run.statistic or None,
+        "comparisonKey": run.group.key,
+        "rank": run.rank,
+        "groupSize": run.group.size,
+        "ineligibleReasons": run.ineligible_reasons,
+        "evidence": run.evidence_word,
+        "hardware": run.hardware.name if run.hardware else None,
+        "implementation": run.implementation_name,
+        "operation": run.operation.slug if run.operation else None,
+        "project": run.project.slug if run.project else None,
+        "source": run.source.slug,
+    }
+
+
+def _primary(run: Run) -> Json | None:
+    if run.value is None:
+        return None
+    spread = {"low": number(run.low), "high": number(run.high)}
+    return {
+        "metric": run.group.metric.partition(":")[0],
+        "statistic": run.statistic,
+        "unit": run.unit,
+        "value": number(run.value),
+        "sampleCount": run.sample_count,
+        "uncertainty": None if run.low is None else spread,
+    }
+
+
+def _part(digest: str | None, row: Addressed | None, *columns: str) -> Json:
+    """A referenced manifest, which may not be held yet."""
+    described = {column: getattr(row, column, None) for column in columns}
+    return {"digest": digest, "held": row is not None, **described, "spec": row and row.spec}
+
+
+def _cohort(request: HttpRequest, run: Run) -> Json:
+    group = run.group
+    leader = run if group.leader_id == run.id else group.leader
+    return {
+        "comparisonKey": group.key,
+        "profile": run.profile,
+        "rank": run.rank,
+        "size": group.size,
+        "eligible": not run.ineligible_reasons,
+        "ineligibleReasons": run.ineligible_reasons,
+        "headRunId": leader.hex if leader else None,
+        "url": absolute_url(request, group.get_absolute_url()),
+    }
+
+
+def _lifecycle(run: Run) -> Json:
+    retraction = {"at": instant(run.retracted_at), "reason": run.retraction_reason}
+    earlier = run.supersedes.order_by("id").first()
+    return {
+        "retracted": retraction if run.retracted_at else None,
+        "disputed": run.disputed,
+        "supersedesId": earlier.hex if earlier else None,
+        "supersededById": run.superseded_by.hex if run.superseded_by else None,
+    }
+
+
+def _provenance(run: Run) -> Json:
+    source = run.source
+    columns = ("slug", "name", "kind", "url", "license", "attribution")
+    return {
+        "source": {column: getattr(source, column) or None for column in columns},
+        "benchmark": run.benchmark or None,
+        "externalId": run.external_label or None,
+    }
+
+
+def run_detail(request: HttpRequest, run: Run) -> Json:
+    dossier, group = Dossier(run), run.group
+    holder = dossier.workload or dossier.implementation
+    return {
+        "run": {
+            "id": run.hex,
+            "digest": run.digest,
+            "status": run.status,
+            "observedAt": instant(run.observed_at),
+            "publishedAt": instant(run.published_at),
+            "url": absolute_url(request, run.get_absolute_url()),
+        },
+        "primary": _primary(run),
+        "cohort": _cohort(request, run),
+        "evidence": run.evidence_word,
+        "lifecycle": _lifecycle(run),
+        "flags": [],
+        "implementation": _part(run.implementation_digest, run.implementation, "slug", "name"),
+        "project": named(run.project),
+        "operation": _part(holder and holder.operation_digest, run.operation, "slug", "name"),
+        "workload": _part(group.workload_digest, group.workload, "summary", "bounds"),
+        "protocol": _part(group.protocol_digest, group.protocol, "name"),
+        "environment": _part(group.environment_digest, group.environment, "name"),
+        "hardware": named(run.hardware),
+        "correctness": {
+            "statement": dossier.correctness_statement,
+            "policy": dossier.policy or None,
+            "measured": dossier.spec.get("correctness"),
+        },
+        "measurements": dossier.measurements,
+        "artifacts": [
+            {
+                "role": each.role,
+                "digest": each.digest,
+                "uri": each.uri or None,
+                "fileName": each.file_name or None,
+                "sizeBytes": each.size_bytes,
+                "license": (each.artifact and each.artifact.license) or None,
+                "public": bool(each.artifact and each.artifact.released),
+            }
+            for each in dossier.attachments
+        ],
+        "provenance": _provenance(run),
+        "sourceNativeMetrics": dossier.source_metrics,
+        "manifest": dossier.manifests,
+    }

@@ -1,0 +1,136 @@
+"""Two to eight runs set against each other."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from runs.manifests.canonical import hex_of
+from runs.models import Run, load_manifests
+from runs.policy.noise import Gap, comparatives
+from runs.policy.units import lower_is_better
+from runs.queries.fields import FieldPath, flatten
+from runs.queries.lookup import find_run
+
+FEWEST, MOST = 2, 8
+
+
+class Aligned(NamedTuple):
+    """One field of every run. A value is None where it is not stated."""
+
+    path: FieldPath
+    values: list[Any]
+
+    @property
+    def field(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def differs(self) -> bool:
+        return any(value != self.values[0] for value in self.values)
+
+
+def find_runs(refs: list[str]) -> list[Run]:
+    """In the order given, each once, with the manifests that a comparison reads."""
+    runs = list({run.id: run for run in map(find_run, dict.fromkeys(refs))}.values())
+    groups = [run.group for run in runs]
+    load_manifests(*(part for g in groups for part in (g.workload, g.protocol, g.environment)))
+    return runs
+
+
+def _fields(run: Run, part: str) -> dict[FieldPath, Any]:
+    row = getattr(run.group, part)
+    fields = dict(flatten(row.spec)) if row else {}
+    fields.pop(("operationSpecDigest",), None)
+    if cases := fields.get(("cases",)):
+        fields[("cases",)] = f"{len(cases)} cases ({row.hex[:8]})"
+    return fields
+
+
+@dataclass
+class Comparison:
+    runs: list[Run]
+
+    @property
+    def same_group(self) -> bool:
+        return len({run.group_id for run in self.runs}) == 1
+
+    @cached_property
+    def ranked(self) -> list[Run]:
+        """Best first; none across groups."""
+        ranked = [run for run in self.runs if self.same_group and run.rank]
+        sign = 1 if lower_is_better(self.runs[0].unit) else -1
+        return sorted(ranked, key=lambda run: (sign * (run.value or 0), run.standing.position))
+
+    @cached_property
+    def gap(self) -> Gap | None:
+        """Between the best two."""
+        return self.ranked[0].gap_to(self.ranked[1]) if len(self.ranked) >= FEWEST else None
+
+    @property
+    def verdict(self) -> str:
+        if self.gap is None:
+            return "not_comparable"
+        return "too_close" if self.gap.too_close else "faster"
+
+    @property
+    def winner(self) -> Run | None:
+        return self.ranked[0] if self.verdict == "faster" else None
+
+    @property
+    def summary(self) -> str:
+        if not self.same_group:
+            return "Not comparable: these runs are in different groups, so none is the winner."
+        if self.gap is None:
+            return "Not comparable: fewer than two of these runs are ranked."
+        best, second = (run.implementation_name for run in self.ranked[:2])
+        if self.gap.too_close:
+            claim = f"Too close to call: {best} and {second} are {self.gap.size} apart."
+        else:
+            claim = f"{best} is {self.gap.size} {comparatives(self.runs[0].unit)[0]} than {second}."
+        return f"{claim} {self.gap.explanation}"
+
+    def aligned(self, part: str) -> list[Aligned]:
+        """The fields of the runs' workloads, protocols or environments."""
+        digests = [getattr(run.group, f"{part}_digest") for run in self.runs]
+        if not all(getattr(run.group, part) for run in self.runs):
+            return [Aligned((part,), digests)]
+        if part == "workload" and self._operations.differs:
+            return [
+                Aligned(
+                    (part,),
+                    [
+                        f"{run.group.workload} ({hex_of(d)[:8]})"
+                        for run, d in zip(self.runs, digests, strict=True)
+                    ],
+                )
+            ]
+        specs = [_fields(run, part) for run in self.runs]
+        paths = sorted({path for spec in specs for path in spec})
+        return [Aligned((part, *path), [spec.get(path) for spec in specs]) for path in paths]
+
+    @cached_property
+    def _operations(self) -> Aligned:
+        def stated(run: Run) -> str | None:
+            holder = run.group.workload or run.implementation
+            return holder.operation_digest if holder else None
+
+        digests = [stated(run) for run in self.runs]
+        names = [
+            d and f"{run.operation_name} ({hex_of(d)[:8]})"
+            for run, d in zip(self.runs, digests, strict=True)
+        ]
+        return Aligned(("operation",), names if len(set(digests)) > 1 else names[:1] * len(names))
+
+    @cached_property
+    def differences(self) -> list[Aligned]:
+        """What would have to match for the runs to share a group."""
+        if self.same_group:
+            return []
+        fields = [self._operations]
+        for part in ("workload", "protocol", "environment"):
+            differing = [field for field in self.aligned(part) if field.differs]
+            # An empty mapping is hashed, but has no field to show.
+            digests = Aligned((part,), [getattr(run.group, f"{part}_digest") for run in self.runs])
+            fields += differing or [digests]
+        fields.append(Aligned(("metric",), [run.group.metric for run in self.runs]))
+        return [field for field in fields if field.differs]

@@ -1,0 +1,106 @@
+"""What is shown about a comparison group."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from runs.models import ComparisonGroup, Run
+from runs.models.run import SET_ASIDE, RunQuerySet
+from runs.policy.groups import NO_METRIC
+
+ORDERS = {
+    "rank": ("standing__position",),
+    "-rank": ("-standing__position",),
+    "observed": ("observed_at", "id"),
+    "-observed": ("-observed_at", "-id"),
+    "source": ("-source_score", "id"),
+}
+
+
+def home_group(group: ComparisonGroup) -> ComparisonGroup:
+    """Runs that measured nothing are shown with the group that shares their setup, if any."""
+    if group.has_metric:
+        return group
+    return group.same_setup().exclude(metric=NO_METRIC).order_by("-size", "id").first() or group
+
+
+def ranked_runs(
+    group: ComparisonGroup,
+    order: str = "rank",
+    *,
+    text: str = "",
+    evidence: int = 0,
+    code: bool = False,
+) -> RunQuerySet:
+    runs = Run.objects.with_context().filter(standing__group=group)
+    if "observed" in order:
+        runs = runs.filter(group=group)
+    if order == "source":
+        runs = runs.filter(source_score__isnull=False)
+    if text:
+        names = ("implementation__name", "project__name", "name", "external_id")
+        runs = runs.filter(Q(*((f"{name}__icontains", text) for name in names), _connector=Q.OR))
+    if code:
+        runs = runs.filter(implementation__has_source=True)
+    return runs.filter(evidence__gte=evidence) if evidence else runs
+
+
+def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
+    """Its own, and the failed runs of the same setup that measured nothing."""
+    shared = group.same_setup().filter(metric__in=[group.metric, NO_METRIC]).values("id")
+    runs = Run.objects.listed().with_context().filter(group__in=shared)
+    return runs.filter(SET_ASIDE) if group.size else runs
+
+
+def other_groups(group: ComparisonGroup, most: int = 12) -> list[ComparisonGroup]:
+    """The same workload under another protocol, environment or metric."""
+    others = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
+    others = others.select_related("protocol", "environment", "hardware", "leader")
+    return list(others.exclude(id=group.id).order_by("-size", "id")[:most])
+
+
+def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
+    same_device = group.hardware_id == other.hardware_id
+    differs = {
+        "hardware": not same_device,
+        "environment": same_device and group.environment_digest != other.environment_digest,
+        "protocol": group.protocol_digest != other.protocol_digest,
+        "metric": group.has_metric and group.metric != other.metric,
+    }
+    return [name for name, applies in differs.items() if applies]
+
+
+@dataclass(frozen=True)
+class SourceOrder:
+    """The order on the source's own board, where that goes by a score of its own."""
+
+    places: dict[float, int]
+    leader_id: int
+    other_leader: bool
+
+    def place_of(self, run: Run) -> int | None:
+        return None if run.source_score is None else self.places.get(run.source_score)
+
+
+def source_order(group: ComparisonGroup) -> SourceOrder | None:
+    if not group.leader or group.leader.source_score is None:
+        return None
+    scored = Run.objects.filter(standing__group=group, source_score__isnull=False)
+    rows = list(
+        scored.order_by("-source_score", "standing__rank").values_list(
+            "source_score", "id", "standing__rank"
+        )
+    )
+    if not rows:
+        return None
+    places = {score: n for n, score in enumerate(dict.fromkeys(row[0] for row in rows), 1)}
+    return SourceOrder(places, rows[0][1], rows[0][2] != 1)
+
+
+def rival_of(run: Run) -> Run | None:
+    """Whom a ranked run is measured against: the leader, or for the leader the next in line."""
+    if run.rank is None or run.group.size < 2:
+        return None
+    position = 2 if run.group.leader_id == run.id else 1
+    rivals = Run.objects.filter(standing__group=run.group_id, standing__position=position)
+    return next(iter(rivals.select_related("implementation", "standing")), None)

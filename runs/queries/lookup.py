@@ -1,0 +1,60 @@
+"""Finds things by the references that people and programs use."""
+
+import re
+from typing import Any
+
+from django.db.models import Q
+from django.http import Http404
+
+from runs.manifests.validation import shown
+from runs.models import ComparisonGroup, Run, SlugRedirect
+from runs.models.run import RunQuerySet
+
+
+class NotFound(Http404):
+    """Its message is meant for the visitor."""
+
+
+class Withdrawn(Exception):
+    """Answered with 410 and a tombstone."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.digest)
+        self.run = run
+
+
+def find_run(ref: str, runs: RunQuerySet | None = None) -> Run:
+    found = list((Run.objects.with_setup() if runs is None else runs).matching(ref)[:2])
+    if not found:
+        raise NotFound(f"No run goes by {shown(ref)}. Give its digest, or 8 or more digits of it.")
+    if len(found) > 1:
+        raise NotFound(f"Several runs start with {shown(ref)}. Give more digits.")
+    if found[0].withdrawn_at:
+        raise Withdrawn(found[0])
+    return found[0]
+
+
+def find_group(key: str) -> ComparisonGroup:
+    """By its comparison key or its provisional one."""
+    groups = ComparisonGroup.objects.select_related(
+        "workload", "protocol", "environment", "operation", "hardware", "leader"
+    )
+    if match := re.fullmatch(r"(?:sha256:)?([0-9a-f]{64})", key.lower()):
+        digest = f"sha256:{match[1]}"
+        for group in groups.filter(Q(key=digest) | Q(provisional_key=digest)):
+            return group
+    raise NotFound("No comparison group has that key.")
+
+
+def by_slug(model: Any, slug: str) -> Any:
+    """The row with that slug now or formerly, or None."""
+    for row in model.objects.filter(slug=slug).order_by("-id")[:1]:
+        return row
+    former = SlugRedirect.objects.filter(kind=model._meta.model_name, slug=slug)
+    return model.objects.filter(id__in=former.values("target_id")).first()
+
+
+def find_by_slug(model: Any, slug: str) -> Any:
+    if row := by_slug(model, slug):
+        return row
+    raise NotFound(f"No {model._meta.verbose_name} goes by {shown(slug)}.")

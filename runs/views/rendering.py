@@ -1,0 +1,75 @@
+"""What all page views share."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.cache import patch_vary_headers
+
+from runs.models import Run
+from runs.queries.lookup import Withdrawn, find_run
+from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
+
+
+def render_page(
+    request: HttpRequest,
+    template: str,
+    context: dict[str, Any],
+    *,
+    partials: Sequence[str] = (),
+    status: int = 200,
+) -> HttpResponse:
+    """An htmx request whose target's id is in `partials` gets only the partial of that name."""
+    htmx = getattr(request, "htmx", None)
+    if htmx and not htmx.history_restore_request and htmx.target in partials:
+        template = f"{template}#{htmx.target}"
+    response = render(request, template, context, status=status)
+    patch_vary_headers(response, ["HX-Request", "HX-Target"])
+    return response
+
+
+def redirect_keeping_query(request: HttpRequest, path: str) -> HttpResponse:
+    return HttpResponsePermanentRedirect(
+        f"{path}?{request.GET.urlencode()}" if request.GET else path
+    )
+
+
+def requested_page(
+    request: HttpRequest,
+    rows: QuerySet[Any],
+    order: Sequence[str],
+    *,
+    prefix: str = "",
+    size: int = PAGE_ROWS,
+) -> Page:
+    """Reads `after` and `before`. A cursor that has gone stale gives the first page."""
+    after, before = (request.GET.get(f"{prefix}{name}", "") for name in ("after", "before"))
+    try:
+        return page_of(rows, order, after=after, before=before, size=size)
+    except BadCursor:
+        return page_of(rows, order, size=size)
+
+
+def tombstone(request: HttpRequest, run: Run) -> HttpResponse:
+    return render(request, "runs/tombstone.html", {"run": run}, status=410)
+
+
+def run_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Turns a route's `ref` into the run: 404, 410, or a redirect to the permalink's form."""
+
+    @wraps(view)
+    def with_run(request: HttpRequest, ref: str, **arguments: Any) -> HttpResponse:
+        try:
+            run = find_run(ref)
+        except Withdrawn as gone:
+            return tombstone(request, gone.run)
+        if ref != run.hex and request.method in ("GET", "HEAD") and request.resolver_match:
+            path = reverse(request.resolver_match.view_name, kwargs={"ref": run.hex, **arguments})
+            return redirect_keeping_query(request, path)
+        return view(request, run, **arguments)
+
+    return with_run

@@ -1,0 +1,43 @@
+// Copy buttons start hidden, since they do nothing without this script.
+function showCopyButtons() {
+  for (const button of document.querySelectorAll("[data-copy][hidden]")) button.hidden = false;
+}
+showCopyButtons();
+document.addEventListener("htmx:afterSwap", showCopyButtons);
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  try {
+    await navigator.clipboard.writeText(source.textContent.trim());
+    button.textContent = "Copied";
+  } catch {
+    // The clipboard needs https, so select the text for the reader to copy.
+    getSelection().selectAllChildren(source);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+});
+
+// htmx drops error responses. A refusal that comes as a fragment is meant to be read.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if ([400, 409, 413, 422, 429, 503].includes(detail.xhr.status) && !/^\s*<!doctype/i.test(detail.xhr.response)) {
+    detail.shouldSwap = true;
+    detail.isError = false;
+  }
+});
+
+function showFailure({ detail }) {
+  document.getElementById("request-failed")?.remove();
+  const notice = Object.assign(document.createElement("p"), {
+    id: "request-failed",
+    className: "notice bad",
+    role: "alert",
+    textContent: "That request failed. Nothing on this page was lost; try again.",
+  });
+  detail.target.before(notice);
+}
+document.addEventListener("htmx:responseError", showFailure);
+document.addEventListener("htmx:sendError", showFailure);
+document.addEventListener("htmx:afterSwap", () => document.getElementById("request-failed")?.remove());
