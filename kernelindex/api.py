@@ -15,6 +15,8 @@ from runs.queries.paging import BadCursor
 
 api = NinjaAPI(title="KernelIndex", version=runs.__version__, urls_namespace="api")
 api.add_router("", runs_router)
+api.add_router("", "runs.api.search.router")
+api.add_router("", "runs.api.reruns.router")
 
 
 def problem(status: int, detail: str, **members: Any) -> HttpResponse:

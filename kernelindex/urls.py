@@ -6,6 +6,7 @@ from kernelindex.api import api
 
 urlpatterns = [
     path("", include("runs.urls")),
+    path("", include("attestations.urls")),
     path("api/v1/", api.urls),
     path("healthz", views.healthz, name="healthz"),
     path("admin/", admin.site.urls),

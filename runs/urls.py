@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from runs.views import compare, group, home, operation, run, run_list
 
@@ -11,4 +11,8 @@ urlpatterns = [
     path("compare", compare.compare_page, name="compare"),
     path("operations", operation.operation_list, name="operations"),
     path("operations/<slug>", operation.operation_page, name="operation"),
+    path("", include("runs.views.artifact_urls")),
+    path("", include("runs.views.search_urls")),
+    path("", include("runs.views.sharing_urls")),
+    path("", include("runs.views.trust_urls")),
 ]
