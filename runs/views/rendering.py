@@ -1,18 +1,25 @@
 """What all page views share."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode
 
+from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.cache import patch_vary_headers
+from django.utils.encoding import escape_uri_path
 
 from runs.models import Run
 from runs.queries.lookup import Withdrawn, find_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
+
+# Proxies refuse a response whose headers pass a few kilobytes.
+_LONGEST_QUERY = 2000
 
 
 def render_page(
@@ -22,14 +29,35 @@ def render_page(
     *,
     partials: Sequence[str] = (),
     status: int = 200,
+    json: bool | str = False,
 ) -> HttpResponse:
-    """An htmx request whose target's id is in `partials` gets only the partial of that name."""
+    """An htmx request whose target's id is in `partials` gets only the partial of that name.
+
+    `json` announces the page's data: True for the same route under the API, or another path.
+    """
+    json_url = _same_route_as_json(request) if json is True else json
+    context = {"json_url": json_url, "export_rows": settings.LIMITS.api_page_rows} | context
     htmx = getattr(request, "htmx", None)
     if htmx and not htmx.history_restore_request and htmx.target in partials:
         template = f"{template}#{htmx.target}"
     response = render(request, template, context, status=status)
     patch_vary_headers(response, ["HX-Request", "HX-Target"])
+    if json_url:
+        response["Link"] = f'<{json_url}>; rel="alternate"; type="application/json"'
     return response
+
+
+def _same_route_as_json(request: HttpRequest) -> str:
+    path = re.sub(r"^/gpus\b", "/hardware", escape_uri_path(request.path))
+    query = urlencode(
+        [
+            (name, value)
+            for name, values in request.GET.lists()
+            for value in values
+            if value and name not in ("after", "before", "format")
+        ]
+    )
+    return f"/api/v1{path}?{query}" if 0 < len(query) <= _LONGEST_QUERY else f"/api/v1{path}"
 
 
 def redirect_keeping_query(request: HttpRequest, path: str) -> HttpResponse:

@@ -1,0 +1,102 @@
+"""Any table as CSV or Markdown, in which text never becomes a formula or markup."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+
+from runs.policy.names import slugify
+from runs.queries.urls import absolute_url
+from runs.views.rendering import requested_page
+
+Row = Sequence[Any]
+
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
+# Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
+_FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+\-@＝＋－＠])""")
+_MARKUP = re.compile(r"[\\`*_\[\]|~$@#{}]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+class Address(str):
+    """A path on this site, which a table gives as a full address."""
+
+
+def one_line(text: str) -> str:
+    return _CONTROLS.sub(" ", text).strip()
+
+
+def wants_table(request: HttpRequest) -> bool:
+    wanted = request.GET.get("format", "")
+    if wanted not in ("", "html", "csv", "md"):
+        raise BadRequest("format: must be csv or md.")
+    return wanted in ("csv", "md")
+
+
+def _cell(request: HttpRequest, value: Any, escape: Callable[[str], str]) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+    if isinstance(value, Address):
+        return absolute_url(request, value)
+    return escape(one_line(str(value)))
+
+
+def _for_spreadsheet(text: str) -> str:
+    return _FORMULA.sub(r"\1'", text)
+
+
+def _for_markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
+
+
+def table_response(
+    request: HttpRequest, name: str, columns: Sequence[str], rows: Iterable[Row]
+) -> HttpResponse:
+    """For a request that `wants_table`. Numbers stay exact, and None is an empty cell."""
+    is_csv = request.GET.get("format") == "csv"
+    escape = _for_spreadsheet if is_csv else _for_markdown
+    lines = [[_cell(request, value, escape) for value in row] for row in (columns, *rows)]
+    if is_csv:
+        text = io.StringIO()
+        csv.writer(text).writerows(lines)
+        response = HttpResponse(text.getvalue(), content_type="text/csv; charset=utf-8")
+        response["Content-Disposition"] = f'attachment; filename="{slugify(name, 80)}.csv"'
+    else:
+        lines.insert(1, ["---"] * len(columns))
+        body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        response = HttpResponse(body, content_type="text/markdown; charset=utf-8")
+    response["X-Robots-Tag"] = "noindex"
+    return response
+
+
+def paged_table(
+    request: HttpRequest,
+    name: str,
+    columns: dict[str, Callable[[Any], Any]],
+    rows: QuerySet[Any],
+    order: Sequence[str],
+) -> HttpResponse:
+    """As many rows as an API page holds; a `Link` header leads to the rest."""
+    page = requested_page(request, rows, order, size=settings.LIMITS.api_page_rows)
+    cells = ([read(row) for read in columns.values()] for row in page.rows)
+    response = table_response(request, name, list(columns), cells)
+    if page.next:
+        query = request.GET.copy()
+        query.pop("before", None)
+        query["after"] = page.next
+        path = request.get_full_path().partition("?")[0]
+        response["Link"] = f'<{absolute_url(request, path)}?{query.urlencode()}>; rel="next"'
+    return response
