@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from runs.actions.publish.naming import change_slug
-from runs.actions.writing import Refused, audit, writing
+from runs.actions.writing import Refused, audit, required, writing
 from runs.models import Artifact, Implementation, Naming, Operation, Project, SlugRedirect, Source
 from runs.policy.names import slugify
 
@@ -19,11 +19,6 @@ EDITABLE: dict[type[Editable], tuple[str, ...]] = {
     Source: ("name", "url", "license", "terms", "attribution"),
 }
 LABELS = {"tags": "tag", "aliases": "alias"}
-
-
-def require_reason(reason: str) -> None:
-    if not reason.strip():
-        raise Refused("Give a reason.")
 
 
 def current_value(row: Editable, field: str) -> Any:
@@ -50,7 +45,7 @@ def check_slug(row: Editable, slug: str) -> None:
 
 def edit(row: Editable, values: Mapping[str, Any], *, actor: str, reason: str) -> bool:
     """`values` are by the names in EDITABLE. Returns whether anything changed."""
-    require_reason(reason)
+    reason = required(reason)
     with writing():
         row.refresh_from_db()
         changes = []
@@ -94,7 +89,7 @@ def hide_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) ->
 
 
 def _set_released(artifacts: QuerySet[Artifact], released: bool, actor: str, reason: str) -> int:
-    require_reason(reason)
+    reason = required(reason)
     action = "artifact released" if released else "artifact hidden"
     with writing():
         changing = artifacts.filter(has_content=True).exclude(released=released)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from runs.actions.publish.context import _artifact_columns
+from runs.actions.publish.context import is_released
 from runs.importers.bundle import ARTIFACTS, Bundle
 from runs.importers.entries import ArtifactInfo
 from runs.manifests.problems import printable
@@ -61,7 +61,7 @@ def exposure(bundle: Bundle) -> dict[str, Any]:
     plain: list[ArtifactInfo] = []
     held_back = 0
     for info in _new_content(bundle):
-        if not _artifact_columns(info)["released"]:
+        if not is_released(info):
             held_back += 1
             continue
         kinds[printable(info.kind) or "other"] += 1

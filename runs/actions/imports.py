@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from io import BytesIO
 from typing import IO, Any
 from uuid import uuid4
@@ -124,7 +125,7 @@ def _changing(batch: Import, *states: State) -> Iterator[None]:
 
 
 def _enter(batch: Import, state: State, outcome: str = "") -> None:
-    forget_beat(batch.attempt)
+    transaction.on_commit(partial(forget_beat, batch.attempt))
     batch.state, batch.state_at = state, timezone.now()
     batch.attempt, batch.outcome = uuid4(), outcome
     batch.save()

@@ -5,16 +5,14 @@ from typing import Any
 from django.db.models import QuerySet
 
 from runs.actions.bulk import id_list
-from runs.actions.editorial import require_reason
 from runs.actions.tallies import recounting
-from runs.actions.writing import Refused, audit, writing
-from runs.models import Implementation, Project, Run, SlugRedirect
-from runs.models.merge import ProjectMerge
+from runs.actions.writing import Refused, audit, required, writing
+from runs.models import Implementation, Project, ProjectMerge, Run, SlugRedirect
 
 
 def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, reason: str) -> int:
     """Their slugs redirect to `into`, and later imports follow those redirects."""
-    require_reason(reason)
+    reason = required(reason)
     with writing():
         if not Project.objects.filter(id=into.id).exists():
             raise Refused(f"{into} has itself been merged into another project.")
@@ -43,7 +41,7 @@ def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, re
 
 def undo_merges(merges: QuerySet[ProjectMerge], *, actor: str, reason: str) -> int:
     """What was imported after a merge stays with the project that it went to."""
-    require_reason(reason)
+    reason = required(reason)
     with writing():
         undone = list(merges.order_by("-id"))
         for merge in undone:

@@ -14,8 +14,7 @@ from runs.actions import editorial, merging
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
 from runs.admin.reasons import BUSY, ReasonForm, reason_action, reason_field
-from runs.models import Implementation, Operation, Project, Run, Source
-from runs.models.merge import ProjectMerge
+from runs.models import Implementation, Operation, Project, ProjectMerge, Run, Source
 from runs.sync.feeds import FEEDS
 
 _LONGEST_LABEL = 300

@@ -24,6 +24,7 @@ from runs.actions.originals import read_original
 from runs.actions.publish.report import SUBJECTS
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of, page_of
+from runs.admin.corrections import IMPORT_ACTIONS
 from runs.admin.import_forms import NewImportForm, OptionsForm
 from runs.admin.queues import register_queue
 from runs.admin.reasons import BUSY
@@ -54,6 +55,7 @@ class ImportAdmin(FlatAdmin):
     indexed_filters = ("state__exact", "state__in")
     search_fields = ("label", "uploaded_by", "actor", "=files__sha256")
     search_help_text = "A file name, a user name or a file's SHA-256."
+    actions = IMPORT_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Import]:
         return super().get_queryset(request).defer("preview")

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 
 from runs.admin.base import FlatAdmin
+from runs.admin.corrections import RUN_ACTIONS
 from runs.models import Run
 from runs.models.run import NEWEST_FIRST
 
@@ -44,6 +45,7 @@ class RunAdmin(FlatAdmin):
         "A digest or its first 8 digits, an external id, or words from the name of the "
         "implementation, operation or project."
     )
+    actions = RUN_ACTIONS
     readonly_fields = ("result", "place", "events")
     fieldsets = [
         (None, {"fields": ["manifest", "status", "result", "place", "evidence", "observed_at"]}),
