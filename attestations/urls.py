@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from attestations.views import notes, reports
+
+urlpatterns = [
+    path("runs/<ref>/attest", notes.attest, name="attest"),
+    path("runs/<ref>/notes", notes.notes_page, name="run-notes"),
+    path("runs/<ref>/report", reports.report, name="report"),
+    path("reports/<key>", reports.report_state, name="report-state"),
+]

@@ -75,6 +75,22 @@ LIMITS = Limits(
     }
 )
 
+# What one client may do in an hour.
+RATES = {
+    name: env.number(f"KERNELINDEX_HOURLY_{name.upper()}", default, minimum=1)
+    for name, default in {
+        "notes": 20,
+        "reports": 10,
+        "sign_ups": 5,
+        "wrong_passwords": 10,
+        "password_resets": 5,
+        "checks": 60,
+        "submissions": 10,
+    }.items()
+}
+# How long a request waits for the write lock, which a long import holds.
+LOCK_WAIT_SECONDS = 60
+
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 FETCH_ALLOWED_HOSTS = env.names(
@@ -120,6 +136,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "attestations.middleware.Guards",
 ]
 
 ROOT_URLCONF = "kernelindex.urls"
@@ -150,7 +167,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         # Writers queue for the lock up front, and WAL lets readers carry on meanwhile.
         "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
+        "timeout": LOCK_WAIT_SECONDS,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000",
     }
 else:
@@ -166,6 +183,9 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "account"
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -1,0 +1,35 @@
+"""A long import holds the write lock. A visitor waits for a while, and is then told to retry."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
+
+from attestations.limits import TryLater
+from runs.actions.writing import writing
+
+
+def busy() -> TryLater:
+    message = "The site is busy, probably with an import, and saved nothing. Try again shortly."
+    return TryLater(message, status=503, seconds=30)
+
+
+@contextmanager
+def unless_busy() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise busy() from error
+
+
+@contextmanager
+def writing_as_visitor() -> Iterator[None]:
+    """`writing()`, with the time-out on PostgreSQL that SQLite's connections have already."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                wait = f"{settings.LOCK_WAIT_SECONDS * 1000:.0f}"
+                cursor.execute("SELECT set_config('lock_timeout', %s, true)", [wait])
+        with writing():
+            yield

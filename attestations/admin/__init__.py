@@ -1,0 +1,3 @@
+from attestations.admin import notes, reports
+
+__all__ = ["notes", "reports"]

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django.contrib import admin
+from django.utils.html import format_html, format_html_join
+
+from attestations.actions.notes import approve_notes, hide_notes
+from attestations.admin.shared import QueueAdmin, typed
+from attestations.agreement import verdict_on
+from attestations.models import Attestation
+from runs.admin.queues import register_queue
+from runs.admin.reasons import ReasonForm, reason_action
+from runs.policy.units import format_value
+
+State = Attestation.State
+
+
+class ApprovalForm(ReasonForm):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.initial["reason"] = "On topic and fit to publish."
+
+
+@admin.register(Attestation)
+class AttestationAdmin(QueueAdmin):
+    list_display = ("number", "note", "measured", "by", "run_facts", "state", "created_at")
+    list_filter = ("state",)
+    search_fields = ("body", "author")
+    readonly_fields = ("note", "measured", "by", "run_facts")
+    fields = (
+        *("run_facts", "note", "measured", "by", "created_at", "state"),
+        *("decided_by", "decided_at", "decision_reason"),
+    )
+    actions = [
+        reason_action(
+            "Approve",
+            approve_notes,
+            explanation="These notes become public. An account whose note is approved "
+            "publishes its next ones at once.",
+            done="Notes approved: {count}.",
+            form=ApprovalForm,
+            offered=lambda note: note.state in (State.PENDING, State.HIDDEN),
+            permission="moderate",
+        ),
+        reason_action(
+            "Hide",
+            hide_notes,
+            explanation="These notes stay out of public view. An author with an account sees "
+            "your reason, and their next note waits for a curator.",
+            done="Notes hidden: {count}.",
+            offered=lambda note: note.state in (State.PENDING, State.PUBLISHED),
+            permission="moderate",
+        ),
+    ]
+
+    def note(self, note: Attestation) -> str:
+        """All that approval would make public, so that the list is enough to decide on."""
+        parts = (note.get_type_display(), typed(note.body), note.environment, self.evidence(note))
+        return format_html_join("", "<div>{}</div>", ((part,) for part in parts if part))
+
+    def measured(self, note: Attestation) -> str:
+        if note.observed_ns is None:
+            return ""
+        text = format_value(note.observed_ns, "ns")
+        if verdict := verdict_on(note, note.run):
+            text += f", {verdict.difference} listed: {'agrees' if verdict.agrees else 'disagrees'}"
+        if note.observed_baseline_ns:
+            text += f"; baseline {format_value(note.observed_baseline_ns, 'ns')}"
+        return text
+
+    def by(self, note: Attestation) -> str:
+        kind = "account" if note.is_confirmed else "unconfirmed"
+        return format_html("<bdi>{}</bdi> ({})", note.author, kind) if note.author else ""
+
+
+register_queue("Pending notes", Attestation, Attestation.objects.pending, state__exact="pending")

@@ -1,0 +1,85 @@
+"""The arithmetic on a note. It is done when read, since a protocol's noise band can change."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from attestations.models import Attestation
+from runs.models import Run
+from runs.policy.noise import Reading, agrees, format_gap, ratio
+from runs.policy.units import to_nanoseconds
+
+
+def listed_ns(run: Run) -> float | None:
+    """None unless the run lists a time above zero."""
+    listed = to_nanoseconds(run.value, run.unit)
+    return listed if listed and listed > 0 else None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    observed_ns: float
+    listed_ns: float
+    agrees: bool
+
+    @classmethod
+    def on(cls, observed_ns: float | None, run: Run, band: float) -> "Verdict | None":
+        listed = listed_ns(run)
+        if observed_ns is None or listed is None:
+            return None
+        return cls(observed_ns, listed, agrees(Reading(listed), Reading(observed_ns), band))
+
+    @property
+    def difference(self) -> str:
+        """Such as `2.00× slower than`. A percentage is of the listed value, as the band is."""
+        if self.observed_ns == self.listed_ns:
+            return "the same as"
+        gap = ratio(self.observed_ns, self.listed_ns)
+        if gap < 1.5:
+            gap = 1 + abs(self.observed_ns - self.listed_ns) / self.listed_ns
+        return (
+            f"{format_gap(gap)} {'slower' if self.observed_ns > self.listed_ns else 'faster'} than"
+        )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Of a run's published notes. `verdicts` counts the notes that gave each time."""
+
+    verdicts: Counter[Verdict | None]
+
+    @property
+    def agree(self) -> int:
+        return sum(notes for verdict, notes in self.verdicts.items() if verdict and verdict.agrees)
+
+    @property
+    def disagree(self) -> int:
+        return self.total - self.agree - self.other
+
+    @property
+    def other(self) -> int:
+        return self.verdicts[None]
+
+    @property
+    def total(self) -> int:
+        return self.verdicts.total()
+
+
+def tallies(runs: Iterable[Run], band: float) -> dict[int, Tally]:
+    """By run id, for runs of one group, in one query."""
+    by_id = {run.id: run for run in runs if not run.withdrawn_at}
+    found: dict[int, Tally] = defaultdict(lambda: Tally(Counter()))
+    times = Attestation.objects.published().filter(run__in=list(by_id))
+    for run_id, observed, notes in times.values_list("run", "observed_ns").annotate(Count("id")):
+        found[run_id].verdicts[Verdict.on(observed, by_id[run_id], band)] += notes
+    return found
+
+
+def tally_of(run: Run) -> Tally:
+    return tallies([run], run.group.noise_band)[run.id]
+
+
+def verdict_on(note: Attestation, run: Run) -> Verdict | None:
+    return Verdict.on(note.observed_ns, run, run.group.noise_band)

@@ -1,0 +1,74 @@
+"""Guards for requests that anyone can send, admin's sign-in among them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from attestations.actions.patience import busy, unless_busy
+from attestations.limits import TryLater, client_of, hourly
+from runs.manifests.limits import size_text
+
+# Views that test a password, and redirect only if it was right.
+_PASSWORD_VIEWS = {
+    *("login", "password_change", "delete-account"),
+    *("admin:login", "admin:password_change"),
+}
+_HEADINGS = {413: "Content Too Large", 429: "Too Many Requests", 503: "Service Unavailable"}
+
+
+def _refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    heading = _HEADINGS[status]
+    if request.path.startswith("/api/"):
+        problem = {"type": "about:blank", "title": heading, "status": status, "detail": detail}
+        return JsonResponse(problem, status=status, content_type="application/problem+json")
+    context = {"heading": heading.capitalize(), "detail": detail, "status": status}
+    return HttpResponse(render_to_string("error.html", context), status=status)
+
+
+def _try_later(request: HttpRequest, later: TryLater) -> HttpResponse:
+    response = _refusal(request, later.status, str(later))
+    response["Retry-After"] = later.seconds
+    return response
+
+
+class Guards(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """Refuses a large body by its stated length, before anything reads it."""
+        length, limit = request.META.get("CONTENT_LENGTH", ""), settings.LIMITS.public_upload_bytes
+        with_fields = limit + settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if not str(length).isdecimal() or int(length) <= with_fields:
+            return None
+        if request.path.startswith("/admin/") and request.user.is_staff:
+            return None
+        return _refusal(request, 413, f"That is past the upload limit of {size_text(limit)}.")
+
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
+    ) -> HttpResponse | None:
+        """Pays for a password attempt first, so that parallel guesses cannot outrun the count."""
+        match = request.resolver_match
+        if request.method in ("POST", "PUT") and match and match.view_name in _PASSWORD_VIEWS:
+            try:
+                with unless_busy():
+                    hourly("wrong_passwords").spend(client_of(request))
+            except TryLater as later:
+                return _try_later(request, later)
+            request.META["attestations.password_attempt"] = True
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError) and "database is locked" in str(error):
+            error = busy()
+        return _try_later(request, error) if isinstance(error, TryLater) else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if request.META.get("attestations.password_attempt") and response.status_code == 302:
+            with suppress(OperationalError):
+                hourly("wrong_passwords").refund(client_of(request))
+        return response

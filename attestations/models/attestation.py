@@ -1,0 +1,89 @@
+import re
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from attestations.models.decided import Decided
+from runs.models import Run
+
+
+class AttestationQuerySet(models.QuerySet["Attestation"]):
+    def published(self) -> Self:
+        return self.filter(state=Attestation.State.PUBLISHED)
+
+    def pending(self) -> Self:
+        return self.filter(state=Attestation.State.PENDING)
+
+
+class Attestation(Decided):
+    """Someone's note on a run. Nothing in the index reads it."""
+
+    class Type(models.TextChoices):
+        REPRODUCED = "reproduced", "Reproduced"
+        COULD_NOT_REPRODUCE = "could_not_reproduce", "Could not reproduce"
+        ENVIRONMENT_NOTE = "environment_note", "Environment note"
+        REGRESSION_OBSERVED = "regression_observed", "Regression observed"
+
+    class State(models.TextChoices):
+        PENDING = "pending", "Waiting for a curator"
+        PUBLISHED = "published", "Published"
+        HIDDEN = "hidden", "Hidden by a curator"
+        WITHDRAWN = "withdrawn", "Withdrawn"
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="attestations", db_index=False)
+    type = models.CharField(max_length=30, choices=Type)
+    body = models.TextField(blank=True)
+    # The account's name, or whatever a visitor typed.
+    author = models.CharField(max_length=150, blank=True)
+    account = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="attestations"
+    )
+    observed_ns = models.FloatField(null=True)
+    observed_baseline_ns = models.FloatField(null=True)
+    environment = models.TextField(blank=True)
+    evidence_url = models.TextField(blank=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=12, choices=State, default=State.PENDING)
+    # A curator's latest decision. It outlives a withdrawal, as its author's standing rests on it.
+    approved = models.BooleanField(null=True)
+    # Of the run, the account and the content, so that a note sent twice is filed once.
+    fingerprint = models.CharField(max_length=64, unique=True, null=True)  # noqa: DJ001
+
+    objects = AttestationQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "note"
+        default_permissions = ("view", "change")
+        indexes = [
+            models.Index(name="note_by_run", fields=["run", "state", "-id"]),
+            models.Index(name="note_by_state", fields=["state", "id"]),
+        ]
+        constraints = [
+            Decided.constraint("note"),
+            models.CheckConstraint(
+                name="note_times_above_zero",
+                condition=Q(observed_ns__gt=0) & Q(observed_baseline_ns__gt=0),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Note {self.pk} on run {self.run.hex[:12]}"
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.account_id is not None
+
+    @property
+    def has_columns(self) -> bool:
+        """Pasted logs and tables line up only in a fixed-width font."""
+        return "\n" in self.body and bool(re.search(r"\t|^ |[^.!?\s] {2,}\S", self.body, re.M))
+
+    @property
+    def speedup(self) -> float | None:
+        if self.observed_ns is None or self.observed_baseline_ns is None:
+            return None
+        return self.observed_baseline_ns / self.observed_ns

@@ -1,0 +1,57 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+from django_htmx.http import reswap, retarget
+
+from attestations.actions.notes import file_note, publishes_at_once
+from attestations.forms.notes import NoteForm
+from attestations.limits import TryLater, client_of
+from attestations.models import Attestation
+from attestations.views.forms import account_of, form_page, posted
+from attestations.views.section import NEWEST_NOTE_FIRST, NOTES_A_PAGE, section_context
+from runs.models import Run
+from runs.views.rendering import render_page, requested_page, run_view
+
+_TEMPLATE, _PARTIALS = "attestations/attest.html", ["note-form"]
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+@run_view
+def attest(request: HttpRequest, run: Run) -> HttpResponse:
+    account, later = account_of(request), None
+    form = NoteForm(posted(request), signed_in=account is not None)
+    if form.is_valid():
+        try:
+            note, _ = file_note(run, form.content(), account=account, client=client_of(request))
+        except TryLater as refusal:
+            later = refusal
+        else:
+            return _receipt(request, run, note)
+    elif not form.is_bound and request.GET.get("filed") in Attestation.State.values:
+        return render_page(request, _TEMPLATE, {"run": run, "filed": request.GET["filed"]})
+    context = {"run": run, "at_once": publishes_at_once(account)}
+    return form_page(request, _TEMPLATE, form, context, partials=_PARTIALS, later=later)
+
+
+def _receipt(request: HttpRequest, run: Run, note: Attestation) -> HttpResponse:
+    in_place, is_public = getattr(request, "htmx", False), note.state == note.State.PUBLISHED
+    if in_place and is_public:
+        context = section_context(run) | {"just_published": True}
+        response = render_page(request, "attestations/section.html", context)
+        return reswap(retarget(response, "#community"), "outerHTML show:#community:top")
+    if in_place:
+        context = {"run": run, "filed": note.state}
+        return render_page(request, _TEMPLATE, context, partials=_PARTIALS)
+    if is_public:
+        return redirect(f"{run.get_absolute_url()}#note-{note.id}")
+    return redirect(f"{run.get_absolute_url()}/attest?filed={note.state}")
+
+
+@require_safe
+@run_view
+def notes_page(request: HttpRequest, run: Run) -> HttpResponse:
+    notes = run.attestations.published()
+    page = requested_page(request, notes, NEWEST_NOTE_FIRST, size=NOTES_A_PAGE)
+    return render_page(request, "attestations/notes.html", section_context(run, page))

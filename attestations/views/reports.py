@@ -1,0 +1,51 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from attestations.actions.reports import file_report
+from attestations.forms.notes import ReportForm
+from attestations.hashing import hash_of
+from attestations.limits import TryLater, client_of
+from attestations.models import Report
+from attestations.views.forms import form_page, posted
+from runs.models import Run
+from runs.queries.lookup import NotFound
+from runs.queries.urls import absolute_url
+from runs.views.rendering import render_page, run_view
+
+_TEMPLATE, _PARTIALS = "attestations/report.html", ["report-form"]
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+@run_view
+def report(request: HttpRequest, run: Run) -> HttpResponse:
+    form, later = ReportForm(posted(request)), None
+    if form.is_valid():
+        client = client_of(request)
+        browser = request.META.get("CSRF_COOKIE") or client
+        try:
+            key = file_report(run, form.cleaned_data, browser=browser, client=client)
+        except TryLater as refusal:
+            later = refusal
+        else:
+            path = reverse("report-state", args=[key])
+            if not getattr(request, "htmx", False):
+                return redirect(path)
+            context = {"run": run, "private_link": absolute_url(request, path)}
+            return render_page(request, _TEMPLATE, context, partials=_PARTIALS)
+    return form_page(request, _TEMPLATE, form, {"run": run}, partials=_PARTIALS, later=later)
+
+
+@never_cache
+@require_safe
+def report_state(request: HttpRequest, key: str) -> HttpResponse:
+    found = Report.objects.select_related("run").filter(key_hash=hash_of(key)).first()
+    if not found:
+        raise NotFound("No report has this link. Check that you copied all of it.")
+    context = {"report": found, "private_link": absolute_url(request, request.path)}
+    response = render_page(request, "attestations/report_state.html", context)
+    response["X-Robots-Tag"] = "noindex"
+    return response
