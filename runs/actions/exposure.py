@@ -35,7 +35,8 @@ def _findings(text: str) -> list[tuple[str, str]]:
 
 def _excerpt(text: str) -> list[list[str]]:
     """The lines with findings, else the first ones, each as the text before, at and after it."""
-    marked, opening = [], []
+    marked: list[list[str]] = []
+    opening: list[list[str]] = []
     for line in filter(str.strip, text.expandtabs(4).splitlines()):
         if match := _PRIVATE.search(line):
             before, after = line[: match.start()], line[match.end() :]

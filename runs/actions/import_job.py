@@ -14,7 +14,7 @@ from runs.actions.exposure import exposure
 from runs.actions.heartbeat import beating
 from runs.actions.ingest import can_publish, publish_batch
 from runs.actions.originals import keep_originals, originals_on_disk
-from runs.actions.publish import Plan, Report, plan
+from runs.actions.publish import Plan, Report, forecast, plan
 from runs.actions.writing import Refused, audit, writing
 from runs.importers.options import Progress, no_progress
 from runs.importers.reading import FORMATS, read_bundle
@@ -23,6 +23,7 @@ from runs.models.imports import Import, current_version
 from runs.sync.feeds import fetched
 
 KEPT_ERRORS = 500
+FORECAST_ROWS = 50
 State = Import.State
 logger = logging.getLogger(__name__)
 
@@ -80,7 +81,7 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
         originals_on_disk(batch) as inputs,
         read_bundle(inputs, batch.read_options, progress) as bundle,
     ):
-        planned = plan(bundle, progress)
+        planned = plan(bundle, progress, community=batch.community_source)
         if batch.approved and can_publish(planned.report, batch.skip_invalid):
             with writing():
                 batch = mine.select_for_update().get()
@@ -122,5 +123,6 @@ def _detected(planned: Plan) -> dict[str, Any]:
 def _preview(planned: Plan) -> dict[str, Any]:
     return _detected(planned) | {
         "has_valid": any(planned.report.totals.values()),
+        "forecast": forecast(planned, FORECAST_ROWS),
         "exposure": exposure(planned.bundle),
     }

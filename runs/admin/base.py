@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 from django.contrib import admin
@@ -43,7 +43,7 @@ class FlatAdmin(admin.ModelAdmin):
     change_list_template = "admin/desk/change_list.html"
     change_form_template = "admin/desk/change_form.html"
     # All in one direction, served by an index, and ending in a unique column that is never null.
-    ordering: Sequence[str] = ("-pk",)
+    ordering: ClassVar[tuple[str, ...]] = ("-pk",)
     # Query parameters that an index serves in that order. Others search a window at a time.
     indexed_filters: Sequence[str] = ()
     # The column in which a search for a digest, or for its first digits, looks.

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from runs.actions import corrections
+from runs.actions import corrections, trust
 from runs.admin.reasons import ReasonForm, reason_action
 from runs.models import Import, Run
 
@@ -23,6 +23,15 @@ class SupersedeForm(ReasonForm):
         if len(found) != 1:
             raise forms.ValidationError(f"{'More than one' if found else 'No'} run matches this.")
         return found[0]
+
+
+class NoiseBandForm(ReasonForm):
+    band = forms.FloatField(
+        label="Noise band",
+        min_value=0,
+        max_value=10,
+        help_text="A fraction: 0.01 is 1%.",
+    )
 
 
 def _is_published(batch: Any) -> bool:
@@ -95,4 +104,15 @@ IMPORT_ACTIONS = [
         done="Runs reinstated: {count}.",
         offered=_is_published,
     ),
+]
+
+PROTOCOL_ACTIONS = [
+    reason_action(
+        "Set noise band",
+        trust.set_noise_band,
+        form=NoiseBandForm,
+        single=True,
+        explanation="Gaps below the band are too close to call. Ranks do not depend on it.",
+        done="The noise band is set.",
+    )
 ]

@@ -10,6 +10,7 @@ from django.utils.html import format_html
 
 from runs.actions import editorial
 from runs.admin.base import FlatAdmin, link, list_of
+from runs.admin.corrections import PROTOCOL_ACTIONS
 from runs.admin.reasons import reason_action
 from runs.models import (
     Artifact,
@@ -64,6 +65,7 @@ class WorkloadAdmin(FlatAdmin):
 class ProtocolAdmin(FlatAdmin):
     list_display = ("name", "harness", "harness_version", "noise_band")
     list_filter = ("harness",)
+    actions = PROTOCOL_ACTIONS
     search_fields = ("name", "harness", "harness_version")
     digest_field = "manifest__digest"
 

@@ -30,7 +30,8 @@ class _FilesField(forms.FileField):
 
 
 class NewImportForm(forms.Form):
-    files = _FilesField(
+    uploads = _FilesField(
+        label="Files",
         required=False,
         allow_empty_file=True,
         help_text="Manifests, catalog exports, result files or archives, read as one batch.",
@@ -54,7 +55,7 @@ class NewImportForm(forms.Form):
     def named_files(self) -> Sequence[tuple[str, Any]]:
         text = self.cleaned_data["text"]
         pasted = [("pasted text", text.encode())] if text.strip() else []
-        return [(file.name, file) for file in self.cleaned_data["files"]] + pasted
+        return [(file.name, file) for file in self.cleaned_data["uploads"]] + pasted
 
 
 class OptionsForm(forms.Form):

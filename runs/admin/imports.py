@@ -88,8 +88,8 @@ class ImportAdmin(FlatAdmin):
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         self._require_publisher(request)
-        is_post = request.method == "POST"
-        form = NewImportForm(*((request.POST, request.FILES) if is_post else ()), label_suffix="")
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        form = NewImportForm(data, files, label_suffix="")
         if form.is_valid():
             with _reporting(lambda why: form.add_error(None, why)):
                 if url := form.cleaned_data["url"]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
@@ -66,7 +66,7 @@ class KeysetChangeList(ChangeList):
         columns = [column.removeprefix("-") for column in ordering]
         try:
             values = self.root_queryset.values_list(*columns).get(pk=pk)
-        except (self.model.DoesNotExist, ValueError, ValidationError) as error:
+        except (ObjectDoesNotExist, ValueError, ValidationError) as error:
             raise IncorrectLookupParameters from error
         past = "lt" if ordering[0].startswith("-") == forward else "gt"
         *leading, (last, value) = zip(columns, values, strict=True)

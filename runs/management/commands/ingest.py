@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -10,11 +11,16 @@ from django.db import OperationalError
 
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.publish import Report
+from runs.actions.writing import Refused
 from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS, Input
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
 from runs.manifests.problems import InvalidInput, Problem
+from runs.sync.feeds import PUBLIC_CATALOG, fetched
+
+ACTOR = "(command line)"
+NOT_WITH_RESTORE = ("starter", "dry_run", "format", "fact", "only", "skip_invalid", "no_logs")
 
 
 class Command(BaseCommand):
@@ -23,13 +29,16 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("paths", nargs="*", metavar="PATH")
+        add("paths", nargs="*", metavar="PATH_OR_URL")
         add("--starter", action="store_true", help="Take the starter data.")
+        add("--public-catalog", action="store_true", help="Fetch the newest public export.")
         add("--dry-run", action="store_true", help="Report what would change; publish nothing.")
         add("--format", default="", metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")
         add("--fact", action="append", default=[], metavar="NAME=VALUE", help="What a file omits.")
         add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
         add("--skip-invalid", action="store_true", help="Publish the rest despite errors.")
+        add("--no-logs", action="store_true", help="Leave logs out.")
+        add("--restore", action="store_true", help="Rebuild an empty site from its own export.")
         add("--json", action="store_true", help="Print the report as one JSON object.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -37,6 +46,8 @@ class Command(BaseCommand):
             report = self.run(options)
         except InvalidInput as failure:
             report = Report(errors=failure.problems)
+        except Refused as refusal:
+            report = Report(errors=[Problem.at("command line", str(refusal))])
         except OperationalError as error:
             report = Report(errors=[Problem.at("database", str(error).strip())])
         if options["json"]:
@@ -48,21 +59,38 @@ class Command(BaseCommand):
             raise CommandError(f"{len(report.errors):,} error(s); nothing was published.")
 
     def run(self, options: dict[str, Any]) -> Report:
+        remotes = [PUBLIC_CATALOG] if options["public_catalog"] else []
+        remotes += filter(is_url, options["paths"])
         inputs = [STARTER] if options["starter"] else []
-        inputs += [Input(Path(path), str(path)) for path in options["paths"]]
-        if not inputs:
-            raise InvalidInput.at("command line", "give at least one path, or --starter")
+        inputs += [Input(Path(path), str(path)) for path in options["paths"] if not is_url(path)]
+        if not inputs and not remotes:
+            message = "give at least one path or URL, --starter or --public-catalog"
+            raise InvalidInput.at("command line", message)
+        if options["restore"] and (others := [name for name in NOT_WITH_RESTORE if options[name]]):
+            raise InvalidInput.at("--restore", f"cannot go with --{others[0].replace('_', '-')}")
         read_options = ReadOptions(
-            options["format"], parse_facts(options["fact"]), options["only"], limits=settings.LIMITS
+            options["format"],
+            parse_facts(options["fact"]),
+            options["only"],
+            keep_logs=not options["no_logs"],
+            limits=settings.LIMITS,
         )
         require_schema()
-        with ProgressBars(options.get("stderr") or sys.stderr) as progress:
+        with (
+            ProgressBars(options.get("stderr") or sys.stderr) as progress,
+            fetched(remotes, progress) as downloads,
+        ):
+            if options["restore"]:
+                from runs.actions.restore import restore
+
+                return restore(inputs + downloads, actor=ACTOR, progress=progress)
             return ingest(
-                inputs,
-                actor="(command line)",
+                inputs + downloads,
+                actor=ACTOR,
                 options=read_options,
                 dry_run=options["dry_run"],
                 skip_invalid=options["skip_invalid"],
+                remote=" ".join(remotes),
                 progress=progress,
             )
 
@@ -81,6 +109,10 @@ class Command(BaseCommand):
             self.stdout.write("Published.")
         elif not report.errors:
             self.stdout.write("Dry run: nothing was published.")
+
+
+def is_url(path: object) -> bool:
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", str(path)))
 
 
 def parse_facts(pairs: list[str]) -> dict[str, str]:

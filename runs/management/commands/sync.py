@@ -6,6 +6,7 @@ from django.core.management import BaseCommand, CommandError
 
 from runs.actions.import_job import work_on
 from runs.actions.imports import create_remote_import
+from runs.management.commands.ingest import ACTOR
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
 from runs.models import Import
@@ -33,7 +34,7 @@ class Command(BaseCommand):
     def sync(self, feed: str, options: dict[str, Any]) -> bool:
         batch = create_remote_import(
             feed,
-            actor="(command line)",
+            actor=ACTOR,
             approved=not options["preview"],
             skip_invalid=options["skip_invalid"],
         )

@@ -36,7 +36,7 @@ def work():
 
 def upload(client, *files, **fields):
     uploads = [SimpleUploadedFile(name, content) for name, content in files]
-    response = client.post(NEW_IMPORT, {"files": uploads, **fields})
+    response = client.post(NEW_IMPORT, {"uploads": uploads, **fields})
     assert response.status_code == 302, response.context["form"].errors
     return Import.objects.latest("id")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from runs.admin.base import list_of, page_of
-from runs.models import Run
+from runs.models import AuditEvent, Run
 from runs.tests import samples
 from runs.tests.admin.desk import act, staff
 
@@ -74,3 +74,11 @@ def test_correcting_needs_its_own_permission(trio):
     act(publisher, "retract", trio, reason="Because")
     act(publisher, "retract_its_runs", [trio[0].batch], reason="Because")
     assert (ranks(), buttons(publisher, trio[0])) == ([1, 2, 3], [])
+
+
+def test_a_protocol_gets_a_noise_band(curator, trio):
+    protocol = trio[0].group.protocol
+    act(curator, "set_noise_band", [protocol], band="nan", reason="Noisy")
+    act(curator, "set_noise_band", [protocol], band="0.05", reason="Noisy")
+    assert samples.fresh(trio[0]).group.noise_band == 0.05
+    assert AuditEvent.objects.filter(action="noise band set").count() == 1

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import threading
 from dataclasses import replace
 from datetime import timedelta
@@ -9,6 +10,7 @@ from datetime import timedelta
 import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 import runs
 from runs.actions import import_job, originals
@@ -45,6 +47,9 @@ def test_a_preview_publishes_nothing_until_a_curator_says_so(curator):
     page = curator.get(page_of(batch)).text
     assert "This is a preview" in page
     assert "a (2).json" in page
+    leaders = strip_tags(page.partition('id="leaders"')[2].partition("</table>")[0])
+    assert re.search(r"slow.*9.*fast.*4", leaders, re.DOTALL)
+    assert "1 of 2" in page
 
     decide(staff("second", "publish_run"), batch, "publish")
     assert (batch.state, batch.uploaded_by, batch.actor) == ("published", "curator", "second")
@@ -191,12 +196,14 @@ def test_only_a_publisher_may_import(curator):
     assert staff("stranger").get(page_of(batch)).status_code == 403
 
 
-def test_a_submission_has_the_public_limit_and_its_submitter(settings):
+def test_a_submission_has_its_own_source_and_the_public_limit(curator, settings):
     user = User.objects.create_user("ada")
     source = SourceInfo("community-ada", "ada", "community")
     arguments = {"actor": "ada", "submitter": user, "community": source}
     import_files([("a.json", bundle_bytes(FAST))], **arguments)
-    assert user.imports.get().community_source == source
+    work()
+    decide(curator, user.imports.get(), "publish")
+    assert Run.objects.get().source.slug == "community-ada"
     settings.LIMITS = replace(settings.LIMITS, public_upload_bytes=10)
     with pytest.raises(Refused, match="10 bytes"):
         import_files([("a.json", bundle_bytes(FAST))], **arguments)

@@ -137,3 +137,23 @@ def test_an_odd_answer_from_the_leaderboard_is_named(server, answer, why):
     server.answer("/api/kernels", answer)
     with pytest.raises(InvalidInput, match=why):
         leaderboard_files()
+
+
+def test_ingest_takes_urls_and_the_public_catalog(server):
+    offer(server, export())
+    assert "Dry run" in command("ingest", "--public-catalog", "--dry-run")
+    assert not Import.objects.exists()
+    command("ingest", "--public-catalog")
+    assert Source.objects.get(slug="acme").last_synced_at
+    url = server.answer("/a.json", bundle_bytes(samples.result("other")))
+    assert "runs: 1 new" in command("ingest", url)
+    batch = Import.objects.latest("id")
+    assert (batch.remote, batch.files.get().name) == (url, "a.json")
+
+
+def test_ingest_reports_a_refused_url_as_json(unlisted):
+    url, output = unlisted.answer("/a.json", b"{}"), StringIO()
+    with pytest.raises(CommandError):
+        call_command("ingest", url, "--json", stdout=output)
+    assert json.loads(output.getvalue())["errors"][0]["where"] == url
+    assert unlisted.requests == []
