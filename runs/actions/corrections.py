@@ -16,16 +16,13 @@ _NOT_RETRACTED = {"retracted_at": None, "retraction_reason": "", "retracted_with
 
 
 def _correct(runs: Runs, action: str, actor: str, reason: str, **state: Any) -> int:
+    groups: set[int] = set()
     with writing():
-        ids, groups, now = (
-            list(dict.fromkeys(runs.values_list("id", flat=True))),
-            set(),
-            timezone.now(),
-        )
+        ids, now = list(dict.fromkeys(runs.values_list("id", flat=True))), timezone.now()
         for chunk in chunked(ids):
             changing = Run.objects.filter(id__in=chunk)
             with recounting(chunk if "withdrawn_at" in state else []):
-                changing.update(**state)
+                changing.update(**state, has_history=True)
             event = {"at": now, "actor": actor, "action": action, "reason": reason}
             rows = list(changing.only("name", "manifest_id", "group_id"))
             insert(AuditEvent, [event | {"subject": str(run), "run_id": run.id} for run in rows])
@@ -88,7 +85,7 @@ def supersede(run: Run, *, by: Run, actor: str, reason: str) -> int:
         other = Run.objects.filter(id=run.id).exclude(superseded_by=successor)
         changed = _correct(other, "superseded", actor, reason, superseded_by=successor)
         if changed:
-            audit(actor=actor, action="supersedes an earlier run", subject=successor, reason=reason)
+            audit(actor=actor, action="superseded an earlier run", subject=successor, reason=reason)
     return changed
 
 

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import F, FloatField, Func
 
 from runs.actions.bulk import chunked, id_list, insert, update
-from runs.models import ComparisonGroup, Record, Run, Standing
+from runs.actions.flags import Findings, store_findings
+from runs.models import ComparisonGroup, Flag, Record, Run, Standing
 from runs.policy.noise import DEFAULT_NOISE_BAND, ratio
+from runs.policy.plausibility import OUTLIER, far_ahead
 from runs.policy.ranking import Contender, rank
 from runs.policy.records import records
 from runs.policy.units import lower_is_better
@@ -58,21 +61,38 @@ def outline(ranked: Ranked) -> list[float]:
     return [ranked[i * (len(ranked) - 1) // max(count - 1, 1)][1].value for i in range(count)]
 
 
+@dataclass
+class Ranking:
+    """What a chunk of groups ought to hold."""
+
+    ranked: dict[int, Ranked] = field(default_factory=dict)
+    summaries: list[dict[str, Any]] = field(default_factory=list)
+    records: list[dict[str, Any]] = field(default_factory=list)
+    findings: Findings = field(default_factory=dict)
+
+
+def ranking_of(group_ids: Sequence[int]) -> Ranking:
+    contenders, result = contenders_in(group_ids), Ranking()
+    groups = ComparisonGroup.objects.filter(id__in=group_ids)
+    for group_id, metric, band in groups.values_list("id", "metric", "protocol__noise_band"):
+        runs, unit = contenders[group_id], metric.rpartition(":")[2]
+        lower, band = lower_is_better(unit), DEFAULT_NOISE_BAND if band is None else band
+        ranked = result.ranked[group_id] = rank(runs, lower)
+        result.summaries.append(_summary(group_id, ranked))
+        result.records += [_record(group_id, *pair) for pair in records(runs, lower, band)]
+        if finding := far_ahead(ranked, unit):
+            result.findings[ranked[0][1].id, finding.code] = (group_id, finding)
+    return result
+
+
 def rerank(group_ids: Iterable[int]) -> None:
     for chunk in chunked(sorted(set(group_ids))):
-        contenders = contenders_in(chunk)
-        groups = ComparisonGroup.objects.filter(id__in=chunk)
-        rankings, summaries, new_records = {}, [], []
-        for group_id, metric, band in groups.values_list("id", "metric", "protocol__noise_band"):
-            runs, lower = contenders[group_id], lower_is_better(metric.rpartition(":")[2])
-            ranked = rankings[group_id] = rank(runs, lower)
-            summaries.append(_summary(group_id, ranked))
-            band = DEFAULT_NOISE_BAND if band is None else band
-            new_records += [_record(group_id, *pair) for pair in records(runs, lower, band)]
-        _store_standings(rankings)
-        update(ComparisonGroup, summaries)
+        result = ranking_of(chunk)
+        _store_standings(result.ranked)
+        update(ComparisonGroup, result.summaries)
         Record.objects.filter(group__in=chunk).delete()
-        insert(Record, new_records)
+        insert(Record, result.records)
+        store_findings(Flag.objects.filter(group__in=chunk, code=OUTLIER), result.findings)
 
 
 def _summary(group_id: int, ranked: Ranked) -> dict[str, Any]:

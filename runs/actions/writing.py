@@ -29,6 +29,9 @@ def writing() -> Iterator[None]:
 def audit(*, actor: str, action: str, subject: object, reason: str = "") -> AuditEvent:
     """With a run as its subject, the event shows in that run's public history."""
     run = subject if isinstance(subject, Run) else None
+    if run:
+        run.has_history = True
+        Run.objects.filter(id=run.id).update(has_history=True)
     return AuditEvent.objects.create(
         actor=actor, action=action, subject=str(subject), reason=reason, run=run
     )

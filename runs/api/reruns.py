@@ -1,3 +1,126 @@
-from ninja import Router
+"""What runners call, and the public list of a run's reruns."""
+
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema, Status
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from runs.actions.reruns import Upload, record_rerun
+from runs.actions.writing import Refused
+from runs.api.schemas.problem import problems
+from runs.api.schemas.runs import RunRow
+from runs.api.serializers import Json, instant, run_row
+from runs.manifests.fields import Title
+from runs.models import Rerun, Run, Runner
+from runs.models.rerun import token_hash
+from runs.queries.lookup import find_run
+from runs.queries.trust import MOST_LISTED, rerun_summary
 
 router = Router(tags=["reruns"])
+QUEUE_ROWS = 200
+
+
+class RunnerToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Runner | None:
+        return Runner.objects.filter(token_hash=token_hash(token), revoked_at=None).first()
+
+
+class Machine(Schema):
+    devices: Annotated[list[Title], Field(min_length=1, max_length=16)]
+    software: Annotated[dict[Title, Title], Field(max_length=16)]
+
+
+class RerunUpload(Schema):
+    machine: Machine
+    repetitions: Annotated[
+        list[list[dict[str, Any]]],
+        Field(max_length=100, description="For each repetition, the dossiers that it gave."),
+    ]
+    failure: Title = ""
+
+
+class RerunOut(Schema):
+    at: str
+    operator: str
+    host: str
+    revoked: bool
+    machine: Machine
+    samples: list[float]
+    unit: str
+    outcome: Rerun.Outcome
+    summary: str
+    mismatches: dict[str, str]
+    matchReason: str | None
+    settlement: str | None
+
+
+class Reruns(Schema):
+    reruns: list[RerunOut]
+
+
+class Receipt(Schema):
+    rerun: RerunOut
+    evidence: str
+    disputed: bool
+
+
+class Queue(Schema):
+    hardware: str
+    runs: list[RunRow]
+
+
+def _rerun(rerun: Rerun, run: Run) -> Json:
+    return {
+        "at": instant(rerun.at),
+        "operator": rerun.runner.operator,
+        "host": rerun.runner.host,
+        "revoked": rerun.runner.revoked_at is not None,
+        "machine": rerun.machine,
+        "samples": rerun.samples,
+        "unit": run.unit,
+        "outcome": rerun.outcome,
+        "summary": rerun_summary(rerun, run),
+        "mismatches": rerun.mismatches,
+        "matchReason": rerun.match_reason or None,
+        "settlement": rerun.settlement or None,
+    }
+
+
+@router.get("/reruns/queue", auth=RunnerToken(), response={200: Queue, **problems(401)})
+def rerun_queue(request: Any) -> Json:
+    """The runs that curators queued for this runner's hardware, oldest request first."""
+    hardware = request.auth.hardware
+    queued = (
+        Run.objects.listed().with_context().filter(rerun_request__isnull=False, hardware=hardware)
+    )
+    rows = [run_row(request, run) for run in queued.order_by("rerun_request__id")[:QUEUE_ROWS]]
+    return {"hardware": hardware.name, "runs": rows}
+
+
+@router.get("/runs/{ref}/reruns", response={200: Reruns, **problems(404, 410)})
+def list_reruns(request: HttpRequest, ref: str) -> Json:
+    """A run's latest controlled reruns, newest first."""
+    run = find_run(ref)
+    newest = run.reruns.select_related("runner").order_by("-id")[:MOST_LISTED]
+    return {"reruns": [_rerun(rerun, run) for rerun in newest]}
+
+
+@router.post(
+    "/runs/{ref}/reruns",
+    auth=RunnerToken(),
+    response={201: Receipt, **problems(401, 404, 410, 422)},
+)
+def upload_rerun(request: Any, ref: str, upload: RerunUpload) -> Any:
+    """Takes a runner's token. The server decides whether the rerun matches and agrees."""
+    run = find_run(ref)
+    try:
+        sent = Upload(upload.machine.model_dump(), upload.repetitions, upload.failure)
+        rerun = record_rerun(run, request.auth, sent)
+    except Refused as refusal:
+        raise HttpError(422, str(refusal)) from None
+    run.refresh_from_db(fields=["evidence", "disputed"])
+    return Status(
+        201, {"rerun": _rerun(rerun, run), "evidence": run.evidence_word, "disputed": run.disputed}
+    )

@@ -32,7 +32,7 @@ def list_runs(
     project: str = "",
     status: str = "",
     since: str = "",
-    limit: int = Query(100, ge=1, le=settings.LIMITS.api_page_rows),  # type: ignore[type-arg]
+    limit: int = Query(100, ge=1, le=settings.LIMITS.api_page_rows),
     cursor: str = "",
 ) -> Json:
     """Runs, the most recently observed first. Failed runs are listed too."""

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from runs.models import Run
+from runs.models import Flag, Run
 from runs.models.manifest import Addressed
 from runs.queries.dossier import Dossier
+from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url
 
 Json = dict[str, Any]
@@ -41,6 +42,9 @@ def run_row(request: HttpRequest, run: Run) -> Json:
         "groupSize": run.group.size,
         "ineligibleReasons": run.ineligible_reasons,
         "evidence": run.evidence_word,
+        "flagged": run.flag_count > 0,
+        "disputed": run.disputed,
+        "exposed": run.exposed,
         "hardware": run.hardware.name if run.hardware else None,
         "implementation": run.implementation_name,
         "operation": run.operation.slug if run.operation else None,
@@ -84,15 +88,20 @@ def _cohort(request: HttpRequest, run: Run) -> Json:
     }
 
 
-def _lifecycle(run: Run) -> Json:
+def _lifecycle(run: Run, trust: Trust) -> Json:
     retraction = {"at": instant(run.retracted_at), "reason": run.retraction_reason}
-    earlier = run.supersedes.order_by("id").first()
+    earlier = next(iter(trust.supersedes), None)
     return {
         "retracted": retraction if run.retracted_at else None,
         "disputed": run.disputed,
         "supersedesId": earlier.hex if earlier else None,
         "supersededById": run.superseded_by.hex if run.superseded_by else None,
     }
+
+
+def _flag(flag: Flag) -> Json:
+    decision = {"state": flag.state, "reason": flag.reason or None}
+    return {"code": flag.code, "message": flag.message, "holds": flag.holds, **decision}
 
 
 def _provenance(run: Run) -> Json:
@@ -107,6 +116,7 @@ def _provenance(run: Run) -> Json:
 
 def run_detail(request: HttpRequest, run: Run) -> Json:
     dossier, group = Dossier(run), run.group
+    trust = Trust(dossier)
     holder = dossier.workload or dossier.implementation
     return {
         "run": {
@@ -120,11 +130,21 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
         "primary": _primary(run),
         "cohort": _cohort(request, run),
         "evidence": run.evidence_word,
-        "lifecycle": _lifecycle(run),
-        "flags": [],
+        "lifecycle": _lifecycle(run, trust),
+        "flags": [_flag(flag) for flag in trust.flags if flag.stands],
+        "clearedFlags": [_flag(flag) for flag in trust.flags if not flag.stands],
+        "floor": trust.floor
+        and {"nanoseconds": trust.floor.nanoseconds, "basis": trust.floor.basis},
+        "advisories": [{"id": each.id, "title": each.title} for each in trust.advisories],
+        "history": [
+            {"at": instant(event.at), "action": event.action, "reason": event.reason}
+            for event in trust.history
+        ],
         "implementation": _part(run.implementation_digest, run.implementation, "slug", "name"),
         "project": named(run.project),
-        "operation": _part(holder and holder.operation_digest, run.operation, "slug", "name"),
+        "operation": _part(
+            holder.operation_digest if holder else None, run.operation, "slug", "name"
+        ),
         "workload": _part(group.workload_digest, group.workload, "summary", "bounds"),
         "protocol": _part(group.protocol_digest, group.protocol, "name"),
         "environment": _part(group.environment_digest, group.environment, "name"),

@@ -129,6 +129,9 @@ class Run(Addressed):
     flag_count = models.SmallIntegerField(default=0)
     held = models.BooleanField(default=False)
     disputed = models.BooleanField(default=False)
+    exposed = models.BooleanField(default=False)
+    # Most runs have no history or reruns, and their pages need not look for any.
+    has_history = models.BooleanField(default=False)
 
     retracted_at = models.DateTimeField(null=True)
     retraction_reason = models.TextField(blank=True)
@@ -253,6 +256,17 @@ class Run(Addressed):
         assert self.reading
         assert other.reading
         return Gap.between(self.reading, other.reading, self.group.noise_band)
+
+    @property
+    def rerun_obstacle(self) -> str:
+        """Why a runner could not repeat it; empty if one could."""
+        if self.status != "passed":
+            return "It did not pass, so there is no result to confirm."
+        if self.implementation is None or self.hardware_id is None:
+            return "Its implementation or environment is not held yet."
+        if not self.implementation.has_source:
+            return "Its source code is not public, so a runner has nothing to build."
+        return ""
 
     def leads_to(self, other: "Run") -> bool:
         """Whether `other` is this run, or supersedes it directly or through others."""

@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models import Q
 from django.http import Http404
 
+from runs.manifests.canonical import hex_of
 from runs.manifests.validation import shown
-from runs.models import ComparisonGroup, Run, SlugRedirect
+from runs.models import ComparisonGroup, Run, SlugRedirect, Tombstone
 from runs.models.run import RunQuerySet
 
 
@@ -18,7 +19,7 @@ class NotFound(Http404):
 class Withdrawn(Exception):
     """Answered with 410 and a tombstone."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run | Tombstone) -> None:
         super().__init__(run.digest)
         self.run = run
 
@@ -26,6 +27,8 @@ class Withdrawn(Exception):
 def find_run(ref: str, runs: RunQuerySet | None = None) -> Run:
     found = list((Run.objects.with_setup() if runs is None else runs).matching(ref)[:2])
     if not found:
+        if tombstone := Tombstone.objects.filter(digest=f"sha256:{hex_of(ref.lower())}").first():
+            raise Withdrawn(tombstone)
         raise NotFound(f"No run goes by {shown(ref)}. Give its digest, or 8 or more digits of it.")
     if len(found) > 1:
         raise NotFound(f"Several runs start with {shown(ref)}. Give more digits.")

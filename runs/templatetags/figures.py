@@ -9,6 +9,7 @@ from django.utils.safestring import mark_safe
 
 from runs.manifests.canonical import hex_of
 from runs.policy import noise, units
+from runs.policy.evidence import Level
 
 register = template.Library()
 register.filter("format_value", units.format_value)
@@ -73,22 +74,37 @@ def outside_link(url: str, text: str = "") -> str:
     return format_html('<a href="{}" rel="nofollow noopener">{}</a>', url, text or url)
 
 
+_BADGE = ' <a class="badge {}" href="/methodology#{}">{}</a>'
+
+
 @register.filter
 def marks(run: Any) -> str:
     """Badges for whatever a reader of a table must not miss about a run."""
     states = (
-        (run.status != "passed", "bad", run.status.replace("_", " ")),
-        (run.retracted_at, "bad", "retracted"),
-        (run.superseded_by_id, "warn", "superseded"),
-        (run.held, "bad", "held"),
-        (run.flag_count and not run.held, "warn", "flagged"),
-        (run.disputed, "warn", "disputed"),
+        (run.status != "passed", "bad", "ranks", run.status.replace("_", " ")),
+        (run.retracted_at, "bad", "corrections", "retracted"),
+        (run.superseded_by_id, "warn", "corrections", "superseded"),
+        (run.held, "bad", "checks", "held"),
+        (run.flag_count and not run.held, "warn", "checks", "flagged"),
+        (run.disputed, "warn", "reruns", "disputed"),
+        (run.exposed, "warn", "advisories", "exposed"),
     )
-    shown = ((tone, text) for applies, tone, text in states if applies)
-    return format_html_join("", ' <span class="badge {}">{}</span>', shown)
+    return format_html_join("", _BADGE, (badge for applies, *badge in states if applies))
+
+
+@register.filter
+def evidence_badge(run: Any, prefix: str = "") -> str:
+    tone = "good" if run.evidence >= Level.VERIFIED else ""
+    return format_html(_BADGE, tone, "evidence", f"{prefix}{run.evidence_word}")
 
 
 @register.filter
 def cells(sizes: list[int | None]) -> str:
     """A row of integers; a template loop over a large suite's cells would dominate its page."""
     return mark_safe("".join(f"<td>{'–' if size is None else int(size)}</td>" for size in sizes))
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In a template, `mapping.items` would find a key that is called `items` first."""
+    return list(mapping.items())

@@ -12,6 +12,7 @@ from runs.queries.dossier import Dossier
 from runs.queries.fields import labelled
 from runs.queries.signature import arguments, case_table
 from runs.queries.source_figures import source_figures
+from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url
 from runs.views.rendering import render_page, run_view
 from runs.views.strip_chart import place_in_group
@@ -27,6 +28,7 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "run": run,
         "group": run.group,
         "dossier": dossier,
+        "trust": Trust(dossier),
         "rival": rival,
         "gap": run.gap_to(rival) if rival else None,
         "strip": place_in_group(run),

@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from runs.views import trust
+
+urlpatterns = [
+    path("methodology", trust.methodology, name="methodology"),
+    path("advisories", trust.advisory_list, name="advisories"),
+    path("advisories.atom", trust.AdvisoryFeed(), name="advisory-feed"),
+    path("advisories/<int:number>", trust.advisory_page, name="advisory"),
+    path("compare/implementations", trust.implementation_comparison, name="head-to-head"),
+]

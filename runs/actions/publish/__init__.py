@@ -1,7 +1,8 @@
 """The one write path: `plan` a bundle without a lock, then `apply` it in one transaction."""
 
 from runs.actions.publish.applying import apply
+from runs.actions.publish.forecasting import forecast
 from runs.actions.publish.planning import Plan, plan
 from runs.actions.publish.report import Report
 
-__all__ = ["Plan", "Report", "apply", "plan"]
+__all__ = ["Plan", "Report", "apply", "forecast", "plan"]

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from django.db.models import Q
+
 from runs.actions.bulk import ids_by
 from runs.importers.entries import AS_PUBLISHED, Entry, RunDetails
-from runs.models import Run
+from runs.models import Run, Tombstone
 
 RunEntry = Entry[RunDetails]
 
@@ -13,7 +15,7 @@ RunEntry = Entry[RunDetails]
 @dataclass
 class Matches:
     new: list[RunEntry] = field(default_factory=list)
-    # Each with the id of the run that is held, or None for a repeat within the batch.
+    # Each with the id of the run that is held, or None for a tombstone or a repeat in the batch.
     known: list[tuple[RunEntry, int | None]] = field(default_factory=list)
     # New runs that are fuller copies of held ones, by digest.
     replaces: dict[str, list[Run]] = field(default_factory=dict)
@@ -25,6 +27,9 @@ def match_runs(entries: list[RunEntry]) -> Matches:
     same_origin = defaultdict(list)
     for run in Run.objects.filter(origin__in=origins).order_by("-completeness", "id"):
         same_origin[run.origin].append(run)
+    digests = [entry.manifest.digest for entry in entries]
+    tombstones = Tombstone.objects.filter(Q(digest__in=digests) | Q(origin__in=origins))
+    withdrawn = {key for keys in tombstones.values_list("digest", "origin") for key in keys if key}
     matches, seen = Matches(), set()
     for entry in sorted(entries, key=lambda entry: -entry.details.completeness):
         digest, details = entry.manifest.digest, entry.details
@@ -33,6 +38,8 @@ def match_runs(entries: list[RunEntry]) -> Matches:
         as_published = details.completeness == AS_PUBLISHED
         if digest in held:
             matches.known.append((entry, held[digest]))
+        elif withdrawn & {digest, details.origin}:
+            matches.known.append((entry, None))
         elif any(run.withdrawn_at for run in thinner) or (twins != thinner and not as_published):
             matches.known.append((entry, twins[0].id))
         elif details.origin in seen and not as_published:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from runs.actions.bulk import chunked, ids_by
+from runs.actions.publish.community import confine
 from runs.actions.publish.matching import match_runs
 from runs.actions.publish.report import SUBJECTS, Report
 from runs.importers.bundle import Bundle
-from runs.importers.entries import Entry
+from runs.importers.entries import Entry, SourceInfo
 from runs.importers.options import Progress, no_progress
 from runs.manifests import kinds
 from runs.manifests.problems import FieldPath
@@ -36,7 +37,12 @@ class Plan:
     report: Report
 
 
-def plan(bundle: Bundle, progress: Progress = no_progress) -> Plan:
+def plan(
+    bundle: Bundle, progress: Progress = no_progress, *, community: SourceInfo | None = None
+) -> Plan:
+    """With `community`, the batch has only a community submission's rights."""
+    if community:
+        confine(bundle, community)
     report = Report(skipped=bundle.skipped, warnings=bundle.warnings)
     total, done = bundle.count(*kinds.SPECS), 0
     for subject, shelves in SUBJECTS.items():
@@ -63,7 +69,9 @@ def _count_runs(entries: list[Entry[Any]], report: Report) -> None:
     matches = match_runs(entries)
     report.new["runs"] += len(matches.new)
     report.superseded += sum(map(len, matches.replaces.values()))
-    to_retract = [run_id for entry, run_id in matches.known if entry.details.retraction_reason]
+    to_retract = [
+        run_id for entry, run_id in matches.known if run_id and entry.details.retraction_reason
+    ]
     report.retracted += sum(bool(entry.details.retraction_reason) for entry in matches.new)
     report.retracted += Run.objects.filter(
         id__in=to_retract, retracted_at=None, retracted_by_source=False

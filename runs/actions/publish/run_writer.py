@@ -92,6 +92,7 @@ class RunWriter:
     def _supersede(self, run: Run, successor_id: int, reason: str) -> None:
         Run.objects.filter(id=run.id).update(superseded_by=successor_id)
         audit(actor=AuditEvent.SOURCE, action="superseded", subject=run, reason=reason)
+        Run.objects.filter(id=successor_id).update(has_history=True)
         self.report.superseded += 1
         self.changed_groups.add(run.group_id)
 

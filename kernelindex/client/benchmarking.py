@@ -1,0 +1,85 @@
+"""Runs the command that the operator typed, and reads what it wrote with the importers."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from runs.importers.bundle import DOSSIER_PARTS
+from runs.importers.options import ReadOptions
+from runs.importers.reading import Input, read_bundle
+from runs.manifests import kinds
+from runs.manifests.manifest import envelope
+from runs.manifests.problems import InvalidInput
+
+PLACEHOLDER = "{output}"
+
+
+class CommandFailed(Exception):
+    """The benchmark itself failed, which is a result. Its message is fit to be public."""
+
+
+def measure(
+    command: Sequence[str], output: Path | None, options: ReadOptions
+) -> list[dict[str, Any]]:
+    """One repetition's dossiers, from `{output}`, else from `output`, else from standard output."""
+    with tempfile.TemporaryDirectory(prefix="kernelindex-") as scratch:
+        target = output or Path(scratch) / "result.json"
+        before = _written_at(target)
+        to_file = output is not None or any(PLACEHOLDER in word for word in command)
+        words = [word.replace(PLACEHOLDER, str(target)) for word in command]
+        # The code under test has no business with the runner's token.
+        environment = {
+            k: v
+            for k, v in os.environ.items()
+            if not k.endswith("_TOKEN") or not k.startswith("KERNELINDEX_")
+        }
+        try:
+            done = subprocess.run(
+                words, env=environment, stdout=sys.__stderr__ if to_file else subprocess.PIPE
+            )
+        except OSError as error:
+            raise InvalidInput.at(words[0], f"cannot be started: {error.strerror}") from None
+        if done.returncode:
+            raise CommandFailed(f"The benchmark command exited with status {done.returncode}.")
+        if not to_file:
+            target.write_bytes(done.stdout)
+        elif _written_at(target) == before:
+            raise InvalidInput.at(str(output or PLACEHOLDER), "was not written by the command")
+        facts = {"observed_at": datetime.now(UTC).isoformat(), **options.facts}
+        return _dossiers(Input(target, "the command's output"), replace(options, facts=facts))
+
+
+def _written_at(path: Path) -> int:
+    return max(
+        (each.stat().st_mtime_ns for each in (path, *path.rglob("*")) if each.exists()), default=0
+    )
+
+
+def _dossiers(output: Input, options: ReadOptions) -> list[dict[str, Any]]:
+    dossiers = []
+    with read_bundle([output], options) as bundle:
+        if bundle.problems:
+            raise InvalidInput(*bundle.problems)
+        for run in bundle.each(kinds.RUN):
+            digests = {
+                name: run.manifest.spec.get(f"{name}Digest", run.manifest.digest)
+                for name in DOSSIER_PARTS
+            }
+            parts = {name: bundle.get(digests[name], kind) for name, kind in DOSSIER_PARTS.items()}
+            # Metadata may hold paths and names, and the server needs none of it.
+            dossiers.append(
+                {
+                    name: envelope(p.manifest.kind, p.manifest.spec, {"name": "rerun"})
+                    for name, p in parts.items()
+                    if p
+                }
+            )
+    if not dossiers:
+        raise InvalidInput.at(output.name, "holds no result")
+    return dossiers

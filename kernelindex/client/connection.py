@@ -1,0 +1,73 @@
+"""JSON over HTTP to one instance, with failures as plain messages."""
+
+import json
+from collections.abc import Mapping
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import quote, urlencode, urlsplit
+from urllib.request import Request, urlopen
+
+import runs
+from runs.manifests.problems import printable
+
+TIMEOUT_SECONDS = 120
+
+
+class ServerError(Exception):
+    """`status` is None when no answer came."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(printable(message))
+        self.status = status
+
+
+def run_path(ref: str) -> str:
+    """The API path of a run, from any reference to it or its pasted permalink."""
+    bare = urlsplit(ref).path.rstrip("/").rpartition("/")[2] if "/runs/" in ref else ref
+    return f"/runs/{quote(bare.strip(), safe=':')}"
+
+
+class Connection:
+    def __init__(self, server: str, token: str = "") -> None:
+        if not server.startswith(("http://", "https://")):
+            raise ServerError(
+                "Give the server as an http(s) URL, with --server or KERNELINDEX_URL."
+            )
+        self.server, self.token = server.rstrip("/"), token.strip()
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.send(f"{path}?{urlencode(query, doseq=True)}" if query else path)
+
+    def post(self, path: str, body: Mapping[str, Any]) -> Any:
+        return self.send(path, json.dumps(body).encode())
+
+    def send(
+        self, path: str, body: bytes | None = None, content_type: str = "application/json"
+    ) -> Any:
+        try:
+            request = Request(f"{self.server}/api/v1{path}", body)
+            request.add_header("User-Agent", f"kernelindex/{runs.__version__}")
+            request.add_header("Content-Type", content_type)
+            if self.token:
+                # So that a redirect cannot carry the token to another host.
+                request.add_unredirected_header("Authorization", f"Bearer {self.token}")
+            with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
+                return json.load(response)
+        except HTTPError as error:
+            raise ServerError(_refusal(error), error.code) from None
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise ServerError(f"{self.server} did not answer like a KernelIndex server.") from None
+        except (OSError, HTTPException) as error:
+            raise ServerError(
+                f"Cannot reach {self.server}: {getattr(error, 'reason', error)}"
+            ) from None
+        except ValueError:
+            raise ServerError("The server's address or the token is malformed.") from None
+
+
+def _refusal(error: HTTPError) -> str:
+    try:
+        return str(json.load(error)["detail"])
+    except (ValueError, LookupError, TypeError, OSError):
+        return f"The server answered {error.code} {error.reason}."

@@ -1,0 +1,144 @@
+"""What a community submission may do: add new runs under its own source, and nothing else."""
+
+from dataclasses import replace
+from typing import Any
+
+from runs.actions.publish.matching import RunEntry, match_runs
+from runs.actions.publish.naming import inferred_project, project_ids
+from runs.actions.publish.run_rows import source_slug
+from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
+from runs.importers.entries import AS_PUBLISHED, Details, Entry, RunDetails, SourceInfo
+from runs.importers.sources import BUILT_IN, LOCAL
+from runs.manifests import kinds
+from runs.manifests.manifest import envelope
+from runs.manifests.problems import Where
+from runs.models import Artifact, ComparisonGroup, Implementation, Manifest, Run, Source, Workload
+from runs.policy.names import slugify
+
+LEADERBOARD = "leaderboard"
+_WAITING: dict[tuple[str, ...], list[tuple[Any, str]]] = {
+    (kinds.OPERATION,): [(Workload, "operation"), (Implementation, "operation")],
+    kinds.WORKLOADS: [(ComparisonGroup, "workload")],
+    (kinds.IMPLEMENTATION,): [(Run, "implementation")],
+    (kinds.PROTOCOL,): [(ComparisonGroup, "protocol")],
+    (kinds.ENVIRONMENT,): [(ComparisonGroup, "environment")],
+}
+
+
+def confine(bundle: Bundle, community: SourceInfo) -> None:
+    """Refuses what is not allowed, and files the rest under the community's source."""
+    if set(bundle.sources) - set(BUILT_IN) or "catalog" in bundle.formats.values():
+        bundle.error(
+            next(iter(bundle.formats)), "defines sources, which only a curator's import may do"
+        )
+    bundle.sources = {community.slug: community}
+    _confine_runs(bundle, community)
+    _confine_projects(bundle, community)
+    _refuse_filling_in(bundle)
+    for entry in list(bundle.each(kinds.OPERATION)):
+        held = Manifest.objects.filter(digest=entry.manifest.digest).exists()
+        _rewrite(bundle, entry, Details() if held else replace(entry.details, slug=""))
+    for bounds in list(bundle.each(BOUNDS)):
+        bundle.spool.remove(BOUNDS, bounds.workload_digest)
+        bundle.skip("bounds, which only a curator's import may set")
+    for artifact in list(bundle.each(ARTIFACTS)):
+        named_before = Implementation.objects.filter(source_digest=artifact.digest)
+        if named_before.exists() or Artifact.objects.filter(digest=artifact.digest).exists():
+            bundle.spool.remove(ARTIFACTS, artifact.digest)
+
+
+def _rewrite(bundle: Bundle, entry: Entry[Any], details: Details | RunDetails) -> None:
+    bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
+    bundle.put(entry.manifest, entry.where, details)
+
+
+def _refuse(bundle: Bundle, entry: Entry[Any], attempt: str) -> None:
+    bundle.error(entry.where, f"{attempt}, which only a curator's import may do")
+    bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
+
+
+def _poses_as(entry: RunEntry, community: SourceInfo) -> str:
+    slug = source_slug(entry)
+    source = Source.objects.filter(slug=slug).first() or BUILT_IN.get(slug)
+    if source is None or slug in (LOCAL, community.slug):
+        return ""
+    # An importer names the tool that wrote a file. That is not the submitter's claim.
+    by_importer = entry.details.completeness < AS_PUBLISHED and source.kind != LEADERBOARD
+    return "" if by_importer else source.name
+
+
+def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool) -> str:
+    spec, details = entry.manifest.spec, entry.details
+    if name := _poses_as(entry, community):
+        return f"names the source “{name}”"
+    if replaces or details.retraction_reason or details.supersedes:
+        return "would retract or supersede a run"
+    groups = ComparisonGroup.objects.filter(
+        **{
+            f"{part}_digest": spec[f"{part}Digest"]
+            for part in ("workload", "protocol", "environment")
+        }
+    )
+    if Run.objects.filter(group__in=groups, source__kind=LEADERBOARD).exists():
+        return "would join a leaderboard's group"
+    return ""
+
+
+def _confine_runs(bundle: Bundle, community: SourceInfo) -> None:
+    for chunk in list(bundle.chunks(kinds.RUN)):
+        matches = match_runs(chunk)
+        new = {entry.manifest.digest for entry in matches.new}
+        for entry in chunk:
+            digest, stated = entry.manifest.digest, entry.details
+            if attempt := _attempt(entry, community, digest in matches.replaces):
+                _refuse(bundle, entry, attempt)
+                continue
+            kept = RunDetails(
+                community.slug, origin=stated.origin, completeness=stated.completeness
+            )
+            _rewrite(
+                bundle,
+                entry,
+                replace(kept, suspicious=stated.suspicious) if digest in new else kept,
+            )
+
+
+def _confine_projects(bundle: Bundle, community: SourceInfo) -> None:
+    """An implementation that names someone else's project goes under the submitter's own."""
+
+    def is_anothers(slug: str) -> bool:
+        held = project_ids([slug]).get(slug)
+        own_runs = Run.objects.filter(project=held, source__slug=community.slug)
+        return held is not None and slug != community.slug and not own_runs.exists()
+
+    projects = list(bundle.each(kinds.PROJECT))
+    only_project = projects[0].details.slug if len(projects) == 1 else ""
+    for entry in projects:
+        if project_ids([entry.details.slug]):
+            bundle.spool.remove(kinds.PROJECT, entry.details.slug)
+    for entry in list(bundle.each(kinds.IMPLEMENTATION)):
+        named = entry.details.project_slug or only_project
+        slug = named or inferred_project(entry.manifest)[0]
+        if not named or is_anothers(slug):
+            if named:
+                bundle.warn(
+                    f"The project {slug} is not yours, so this is filed under your own name."
+                )
+            slug = community.slug
+            own = envelope(kinds.PROJECT, {"name": community.name}, {"name": slug})
+            bundle.add(own, Where("submitter"), details=Details(slug))
+        # Implementations that share a slug are shown as revisions of one another.
+        own_slug = f"{community.slug}-{slugify(entry.manifest.metadata['name'])}"[:200]
+        held = Manifest.objects.filter(digest=entry.manifest.digest).exists()
+        _rewrite(bundle, entry, Details("" if held else own_slug, entry.details.name, slug))
+
+
+def _refuse_filling_in(bundle: Bundle) -> None:
+    """A manifest's names are not hashed, so supplying a missing one would label others' runs."""
+    for shelves, links in _WAITING.items():
+        for entry in list(bundle.each(*shelves)):
+            for model, link in links:
+                waiting = {link: None, f"{link}_digest": entry.manifest.digest}
+                if model.objects.filter(**waiting).exists():
+                    _refuse(bundle, entry, "would fill in what published results refer to")
+                    break

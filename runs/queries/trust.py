@@ -1,0 +1,110 @@
+"""How far one run can be trusted: its checks, advisories, reruns and corrections."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from runs.models import Advisory, AuditEvent, Flag, Rerun, Run
+from runs.policy.evidence import Level
+from runs.policy.noise import Gap, comparatives
+from runs.policy.plausibility import Floor, Physics
+from runs.policy.units import format_value, lower_is_better, to_nanoseconds
+from runs.queries.dossier import Dossier
+
+MOST_LISTED = 50
+
+
+class Rung(NamedTuple):
+    word: str
+    reached: bool
+    note: str
+
+
+def rerun_summary(rerun: Rerun, run: Run) -> str:
+    """In words, with the arithmetic where the two may be compared."""
+    measured, listed = rerun.reading, run.reading
+    if rerun.outcome == Rerun.Outcome.UNMATCHED:
+        differing = " and ".join(sorted(rerun.mismatches))
+        hope = " unless a curator confirms the match" if rerun.can_be_confirmed else ""
+        return f"Its {differing} did not match this run's, so it does not count{hope}."
+    if measured is None or listed is None:
+        return f"The rerun failed. {rerun.failure}"
+    size = Gap.between(measured, listed, run.group.noise_band).size
+    better, worse = comparatives(run.unit)
+    direction = better if (measured.value < listed.value) == lower_is_better(run.unit) else worse
+    difference = "the same as" if measured.value == listed.value else f"{size} {direction} than"
+    return (
+        f"The rerun {rerun.outcome}: {format_value(measured.value, run.unit)} is {difference} "
+        f"the listed {format_value(listed.value, run.unit)}."
+    )
+
+
+class Trust:
+    def __init__(self, dossier: Dossier) -> None:
+        self.dossier, self.run = dossier, dossier.run
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        """Cleared ones too. A decision on one is always in the history."""
+        if not self.run.flag_count and not self.run.has_history:
+            return []
+        return list(self.run.flags.filter(applies=True).order_by("id"))
+
+    @cached_property
+    def advisories(self) -> list[Advisory]:
+        return list(Advisory.objects.filter(exposures__run=self.run)) if self.run.exposed else []
+
+    @cached_property
+    def reruns(self) -> list[tuple[Rerun, str]]:
+        if not self.run.has_history:
+            return []
+        newest = self.run.reruns.select_related("runner").order_by("-id")[:MOST_LISTED]
+        return [(rerun, rerun_summary(rerun, self.run)) for rerun in newest]
+
+    @cached_property
+    def history(self) -> list[AuditEvent]:
+        if not self.run.has_history:
+            return []
+        return list(self.run.history.order_by("-at", "-id")[:MOST_LISTED])
+
+    @cached_property
+    def supersedes(self) -> list[Run]:
+        return (
+            list(self.run.supersedes.order_by("id")[:MOST_LISTED]) if self.run.has_history else []
+        )
+
+    @cached_property
+    def floor(self) -> Floor | None:
+        workload, environment = self.dossier.workload, self.dossier.environment
+        if workload is None or self.run.status != "passed":
+            return None
+        floor = Physics.of(
+            workload.spec, workload.bounds, environment.spec if environment else None
+        ).floor
+        return floor if to_nanoseconds(self.run.value, self.run.unit) else None
+
+    @property
+    def times_floor(self) -> float | None:
+        time = to_nanoseconds(self.run.value, self.run.unit)
+        return min(time / self.floor.nanoseconds, 1e300) if self.floor and time else None
+
+    @property
+    def ladder(self) -> list[Rung]:
+        run = self.run
+        needs = {
+            "public source code": run.implementation and run.implementation.has_source,
+            "raw samples or logs": run.has_raw_evidence,
+        }
+        missing = " and ".join(need for need, held in needs.items() if not held)
+        verified, replicated = run.evidence >= Level.VERIFIED, run.evidence >= Level.REPLICATED
+        rerun = "an agreeing rerun by a runner that this site’s curators approved"
+        second = "agreeing reruns by two runners with different operators and hosts"
+        return [
+            Rung("reported", True, f"{run.source.name} states it."),
+            Rung(
+                "reproducible",
+                not missing,
+                f"Needs {missing}." if missing else "Has source code and raw evidence.",
+            ),
+            Rung("verified", verified, f"{'Has' if verified else 'Needs'} {rerun}."),
+            Rung("replicated", replicated, f"{'Has' if replicated else 'Needs'} {second}."),
+        ]
