@@ -27,7 +27,7 @@ def _output(*command: str) -> str:
 
 def nvidia_devices(output: str) -> tuple[list[str], dict[str, str]]:
     rows = [row for row in csv.reader(output.splitlines(), skipinitialspace=True) if len(row) == 2]
-    return [name for name, _ in rows], {"NVIDIA driver": driver for _, driver in rows}
+    return [name for name, _ in rows], {"NVIDIA driver": rows[0][1]} if rows else {}
 
 
 def amd_devices(output: str) -> tuple[list[str], dict[str, str]]:

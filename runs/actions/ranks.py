@@ -10,14 +10,16 @@ from django.db.models import F, FloatField, Func
 
 from runs.actions.bulk import chunked, id_list, insert, update
 from runs.actions.flags import Findings, store_findings
+from runs.actions.summaries import summarize
 from runs.models import ComparisonGroup, Flag, Record, Run, Standing
 from runs.policy.noise import DEFAULT_NOISE_BAND, ratio
 from runs.policy.plausibility import OUTLIER, far_ahead
 from runs.policy.ranking import Contender, rank
-from runs.policy.records import records
+from runs.policy.records import lead_changes, records
 from runs.policy.units import lower_is_better
 
 OUTLINE_POINTS = 48
+HISTORY_POINTS = 100
 Ranked = list[tuple[int, Contender]]
 
 
@@ -78,29 +80,33 @@ def ranking_of(group_ids: Sequence[int]) -> Ranking:
         runs, unit = contenders[group_id], metric.rpartition(":")[2]
         lower, band = lower_is_better(unit), DEFAULT_NOISE_BAND if band is None else band
         ranked = result.ranked[group_id] = rank(runs, lower)
-        result.summaries.append(_summary(group_id, ranked))
-        result.records += [_record(group_id, *pair) for pair in records(runs, lower, band)]
+        leaders = lead_changes(runs, lower)
+        result.summaries.append(_summary(group_id, ranked, leaders))
+        result.records += [_record(group_id, *pair) for pair in records(leaders, band)]
         if finding := far_ahead(ranked, unit):
             result.findings[ranked[0][1].id, finding.code] = (group_id, finding)
     return result
 
 
 def rerank(group_ids: Iterable[int]) -> None:
-    for chunk in chunked(sorted(set(group_ids))):
+    ids = sorted(set(group_ids))
+    for chunk in chunked(ids):
         result = ranking_of(chunk)
         _store_standings(result.ranked)
         update(ComparisonGroup, result.summaries)
         Record.objects.filter(group__in=chunk).delete()
         insert(Record, result.records)
         store_findings(Flag.objects.filter(group__in=chunk, code=OUTLIER), result.findings)
+    summarize(ids)
 
 
-def _summary(group_id: int, ranked: Ranked) -> dict[str, Any]:
+def _summary(group_id: int, ranked: Ranked, leaders: list[Contender]) -> dict[str, Any]:
     return {
         "id": group_id,
         "size": len(ranked),
         "leader_id": ranked[0][1].id if ranked else None,
         "outline": outline(ranked),
+        "history": [run.id for run in leaders[:1] + leaders[1:][1 - HISTORY_POINTS :]],
     }
 
 

@@ -23,7 +23,7 @@ Dossier = dict[str, ValidManifest]
 
 @dataclass(frozen=True)
 class Upload:
-    """`machine["devices"]` names the GPUs and the CPU. A repetition is the dossiers that it gave."""
+    """`machine["devices"]` names the GPUs and the CPU. A repetition is a list of dossiers."""
 
     machine: dict[str, Any]
     repetitions: list[list[Any]]

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from runs.models import AuditEvent, Run, SiteState
+
+# Sent after a change to the public record is committed.
+changed = Signal()
 
 
 class Refused(Exception):
@@ -24,6 +28,7 @@ def writing() -> Iterator[None]:
             update_fields=["token"],
         )
         yield
+        transaction.on_commit(lambda: changed.send(sender=SiteState), robust=True)
 
 
 def audit(*, actor: str, action: str, subject: object, reason: str = "") -> AuditEvent:

@@ -47,7 +47,8 @@ class RunnerAdmin(FlatAdmin):
         reason_action(
             "Revoke",
             runners.revoke_runners,
-            explanation="Its token stops working, and its reruns no longer verify or dispute any run.",
+            explanation="Its token stops working, and its reruns no longer verify or dispute any "
+            "run.",
             done="Revoked: {count}.",
             offered=lambda runner: not runner.revoked_at,
         ),
@@ -102,21 +103,24 @@ class RerunAdmin(FlatAdmin):
         reason_action(
             "Confirm the match",
             runners.confirm_matches,
-            explanation="Say why this is the same implementation, workload and hardware although the digests differ. The rerun then counts.",
+            explanation="Say why this is the same implementation, workload and hardware although "
+            "the digests differ. The rerun then counts.",
             done="Matched: {count}.",
             offered=lambda rerun: rerun.can_be_confirmed,
         ),
         reason_action(
             "Settle the dispute",
             runners.settle_disputes,
-            explanation="The rerun stays on the run's page, with your reason. If it was right, retract the run as well.",
+            explanation="The rerun stays on the run's page, with your reason. If it was right, "
+            "retract the run as well.",
             done="Settled: {count}.",
             offered=lambda rerun: rerun.disputes,
         ),
         reason_action(
             "Undo the last decision",
             runners.undo_decisions,
-            explanation="Reopens a settled dispute or, where there is none, takes back a confirmed match.",
+            explanation="Reopens a settled dispute or, where there is none, takes back a "
+            "confirmed match.",
             done="Undone: {count}.",
             offered=lambda rerun: rerun.settlement or rerun.match_reason,
         ),

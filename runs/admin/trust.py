@@ -9,7 +9,7 @@ from runs.actions import trust
 from runs.admin.base import FlatAdmin, actor_of, link
 from runs.admin.queues import register_queue
 from runs.admin.reasons import reason_action
-from runs.models import Advisory, Flag, Tombstone
+from runs.models import Advisory, Flag
 
 
 @admin.display(description="Run")
@@ -40,14 +40,16 @@ class FlagAdmin(FlatAdmin):
         reason_action(
             "Clear",
             trust.clear_flags,
-            explanation="The result is possible after all, and a held run gets its rank. The run's page shows your reason.",
+            explanation="The result is possible after all, and a held run gets its rank. The "
+            "run's page shows your reason.",
             done="Cleared: {count}.",
             offered=lambda flag: flag.state != Flag.State.CLEARED,
         ),
         reason_action(
             "Confirm",
             trust.confirm_flags,
-            explanation="The finding stands, and a held run stays unranked. The run's page shows your reason.",
+            explanation="The finding stands, and a held run stays unranked. The run's page shows "
+            "your reason.",
             done="Confirmed: {count}.",
             offered=lambda flag: flag.state != Flag.State.CONFIRMED,
         ),
@@ -65,7 +67,8 @@ class AdvisoryAdmin(FlatAdmin):
         reason_action(
             "Withdraw",
             trust.withdraw_advisories,
-            explanation="Its runs are no longer marked as exposed. Its page stays, with your reason.",
+            explanation="Its runs are no longer marked as exposed. Its page stays, with your "
+            "reason.",
             done="Withdrawn: {count}.",
             offered=lambda advisory: not advisory.withdrawn_at,
         )
@@ -79,14 +82,6 @@ class AdvisoryAdmin(FlatAdmin):
 
     def save_model(self, request: HttpRequest, obj: Advisory, form: Any, change: bool) -> None:
         trust.save_advisory(obj, actor=actor_of(request))
-
-
-@admin.register(Tombstone)
-class TombstoneAdmin(FlatAdmin):
-    list_display = ("digest", "withdrawn_at", "withdrawal_reason")
-    list_filter = ("withdrawn_at",)
-    search_fields = ("withdrawal_reason",)
-    digest_field = "digest"
 
 
 register_queue("Flags to review", Flag, Flag.objects.awaiting_review, state__exact="open")

@@ -14,6 +14,7 @@ from runs.models.run import Run, RunAlias
 from runs.models.setup import Environment, Hardware, Protocol
 from runs.models.site_state import SiteState
 from runs.models.source import Source
+from runs.models.summaries import Coverage, Win
 from runs.models.tombstone import Tombstone
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Artifact",
     "AuditEvent",
     "ComparisonGroup",
+    "Coverage",
     "Environment",
     "Exposure",
     "Flag",
@@ -47,6 +49,7 @@ __all__ = [
     "Source",
     "Standing",
     "Tombstone",
+    "Win",
     "Workload",
     "load_manifests",
 ]

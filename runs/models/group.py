@@ -22,7 +22,9 @@ class ComparisonGroup(models.Model):
     workload = models.ForeignKey(Workload, models.PROTECT, null=True, related_name="groups")
     protocol = models.ForeignKey(Protocol, models.PROTECT, null=True, related_name="groups")
     environment = models.ForeignKey(Environment, models.PROTECT, null=True, related_name="groups")
-    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="groups")
+    operation = models.ForeignKey(
+        Operation, models.PROTECT, null=True, related_name="groups", db_index=False
+    )
     hardware = models.ForeignKey(Hardware, models.PROTECT, null=True, related_name="groups")
 
     size = models.IntegerField(default=0)
@@ -30,9 +32,15 @@ class ComparisonGroup(models.Model):
     source_native = models.BooleanField(default=False)
     # A sample of the ranked values, best first, so that a chart costs the same in any group.
     outline = models.JSONField(default=list)
+    # The ids of the runs that have led it, oldest first: the first and the latest.
+    history = models.JSONField(default=list)
 
     class Meta:
-        indexes = [models.Index(name="group_siblings", fields=["workload_digest"])]
+        indexes = [
+            models.Index(name="group_siblings", fields=["workload_digest"]),
+            models.Index(name="group_by_operation", fields=["operation", "-size", "id"]),
+            models.Index(name="group_by_hardware", fields=["operation", "hardware", "-size", "id"]),
+        ]
         constraints = [
             models.CheckConstraint(
                 name="key_comes_with_workload",
@@ -123,9 +131,28 @@ class Record(models.Model):
     group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="records")
     ratio = models.FloatField()
     at = models.DateTimeField()
+    # Copies of its run's links, for feeds to filter by.
+    operation = models.ForeignKey(
+        "runs.Operation", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    hardware = models.ForeignKey(
+        "runs.Hardware", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    project = models.ForeignKey(
+        "runs.Project", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    source = models.ForeignKey(
+        "runs.Source", models.PROTECT, null=True, related_name="+", db_index=False
+    )
 
     class Meta:
-        indexes = [models.Index(name="record_newest", fields=["-at", "-run"])]
+        indexes = [
+            models.Index(name="record_newest", fields=["-at", "-run"]),
+            *(
+                models.Index(name=f"record_by_{column}", fields=[column, "-at", "-run"])
+                for column in ("operation", "hardware", "project", "source")
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"record in group {self.group_id}"

@@ -22,6 +22,16 @@ from runs.policy.noise import Gap, Reading
 from runs.policy.units import UNITS
 
 NEWEST_FIRST = ("-observed_at", "-id")
+_LISTED_BY = (
+    "group",
+    "implementation",
+    "operation",
+    "project",
+    "hardware",
+    "source",
+    "status",
+    "batch",
+)
 # The query form of `ineligible_reasons`; a test holds the two together.
 ELIGIBLE = Q(
     status="passed",
@@ -92,7 +102,7 @@ class Run(Addressed):
     group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="runs", db_index=False)
     implementation_digest = models.CharField(max_length=DIGEST_LENGTH)
     implementation = models.ForeignKey(
-        Implementation, models.PROTECT, null=True, related_name="runs"
+        Implementation, models.PROTECT, null=True, related_name="runs", db_index=False
     )
     # Copies of links that could be reached through the two above, for lists to filter by.
     operation = models.ForeignKey(
@@ -156,15 +166,7 @@ class Run(Addressed):
             models.Index(name="run_newest", fields=NEWEST_FIRST),
             *(
                 models.Index(name=f"run_by_{column}", fields=[column, *NEWEST_FIRST])
-                for column in (
-                    "group",
-                    "operation",
-                    "project",
-                    "hardware",
-                    "source",
-                    "status",
-                    "batch",
-                )
+                for column in _LISTED_BY
             ),
             *(
                 models.Index(
@@ -175,6 +177,12 @@ class Run(Addressed):
                 for state in ("retracted", "withdrawn")
             ),
             models.Index(name="run_set_aside", fields=["group"], condition=SET_ASIDE),
+            models.Index(
+                name="run_source_order",
+                fields=["group", "-source_score", "id"],
+                condition=Q(source_score__isnull=False),
+            ),
+            models.Index(name="run_operation_source", fields=["operation", "source", "evidence"]),
             models.Index(name="run_external_id", fields=["external_id"]),
             models.Index(name="run_origin", fields=["origin"]),
             models.Index(

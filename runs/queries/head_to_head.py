@@ -38,7 +38,8 @@ class Case:
             return ""
         if self.gap.too_close:
             return "too close to call"
-        return f"{'A' if self.advantage > 1 else 'B'} is {self.gap.size} {comparatives(self.group.unit)[0]}"
+        side = "A" if self.advantage > 1 else "B"
+        return f"{side} is {self.gap.size} {comparatives(self.group.unit)[0]}"
 
 
 @dataclass(frozen=True)

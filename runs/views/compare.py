@@ -13,6 +13,7 @@ from runs.queries.groups import ranked_runs
 from runs.queries.lookup import NotFound, Withdrawn, find_run
 from runs.views.rendering import render_page, tombstone
 from runs.views.strip_chart import Mark, axis_caption, axis_over
+from runs.views.tables import Address, table_response, wants_table
 
 _ABOUT: dict[str, Callable[[Run], Any]] = {
     "Operation": lambda run: run.operation_name,
@@ -99,11 +100,18 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         if isinstance(outcome, HttpResponse):
             return outcome
         context["error"] = outcome
+    if wants_table(request) and len(refs) <= MOST:
+        return _as_table(request, runs)
     if runs:
         context |= _comparison_context(runs)
     status = 400 if len(refs) > MOST else 200
     response = render_page(
-        request, "runs/compare.html", context, partials=["results"], status=status
+        request,
+        "runs/compare.html",
+        context,
+        partials=["results"],
+        status=status,
+        json=len(runs) >= FEWEST,
     )
     response["HX-Push-Url"] = compare_url(runs)
     return response
@@ -128,3 +136,21 @@ def _comparison_context(runs: list[Run]) -> dict[str, Any]:
             for rival in rivals.order_by("standing__position")[:4]
         ],
     }
+
+
+def _as_table(request: HttpRequest, runs: list[Run]) -> HttpResponse:
+    comparison = Comparison(runs)
+    rows: list[list[Any]] = [
+        ["Permalink", *(Address(run.get_absolute_url()) for run in runs)],
+        ["Value", *(run.value for run in runs)],
+        ["Unit", *(run.unit for run in runs)],
+    ]
+    if comparison.same_group:
+        rows.append(["Rank", *(run.rank_text for run in runs)])
+    if len(runs) >= FEWEST:
+        rows.append(["Verdict", comparison.summary, *[None] * (len(runs) - 1)])
+    for heading, fields in _sections(comparison):
+        rows += [[f"{heading}: {row.label}", *row.texts] for row in fields]
+    return table_response(
+        request, "comparison", ["Field", *(run.implementation_name for run in runs)], rows
+    )

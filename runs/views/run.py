@@ -40,7 +40,7 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "citation": citation_text(run, permalink, timezone.now().date()),
         **_details(dossier),
     }
-    return render_page(request, "runs/run.html", context)
+    return render_page(request, "runs/run.html", context, json=True)
 
 
 def _details(dossier: Dossier) -> dict[str, Any]:

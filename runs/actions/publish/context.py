@@ -128,9 +128,9 @@ def implementation_columns(manifest: ValidManifest) -> dict[str, Any]:
         "manifest_id": manifest.digest,
         "operation_digest": spec["operation"]["specDigest"],
         "revision": revision.get("version") or revision.get("commit", "")[:12],
-        "author": first_author(manifest.metadata),
+        "author": first_author(manifest.metadata)[:300],
         "language": spec["callable"]["language"],
-        "license": licensing.get("concluded") or licensing.get("declared", ""),
+        "license": (licensing.get("concluded") or licensing.get("declared", ""))[:500],
         "has_source": has_source(spec),
         "source_digest": spec.get("source", {}).get("contentDigest", ""),
     }

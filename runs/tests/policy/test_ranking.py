@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from runs.policy.noise import Gap, Reading, agrees
 from runs.policy.primary import mean_interval, primary_of
 from runs.policy.ranking import Contender, rank
-from runs.policy.records import records
+from runs.policy.records import lead_changes, records
 
 
 def ranks(*runs, lower=True):
@@ -82,7 +82,7 @@ def test_a_record_needs_a_real_gap_and_another_implementation():
         Contender(3, 90, observed=3, implementation="b"),
         Contender(4, 80, observed=4, implementation="c"),
     ]
-    assert [(run.id, old.id) for run, old in records(history, True, 0.01)] == [(4, 3)]
+    assert [(run.id, old.id) for run, old in records(lead_changes(history, True), 0.01)] == [(4, 3)]
 
 
 @pytest.mark.parametrize(("samples", "t"), [(2, 12.706), (11, 2.228), (100, 1.984)])
