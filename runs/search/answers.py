@@ -1,0 +1,172 @@
+"""The best runs of the groups that fit a question, or else of the nearest ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db.models import OuterRef, Subquery
+
+from runs.models import ComparisonGroup, Implementation, Run, Standing
+from runs.policy.licenses import is_permissive
+from runs.search.cases import Case, Difference, cases_of, ranked_runs
+from runs.search.entries import Entry
+from runs.search.index import Index
+from runs.search.question import Question
+from runs.search.ranking import GPU, SIZES, VARIANTS, Match
+
+MOST_OPERATIONS = 6
+MOST_NEAREST = 5
+# An operation this many points behind the best is no longer part of the answer.
+MARGIN = 4
+
+
+class Placed(NamedTuple):
+    match: Match
+    case: Case
+    score: float
+    differences: tuple[Difference, ...]
+
+
+@dataclass
+class GroupAnswer:
+    operation: Entry
+    differences: tuple[Difference, ...]
+    # Among the runs that meet the filters.
+    fastest: Run
+    # The same, with public source and a permissive licence.
+    fastest_open: Run | None
+
+    @property
+    def group(self) -> ComparisonGroup:
+        return self.fastest.group
+
+    @property
+    def setup(self) -> str:
+        """Tells apart groups of one workload on one GPU."""
+        environment = self.group.environment
+        return environment.summary if environment else ""
+
+
+@dataclass
+class Answer:
+    exact: bool = False
+    groups: list[GroupAnswer] = field(default_factory=list)
+    # Whether more groups fit exactly than there was room for.
+    has_more: bool = False
+
+
+def answer(index: Index, question: Question, matches: Sequence[Match], most: int) -> Answer:
+    measured = [match for match in matches if match.has_results][:MOST_OPERATIONS]
+    if not measured:
+        return Answer()
+    plain = any(not match.extra_terms and match.coverage > 0.999 for match in matches)
+    close = [match for match in measured if match.score >= measured[0].score - MARGIN]
+    twins = [m for m in close if _same_subject(m.entry, measured[0].entry) or question.sizes]
+    placed = list(_place(index, question, twins, plain))
+    exact = [each for each in placed if not each.differences]
+    if exact:
+        return Answer(True, _best_runs(index, question, _spread(exact, most)), len(exact) > most)
+    rest = [m for m in measured if m not in twins and m.coverage >= measured[0].coverage - 1e-9]
+    placed += _place(index, question, rest if question.sizes else [], plain)
+    if exact := [each for each in placed if not each.differences]:
+        return Answer(True, _best_runs(index, question, _spread(exact, most)), len(exact) > most)
+    placed.sort(key=lambda each: -round(each.score, 6))
+    nearest = _spread(placed, min(most, MOST_NEAREST), by_differences=True)
+    return Answer(False, _best_runs(index, question, nearest))
+
+
+def _same_subject(one: Entry, other: Entry) -> bool:
+    """The same operation as another source defines it. Their groups stay apart."""
+    return (one.name_terms, one.name_dtypes, one.constants) == (
+        other.name_terms,
+        other.name_dtypes,
+        other.constants,
+    )
+
+
+def _place(
+    index: Index, question: Question, matches: Sequence[Match], plain: bool
+) -> Iterator[Placed]:
+    unread = cases_of(index, [m.entry for m in matches if not m.cases], question)
+    cases = {match: match.cases or unread[match.entry] for match in matches}
+    allowed = None
+    if question.run_filters:
+        ids = [case.group_id for each in cases.values() for case in each]
+        runs = ranked_runs(question).filter(group__in=ids)
+        allowed = set(runs.values_list("group", flat=True).distinct())
+    for match in matches:
+        shared = tuple(_operation_differences(question, match, plain))
+        for case in sorted(cases[match], key=_most_contested):
+            on_gpu = case.hardware_id in question.gpu.values
+            if (question.gpu.strict and not on_gpu) or (
+                allowed is not None and case.group_id not in allowed
+            ):
+                continue
+            fit = match.sizer.fit(case)
+            differences = shared + fit.differences
+            if question.gpu and not on_gpu:
+                hardware = index.hardware.get(case.hardware_id or 0)
+                asked = " or ".join(question.gpu.names)
+                differences += (Difference("gpu", asked, hardware.name if hardware else None),)
+            yield Placed(match, case, match.base + SIZES * fit.worth + GPU * on_gpu, differences)
+
+
+def _most_contested(case: Case) -> tuple[int, list[tuple[str, int]], int]:
+    return -case.size, sorted(case.shapes[0].items()), case.group_id
+
+
+def _operation_differences(question: Question, match: Match, plain: bool) -> Iterator[Difference]:
+    entry = match.entry
+    other_kind = plain and bool(question.terms) and bool(VARIANTS.intersection(match.extra_terms))
+    if entry not in question.named and (other_kind or match.coverage < 0.75):
+        asked = " ".join(chip.value for chip in question.chips if chip.kind == "word")
+        yield Difference("operation", asked, entry.name)
+    if question.dtype and not any(map(entry.has_dtype, question.dtype.values)):
+        yield Difference(
+            "dtype", " or ".join(question.dtype.names), ", ".join(entry.dtypes) or None
+        )
+    if question.model and not question.model.values.intersection(entry.models):
+        yield Difference(
+            "model", " or ".join(question.model.names), ", ".join(entry.models) or None
+        )
+
+
+def _spread(placed: list[Placed], most: int, *, by_differences: bool = False) -> list[Placed]:
+    """Keeps the order, but has operations take turns for the room so that none fills it alone."""
+    seen: dict[object, int] = {}
+    turns = []
+    for position, each in enumerate(placed):
+        kind = (each.match, each.differences if by_differences else each.case.hardware_id)
+        seen[kind] = seen.get(kind, 0) + 1
+        turns.append((seen[kind], position))
+    return [placed[position] for position in sorted(p for _, p in sorted(turns)[:most])]
+
+
+def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[GroupAnswer]:
+    if not placed:
+        return []
+    filters = {f"run__{lookup}": value for lookup, value in question.run_filters.items()}
+    standings = Standing.objects.filter(group=OuterRef("id"), **filters).order_by("position")
+    columns: list[str | Subquery] = [Subquery(standings.values("run")[:1]) if filters else "leader"]
+    if permissive := _permissive_licenses(index, placed):
+        reusable = standings.filter(
+            run__implementation__has_source=True, run__implementation__license__in=permissive
+        )
+        columns.append(Subquery(reusable.values("run")[:1]))
+    groups = ComparisonGroup.objects.filter(id__in=[each.case.group_id for each in placed])
+    best = {row[0]: (*row[1:], None)[:2] for row in groups.values_list("id", *columns)}
+    ids = {run for pair in best.values() for run in pair if run}
+    runs = Run.objects.with_context().select_related("group__environment").in_bulk(ids)
+    return [
+        GroupAnswer(each.match.entry, each.differences, runs[pair[0]], runs.get(pair[1]))
+        for each in placed
+        if (pair := best[each.case.group_id])[0]
+    ]
+
+
+def _permissive_licenses(index: Index, placed: list[Placed]) -> list[str]:
+    """None if these operations have no such code, which spares a walk through each group."""
+    permissive = list(filter(is_permissive, index.licenses))
+    ids = {each.match.entry.id for each in placed}
+    reusable = Implementation.objects.filter(license__in=permissive, operation__in=ids - {None})
+    return permissive if None in ids or reusable.exists() else []

@@ -1,0 +1,182 @@
+"""An operation's measured cases, and how each differs from what was asked."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from math import log2
+from sys import intern
+from typing import Any, NamedTuple
+
+from django.db import models
+from django.db.models import Exists, F, FloatField, OuterRef, Q, QuerySet, TextField, When
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Abs, Cast, Least
+
+from runs.models import ComparisonGroup, Run
+from runs.models.run import RunQuerySet
+from runs.search.entries import Entry
+from runs.search.index import Index
+from runs.search.question import Question, Size
+from runs.search.words import key_of
+
+# An operation with more groups than this is narrowed by the database for each question.
+MOST_CASES = 400
+MOST_REMEMBERED = 10_000
+# What a size is worth: 1 in the operation's name, less as another constant, or as one case.
+AS_CONSTANT, AS_CASE, IN_SUITE, NEAR = 0.85, 0.75, 0.65, 0.35
+
+
+class Case(NamedTuple):
+    """A ranked group. A suite has several `shapes`."""
+
+    group_id: int
+    hardware_id: int | None
+    size: int
+    is_suite: bool
+    shapes: tuple[Mapping[str, int], ...]
+
+
+class Difference(NamedTuple):
+    field: str
+    requested: str | int
+    # None where the operation has no such axis, or the source does not say.
+    measured: str | int | None
+
+
+class Fit(NamedTuple):
+    """`worth` runs from 0 to 1."""
+
+    worth: float
+    differences: tuple[Difference, ...] = ()
+
+
+def _groups(entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
+    condition = Q(operation__in=[entry.id for entry in entries if entry.id])
+    if loose := [group for entry in entries for group in entry.loose_groups]:
+        condition |= Q(id__in=loose)
+    return ComparisonGroup.objects.filter(condition, size__gt=0)
+
+
+def _read(groups: QuerySet[ComparisonGroup], most: int) -> Iterable[tuple[int | None, Case]]:
+    suite = models.Case(
+        When(workload__is_suite=True, then="workload__manifest__canonical"),
+        output_field=TextField(),
+    )
+    columns = ("operation", "id", "hardware", "size", "workload__axes", suite)
+    for operation, group, hardware, size, axes, text in groups.values_list(*columns)[:most]:
+        shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]] if text else [axes]
+        compact = tuple({intern(k): v for k, v in (shape or {}).items()} for shape in shapes)
+        yield operation, Case(group, hardware, size, bool(text), compact)
+
+
+def cases_of(index: Index, entries: Sequence[Entry], question: Question) -> dict[Entry, list[Case]]:
+    remembered = index.cases
+    found = {entry: remembered[entry] for entry in entries if entry in remembered}
+    missing = [e for e in entries if e not in found and e.group_count <= MOST_CASES]
+    if missing:
+        owners = {group: entry for entry in missing for group in entry.loose_groups}
+        fresh = defaultdict(list)
+        for operation, case in _read(_groups(missing), len(missing) * MOST_CASES):
+            fresh[owners.get(case.group_id) or index.by_id.get(operation or 0)].append(case)
+        found |= {entry: fresh[entry] for entry in missing}
+        full = sum(entry.group_count for entry in list(remembered)) > MOST_REMEMBERED
+        index.cases = ({} if full else remembered) | found
+    for entry in entries:
+        if entry not in found:
+            found[entry] = [case for _, case in _read(_closest(entry, question), MOST_CASES // 4)]
+    return found
+
+
+def _closest(entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
+    groups = _groups([entry])
+    if question.gpu.values.intersection(entry.hardware):
+        groups = groups.filter(hardware__in=question.gpu.values)
+    if question.run_filters:
+        passing = ranked_runs(question).filter(group=OuterRef("id"))
+        groups = groups.filter(Exists(passing))
+    distance: Any = None
+    for size in question.sizes:
+        axes = axes_for(entry, size)
+        if any(entry.constants.get(axis) == size.value for axis in axes):
+            continue
+        gaps = [
+            Abs(Cast(KeyTextTransform(axis, "workload__axes"), FloatField()) - float(size.value))
+            / float(size.value + 1)
+            for axis in axes
+            if axis in entry.variables
+        ]
+        if gaps:
+            gap = Least(*gaps) if len(gaps) > 1 else gaps[0]
+            distance = gap if distance is None else distance + gap
+    if distance is None:
+        return groups.order_by("-size", "id")
+    return groups.alias(distance=distance).order_by(F("distance").asc(nulls_last=True), "id")
+
+
+def ranked_runs(question: Question) -> RunQuerySet:
+    return Run.objects.filter(standing__isnull=False, **question.run_filters)
+
+
+def axes_for(entry: Entry, size: Size) -> list[str]:
+    axes = entry.axes_for(key_of(size.name))
+    if size.guessed and size.name not in axes:
+        return entry.axes_for("")
+    return axes
+
+
+class Sizer:
+    """Holds the asked sizes against one operation."""
+
+    def __init__(self, entry: Entry, sizes: Sequence[Size]) -> None:
+        self.entry = entry
+        # Those with the fewest axes to choose from go first.
+        self.choices = sorted(((s, axes_for(entry, s)) for s in sizes), key=lambda c: len(c[1]))
+        self.varies = any(axis in entry.variables for _, axes in self.choices for axis in axes)
+
+    def at_best(self) -> float:
+        """What it would be worth if every variable axis was measured at the size asked for."""
+        total = 0.0
+        for size, axes in self.choices:
+            worths = (
+                self._worth(size, axis, self.entry.constants.get(axis, size.value)) for axis in axes
+            )
+            total += max(worths, default=0)
+        return total / max(len(self.choices), 1)
+
+    def _worth(self, size: Size, axis: str, value: int, varied: float = AS_CASE) -> float:
+        if value != size.value:
+            # A bare number more likely means the size in the name than some batch.
+            near = NEAR if size.name or axis in self.entry.labels.values() else NEAR / 2
+            return near / (1 + abs(log2((abs(value) + 1) / (size.value + 1))))
+        if axis not in self.entry.constants:
+            return varied + (0.15 if size.name else 0)
+        return 1.0 if size.name or axis in self.entry.labels.values() else AS_CONSTANT
+
+    def fit(self, case: Case | None = None) -> Fit:
+        if not self.choices:
+            return Fit(1.0)
+        if not case or not self.varies:
+            return self._fit({}, 0)
+        return max((self._fit(shape, len(case.shapes) * case.is_suite) for shape in case.shapes),
+                   key=lambda fit: fit.worth)  # fmt: skip
+
+    def _fit(self, shape: Mapping[str, int], suite_size: int) -> Fit:
+        values, varied = {**shape, **self.entry.constants}, IN_SUITE if suite_size else AS_CASE
+        total, differences, in_suite = 0.0, [], False
+        # Exact sizes take their axes first, so that a near miss cannot take one from them.
+        for size, axes in sorted(
+            self.choices, key=lambda c: all(values.get(axis) != c[0].value for axis in c[1])
+        ):
+            options = [(self._worth(size, a, values[a], varied), a) for a in axes if a in values]
+            if not options:
+                differences.append(Difference(size.name or "size", size.value, None))
+                continue
+            worth, axis = max(options)
+            total += worth
+            in_suite |= bool(suite_size) and axis not in self.entry.constants
+            value = values[axis] if size.name and not size.guessed else values.pop(axis)
+            if value != size.value:
+                differences.append(Difference(axis, size.value, value))
+        if in_suite:
+            differences.append(Difference("workload", "one case", f"a suite of {suite_size}"))
+        return Fit(total / len(self.choices), tuple(differences))

@@ -1,0 +1,138 @@
+"""`gpu:B200` and its kind. A filter that is given twice allows either value."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from runs.policy.evidence import Level
+from runs.policy.licenses import is_permissive, names_license
+from runs.search.dtypes import answers_to, dtype_named
+from runs.search.index import Index
+from runs.search.question import Question, Wanted
+from runs.search.words import key_of, split_words, terms_of
+
+FILTERS = (
+    "gpu",
+    "dtype",
+    "family",
+    "model",
+    "source",
+    "project",
+    "language",
+    "license",
+    "evidence",
+)
+SPELLINGS = {name: name for name in FILTERS} | {
+    "licence": "license",
+    "hardware": "gpu",
+    "lang": "language",
+}
+HAS_SOURCE = "implementation__has_source"
+_LOOKUPS = {
+    "source": "source__in",
+    "project": "project__in",
+    "language": "implementation__language__in",
+    "license": "implementation__license__in",
+}
+_LEVELS = {level.word: level.value for level in Level}
+
+
+def apply_filter(question: Question, index: Index, name: str, value: str, strict: bool) -> str:
+    """Adds the condition, and returns the value as it was understood."""
+    found, shown = _meaning(index, name, value)
+    if not found:
+        question.hints.append(_no_such(index, name, value))
+    if name in _LOOKUPS:
+        question.run_filters.setdefault(_LOOKUPS[name], set()).update(found)
+    elif name == "evidence":
+        least = min(found, default=len(Level))
+        question.run_filters["evidence__gte"] = min(
+            least, question.run_filters.get("evidence__gte", least)
+        )
+    else:
+        wanted: Wanted = getattr(question, name)
+        wanted.names.append(shown)
+        wanted.values |= found
+        wanted.strict |= strict
+    return shown
+
+
+def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
+    key = key_of(value)
+    match name:
+        case "gpu":
+            ids = index.gpus.get(key, set())
+            return ids, index.hardware[min(ids)].name if len(ids) == 1 else value
+        case "dtype":
+            dtype = dtype_named(key) or value.lower()
+            known = dtype_named(key) or any(dtype in entry.dtypes for entry in index.entries)
+            return {dtype} if known else set(), dtype
+        case "model":
+            return index.models.get(key, set()), value
+        case "family":
+            asked = _terms(value)
+            families = {entry.family for entry in index.entries}
+            return {each for each in families if asked and asked <= _terms(each)}, value
+        case "source":
+            sources = sources_named(index, key)
+            return set(sources), next(iter(sources.values())) if len(sources) == 1 else value
+        case "project":
+            projects = [p for p in index.projects if p.slug == value.lower()]
+            projects = projects or [p for p in index.projects if key in (p.key, key_of(p.slug))]
+            projects = projects or [p for p in index.projects if key and p.key.startswith(key)]
+            return {p.project_id for p in projects}, projects[0].name if len(
+                projects
+            ) == 1 else value
+        case "language":
+            return {each for each in index.languages if each.lower() == value.lower()}, value
+        case "license" if key == "permissive":
+            return set(filter(is_permissive, index.licenses)), "permissive"
+        case "license":
+            return {each for each in index.licenses if names_license(each, value)}, value
+    return ({_LEVELS[key]}, f"{key} or better") if key in _LEVELS else (set(), value)
+
+
+def _terms(text: str) -> set[str]:
+    return {term for term, _, _ in terms_of(split_words(text))}
+
+
+def sources_named(index: Index, key: str) -> dict[int, str]:
+    """By slug or name, or by a word of the slug; an exact match stands alone."""
+    exact = {i: name for i, slug, name in index.sources if key in (key_of(slug), key_of(name))}
+    return exact or {i: name for i, slug, name in index.sources if key in split_words(slug)}
+
+
+def _no_such(index: Index, name: str, value: str) -> str:
+    if name == "evidence":
+        return f"“{value}” is not an evidence level. The levels are {', '.join(_LEVELS)}."
+    held = sorted(set(_choices(index, name)) - {""})
+    by_key = {key_of(each): each for each in held}
+    close = [by_key[key] for key in get_close_matches(key_of(value), by_key, n=3)]
+    offered = held if len(held) <= 8 else close
+    advice = f" Try {', '.join(offered)}." if offered else ""
+    label = {"gpu": "GPU", "license": "licence"}.get(name, name)
+    return f"The index has no results for the {label} “{value}”.{advice}"
+
+
+def _choices(index: Index, name: str) -> Iterable[str]:
+    match name:
+        case "gpu":
+            return (row.name for row in index.hardware.values() if row.run_count)
+        case "dtype":
+            return (each for e in index.entries for d in e.dtypes for each in answers_to(d))
+        case "model":
+            return (model for entry in index.entries for model in entry.models)
+        case "family":
+            return (entry.family for entry in index.entries)
+        case "source":
+            return (slug for _, slug, _ in index.sources)
+        case "project":
+            return (project.name for project in index.projects)
+    return index.languages if name == "language" else index.licenses
+
+
+def unknown_filter(name: str) -> str:
+    close = get_close_matches(name, SPELLINGS, n=1)
+    advice = f"Did you mean {SPELLINGS[close[0]]}:? " if close else ""
+    filters = " ".join(f"{each}:" for each in FILTERS)
+    return f"“{name}:” is not a filter, so it was left out. {advice}The filters are {filters}"

@@ -1,0 +1,53 @@
+"""Every name by which a question may call a GPU."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from runs.models import Hardware
+from runs.policy.gpus import DEVICES
+from runs.search.words import key_of, split_words
+
+_BRANDS = frozenset({"nvidia", "amd", "intel", "geforce", "tesla", "instinct", "radeon", "quadro"})
+_GENERATIONS = {
+    "blackwell": ("sm_100", "sm_103", "sm_120"),
+    "hopper": ("sm_90",),
+    "lovelace": ("sm_89",),
+    "ampere": ("sm_80", "sm_86"),
+    "turing": ("sm_75",),
+    "volta": ("sm_70",),
+    "cdna2": ("gfx90a",),
+    "cdna3": ("gfx942",),
+    "cdna4": ("gfx950",),
+}
+
+
+def hardware_names(held: Iterable[Hardware]) -> dict[str, set[int]]:
+    """From a name's key to the hardware that it covers; to none for a GPU that has no runs."""
+    names: dict[str, set[int]] = defaultdict(set)
+    for device in DEVICES:
+        for spelling in (device.product, *device.spellings):
+            for name in _names(spelling, device.vendor, device.architecture):
+                names[name] |= set()
+    for row in held:
+        for spelling in (row.name, row.slug, *(row.device.spellings if row.device else ())):
+            for name in _names(spelling, row.vendor, row.architecture):
+                names[name].add(row.id)
+    return {name: ids for name, ids in names.items() if name not in ("", "unknown")}
+
+
+def _names(product: str, vendor: str, architecture: str) -> Iterator[str]:
+    yield from (key_of(product), key_of(vendor), key_of(architecture))
+    yield from (name for name, covered in _GENERATIONS.items() if architecture in covered)
+    words = split_words(product)
+    model = next((n for n, word in enumerate(words) if not word.isalpha()), len(words))
+    unbranded = [word for word in words if word not in _BRANDS]
+    yield "".join(unbranded)
+    # `H100` covers `H100 SXM`, and `MI300` covers `MI300X`. A bare number is a size.
+    for start in range(model + 1):
+        for end in range(model + 1, len(words) + 1):
+            for brand in ("", key_of(vendor)):
+                name = brand + "".join(words[start:end])
+                if not name.isdigit():
+                    yield name
+                    if words[model].startswith("mi") and end == model + 1:
+                        yield name.rstrip("xa")

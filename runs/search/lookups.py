@@ -1,0 +1,103 @@
+"""What a question names besides operations: runs by reference, projects and authors."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Q
+
+from runs.models import ComparisonGroup, Implementation, Run, Workload
+from runs.models.manifest import DIGEST_LENGTH
+from runs.models.run import RunQuerySet
+from runs.search.entries import Entry
+from runs.search.index import Index, Maker
+from runs.search.question import Question
+from runs.search.words import key_of, split_words
+
+MOST = 20
+
+
+def _starts(column: str, ref: str) -> Q:
+    start = f"sha256:{ref.removeprefix('sha256:')}"
+    return Q(**{f"{column}__range": (start, start.ljust(DIGEST_LENGTH, "f"))})
+
+
+def operations_by_digest(index: Index, question: Question) -> list[Entry]:
+    starts = tuple(f"sha256:{ref.removeprefix('sha256:')}" for ref in question.digests)
+    return [entry for entry in index.entries if entry.digest.startswith(starts)] if starts else []
+
+
+def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQuerySet]:
+    runs = Run.objects.listed().filter(**question.run_filters).newest_first()
+    for ref in question.digests[:3]:
+        yield runs.matching(ref)
+        if "-" not in ref:
+            keyed = ComparisonGroup.objects.filter(
+                _starts("key", ref) | _starts("provisional_key", ref)
+            )
+            yield runs.filter(standing__group__in=keyed).order_by("standing__position", "id")
+            yield runs.filter(
+                implementation__in=Implementation.objects.filter(_starts("manifest", ref))
+            )
+            yield runs.filter(group__workload__in=Workload.objects.filter(_starts("manifest", ref)))
+    whole = question.text
+    external = list(question.external_ids)
+    if whole and " " not in whole and not question.named:
+        external += [whole, f"submission/{whole}"]
+        if whole.isdigit():
+            yield runs.matching(whole)
+        elif not whole.isalpha():
+            yield runs.filter(implementation__in=Implementation.objects.filter(slug=whole.lower()))
+    if external:
+        yield runs.filter(external_id__in=external)
+    for author in authors[:3]:
+        written = Implementation.objects.filter(author=author.name, project=author.project_id)
+        yield runs.filter(implementation__in=written)
+
+
+def find_runs(question: Question, authors: Sequence[Maker]) -> list[Run]:
+    ids = [
+        i
+        for runs in _referenced(question, authors)
+        for i in runs.values_list("id", flat=True)[:MOST]
+    ]
+    ids = list(dict.fromkeys(ids))[:MOST]
+    rows = Run.objects.with_context().in_bulk(ids)
+    return [rows[row_id] for row_id in ids]
+
+
+def _called(makers: Sequence[Maker], question: Question) -> list[Maker]:
+    """By the whole question or its unknown words; a name that merely contains them comes last."""
+    keys = {key_of(text) for text in (question.text, " ".join(question.unknown))} - {""}
+    keys |= {key for word in question.unknown if len(key := key_of(word)) >= 4}
+    whole = question.text.lower()
+    exact = [each for each in makers if each.key in keys or each.slug == whole]
+    parts = [key for key in keys if len(key) >= 3 and not key.isdigit()]
+    near = (m for m in makers for key in parts if key in m.key and _starts_a_word(key, m.name))
+    return list(dict.fromkeys([*exact, *near]))
+
+
+def _starts_a_word(key: str, name: str) -> bool:
+    words = split_words(name)
+    return any("".join(words[start:]).startswith(key) for start in range(len(words)))
+
+
+def find_projects(index: Index, question: Question) -> list[Maker]:
+    chosen = question.run_filters.get("project__in", ())
+    named = [project for project in index.projects if project.project_id in chosen]
+    return list(dict.fromkeys(named + _called(index.projects, question)))[:MOST]
+
+
+def find_authors(index: Index, question: Question) -> list[Maker]:
+    """Only those with a run that the public may see."""
+    # A name is made of words that operations do not use, or that had to be mended.
+    mended = any(chip.is_mended for chip in question.chips)
+    if not (question.unknown or mended or "project__in" in question.run_filters):
+        return []
+    listed = Run.objects.listed()
+    return [
+        author
+        for author in _called(index.authors, question)[:5]
+        if author.slug != question.text.lower()
+        and listed.filter(
+            implementation__author=author.name, implementation__project=author.project_id
+        ).exists()
+    ]

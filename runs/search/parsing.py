@@ -1,0 +1,260 @@
+"""Reads a question: filters and references first, then names, sizes and plain words."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runs.search.axes import COMMON_NAMES
+from runs.search.dtypes import dtype_named
+from runs.search.entries import SHORTHAND
+from runs.search.filters import (
+    HAS_SOURCE,
+    SPELLINGS,
+    apply_filter,
+    sources_named,
+    unknown_filter,
+)
+from runs.search.index import Index
+from runs.search.question import Question, Size, Span
+from runs.search.spelling import mend
+from runs.search.words import FILLER, fold, key_of, phrase_at, stem, terms_of
+
+_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![0-9])|[0-9]{1,15})[km]?"
+_DIGEST = re.compile(
+    r"(?:https?://\S*/)?(?<!\w)(?P<ref>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(?:sha256:|(?=[0-9]*[a-f])|(?=[0-9]{16}))[0-9a-f]{8,64})(?!\w)",
+    re.I | re.A,
+)
+_SUBMISSION = re.compile(r"(?:\bsubmission[\s/#:-]*|#)([0-9]+)\b", re.I)
+_FILTER = re.compile(
+    rf"""\b({"|".join(SPELLINGS)})\s*[:=]\s*(?!\w+[:=])(?:["“']([^"”']*)["”']?|(\S*))""",
+    re.I | re.A,
+)
+_ASSIGNMENT = re.compile(rf"\b([a-z]\w*)\s*[=:]\s*({_NUMBER})(?![^\W_]|\.[0-9])", re.I)
+_OTHER_FILTER = re.compile(r"""(?<!\S)([a-z_]+):(?![:/])(?:"[^"]*"?|\S+)""", re.I)
+_DIMENSIONS = re.compile(rf"\b{_NUMBER}(?:\s*[x×*]\s*{_NUMBER})+\b", re.I)
+_OPEN_SOURCE = re.compile(r"\b(?:open|public)[\s-]source\b", re.I)
+_PERMISSIVE = re.compile(r"\bpermissive(?:ly)?(?:\s+licen[cs]ed?)?\b", re.I)
+_WORD = re.compile(r"(?<![0-9],)[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![\w,])|[^\W_]+")
+_LONGEST_NAME = 8
+
+
+class Word(NamedTuple):
+    """Empty once something has claimed it."""
+
+    text: str
+    start: int
+    end: int
+
+
+def understand(text: str, index: Index) -> Question:
+    printable = (c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", text))
+    question = Question(" ".join("".join(printable).split()))
+    _Reader(question, index).read()
+    return question
+
+
+def _number(text: str) -> int:
+    digits = text.lower().replace(",", "")
+    return int(digits.rstrip("km")) * {"k": 2**10, "m": 2**20}.get(digits[-1], 1)
+
+
+class _Reader:
+    def __init__(self, question: Question, index: Index) -> None:
+        self.question, self.index = question, index
+        self.rest = question.text
+        self.words: list[Word] = []
+
+    def read(self) -> None:
+        self.read_marked()
+        if not self.question.sizes:
+            self.question.named = list(self.index.by_key.get(key_of(self.rest), ()))
+        self.read_dimensions()
+        self.words = [Word(fold(m[0]), *m.span()) for m in _WORD.finditer(self.rest)]
+        self.read_names()
+        self.read_sizes()
+        self.read_terms()
+
+    def take(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """Each match is blanked, so that later steps see the rest at the same positions."""
+        for match in list(pattern.finditer(self.rest)):
+            self.blank(*match.span())
+            yield match
+
+    def blank(self, start: int, end: int) -> None:
+        self.rest = self.rest[:start] + " " * (end - start) + self.rest[end:]
+
+    def claim(self, start: int, end: int) -> Span:
+        span = self.words[start].start, self.words[end - 1].end
+        self.words[start:end] = [word._replace(text="") for word in self.words[start:end]]
+        return span
+
+    def joined(self, start: int, end: int) -> str:
+        texts = [word.text for word in self.words[max(start, 0) : end]]
+        return "".join(texts) if len(texts) == end - start and all(texts) else ""
+
+    def add_filter(self, name: str, value: str, span: Span, *, strict: bool) -> None:
+        shown = apply_filter(self.question, self.index, name, value, strict)
+        self.question.note(name, shown, span, is_filter=strict)
+
+    def add_size(self, size: Size, span: Span) -> None:
+        self.question.sizes.append(size)
+        self.question.note("size", f"{size.name}={size.value}".lstrip("="), span)
+
+    def read_marked(self) -> None:
+        question = self.question
+        for match in self.take(_FILTER):
+            name, values = SPELLINGS[match[1].lower()], match[2] or match[3] or ""
+            if not key_of(values):
+                question.hints.append(f"“{name}:” needs a value.")
+                continue
+            parts = [values] if match[2] else filter(None, values.split(","))
+            shown = [apply_filter(question, self.index, name, part, True) for part in parts]
+            question.note(name, " or ".join(shown), match.span(), is_filter=True)
+        for match in self.take(_DIGEST):
+            question.digests.append(match["ref"].lower())
+            question.note("digest", match["ref"].lower()[:19], match.span())
+        for match in self.take(_SUBMISSION):
+            question.external_ids += [match[1], f"submission/{match[1]}"]
+            question.note("submission", match[1], match.span())
+        for match in self.take(_PERMISSIVE):
+            self.add_filter("license", "permissive", match.span(), strict=True)
+        for match in self.take(_OPEN_SOURCE):
+            question.run_filters[HAS_SOURCE] = True
+            question.note("code", "public", match.span(), is_filter=True)
+        # `head dim = 128` is read with the plain words, where its first word can join it.
+        for match in _ASSIGNMENT.finditer(self.rest):
+            before = self.rest[: match.start()].split()[-1:]
+            if not before or key_of(before[0] + match[1]) not in COMMON_NAMES:
+                self.add_size(Size(_number(match[2]), match[1].lower()), match.span())
+                self.blank(*match.span())
+        self.rest = re.sub(r":(?=[0-9]+\b)", " ", self.rest)
+        for match in self.take(_OTHER_FILTER):
+            question.hints.append(unknown_filter(match[1].lower()))
+
+    def read_dimensions(self) -> None:
+        for match in self.take(_DIMENSIONS):
+            values = [_number(each) for each in re.findall(_NUMBER, match[0], re.I)]
+            names = {2: "nk", 3: "mnk"}.get(len(values)) or [""] * len(values)
+            self.question.sizes += [Size(*pair, True) for pair in zip(values, names, strict=True)]
+            self.question.note("size", "×".join(map(str, values)), match.span())
+
+    def read_names(self) -> None:
+        for start in range(len(self.words)):
+            for end in range(min(len(self.words), start + _LONGEST_NAME), start, -1):
+                if (key := self.joined(start, end)) and (kind := self.kind_of(key, start, end)):
+                    span = self.claim(start, end)
+                    typed = self.question.text[span[0] : span[1]]
+                    self.add_filter(kind, typed, span, strict=kind in ("source", "project"))
+                    break
+
+    def kind_of(self, key: str, start: int, end: int) -> str | None:
+        index, texts = self.index, [word.text for word in self.words]
+        if dtype_named(key):
+            return "dtype"
+        if key in index.gpus:
+            # `h20` is twenty heads beside `kv4`, and `h 100` or `b 200` may be sizes too.
+            like_size = SHORTHAND.fullmatch(key) and not index.gpus[key]
+            beside = (m[1] for t in texts[end : end + 1] if (m := SHORTHAND.fullmatch(t)))
+            if not (like_size and (end - start > 1 or index.labels.intersection(beside))):
+                return "gpu"
+        phrase = phrase_at(texts, start)
+        is_term = any(stem(text) in index.name_terms for text in texts[start:end])
+        if (
+            (phrase and phrase[1] >= end)
+            or key in FILLER
+            or key in index.axis_names
+            or len(key) < 3
+        ):
+            return None
+        if key in index.models and not (is_term and end - start == 1):
+            return "model"
+        if is_term and end - start == 1:
+            return None
+        if key != "bench" and sources_named(index, key):
+            return "source"
+        unheard = any(
+            t.isalnum() and not t.isdigit() and self.is_unheard(t) for t in texts[start:end]
+        )
+        return "project" if unheard and key in index.project_keys else None
+
+    def is_unheard(self, text: str) -> bool:
+        index = self.index
+        known = text in index.spellings or text in FILLER or text in index.axis_names
+        return not (known or stem(text) in index.postings or phrase_at([text], 0))
+
+    def is_axis(self, start: int, end: int) -> bool:
+        key = self.joined(start, end)
+        if end - start == 1 and key not in COMMON_NAMES and key not in self.index.labels:
+            return (
+                bool(key)
+                and key in self.index.axis_names
+                and stem(key) not in self.index.name_terms
+            )
+        return bool(key) and key in self.index.axis_names
+
+    def read_sizes(self) -> None:
+        for at in range(len(self.words)):
+            text = self.words[at].text
+            short = SHORTHAND.fullmatch(text)
+            named = short and (len(short[1]) == 1 or short[1] in self.index.axis_names)
+            if short and named and self.is_unheard(text):
+                self.add_size(Size(int(short[2]), short[1]), self.claim(at, at + 1))
+            elif re.fullmatch(_NUMBER, text) and not self.is_part_of_name(at):
+                name, start, end = self.axis_beside(at)
+                self.add_size(Size(_number(text), name), self.claim(start, end))
+
+    def is_part_of_name(self, at: int) -> bool:
+        """A problem's number such as `025`, or the 2 of `mamba 2`."""
+        texts = [word.text for word in self.words]
+        phrase = phrase_at(texts, at - 1) if at else None
+        numbered = texts[at].startswith("0") and texts[at] in self.index.postings
+        return numbered or bool(phrase and phrase[1] > at)
+
+    def axis_beside(self, at: int) -> tuple[str, int, int]:
+        """The name before or after the number at this place, and the range of both together."""
+        stop = at - 1 if self.joined(at - 1, at) in ("of", "is") else at
+        ranges = [(stop - n, stop) for n in (4, 3, 2, 1)] + [(at + 1, at + n) for n in (4, 3, 2)]
+        for start, end in ranges:
+            if self.is_axis(start, end):
+                # In `4096 batch 64`, the name belongs to the number after it.
+                follows = start > at and self.joined(end, end + 1).isdigit()
+                if follows and not any(self.is_axis(end + 1, end + n) for n in (2, 3)):
+                    break
+                name = " ".join(word.text for word in self.words[start:end])
+                return name, min(start, at), max(end, at + 1)
+        return "", at, at + 1
+
+    def is_a_name(self, text: str) -> bool:
+        return len(text) > 3 and text in self.index.project_words
+
+    def mended(self) -> Iterator[Word]:
+        known, at = self.index.spellings, 0
+        while at < len(self.words):
+            word, pair = self.words[at], self.joined(at, at + 2)
+            at += 1
+            parts = self.words[at - 1 : at + 1]
+            if pair in known and not all(stem(w.text) in self.index.name_terms for w in parts):
+                yield Word(pair, word.start, self.words[at].end)
+                at += 1
+            elif word.text and self.is_unheard(word.text) and not self.is_a_name(word.text):
+                guess = mend(word.text, known, unfinished=at == len(self.words))
+                yield from (word._replace(text=text) for text in guess or [word.text])
+            else:
+                yield word
+
+    def read_terms(self) -> None:
+        question = self.question
+        words = [word for word in self.mended() if word.text]
+        texts = [word.text for word in words]
+        for term, start, end in terms_of(texts):
+            span, shown = (words[start].start, words[end - 1].end), " ".join(texts[start:end])
+            if dtype_named(shown):
+                self.add_filter("dtype", shown, span, strict=False)
+            elif term in self.index.postings:
+                question.terms.append(term)
+                question.note("word", shown, span)
+            elif shown not in COMMON_NAMES:
+                question.unknown.append(question.text[span[0] : span[1]])
+        question.terms = list(dict.fromkeys(question.terms))

@@ -1,0 +1,77 @@
+"""What a question asks for, once it is understood."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from runs.search.entries import Entry
+from runs.search.words import key_of
+
+Span = tuple[int, int]
+
+
+class Size(NamedTuple):
+    value: int
+    # As typed; empty for a bare number.
+    name: str = ""
+    # The name is only a guess, as for the parts of `1024x1536x7168`.
+    guessed: bool = False
+
+
+class Chip(NamedTuple):
+    """One thing that was understood, and the question without it."""
+
+    kind: str
+    value: str
+    typed: str
+    without: str
+    is_filter: bool = False
+
+    @property
+    def label(self) -> str:
+        name = {"gpu": "GPU", "license": "licence"}.get(self.kind, self.kind)
+        return f"only {name}" if self.is_filter else name
+
+    @property
+    def is_mended(self) -> bool:
+        return self.kind == "word" and key_of(self.typed) != key_of(self.value)
+
+
+@dataclass
+class Wanted:
+    """GPUs, dtypes or models. A filter rules the rest out; a plain word only prefers these."""
+
+    names: list[str] = field(default_factory=list)
+    values: set[Any] = field(default_factory=set)
+    strict: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+
+@dataclass
+class Question:
+    text: str = ""
+    terms: list[str] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    sizes: list[Size] = field(default_factory=list)
+    gpu: Wanted = field(default_factory=Wanted)
+    dtype: Wanted = field(default_factory=Wanted)
+    model: Wanted = field(default_factory=Wanted)
+    family: Wanted = field(default_factory=Wanted)
+    # Lookups that a run must satisfy.
+    run_filters: dict[str, Any] = field(default_factory=dict)
+    # Operations that it names outright.
+    named: list[Entry] = field(default_factory=list)
+    digests: list[str] = field(default_factory=list)
+    external_ids: list[str] = field(default_factory=list)
+    chips: list[Chip] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+
+    def note(self, kind: str, value: str, span: Span, *, is_filter: bool = False) -> None:
+        start, end = span
+        without = " ".join(f"{self.text[:start]} {self.text[end:]}".split())
+        self.chips.append(Chip(kind, value, self.text[start:end], without, is_filter))
+
+    @property
+    def has_conditions(self) -> bool:
+        return any((self.sizes, self.gpu, self.dtype, self.model, self.family, self.run_filters))

@@ -1,0 +1,203 @@
+"""Orders operations by how well they answer a question."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from math import log10
+
+from django.db.models import Exists, OuterRef
+
+from runs.models import Implementation, Operation, Run
+from runs.search.cases import Case, Sizer, cases_of, ranked_runs
+from runs.search.dtypes import answers_to
+from runs.search.entries import Entry
+from runs.search.index import Index
+from runs.search.question import Question
+from runs.search.words import broader, stem
+
+# Points for meeting each part of a question in full.
+WORDS, SIZES, GPU, DTYPE, MODEL, NAMED = 100, 40, 24, 24, 24, 1000
+# Points lost for each word of its name that was not asked for.
+EXTRA, EXTRA_VARIANT = 2.0, 5.0
+# These make an operation another one than its plain namesake.
+VARIANTS = frozenset(map(stem, ("backward", "fused", "sparse", "grouped", "dual")))
+# People add these without meaning much by them.
+_WEAK = frozenset(
+    map(stem, ("forward", "layer", "block", "inference", "training", "model", "activation", "lm"))
+)
+MOST_CANDIDATES = 30
+# How many groups one question may read in order to rank.
+MOST_GROUPS = 1200
+
+
+@dataclass(eq=False)
+class Match:
+    entry: Entry
+    # The share of the question's words that it has.
+    coverage: float
+    # Points for everything but sizes and GPU, which depend on the case.
+    base: float
+    extra_terms: list[str]
+    sizer: Sizer
+    score: float = 0
+    cases: list[Case] = field(default_factory=list)
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self.entry.hardware)
+
+
+def rank(index: Index, question: Question, among: Sequence[Entry] = ()) -> list[Match]:
+    """The best operations, at most `MOST_CANDIDATES` with results and as many without."""
+    matches = [m for m in _candidates(index, question) if not among or m.entry in among]
+    for match in matches:
+        on_gpu = bool(question.gpu.values.intersection(match.entry.hardware))
+        sizes = match.sizer.at_best() if match.has_results else match.sizer.fit().worth
+        match.score = match.base + SIZES * sizes * bool(question.sizes) + GPU * on_gpu
+    matches.sort(key=_order)
+    measured = [match for match in matches if match.has_results]
+    measured = list(islice(_passing(index, question, measured), MOST_CANDIDATES))
+    if question.sizes:
+        _score_cases(index, question, measured)
+    idle = [m for m in matches if not m.has_results and not question.run_filters]
+    idle = idle[:MOST_CANDIDATES]
+    for match in idle:
+        # Never ahead of an operation with results that fits the words as well.
+        rivals = [m.score for m in measured if m.coverage >= match.coverage - 1e-9]
+        if rivals and match.entry not in question.named:
+            match.score = min(match.score, min(rivals) - 1 + match.score / (2 * NAMED))
+    found = sorted(measured + idle, key=_order)
+    if question.sizes and not (question.terms or question.named or question.family):
+        return [match for match in found if _has_sizes(match)]
+    return found
+
+
+def _order(match: Match) -> tuple[float, str]:
+    return -round(match.score, 6), match.entry.slug
+
+
+def _has_sizes(match: Match) -> bool:
+    fits = (match.sizer.fit(case) for case in (None, *match.cases))
+    return any(all(each.field == "workload" for each in fit.differences) for fit in fits)
+
+
+def _word_scores(index: Index, question: Question) -> dict[Entry, tuple[float, float]]:
+    """For each operation, the share of the words that it has, and the same by where it has them."""
+    weights = {
+        term: 0.25
+        if term in _WEAK
+        else 1 + 0.25 * log10(len(index.entries) / len(index.postings[term]))
+        for term in question.terms
+    }
+    total = sum(weights.values())
+    scores: dict[Entry, tuple[float, float]] = {}
+    for term, weight in weights.items():
+        for entry, place in index.postings[term].items():
+            coverage, quality = scores.get(entry, (0, 0))
+            scores[entry] = (coverage + weight / total, quality + place * weight / total)
+    least = 0.6 * max((coverage for coverage, _ in scores.values()), default=0)
+    return {entry: score for entry, score in scores.items() if score[0] >= least}
+
+
+def _candidates(index: Index, question: Question) -> Iterator[Match]:
+    scores = _word_scores(index, question)
+    browsing = not question.terms
+    if browsing and question.has_conditions and not question.unknown:
+        scores = dict.fromkeys(index.entries, (1, 1))
+    scores |= dict.fromkeys(question.named, (1, 1))
+    asked = {each for term in question.terms for each in (term, *broader(term))}
+    for entry, (coverage, quality) in scores.items():
+        named = entry in question.named
+        dtypes = [dtype for dtype in question.dtype.values if entry.has_dtype(dtype)]
+        has_model = bool(question.model.values.intersection(entry.models))
+        conditions = (
+            (question.gpu, question.gpu.values.intersection(entry.hardware)),
+            (question.dtype, dtypes),
+            (question.model, has_model),
+            (question.family, entry.family in question.family.values),
+        )
+        only_these = browsing and not named
+        if any(wanted and not met and (wanted.strict or only_these) for wanted, met in conditions):
+            continue
+        extra = [t for t in entry.name_terms if t not in asked and t not in index.gpus]
+        extra = [t for t in extra if t in VARIANTS or not asked.intersection(broader(t))]
+        base = (
+            WORDS * quality + MODEL * has_model + NAMED * named + log10(1 + entry.run_count) * 1.5
+        )
+        base += _dtype_points(entry, question, dtypes)
+        if not browsing:
+            base -= min(sum(EXTRA_VARIANT if t in VARIANTS else EXTRA for t in extra), 18)
+        yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))
+
+
+def _dtype_points(entry: Entry, question: Question, held: list[str]) -> float:
+    """A dtype in the name is the operation's subject; in a tensor it may only be a scale's."""
+    asked = question.dtype.values
+    in_name = {each for dtype in entry.name_dtypes for each in answers_to(dtype)}
+    others = [dtype for dtype in entry.name_dtypes if not asked & answers_to(dtype)]
+    share = sum(1 if dtype in in_name or not in_name else 0.6 for dtype in held)
+    hidden = sum(dtype not in in_name and len(entry.dtypes) > 1 for dtype in held)
+    lost = EXTRA * (len(others) * bool(question.terms) + hidden)
+    return DTYPE * share / max(len(asked), 1) - lost
+
+
+def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator[Match]:
+    """Those with a ranked run that meets the filters, asked for a few at a time."""
+    if not question.run_filters:
+        yield from matches
+        return
+    if projects := question.run_filters.get("project__in"):
+        theirs = Implementation.objects.filter(project__in=projects)
+        worked_on = set(theirs.values_list("operation", flat=True).distinct())
+        matches = [m for m in matches if m.entry.id in worked_on or m.entry.loose_groups]
+    runs = ranked_runs(question)
+    if question.gpu.strict:
+        runs = runs.filter(hardware__in=question.gpu.values)
+    held = Operation.objects.filter(*_likely(index, question))
+    held = held.filter(Exists(runs.filter(operation=OuterRef("id"))))
+    start, step = 0, MOST_CANDIDATES + 10
+    while chunk := matches[start : start + step]:
+        ids = [match.entry.id for match in chunk if match.entry.id]
+        passed = set(held.filter(id__in=ids).values_list("id", flat=True))
+        loose = [group for match in chunk for group in match.entry.loose_groups]
+        groups = set(runs.filter(group__in=loose).values_list("group", flat=True).distinct())
+        yield from (
+            m for m in chunk if m.entry.id in passed or groups.intersection(m.entry.loose_groups)
+        )
+        start, step = start + step, min(step * 3, 900)
+
+
+def _likely(index: Index, question: Question) -> Iterator[Exists]:
+    """Each is one look into an index, and spares reading the runs of an operation that fails it."""
+    filters, operation = question.run_filters, OuterRef("id")
+    for lookup, values in filters.items():
+        if lookup.startswith("implementation__") and lookup.endswith("__in"):
+            own = {lookup.removeprefix("implementation__"): values}
+            yield Exists(Implementation.objects.filter(operation=operation, **own))
+    if "source__in" in filters or "evidence__gte" in filters:
+        sources = filters.get("source__in", [row[0] for row in index.sources])
+        least = filters.get("evidence__gte", 0)
+        yield Exists(
+            Run.objects.filter(operation=operation, source__in=sources, evidence__gte=least)
+        )
+
+
+def _score_cases(index: Index, question: Question, matches: list[Match]) -> None:
+    """Replaces each hopeful score by that of the best case that was really measured."""
+    budget, reading = MOST_GROUPS, []
+    sure = max((_score(question, m, None) for m in matches), default=0)
+    for match in matches:
+        # An operation that cannot come near the best is not worth reading.
+        if match.sizer.varies and budget > 0 and (match.score > sure - 3 or not question.terms):
+            budget -= match.entry.group_count
+            reading.append(match.entry)
+    cases = cases_of(index, reading, question)
+    for match in matches:
+        match.cases = cases.get(match.entry, [])
+        match.score = max(_score(question, match, case) for case in match.cases or [None])
+
+
+def _score(question: Question, match: Match, case: Case | None) -> float:
+    hardware = [case.hardware_id] if case else match.entry.hardware
+    on_gpu = bool(question.gpu.values.intersection(hardware))
+    return match.base + SIZES * match.sizer.fit(case).worth + GPU * on_gpu

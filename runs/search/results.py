@@ -1,0 +1,110 @@
+"""One search, from the typed question to everything that is shown."""
+
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from runs.models import Run
+from runs.search.answers import Answer, answer
+from runs.search.entries import Entry
+from runs.search.index import Index, Maker, current_index
+from runs.search.lookups import find_authors, find_projects, find_runs, operations_by_digest
+from runs.search.parsing import understand
+from runs.search.question import Question
+from runs.search.ranking import Match, rank
+from runs.search.words import key_of
+
+
+class TooLong(ValueError):
+    """Its message is meant for the visitor."""
+
+
+@dataclass
+class Found:
+    entry: Entry
+    gpus: list[str]
+
+    @property
+    def run_count(self) -> str:
+        return f"{self.entry.run_count:,}" if self.entry.run_count else ""
+
+    @property
+    def detail(self) -> str:
+        """Tells apart operations of one name."""
+        if self.entry.id is None:
+            return "Its definition is not held yet"
+        return " · ".join(filter(None, (self.entry.slug, ", ".join(self.entry.dtypes))))
+
+
+@dataclass
+class Results:
+    question: Question
+    answer: Answer = field(default_factory=Answer)
+    operations: list[Found] = field(default_factory=list)
+    projects: list[Maker] = field(default_factory=list)
+    authors: list[Maker] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.operations or self.projects or self.authors or self.runs)
+
+
+def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
+    limit = settings.LIMITS.query_characters
+    if len(text) > limit:
+        raise TooLong(f"A search may have at most {limit} characters; this one has {len(text):,}.")
+    if not text.strip():
+        return Results(Question())
+    index = current_index()
+    question = understand(text, index)
+    question.named += operations_by_digest(index, question)
+    results = Results(question, projects=find_projects(index, question))
+    results.authors = find_authors(index, question)
+    results.runs = find_runs(question, results.authors)
+    matches = [] if _is_only_a_name(results) else rank(index, question)
+    if results.runs and not matches and question.text.isdigit():
+        question.sizes.clear()
+        question.chips.clear()
+        question.note("id", question.text, (0, len(question.text)))
+    if groups:
+        results.answer = answer(index, question, matches, groups)
+    entries = [match.entry for match in matches[:operations]]
+    theirs = (index.by_id.get(run.operation_id or 0) for run in results.runs)
+    entries = entries or list(dict.fromkeys(filter(None, theirs)))[:operations]
+    results.operations = [Found(entry, gpu_names(index, entry)) for entry in entries]
+    question.hints += _hints(index, results, matches)
+    return results
+
+
+def _is_only_a_name(results: Results) -> bool:
+    """`SF Tensor` means the project, although some operations have `tensor` in their name."""
+    question = results.question
+    whole, makers = key_of(question.text), results.projects + results.authors
+    return bool(question.unknown) and not question.named and any(whole in m.key for m in makers)
+
+
+def gpu_names(index: Index, entry: Entry) -> list[str]:
+    return sorted(index.hardware[each].name for each in entry.hardware if each in index.hardware)
+
+
+def _hints(index: Index, results: Results, matches: list[Match]) -> list[str]:
+    question, hints = results.question, []
+    if question.unknown and matches and not (question.named or results.projects or results.authors):
+        words = ", ".join(f"“{word}”" for word in dict.fromkeys(question.unknown))
+        hints.append(f"No operation mentions {words}, so the search went on without.")
+    if question.sizes and not results.answer.exact:
+        for match in matches:
+            if (
+                not match.has_results
+                and match.coverage > 0.999
+                and not match.sizer.fit().differences
+            ):
+                hints.append(f"{match.entry.name} has these sizes, but no ranked result yet.")
+                break
+    if question.terms and not matches and any(chip.is_filter for chip in question.chips):
+        for match in rank(index, Question(terms=question.terms, sizes=question.sizes))[:1]:
+            gpus = ", ".join(gpu_names(index, match.entry))
+            measured = f", measured on {gpus}" if gpus else ""
+            hints.append(f"The filters rule everything out, such as {match.entry.name}{measured}.")
+    return hints
