@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from runs.importers.entries import ArtifactInfo, Bounds, Details, Entry, RunDetails, SourceInfo
 from runs.importers.options import ReadOptions
+from runs.importers.sources import submission_origin
 from runs.importers.spool import Spool
 from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest, parse_manifest
@@ -59,7 +60,8 @@ class Bundle:
         try:
             yield
         except InvalidInput as failure:
-            self.problems += failure.problems
+            # A fact that every row lacks is one error.
+            self.problems += [p for p in failure.problems if p not in self.problems[-4:]]
 
     def parse(self, raw: Any, where: Where, *allowed: str) -> ValidManifest:
         if allowed not in ((kinds.PROTOCOL,), (kinds.ENVIRONMENT,)):
@@ -89,7 +91,9 @@ class Bundle:
         entry: Entry[Any]
         if manifest.kind == kinds.RUN:
             assert not isinstance(details, Details)
-            entry = Entry(manifest, where, details or RunDetails())
+            details = details or RunDetails()
+            origin = details.origin or submission_origin(manifest.spec)
+            entry = Entry(manifest, where, replace(details, origin=origin))
         else:
             assert not isinstance(details, RunDetails)
             if details is None and manifest.kind != kinds.PROJECT and self.spool.shelves_of(key):

@@ -10,10 +10,18 @@ from runs.importers import catalog, manifests
 from runs.importers.archives import Unpacker
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
+from runs.importers.formats import pytest_benchmark
 from runs.importers.options import Progress, ReadOptions, no_progress
 
 # In the order in which they are tried and read.
-FORMATS = {format.name: format for format in (catalog.FORMAT, manifests.FORMAT)}
+FORMATS = {
+    module.FORMAT.name: module.FORMAT
+    for module in (
+        catalog,
+        manifests,
+        pytest_benchmark,
+    )
+}
 
 
 class Input(NamedTuple):

@@ -1,9 +1,22 @@
 """The sources that are built in."""
 
-from runs.importers.entries import SourceInfo
+from collections.abc import Mapping
+from typing import Any
+
+from runs.importers.entries import SourceInfo, origin_key
 
 LOCAL = "local"
 SOL_LEADERBOARD = "sol-execbench"
+# A tool is a source only in that it wrote the file. Anyone may have run it, so its name
+# vouches for nothing.
+TOOL = "tool"
+
+
+def _tool(slug: str, name: str, repository: str = "") -> SourceInfo:
+    url = f"https://github.com/{repository}" if repository else ""
+    attribution = f"Measured with {name}, as reported by whoever supplied the file"
+    return SourceInfo(slug, name, TOOL, url, attribution=attribution if url else "")
+
 
 BUILT_IN = {
     source.slug: source
@@ -32,5 +45,23 @@ BUILT_IN = {
             license="Apache-2.0",
             attribution="FlashInfer-Bench (flashinfer-ai/flashinfer-trace)",
         ),
+        _tool("sol-execbench-harness", "SOL-ExecBench harness", "NVIDIA/SOL-ExecBench"),
+        _tool("nvbench", "NVBench", "NVIDIA/nvbench"),
+        _tool("google-benchmark", "Google Benchmark", "google/benchmark"),
+        _tool("pytest-benchmark", "pytest-benchmark", "ionelmc/pytest-benchmark"),
+        _tool("liger-kernel", "Liger-Kernel benchmarks", "linkedin/Liger-Kernel"),
+        _tool("kernelbench", "KernelBench", "ScalingIntelligence/KernelBench"),
+        _tool("cutlass-profiler", "CUTLASS profiler", "NVIDIA/cutlass"),
+        _tool("triton-perf-report", "Triton perf_report", "triton-lang/triton"),
+        _tool("results-table", "Results table"),
     )
 }
+
+
+def submission_origin(run_spec: Mapping[str, Any]) -> str:
+    """A leaderboard run is known by its id and time, which a disqualification leaves alone."""
+    native = run_spec.get("sourceNative", {})
+    if native.get("source") != SOL_LEADERBOARD or "externalId" not in native:
+        return ""
+    unnamed = {**run_spec, "sourceNative": {"source": SOL_LEADERBOARD}}
+    return origin_key(unnamed, None, native["externalId"], {})

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from runs.policy.names import slugify
 
+CPU = "cpu"
+
 
 @dataclass(frozen=True)
 class Device:
@@ -101,6 +103,7 @@ _VENDOR_WORDS = {
     "intel": {"intel", "xeon"},
     "apple": {"apple"},
 }
+_CPU_WORDS = {"cpu", "processor", "xeon", "epyc", "ryzen", "threadripper", "graviton"}
 _BRAND_WORDS = {"nvidia", "amd", "intel", "geforce", "tesla", "instinct", "radeon", "r", "tm"}
 _FILLER_WORDS = {"data", "center", "gpu", "graphics"}
 
@@ -126,4 +129,4 @@ def identify(name: str) -> Device:
         return device
     words = set(_words(name))
     vendor = next((vendor for vendor, marks in _VENDOR_WORDS.items() if words & marks), "unknown")
-    return Device(vendor, " ".join(name.split()))
+    return Device(vendor, " ".join(name.split()), CPU if words & _CPU_WORDS else "unknown")

@@ -1,0 +1,192 @@
+"""From one row of a tool that states no signature to its run and all that the run names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from runs.importers.bundle import Bundle
+from runs.importers.entries import Details, RunDetails, origin_key
+from runs.importers.results.dates import instant
+from runs.importers.results.facts import fact, missing
+from runs.importers.results.figures import Figure, measured
+from runs.importers.results.nodes import Node
+from runs.importers.results.spelling import labelled, listed, split_parameters, stated
+from runs.importers.results.writer import Writer, placeholder_operation
+from runs.importers.sources import BUILT_IN
+from runs.manifests import kinds
+from runs.manifests.problems import Where
+from runs.policy.gpus import CPU, identify
+from runs.policy.names import readable_name, slugify
+from runs.policy.workloads import UNKNOWN
+
+UNCHECKED = "none"
+
+
+@dataclass(frozen=True)
+class Method:
+    harness: str
+    statistic: str
+    timer: str = "harness_reported"
+    version: str = ""
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Code:
+    """What was timed. Facts fill in what is blank, then `default_project` does."""
+
+    name: str = ""
+    project: str = ""
+    version: str = ""
+    commit: str = ""
+    repository: str = ""
+    license: str = ""
+    language: str = UNKNOWN
+    path: str = ""
+    source: str = ""
+    # Whatever else tells this code from other code of the same name.
+    tuning: str = ""
+    default_project: str = ""
+
+
+@dataclass
+class Result:
+    where: Where
+    benchmark: str
+    method: Method
+    code: Code = field(default_factory=Code)
+    # Whole numbers become axes; the other parameters, and all qualifiers, split the operation.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    qualifiers: Mapping[str, str] = field(default_factory=dict)
+    title: str = ""
+    family: str = ""
+    other_names: Sequence[str] = ()
+    status: str = "passed"
+    # The first is the one that is ranked. A run that did not pass keeps none.
+    figures: Sequence[Figure] = ()
+    comparator: str = UNCHECKED
+    gpu: str = ""
+    cpu: str = ""
+    hardware: Mapping[str, Any] = field(default_factory=dict)
+    software: Mapping[str, Any] = field(default_factory=dict)
+    date: Node | None = None
+    date_order: str = ""
+    metrics: Mapping[str, float | None] = field(default_factory=dict)
+    log: str = ""
+    note: str = ""
+    suspicious: str = ""
+
+
+class Builder:
+    def __init__(self, bundle: Bundle, source: str) -> None:
+        self.bundle, self.source = bundle, source
+        self.writer = Writer(bundle)
+
+    def _fact(self, name: str) -> str:
+        return fact(self.bundle, name).text("")
+
+    def add(self, result: Result) -> None:
+        """Raises InvalidInput."""
+        if not self.writer.wants(result.benchmark, result.title, *result.other_names):
+            return
+        self.writer.begin(result.where)
+        gpu = result.gpu or self._fact("gpu")
+        date = result.date or fact(self.bundle, "observed_at")
+        needed = {"gpu": gpu or result.cpu, "observed_at": date}
+        if absent := [name for name, value in needed.items() if not value]:
+            raise missing(self.bundle, result.where, *absent)
+        axes, others = split_parameters(result.parameters)
+        operation, title = self._operation(result, axes, others)
+        name = result.code.name or self._fact("implementation") or UNKNOWN
+        case = {"operationSpecDigest": operation, "axes": axes, "tensors": {}}
+        case["correctness"] = {"comparator": result.comparator}
+        case_title = " · ".join(filter(None, [title, listed(axes)]))
+        spec = {
+            "implementationDigest": self._implementation(result, name, operation),
+            "workloadDigest": self.writer.add(kinds.CASE, case, labelled(case_title)),
+            "protocolDigest": self._protocol(result.method),
+            "environmentDigest": self._environment(result, gpu),
+            "observedAt": instant(date, result.date_order or self._fact("date_order")),
+            **self._outcome(result),
+        }
+        metadata = labelled(f"{name} · {case_title}", description=result.note[:2000])
+        origin = _origin(result, spec, name, axes)
+        details = RunDetails(suspicious=result.suspicious, origin=origin, completeness=0)
+        self.writer.commit_run(spec, metadata, details)
+
+    def _operation(
+        self, result: Result, axes: dict[str, int], others: dict[str, str]
+    ) -> tuple[str, str]:
+        def described(name: str, details: Mapping[str, str]) -> str:
+            return f"{name} ({listed(details)})" if details else name
+
+        details = {**others, **result.qualifiers}
+        title = result.title or described(readable_name(result.benchmark), details)
+        spec = placeholder_operation(
+            described(result.benchmark, details), result.family or result.benchmark, sorted(axes)
+        )
+        return self.writer.add(kinds.OPERATION, spec, labelled(title)), title
+
+    def _implementation(self, result: Result, name: str, operation: str) -> str:
+        code = result.code
+        project = code.project or self._fact("project") or code.default_project
+        repository = code.repository or self._fact("repository")
+        version = code.version or self._fact("version")
+        # Only the spec is hashed, so two projects' `triton` must differ there.
+        symbol = "::".join(filter(None, [project, name, code.tuning]))
+        licence = code.license or self._fact("license")
+        spec = {
+            "projectRevision": stated(
+                {"repository": repository, "commit": code.commit, "version": version}
+            ),
+            "operation": {"specDigest": operation},
+            "callable": stated({"language": code.language, "path": code.path, "symbol": symbol}),
+            "support": {"hardwareArchitectures": [UNKNOWN], "dtypes": []},
+            "licensing": stated({"declared": licence}),
+        }
+        if code.source:
+            file_name = slugify(name) + (".py" if code.language == "python" else ".txt")
+            spec["source"] = self.writer.source(code.source, file_name, licence)
+        project = project or f"Unattributed {BUILT_IN[self.source].name} results"
+        details = Details(project_slug=self.writer.project(project))
+        return self.writer.add(kinds.IMPLEMENTATION, spec, labelled(name), details)
+
+    def _protocol(self, method: Method) -> str:
+        family = self.source.replace("-", "_")
+        spec = {
+            "harness": stated({"name": method.harness, "version": method.version}),
+            "measurement": {"timer": method.timer, "primaryStatistic": method.statistic},
+            "comparability": stated({"family": family, "notes": method.notes}),
+        }
+        title = f"{method.harness} {method.version}".strip()
+        return self.writer.add(kinds.PROTOCOL, spec, labelled(title))
+
+    def _environment(self, result: Result, gpu: str) -> str:
+        device = identify(gpu or result.cpu)
+        hardware = {"vendor": device.vendor, "product": device.product}
+        hardware["architecture"] = device.architecture if gpu else CPU
+        spec = {"hardware": hardware | stated(result.hardware), "software": stated(result.software)}
+        return self.writer.add(kinds.ENVIRONMENT, spec, labelled(device.product))
+
+    def _outcome(self, result: Result) -> dict[str, Any]:
+        native = {"source": self.source, "benchmark": result.benchmark}
+        spec = {
+            "status": result.status,
+            "sourceNative": stated(native | {"metrics": stated(result.metrics)}),
+            "evidence": self.writer.log_evidence(result.log),
+        }
+        if result.status == "passed":
+            spec |= measured(*result.figures)
+            spec["correctness"] = {"comparator": result.comparator}
+        return stated(spec)
+
+
+def _origin(result: Result, spec: dict[str, Any], name: str, axes: dict[str, int]) -> str:
+    """Dates are often supplied and values rounded, so all that tells two rows apart counts."""
+    code = result.code
+    variant = (
+        [spec[f"{part}Digest"] for part in ("workload", "protocol", "environment")],
+        [code.project, code.default_project, code.version, code.commit, code.path, code.tuning],
+        [result.status, spec.get("timing"), spec.get("measurements"), spec.get("evidence")],
+    )
+    return origin_key(spec, None, name, axes, ascii(variant))

@@ -1,0 +1,75 @@
+"""Dates as tools, people and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from runs.importers.results.nodes import Node
+
+_ZONE = r"(?:\s*(?:UTC|GMT|Z)?\s*(?P<offset>[+-]\d\d(?::?\d\d)?)?)"
+_TIME = re.compile(
+    r"(?<!\d)(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?P<half>[AP]M)?" + _ZONE, re.I
+)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.] ?(\d\d?)[-/.] ?(\d\d?)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.I)
+_WITH_MONTH_NAME = [
+    pattern.format(month)
+    for month in ("%b", "%B")
+    for pattern in ("%d {} %Y", "{} %d %Y", "%Y {} %d", "%d {} %y")
+]
+_RULE = "must be a date such as 2026-08-01 or 2026-08-01 14:30:00"
+
+
+def evident_order(texts: Iterable[str]) -> str:
+    """`dmy` or `mdy`, if some of a column's dates can only be read one way and none the other."""
+    orders = set()
+    for text in texts:
+        if match := _YEAR_LAST.match(text):
+            orders |= {"dmy"} if int(match[1]) > 12 else {"mdy"} if int(match[3]) > 12 else set()
+    return orders.pop() if len(orders) == 1 else ""
+
+
+def _day(text: str, node: Node, order: str) -> datetime:
+    if match := _YEAR_FIRST.fullmatch(text):
+        return datetime(int(match[1]), int(match[2]), int(match[3]))
+    if match := _YEAR_LAST.fullmatch(text):
+        first, second, year = int(match[1]), int(match[3]), int(match[4])
+        order = evident_order([text]) or order or ("dmy" if match[2] == "." else "")
+        if order not in ("dmy", "mdy") and first != second:
+            raise node.wrong(
+                "is an ambiguous date: the day or the month may come first. "
+                "Write it as YYYY-MM-DD, or give --fact date_order=dmy or mdy"
+            )
+        month, day = (first, second) if order == "mdy" else (second, first)
+        return datetime(year + 2000 if year < 100 else year, month, day)
+    words = " ".join(re.findall(r"[^\W_]+", _WEEKDAY.sub("", text)))
+    for pattern in _WITH_MONTH_NAME:
+        with suppress(ValueError):
+            return datetime.strptime(words, pattern)
+    raise ValueError(text)
+
+
+def _moment(text: str, node: Node, order: str) -> datetime:
+    # Without a colon, fromisoformat would take the tail of a damaged date for a time.
+    if ":" in text or re.fullmatch(r"\d{8}(T\d{6}Z?)?", text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    if not (time := _TIME.search(text)):
+        return _day(text, node, order)
+    day = _day(f"{text[: time.start()]} {text[time.end() :]}".strip(" ,-T_"), node, order)
+    hour = int(time["hour"])
+    if time["half"]:
+        hour = hour % 12 + (12 if time["half"].upper() == "PM" else 0)
+    return datetime.fromisoformat(f"{day.date()}T{hour:02}:{time['rest']}{time['offset'] or ''}")
+
+
+def instant(node: Node, order: str = "") -> str:
+    """In UTC, cut to milliseconds. A time with no zone is read as UTC."""
+    try:
+        moment = _moment(" ".join(node.text()[:100].split()), node, order.lower())
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        raise node.wrong(_RULE) from None
+    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"

@@ -1,0 +1,105 @@
+"""Puts manifests that are made from a tool's file into a bundle."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from runs.importers.bundle import Bundle
+from runs.importers.entries import ArtifactInfo, Details, RunDetails
+from runs.importers.results.spelling import labelled
+from runs.manifests import kinds
+from runs.manifests.canonical import digest_of_bytes, hex_of
+from runs.manifests.manifest import ValidManifest, envelope
+from runs.manifests.problems import Where
+from runs.policy.names import slugify
+from runs.policy.workloads import UNKNOWN
+
+_REMEMBERED = 4096
+
+
+def placeholder_operation(expression: str, family: str, axes: Iterable[str]) -> dict[str, Any]:
+    """For a benchmark whose inputs and outputs are not stated."""
+    return {
+        "family": slugify(family),
+        "axes": {name: {"role": "variable", "type": "integer"} for name in axes},
+        "inputs": [{"name": "input", "scalar": {"dtype": UNKNOWN}}],
+        "outputs": [{"name": "output", "scalar": {"dtype": UNKNOWN}}],
+        "semantics": {"expression": expression, "mutation": "none", "determinism": "unspecified"},
+    }
+
+
+class Writer:
+    """Holds a record's manifests back until `commit`, so that a bad record leaves nothing."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.bundle = bundle
+        self.where = Where("")
+        self._digests: dict[str, str] = {}
+        self._pending: dict[str, tuple[ValidManifest, Details | None]] = {}
+        self._artifacts: list[ArtifactInfo] = []
+
+    def begin(self, where: Where) -> None:
+        self.where, self._pending, self._artifacts = where, {}, []
+
+    def wants(self, *names: str) -> bool:
+        if not (wanted := self.bundle.options.wants(*names)):
+            self.bundle.skip("does not match --only")
+        return wanted
+
+    def add(
+        self,
+        kind: str,
+        spec: dict[str, Any],
+        metadata: dict[str, Any],
+        details: Details | None = None,
+    ) -> str:
+        """Returns the digest. Most rows repeat most manifests, which are validated once."""
+        key = repr((kind, spec, details))
+        if key in self._digests:
+            return self._digests[key]
+        manifest = self.bundle.parse(envelope(kind, spec, metadata), self.where, kind)
+        self._pending[key] = manifest, details
+        return manifest.digest
+
+    def project(self, name: str, slug: str = "", **spec: Any) -> str:
+        metadata = labelled(name, slug)
+        self.add(kinds.PROJECT, {"name": name, **spec}, metadata, Details(metadata["name"]))
+        return str(metadata["name"])
+
+    def _artifact(self, content: str, kind: str, name: str, licence: str = "") -> ArtifactInfo:
+        data = content.encode()
+        kept = content if kind != "log" or self.bundle.options.keep_logs else None
+        digest = digest_of_bytes(data)
+        artifact = ArtifactInfo(digest, kind, "text/plain", len(data), "", licence, name, kept)
+        self._artifacts.append(artifact)
+        return artifact
+
+    def source(self, content: str, name: str, licence: str) -> dict[str, Any]:
+        """An implementation's `source`."""
+        held = self._artifact(content, "source", name, licence)
+        return {"contentDigest": held.digest, "fileName": name, "sizeBytes": held.size_bytes}
+
+    def log_evidence(self, log: str) -> dict[str, Any]:
+        """A run's `evidence`. It is the same whether or not the log's content is kept."""
+        if not log.strip():
+            return {}
+        digest = self._artifact(log, "log", "log.txt").digest
+        return {"logs": {"uri": f"urn:sha256:{hex_of(digest)}", "digest": digest}}
+
+    def commit(self) -> None:
+        if len(self._digests) > _REMEMBERED:
+            self._digests.clear()
+        for key, (manifest, details) in self._pending.items():
+            self.bundle.put(manifest, self.where, details)
+            self._digests[key] = manifest.digest
+        for artifact in self._artifacts:
+            self.bundle.add_artifact(artifact)
+        self.begin(self.where)
+
+    def commit_run(
+        self, spec: dict[str, Any], metadata: dict[str, Any], details: RunDetails
+    ) -> None:
+        run = self.bundle.parse(envelope(kinds.RUN, spec, metadata), self.where, kinds.RUN)
+        if self.bundle.spool.shelves_of(run.digest):
+            self.bundle.skip("exact repeat of an earlier row")
+        self.commit()
+        self.bundle.put(run, self.where, details)
