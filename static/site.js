@@ -41,3 +41,23 @@ function showFailure({ detail }) {
 document.addEventListener("htmx:responseError", showFailure);
 document.addEventListener("htmx:sendError", showFailure);
 document.addEventListener("htmx:afterSwap", () => document.getElementById("request-failed")?.remove());
+
+// "/" goes to the search box, the arrow keys walk its suggestions, and Escape closes them.
+document.addEventListener("keydown", (event) => {
+  const input = document.getElementById("search-input");
+  if (!input || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "/" && !event.target.closest("input, textarea, select, [contenteditable]")) {
+    event.preventDefault();
+    input.focus();
+    input.select();
+  } else if (input.form.contains(event.target)) {
+    const stops = [input, ...input.form.querySelectorAll(".suggestions a")];
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) stops[stops.indexOf(event.target) + step]?.focus();
+    if (event.key === "Escape" && stops.length > 1) {
+      input.focus();
+      input.form.querySelector(".suggestions").replaceChildren();
+    } else if (!step) return;
+    event.preventDefault();
+  }
+});

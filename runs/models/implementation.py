@@ -11,9 +11,13 @@ class Project(Named, Counted):
 
     slug = models.CharField(max_length=220, unique=True)
     manifest = models.ForeignKey(Manifest, models.PROTECT, null=True, related_name="+")
+    win_count = models.IntegerField(default=0, editable=False)
+
+    class Meta:
+        indexes = [models.Index(name="project_by_wins", fields=["-win_count", "-run_count", "id"])]
 
     def get_absolute_url(self) -> str:
-        return reverse("runs", query={"project": self.slug})
+        return reverse("project", args=[self.slug])
 
 
 class Implementation(Addressed, Named):
@@ -30,3 +34,13 @@ class Implementation(Addressed, Named):
     license = models.TextField("licence", blank=True)
     has_source = models.BooleanField()
     source_digest = models.CharField(max_length=DIGEST_LENGTH, blank=True, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(name="implementation_language", fields=["language", "operation"]),
+            models.Index(name="implementation_license", fields=["license", "operation"]),
+            models.Index(name="implementation_author", fields=["author", "project"]),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("implementation", args=[self.slug])

@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models.functions import Lower
 from django.urls import reverse
 
 from runs.models.editorial import Counted, Named
@@ -7,8 +8,15 @@ from runs.models.manifest import DIGEST_LENGTH, Addressed
 
 class Operation(Addressed, Named, Counted):
     slug = models.CharField(max_length=220, unique=True)
-    family = models.CharField(max_length=200, db_index=True)
+    family = models.CharField(max_length=200)
     dtypes = models.JSONField(default=list)
+
+    class Meta:
+        indexes = [
+            models.Index(name="operation_by_runs", fields=["-run_count", "id"]),
+            models.Index(name="operation_by_family", fields=["family", "-run_count", "id"]),
+            models.Index(Lower("name"), name="operation_by_name"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("operation", args=[self.slug])

@@ -34,6 +34,9 @@ class Hardware(Counted):
     name = models.TextField()
     vendor = models.CharField(max_length=200)
     architecture = models.CharField(max_length=200)
+    # Of those with a ranked result.
+    operation_count = models.IntegerField(default=0, editable=False)
+    group_count = models.IntegerField(default=0, editable=False)
 
     class Meta:
         verbose_name_plural = "hardware"
@@ -42,7 +45,7 @@ class Hardware(Counted):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("runs", query={"hardware": self.slug})
+        return reverse("gpu", args=[self.slug])
 
     @property
     def device(self) -> Device | None:

@@ -14,4 +14,4 @@ class Source(Named, Counted):
     last_synced_at = models.DateTimeField(null=True, editable=False)
 
     def get_absolute_url(self) -> str:
-        return reverse("runs", query={"source": self.slug})
+        return reverse("source", args=[self.slug])

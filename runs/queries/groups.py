@@ -1,12 +1,14 @@
 """What is shown about a comparison group."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from runs.models import ComparisonGroup, Run
 from runs.models.run import SET_ASIDE, RunQuerySet
 from runs.policy.groups import NO_METRIC
+from runs.queries.lookup import NotFound, find_group
 
 ORDERS = {
     "rank": ("standing__position",),
@@ -15,13 +17,29 @@ ORDERS = {
     "-observed": ("-observed_at", "-id"),
     "source": ("-source_score", "id"),
 }
+# How far down the source's own board places are worked out.
+MOST_SOURCE_PLACES = 1000
+_HAS_LISTED_RUN = Exists(Run.objects.listed().filter(group=OuterRef("id")))
+
+
+def listed_groups() -> QuerySet[ComparisonGroup]:
+    """A group all of whose runs were withdrawn goes with them."""
+    return ComparisonGroup.objects.filter(_HAS_LISTED_RUN)
+
+
+def find_listed_group(key: str) -> ComparisonGroup:
+    group = find_group(key)
+    if not group.size and not listed_groups().filter(id=group.id).exists():
+        raise NotFound("No comparison group has that key.")
+    return group
 
 
 def home_group(group: ComparisonGroup) -> ComparisonGroup:
     """Runs that measured nothing are shown with the group that shares their setup, if any."""
     if group.has_metric:
         return group
-    return group.same_setup().exclude(metric=NO_METRIC).order_by("-size", "id").first() or group
+    measured = group.same_setup().filter(_HAS_LISTED_RUN).exclude(metric=NO_METRIC)
+    return measured.order_by("-size", "id").first() or group
 
 
 def ranked_runs(
@@ -33,7 +51,7 @@ def ranked_runs(
     code: bool = False,
 ) -> RunQuerySet:
     runs = Run.objects.with_context().filter(standing__group=group)
-    if "observed" in order:
+    if "rank" not in order:
         runs = runs.filter(group=group)
     if order == "source":
         runs = runs.filter(source_score__isnull=False)
@@ -85,16 +103,17 @@ class SourceOrder:
 def source_order(group: ComparisonGroup) -> SourceOrder | None:
     if not group.leader or group.leader.source_score is None:
         return None
-    scored = Run.objects.filter(standing__group=group, source_score__isnull=False)
-    rows = list(
-        scored.order_by("-source_score", "standing__rank").values_list(
-            "source_score", "id", "standing__rank"
-        )
+    scored = Run.objects.filter(group=group, source_score__isnull=False, standing__isnull=False)
+    rows: list[Any] = list(
+        scored.order_by(*ORDERS["source"]).values_list("source_score", "standing__rank", "id")[
+            :MOST_SOURCE_PLACES
+        ]
     )
     if not rows:
         return None
     places = {score: n for n, score in enumerate(dict.fromkeys(row[0] for row in rows), 1)}
-    return SourceOrder(places, rows[0][1], rows[0][2] != 1)
+    rank, leader = min(row[1:] for row in rows if row[0] == rows[0][0])
+    return SourceOrder(places, leader, rank != 1)
 
 
 def rival_of(run: Run) -> Run | None:

@@ -1,18 +1,19 @@
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from runs.models import Hardware, Operation, Run, Source
+from runs.models import Run
+from runs.queries.directory import holdings
+from runs.queries.records import latest_records
+from runs.search.examples import example_questions
 from runs.views.rendering import render_page
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    sources = list(Source.objects.filter(run_count__gt=0).order_by("-run_count"))
     context = {
-        "sources": sources,
-        "run_count": sum(source.run_count for source in sources),
-        "operation_count": Operation.objects.count(),
-        "hardware": Hardware.objects.filter(run_count__gt=0).order_by("-run_count"),
-        "runs": Run.objects.listed().with_context().newest_first()[:10],
+        "examples": example_questions(),
+        "held": holdings(),
+        "records": latest_records(8),
+        "runs": Run.objects.listed().with_context().newest_first()[:5],
     }
     return render_page(request, "runs/home.html", context)

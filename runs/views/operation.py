@@ -1,16 +1,33 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from runs.models import Operation
+from runs.models import ComparisonGroup, Operation
+from runs.queries import operations
 from runs.queries.lookup import find_by_slug
+from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST
+from runs.queries.run_list import hardware_named
 from runs.queries.signature import arguments
+from runs.queries.sweep import DEPTH, Sweep, sweep
+from runs.views import columns
+from runs.views.charts import SHAPES, sweep_chart
 from runs.views.rendering import redirect_keeping_query, render_page, requested_page
+from runs.views.tables import paged_table, wants_table
+
+ROWS = 100
 
 
 @require_safe
 def operation_list(request: HttpRequest) -> HttpResponse:
-    page = requested_page(request, Operation.objects.all(), ("-run_count", "id"), size=100)
-    return render_page(request, "runs/operation_list.html", {"page": page}, partials=["results"])
+    family = request.GET.get("family", "")
+    rows = operations.listed_operations(family)
+    if wants_table(request):
+        return paged_table(request, "operations", columns.OPERATION, rows, MOST_RUNS_FIRST)
+    context = {"page": requested_page(request, rows, MOST_RUNS_FIRST, size=ROWS), "family": family}
+    return render_page(
+        request, "runs/operation_list.html", context, partials=["results"], json=True
+    )
 
 
 @require_safe
@@ -18,12 +35,61 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     operation = find_by_slug(Operation, slug)
     if slug != operation.slug:
         return redirect_keeping_query(request, operation.get_absolute_url())
-    groups = operation.groups.select_related(
-        "workload", "environment", "hardware", "protocol", "leader__implementation"
+    gpu, workload = request.GET.get("hardware", ""), request.GET.get("workload", "")
+    hardware = hardware_named(gpu) if gpu else None
+    groups = operations.with_leaders(operations.ranked_groups(operation, hardware, workload))
+    if gpu and not hardware:
+        groups = groups.none()
+    if wants_table(request):
+        return paged_table(request, operation.slug, columns.GROUP, groups, LARGEST_FIRST)
+    page = requested_page(request, groups, LARGEST_FIRST, size=ROWS)
+    charted = page.rows
+    if workload and charted:
+        around = operations.with_leaders(operations.ranked_groups(operation, hardware))
+        charted = list(dict.fromkeys([*charted, *around.order_by(*LARGEST_FIRST)[:ROWS]]))
+    found = sweep(
+        charted,
+        axis=request.GET.get("axis", ""),
+        setup=request.GET.get("setup", ""),
+        through=workload,
     )
+    coverage = operations.coverage_of(operation)
     context = {
         "operation": operation,
         "arguments": arguments(operation),
-        "page": requested_page(request, groups, ("-size", "id")),
+        "constants": operations.constant_sizes(operation),
+        "coverage": coverage,
+        "group_count": sum(each.group_count for each in coverage),
+        "hardware": hardware,
+        "workload": workload,
+        "workloads": operations.workload_choices(operation),
+        "namesakes": operations.namesakes(operation),
+        "models": operations.model_names(operation),
+        "page": page,
+        "setups": _by_setup(page.rows),
+        **(_charted(found) if found and found.series else {}),
     }
-    return render_page(request, "runs/operation.html", context, partials=["results"])
+    return render_page(request, "runs/operation.html", context, partials=["results"], json=True)
+
+
+def _by_setup(groups: list[ComparisonGroup]) -> list[list[ComparisonGroup]]:
+    """Groups that were measured alike stand together, from the smallest case to the largest."""
+    setups: dict[tuple[str, ...], list[ComparisonGroup]] = {}
+    for group in groups:
+        setups.setdefault(group.identity[1:], []).append(group)
+    return [sorted(each, key=operations.group_size_order) for each in setups.values()]
+
+
+def _charted(found: Sweep) -> dict[str, Any]:
+    by_group = [{point.group_id: point for point in series.points} for series in found.series]
+    return {
+        "sweep": found,
+        "fixed": list(found.fixed.items()),
+        "depth": DEPTH,
+        "chart": sweep_chart(found),
+        "legend": list(zip(found.series, SHAPES, strict=False)),
+        "sweep_rows": [
+            (case.group, case.sizes[found.axis], [each.get(case.group.id) for each in by_group])
+            for case in found.cases
+        ],
+    }

@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 from django.utils.encoding import escape_uri_path
 
-from runs.models import Run
+from runs.models import Run, Tombstone
 from runs.queries.lookup import Withdrawn, find_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
 
@@ -82,7 +82,7 @@ def requested_page(
         return page_of(rows, order, size=size)
 
 
-def tombstone(request: HttpRequest, run: Run) -> HttpResponse:
+def tombstone(request: HttpRequest, run: Run | Tombstone) -> HttpResponse:
     return render(request, "runs/tombstone.html", {"run": run}, status=410)
 
 

@@ -18,7 +18,7 @@ from runs.views.rendering import requested_page
 
 Row = Sequence[Any]
 
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff]+")
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]+")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+\-@＝＋－＠])""")
 _MARKUP = re.compile(r"[\\`*_\[\]|~$@#{}]|:(?=\S)|(?<=www)\.", re.IGNORECASE)

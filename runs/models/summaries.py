@@ -1,0 +1,46 @@
+"""What browsing pages would otherwise count. All of it follows from the groups' ranks."""
+
+from django.db import models
+
+from runs.models.group import ComparisonGroup
+from runs.models.implementation import Project
+from runs.models.operation import Operation
+from runs.models.setup import Hardware
+
+
+class Coverage(models.Model):
+    """An operation that has ranked results on a device."""
+
+    operation = models.ForeignKey(
+        Operation, models.CASCADE, related_name="coverage", db_index=False
+    )
+    hardware = models.ForeignKey(Hardware, models.CASCADE, related_name="coverage", db_index=False)
+    group_count = models.IntegerField()
+    ranked_count = models.IntegerField()
+    # The group with the most ranked runs. Its leader is the best known kernel.
+    main_group = models.ForeignKey(ComparisonGroup, models.CASCADE, related_name="+")
+
+    class Meta:
+        indexes = [
+            models.Index(name="coverage_by_hardware", fields=["hardware", "-ranked_count", "id"])
+        ]
+        constraints = [
+            models.UniqueConstraint(name="covered_once", fields=["operation", "hardware"])
+        ]
+
+    def __str__(self) -> str:
+        return f"operation {self.operation_id} on hardware {self.hardware_id}"
+
+
+class Win(models.Model):
+    """A group that a project leads outright, and in which another project is ranked."""
+
+    group = models.OneToOneField(ComparisonGroup, models.CASCADE, primary_key=True)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="wins", db_index=False)
+    size = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(name="win_by_project", fields=["project", "-size", "group"])]
+
+    def __str__(self) -> str:
+        return f"win in group {self.group_id}"

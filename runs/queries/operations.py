@@ -1,0 +1,95 @@
+"""Operations, their groups, and their namesakes."""
+
+from dataclasses import dataclass
+
+from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Lower
+
+from runs.models import ComparisonGroup, Hardware, Operation, Run, Workload
+from runs.models.run import NEWEST_FIRST
+from runs.models.summaries import Coverage
+from runs.policy.workloads import sizes
+
+MOST_RUNS_FIRST = ("-run_count", "id")
+LARGEST_FIRST = ("-size", "id")
+MOST_WORKLOADS = 200
+
+
+def listed_operations(family: str = "") -> QuerySet[Operation]:
+    """Page it by MOST_RUNS_FIRST. Each has the `source_name` of its newest run."""
+    newest = Run.objects.listed().filter(operation=OuterRef("id")).order_by(*NEWEST_FIRST)
+    rows = Operation.objects.annotate(source_name=Subquery(newest.values("source__name")[:1]))
+    return rows.filter(family=family) if family else rows
+
+
+def namesakes(operation: Operation, most: int = 8) -> list[Operation]:
+    """Other definitions of the same name. They may be linked, but never compared."""
+    same = listed_operations().alias(lower=Lower("name")).filter(lower=Lower(Value(operation.name)))
+    return list(same.exclude(id=operation.id).order_by(*MOST_RUNS_FIRST)[:most])
+
+
+def coverage_of(operation: Operation) -> list[Coverage]:
+    rows = Coverage.objects.filter(operation=operation).select_related("hardware")
+    return list(rows.order_by("-ranked_count", "hardware_id"))
+
+
+def ranked_groups(
+    operation: Operation, hardware: Hardware | None = None, workload: str = ""
+) -> QuerySet[ComparisonGroup]:
+    """`workload` is a digest, with or without its prefix. Page it by LARGEST_FIRST."""
+    groups = ComparisonGroup.objects.filter(operation=operation, size__gt=0)
+    if hardware:
+        groups = groups.filter(hardware=hardware)
+    if workload:
+        groups = groups.filter(workload_digest=f"sha256:{workload.removeprefix('sha256:')}")
+    return groups
+
+
+def with_leaders(groups: QuerySet[ComparisonGroup]) -> QuerySet[ComparisonGroup]:
+    return groups.select_related(
+        "workload", "protocol", "environment", "hardware", "leader__implementation"
+    ).defer("outline", "history", "workload__bounds")
+
+
+def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:
+    """Suites first, then cases from small to large."""
+    return not workload.is_suite, list(sizes(workload.axes).items()), workload.id
+
+
+def group_size_order(group: ComparisonGroup) -> tuple[object, ...]:
+    return size_order(group.workload) if group.workload else ()
+
+
+@dataclass(frozen=True)
+class WorkloadChoice:
+    hex: str
+    label: str
+
+
+def workload_choices(operation: Operation) -> list[WorkloadChoice]:
+    """The most contested workloads, each named by the sizes that tell it from the others."""
+    largest = ranked_groups(operation).order_by(*LARGEST_FIRST).values("workload")
+    rows = Workload.objects.filter(id__in=largest[:MOST_WORKLOADS])
+    workloads = sorted(rows.only("manifest", "is_suite", "summary", "axes"), key=size_order)
+    cases = [sizes(each.axes) for each in workloads if not each.is_suite]
+    names = {name for axes in cases for name in axes}
+    varying = sorted(name for name in names if len({axes.get(name) for axes in cases}) > 1)
+    labels = [
+        ", ".join(f"{name}={each.axes[name]}" for name in varying if name in each.axes)
+        or each.summary
+        for each in workloads
+    ]
+    return [
+        WorkloadChoice(each.hex, f"{label} ({each.hex[:6]})" if labels.count(label) > 1 else label)
+        for each, label in zip(workloads, labels, strict=True)
+    ]
+
+
+def model_names(operation: Operation) -> list[str]:
+    tags = operation.tags.filter(tag__startswith="model:").values_list("tag", flat=True)
+    return sorted(filter(None, (tag.removeprefix("model:") for tag in tags)))
+
+
+def constant_sizes(operation: Operation) -> list[tuple[str, int]]:
+    axes = operation.spec["axes"].items()
+    return list(sizes({n: axis["value"] for n, axis in axes if axis["role"] == "constant"}).items())

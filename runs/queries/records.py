@@ -1,0 +1,68 @@
+"""Record changes, and how one group's best value moved."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from runs.actions.ranks import HISTORY_POINTS
+from runs.models import ComparisonGroup, Operation, Project, Record, Run, Source
+from runs.policy.noise import Gap
+from runs.queries.groups import find_listed_group
+from runs.queries.lookup import find_by_slug
+from runs.queries.run_list import find_hardware
+
+NEWEST_RECORDS = ("-at", "-run_id")
+FILTERS = ("operation", "group", "project", "hardware", "source")
+
+
+def record_subjects(**refs: str) -> dict[str, Any]:
+    """The rows that filters name, by slug or by a group's key. Raises NotFound."""
+    finders = {
+        "operation": lambda slug: find_by_slug(Operation, slug),
+        "group": find_listed_group,
+        "project": lambda slug: find_by_slug(Project, slug),
+        "hardware": find_hardware,
+        "source": lambda slug: find_by_slug(Source, slug),
+    }
+    return {name: finders[name](refs[name]) for name in FILTERS if refs.get(name)}
+
+
+def records(**subjects: Any) -> QuerySet[Record]:
+    """Filters are rows, named as in FILTERS. Page it by NEWEST_RECORDS."""
+    return Record.objects.filter(**subjects).select_related(
+        "run__implementation",
+        "run__operation",
+        "run__hardware",
+        "previous__implementation",
+        "group__workload",
+    )
+
+
+def latest_records(most: int, **subjects: Any) -> list[Record]:
+    return list(records(**subjects).order_by(*NEWEST_RECORDS)[:most])
+
+
+@dataclass(frozen=True)
+class Step:
+    """A run that was the best when it was observed. `gap` is to the one before it, if listed."""
+
+    run: Run
+    gap: Gap | None
+    is_record: bool
+
+
+def history(group: ComparisonGroup) -> list[Step]:
+    """Oldest first. A very long history keeps its first step and its newest ones."""
+    runs = Run.objects.select_related("implementation", "record").in_bulk(group.history)
+    steps: list[Step] = []
+    for run in (runs[run_id] for run_id in group.history if run_id in runs):
+        run.group = group
+        follows = steps and not (len(steps) == 1 and history_is_cut(group))
+        gap = run.gap_to(steps[-1].run) if follows else None
+        steps.append(Step(run, gap, hasattr(run, "record")))
+    return steps
+
+
+def history_is_cut(group: ComparisonGroup) -> bool:
+    return len(group.history) >= HISTORY_POINTS

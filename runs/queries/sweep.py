@@ -1,0 +1,144 @@
+"""An operation's results along one size axis, within one protocol, environment and metric."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from runs.manifests.canonical import hex_of
+from runs.models import ComparisonGroup, Implementation, Standing
+from runs.policy.workloads import sizes
+
+MOST_SERIES = 5
+MOST_POINTS = 150
+# How far down each group's ranking a charted implementation is looked for.
+DEPTH = 30
+
+
+class Case(NamedTuple):
+    group: ComparisonGroup
+    sizes: dict[str, int]
+    dtypes: tuple[str, ...]
+
+    def apart_from(self, axis: str) -> tuple[object, ...]:
+        return self.dtypes, *(item for item in self.sizes.items() if item[0] != axis)
+
+
+class Point(NamedTuple):
+    size: int
+    value: float
+    low: float | None
+    high: float | None
+    run_hex: str
+    group_id: int
+
+
+@dataclass(frozen=True)
+class Series:
+    implementation: Implementation
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Points are joined only if `also_varying` is empty. `setup` is any one of its groups."""
+
+    setup: ComparisonGroup
+    setups: list[ComparisonGroup]
+    axis: str
+    axes: list[str]
+    fixed: dict[str, int]
+    also_varying: list[str]
+    cases: list[Case]
+    series: list[Series]
+
+
+def sweep(
+    groups: Sequence[ComparisonGroup], *, axis: str = "", setup: str = "", through: str = ""
+) -> Sweep | None:
+    """Over groups fetched `with_leaders`. None unless some size varies within one setup.
+
+    `setup` is the key of a group that has the wanted one; `through` is a workload to include.
+    """
+    setups = [cases for cases in _by_setup(groups) if _varying(cases)]
+    if through:
+        setups = [cases for cases in setups if _with_workload(cases, through)]
+    if not setups:
+        return None
+    every = next((s for s in setups if any(case.group.hex == setup for case in s)), setups[0])
+    axes = _varying(every)
+    slices = {name: _best_slice(every, name, through) for name in axes}
+    if axis not in axes:
+        axis = max(axes, key=lambda n: (max(_spread(slices[n], n), 2), _spread(every, n)))
+    cases = slices[axis] if _spread(slices[axis], axis) >= 2 else every
+    cases = sorted((c for c in cases if axis in c.sizes), key=lambda c: (c.sizes[axis], c.group.id))
+    others = [name for name in _varying(cases) if name != axis]
+    fixed = {n: v for n, v in cases[0].sizes.items() if n in axes and n not in (axis, *others)}
+    if len({case.dtypes for case in cases}) > 1:
+        others.append("dtypes")
+    firsts = [each[0].group for each in setups]
+    return Sweep(every[0].group, firsts, axis, axes, fixed, others, cases, _series(cases, axis))
+
+
+def _by_setup(groups: Sequence[ComparisonGroup]) -> list[list[Case]]:
+    setups = defaultdict(list)
+    for group in groups:
+        if group.workload and not group.workload.is_suite:
+            case = Case(group, sizes(group.workload.axes), tuple(group.workload.dtypes))
+            setups[group.protocol_digest, group.environment_digest, group.metric].append(case)
+    return sorted(setups.values(), key=len, reverse=True)
+
+
+def _with_workload(cases: list[Case], digest: str) -> list[Case]:
+    return [case for case in cases if case.group.workload_digest.endswith(digest)]
+
+
+def _spread(cases: list[Case], axis: str) -> int:
+    return len({case.sizes[axis] for case in cases if axis in case.sizes})
+
+
+def _varying(cases: list[Case]) -> list[str]:
+    names = sorted({name for case in cases for name in case.sizes})
+    return [name for name in names if _spread(cases, name) > 1]
+
+
+def _best_slice(cases: list[Case], axis: str, through: str) -> list[Case]:
+    """The most cases that differ in this axis alone."""
+    slices = defaultdict(list)
+    for case in cases:
+        slices[case.apart_from(axis)].append(case)
+    if through:
+        return slices[_with_workload(cases, through)[0].apart_from(axis)]
+    return max(slices.values(), key=lambda each: _spread(each, axis))
+
+
+def _series(cases: list[Case], axis: str) -> list[Series]:
+    """The implementations that place best, each with its best run of each case."""
+    rows = Standing.objects.filter(
+        group__in=[case.group.id for case in cases],
+        position__lte=DEPTH,
+        run__implementation__isnull=False,
+    ).values_list(
+        "position",
+        "group",
+        *(f"run__{name}" for name in ("implementation", "value", "low", "high", "manifest")),
+    )
+    size_of = {case.group.id: case.sizes[axis] for case in cases}
+    points: dict[int, dict[int, Point]] = defaultdict(dict)
+    merit: Counter[int] = Counter()
+    for position, group, implementation, value, low, high, digest in sorted(rows):
+        if group not in points[implementation]:
+            point = Point(size_of[group], value, low, high, hex_of(digest), group)
+            points[implementation][group] = point
+            merit[implementation] += DEPTH**2 // position
+    chosen, room = [], MOST_POINTS
+    for implementation, _ in merit.most_common(MOST_SERIES):
+        room -= len(points[implementation])
+        if room >= 0 or not chosen:
+            chosen.append(implementation)
+    held = Implementation.objects.in_bulk(chosen)
+    return [Series(held[each], sorted(points[each].values(), key=_along)) for each in chosen]
+
+
+def _along(point: Point) -> tuple[int, int]:
+    return point.size, point.group_id

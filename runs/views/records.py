@@ -1,0 +1,87 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import escape
+from django.views.decorators.http import require_safe
+
+from runs.models import Record
+from runs.policy.noise import comparatives, format_gap
+from runs.policy.units import format_value
+from runs.queries import directory
+from runs.queries.records import FILTERS, NEWEST_RECORDS, latest_records, record_subjects, records
+from runs.queries.urls import absolute_url
+from runs.views import columns
+from runs.views.rendering import render_page, requested_page
+from runs.views.tables import one_line, paged_table, wants_table
+
+FEED_ENTRIES = 50
+
+
+def _subjects(request: HttpRequest) -> dict[str, Any]:
+    return record_subjects(**{name: request.GET.get(name, "") for name in FILTERS})
+
+
+def _refs(subjects: dict[str, Any]) -> dict[str, str]:
+    return {name: row.hex if name == "group" else row.slug for name, row in subjects.items()}
+
+
+def _query(subjects: dict[str, Any]) -> str:
+    return f"?{urlencode(_refs(subjects))}" if subjects else ""
+
+
+@require_safe
+def record_list(request: HttpRequest) -> HttpResponse:
+    subjects = _subjects(request)
+    if wants_table(request):
+        return paged_table(request, "records", columns.RECORD, records(**subjects), NEWEST_RECORDS)
+    context = {
+        "page": requested_page(request, records(**subjects), NEWEST_RECORDS),
+        "filters": _refs(subjects),
+        "ticked": [
+            (name, ref, subjects[name])
+            for name, ref in _refs(subjects).items()
+            if name not in ("hardware", "source")
+        ],
+        "feed": f"/records.atom{_query(subjects)}",
+        "hardware": directory.listed_hardware(),
+        "sources": directory.listed_sources().filter(run_count__gt=0)[:100],
+    }
+    return render_page(request, "runs/record_list.html", context, partials=["results"], json=True)
+
+
+def _summary(record: Record) -> str:
+    run, previous = record.run, record.previous
+    assert run.value is not None
+    assert previous.value is not None
+    workload = f" Workload: {record.group.workload}." if record.group.workload else ""
+    return (
+        f"{format_value(run.value, run.unit)}, {format_gap(record.ratio)}"
+        f" {comparatives(run.unit)[0]} than {previous.implementation_name}"
+        f" at {format_value(previous.value, run.unit)}.{workload} Evidence: {run.evidence_word}."
+    )
+
+
+@require_safe
+def record_feed(request: HttpRequest) -> HttpResponse:
+    subjects = _subjects(request)
+    named = ", ".join(f"{name} {row}" for name, row in subjects.items())
+    feed = Atom1Feed(
+        title=one_line(f"KernelIndex records{': ' if named else ''}{named}"),
+        link=absolute_url(request, f"/records{_query(subjects)}"),
+        feed_url=absolute_url(request, f"/records.atom{_query(subjects)}"),
+        description="",
+        author_name="KernelIndex",
+    )
+    for record in latest_records(FEED_ENTRIES, **subjects):
+        feed.add_item(
+            title=one_line(record.run.title),
+            link=absolute_url(request, record.run.get_absolute_url()),
+            # Readers take a summary as HTML.
+            description=escape(one_line(_summary(record))),
+            unique_id=f"urn:kernelindex:record:{record.run.hex}",
+            pubdate=record.at,
+            updateddate=max(record.at, record.run.published_at),
+        )
+    return HttpResponse(feed.writeString("utf-8"), content_type=feed.content_type)
