@@ -128,6 +128,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "kernelindex.api_middleware.api_conventions",
     "kernelindex.middleware.tidy_urls",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -184,6 +185,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 
+CSRF_FAILURE_VIEW = "attestations.views.signing_in.csrf_failure"
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "account"
 

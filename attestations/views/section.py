@@ -30,9 +30,9 @@ def activity_on(run: Run) -> Activity:
     return Activity(*row.first() or (False, False))
 
 
-def review_reasons(run: Run) -> list[str]:
+def review_reasons(run: Run) -> list[Report.Reason]:
     reasons = run.reports.under_review().values_list("reason", flat=True).distinct()
-    return sorted(Report.Reason(reason).label.lower() for reason in reasons)
+    return sorted(map(Report.Reason, reasons))
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,13 @@ def configured(monkeypatch):
     return read
 
 
-def test_the_documented_variables_are_exactly_those_that_are_read():
+def test_the_documented_variables_are_exactly_those_that_are_read(settings):
     variable = r"(KERNELINDEX_[A-Z_]*[A-Z]|DATABASE_URL|XDG_DATA_HOME)"
-    source = (ROOT / "kernelindex/settings.py").read_text() + (ROOT / "conftest.py").read_text()
+    modules = [path for path in ROOT.glob("kernelindex/**/*.py") if path.parent.name != "tests"]
+    source = "".join(path.read_text() for path in (*modules, ROOT / "conftest.py"))
     read = set(re.findall(f'"{variable}"', source))
     read |= {f"KERNELINDEX_MAX_{limit.name.upper()}" for limit in fields(Limits)}
+    read |= {f"KERNELINDEX_HOURLY_{name.upper()}" for name in settings.RATES}
     assert set(re.findall(f"`{variable}`", (ROOT / "docs/configuration.md").read_text())) == read
 
 

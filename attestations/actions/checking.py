@@ -1,0 +1,132 @@
+"""Where an upload's runs would rank. It is read in a temporary folder, and nothing is kept."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from attestations.actions.patience import unless_busy
+from attestations.hashing import keyed_hash
+from attestations.limits import hourly
+from runs.actions.exposure import exposure
+from runs.actions.publish import forecast, plan
+from runs.actions.writing import Refused
+from runs.importers.bundle import Bundle
+from runs.importers.entries import SourceInfo
+from runs.importers.options import Progress, ReadOptions
+from runs.importers.reading import FORMATS, Input, read_bundle
+from runs.manifests.limits import Limits
+from runs.manifests.problems import InvalidInput, Problem, printable
+from runs.policy.names import slugify
+
+SHOWN_PROBLEMS = 50
+# A check runs inside a request that anyone can send, so its work is bounded.
+_MOST_SECONDS = 45
+_MOST_UPLOADS_UNPACKED = 5
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Named files, and the fields of ReadOptions to read them with."""
+
+    files: list[tuple[str, bytes]]
+    options: dict[str, Any]
+
+    @property
+    def checksums(self) -> list[str]:
+        return sorted(hashlib.sha256(content).hexdigest() for _, content in self.files)
+
+    @property
+    def fingerprint(self) -> str:
+        return keyed_hash("upload", self.checksums, self.options)
+
+
+@dataclass
+class Check:
+    upload: Upload
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    skipped: dict[str, int] = field(default_factory=dict)
+    formats: list[str] = field(default_factory=list)
+    missing_facts: list[str] = field(default_factory=list)
+    forecast: dict[str, Any] = field(default_factory=dict)
+    # Only for an account: why it could not send this upload, and what sending would make public.
+    refusals: list[Problem] = field(default_factory=list)
+    exposure: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def can_be_sent(self) -> bool:
+        return bool(self.exposure) and not self.errors and not self.refusals
+
+
+def community_source(account: User) -> SourceInfo:
+    """The id keeps apart names that make one slug, and a name that is taken again later."""
+    name = account.get_username()
+    return SourceInfo(
+        f"community-{slugify(name)[:40]}-{account.pk}",
+        f"{name} (community)",
+        "community",
+        attribution=f"Submitted by {name}",
+    )
+
+
+def check_upload(upload: Upload, *, account: User | None, client: str) -> Check:
+    """Bad input is returned in the errors. May raise TryLater, or Refused if it takes too long."""
+    with unless_busy():
+        hourly("checks").spend(f"account {account.pk}" if account else client)
+    check, in_time = Check(upload), _deadline()
+    try:
+        with _bundle_of(upload, in_time) as bundle:
+            planned = plan(bundle, in_time)
+            check.forecast = forecast(planned)
+            check.errors, check.warnings = planned.report.errors, bundle.warnings
+            check.skipped = dict(bundle.skipped)
+            check.formats = [FORMATS[name].title for name in dict.fromkeys(bundle.formats.values())]
+            check.missing_facts = sorted(bundle.missing_facts)
+            if account and not check.errors:
+                report = plan(bundle, in_time, community=community_source(account)).report
+                check.refusals = report.errors
+                if not report.errors and not report.new["runs"]:
+                    where = upload.files[0][0]
+                    check.refusals = [Problem.at(where, "holds no run that the index lacks")]
+                check.exposure = exposure(bundle)
+    except InvalidInput as failure:
+        check.errors = failure.problems
+    return check
+
+
+def _deadline() -> Progress:
+    end = time.monotonic() + _MOST_SECONDS
+
+    def in_time(stage: str, done: int, total: int) -> None:
+        if time.monotonic() > end:
+            raise Refused(
+                f"A check may take {_MOST_SECONDS} seconds. Upload fewer results at once."
+            )
+
+    return in_time
+
+
+def _limits_for(upload: Upload) -> Limits:
+    limits, size = settings.LIMITS, sum(len(content) for _, content in upload.files)
+    ratio = _MOST_UPLOADS_UNPACKED * limits.public_upload_bytes // max(size, 1)
+    return replace(limits, expansion_ratio=min(limits.expansion_ratio, ratio))
+
+
+@contextmanager
+def _bundle_of(upload: Upload, progress: Progress) -> Iterator[Bundle]:
+    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
+        inputs = []
+        for number, (name, content) in enumerate(upload.files):
+            inputs.append(Input(Path(folder) / str(number), printable(name)))
+            inputs[-1].path.write_bytes(content)
+        options = ReadOptions(**upload.options, limits=_limits_for(upload))
+        with read_bundle(inputs, options, progress) as bundle:
+            yield bundle

@@ -1,0 +1,79 @@
+from typing import Any, Literal
+
+from ninja import Field, Schema
+from pydantic import create_model
+
+from attestations.forms.upload import FACTS
+from runs.api.schemas.base import Instant, Shape
+
+
+class _Options(Schema):
+    format: str = Field("", description="Detected from the content unless given.")
+    only: str = Field("", description="Keeps the benchmarks whose names match.")
+    leave_out_logs: bool = False
+
+
+_facts: dict[str, Any] = {
+    fact: (str, Field("", description="A fact, used where the file does not state it."))
+    for fact in FACTS
+}
+UploadOptions: Any = create_model("UploadOptions", __base__=_Options, **_facts)
+
+
+class UploadError(Shape):
+    where: str
+    message: str
+
+
+class SkippedInput(Shape):
+    reason: str
+    count: int
+
+
+class ForecastFlag(Shape):
+    code: str
+    message: str
+    holds: bool
+
+
+class PlacedRun(Shape):
+    digest: str
+    known: bool = Field(description="Whether the index holds it already.")
+    status: str
+    value: float | None
+    low: float | None = Field(None, description="With `high`, its 95% interval.")
+    high: float | None = None
+    unit: str | None
+    display: str | None
+    rank: int | None
+    groupSize: int
+    groupUrl: str | None = Field(description="Null if it would start a new group.")
+    implementation: str
+    operation: str | None
+    workload: str | None
+    hardware: str | None
+    flags: list[ForecastFlag]
+    ineligibleReasons: list[str]
+
+
+class CheckResult(Shape):
+    runs: list[PlacedRun] = Field(description="At most 200: flagged ones first, known ones last.")
+    totalRuns: int
+    formats: list[str]
+    errors: list[UploadError]
+    missingFacts: list[str]
+    warnings: list[str]
+    skipped: list[SkippedInput]
+    canSubmit: bool
+    refusals: list[UploadError] = Field(description="Why a submission would be refused.")
+    looksPrivate: list[str] = Field(description="What looks private in the logs to be published.")
+
+
+class Submission(Shape):
+    id: int
+    state: Literal["pending", "published", "declined", "withdrawn"]
+    answer: str | None = Field(description="The curator's reason for declining it.")
+    files: str
+    createdAt: Instant
+    publishedAt: Instant | None
+    url: str

@@ -1,0 +1,119 @@
+from typing import Annotated, Any, Literal
+
+from django.conf import settings
+from django.http import HttpRequest
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import ConfigDict
+from pydantic.alias_generators import to_snake
+
+from attestations.actions.notes import file_note
+from attestations.agreement import tally_of, verdict_on
+from attestations.api.shared import caller, personal_token, validate
+from attestations.forms.notes import NoteForm
+from attestations.limits import client_of
+from attestations.models import Attestation
+from attestations.views.section import NEWEST_NOTE_FIRST, review_reasons
+from runs.api.schemas.base import Instant, Paged, Shape
+from runs.api.schemas.problem import problems
+from runs.api.serializers import instant
+from runs.models import Run
+from runs.queries.lookup import find_run
+from runs.queries.paging import page_of
+
+router = Router()
+
+
+class NewNote(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    type: Attestation.Type
+    body: str
+    observed: str | None = Field(None, description="A time with its unit, such as `416.2 us`.")
+    observedBaseline: str | None = None
+    environment: str | None = None
+    evidenceUrl: str | None = None
+    author: str | None = Field(None, description="Ignored: the token's account is the author.")
+
+
+class Note(Shape):
+    id: int
+    type: Attestation.Type
+    state: Literal["pending", "published", "hidden"]
+    author: str
+    authorConfirmed: bool = Field(description="False for a name that a visitor typed.")
+    body: str
+    observedNs: float | None
+    observedBaselineNs: float | None
+    agrees: bool | None = Field(description="Null unless both the note and the run have a time.")
+    ratioToListed: float | None
+    speedupOverBaseline: float | None
+    environment: str | None
+    evidenceUrl: str | None
+    createdAt: Instant
+
+
+class NoteTally(Shape):
+    agree: int
+    disagree: int
+    other: int
+
+
+class Notes(Paged):
+    attestations: list[Note]
+    tally: NoteTally
+    underReview: list[str] = Field(description="The kinds of issue that curators are looking into.")
+
+
+def _note(note: Attestation, run: Run) -> dict[str, Any]:
+    verdict = verdict_on(note, run)
+    return {
+        "id": note.id,
+        "type": note.type,
+        "state": str(note.state),
+        "author": note.author,
+        "authorConfirmed": note.is_confirmed,
+        "body": note.body,
+        "observedNs": note.observed_ns,
+        "observedBaselineNs": note.observed_baseline_ns,
+        "agrees": verdict and verdict.agrees,
+        "ratioToListed": verdict and min(verdict.observed_ns / verdict.listed_ns, 1e300),
+        "speedupOverBaseline": note.speedup,
+        "environment": note.environment or None,
+        "evidenceUrl": note.evidence_url or None,
+        "createdAt": instant(note.created_at),
+    }
+
+
+@router.get("/runs/{ref}/attestations", response={200: Notes, **problems(404, 410)})
+def list_attestations(
+    request: HttpRequest,
+    ref: str,
+    limit: Annotated[int, Query(ge=1, le=settings.LIMITS.api_page_rows)] = 100,
+    cursor: str = "",
+) -> dict[str, Any]:
+    """A run's published notes, newest first. They never change its rank or evidence level."""
+    run = find_run(ref)
+    tally = tally_of(run)
+    page = page_of(run.attestations.published(), NEWEST_NOTE_FIRST, after=cursor, size=limit)
+    return {
+        "attestations": [_note(note, run) for note in page.rows],
+        "nextCursor": page.next,
+        "tally": {"agree": tally.agree, "disagree": tally.disagree, "other": tally.other},
+        "underReview": [reason.value for reason in review_reasons(run)],
+    }
+
+
+@router.post(
+    "/runs/{ref}/attestations",
+    auth=personal_token,
+    response={200: Note, 201: Note, **problems(401, 404, 410, 413)},
+)
+def add_attestation(request: HttpRequest, ref: str, note: NewNote) -> Status[dict[str, Any]]:
+    """Files a note, which may wait for a curator: see `state`. A repeat answers 200."""
+    run = find_run(ref)
+    typed = {to_snake(name): value for name, value in note.model_dump().items()}
+    validate(form := NoteForm(typed, signed_in=True))
+    filed, is_new = file_note(
+        run, form.content(), account=caller(request), client=client_of(request)
+    )
+    return Status(201 if is_new else 200, _note(filed, run))

@@ -1,0 +1,40 @@
+from typing import cast
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+from pydantic.alias_generators import to_camel
+
+from attestations.actions.tokens import account_with_token
+
+
+class PersonalToken(HttpBearer):
+    openapi_description = "A personal token, made on the account page."
+
+    def __call__(self, request: HttpRequest) -> User:
+        if account := super().__call__(request):
+            return account
+        raise HttpError(
+            401, "Send a valid personal token as “Authorization: Bearer TOKEN”. See /account."
+        )
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return account_with_token(token.strip())
+
+
+personal_token = PersonalToken()
+
+
+def caller(request: HttpRequest) -> User:
+    return cast(User, request.auth)  # type: ignore[attr-defined]
+
+
+def validate(form: forms.Form) -> None:
+    if not form.is_valid():
+        wrong = (
+            " ".join(map(str, errors if name == "__all__" else [f"{to_camel(name)}:", *errors]))
+            for name, errors in form.errors.items()
+        )
+        raise HttpError(413 if form.has_error("file", "too_large") else 400, " ".join(wrong))

@@ -1,0 +1,86 @@
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import File, Form, Router, Status, UploadedFile
+from ninja.errors import HttpError
+
+from attestations.actions import submissions
+from attestations.actions.checking import Check, check_upload
+from attestations.api.check_schemas import CheckResult, Submission, UploadOptions
+from attestations.api.shared import caller, personal_token, validate
+from attestations.forms.upload import UploadForm
+from attestations.limits import client_of
+from runs.actions.import_job import KEPT_ERRORS
+from runs.actions.writing import Refused
+from runs.api.schemas.problem import problems
+from runs.api.serializers import instant
+from runs.models import Import
+from runs.queries.urls import absolute_url
+
+router = Router(auth=personal_token)
+Files = Annotated[list[UploadedFile], File(...)]
+Options = Annotated[UploadOptions, Form(...)]
+
+
+def _checked(request: HttpRequest, options: Any) -> Check:
+    validate(form := UploadForm(options.model_dump(), request.FILES))
+    return check_upload(form.upload(), account=caller(request), client=client_of(request))
+
+
+def _submission(request: HttpRequest, batch: Import) -> dict[str, Any]:
+    return {
+        "id": batch.id,
+        "state": submissions.state_of(batch),
+        "answer": submissions.answer_to(batch) or None,
+        "files": batch.label,
+        "createdAt": instant(batch.created_at),
+        "publishedAt": instant(batch.published_at),
+        "url": absolute_url(request, f"/account/submissions/{batch.id}"),
+    }
+
+
+@router.post("/check", response={200: CheckResult, **problems(401, 413, 422)})
+def check_result(request: HttpRequest, file: Files, options: Options) -> dict[str, Any]:
+    """Where a result file's runs would rank. Stores nothing. Faults in the file are in `errors`."""
+    check = _checked(request, options)
+    return {
+        "runs": [
+            row | {"groupUrl": row["groupUrl"] and absolute_url(request, row["groupUrl"])}
+            for row in check.forecast.get("runs", [])
+        ],
+        "totalRuns": check.forecast.get("totalRuns", 0),
+        "formats": check.formats,
+        "errors": [asdict(error) for error in check.errors[:KEPT_ERRORS]],
+        "missingFacts": check.missing_facts,
+        "warnings": check.warnings[:KEPT_ERRORS],
+        "skipped": [{"reason": why, "count": count} for why, count in check.skipped.items()],
+        "canSubmit": check.can_be_sent,
+        "refusals": [asdict(refusal) for refusal in check.refusals[:KEPT_ERRORS]],
+        "looksPrivate": [finding["text"] for finding in check.exposure.get("findings", [])],
+    }
+
+
+@router.post("/submissions", response={200: Submission, 201: Submission, **problems(401, 413, 422)})
+def submit_result(request: HttpRequest, file: Files, options: Options) -> Status[dict[str, Any]]:
+    """Sends a result file to the curators. Repeating one that still waits answers 200."""
+    check = _checked(request, options)
+    batch, is_new = submissions.submit(check, account=caller(request))
+    return Status(201 if is_new else 200, _submission(request, batch))
+
+
+@router.get("/submissions/{int:number}", response={200: Submission, **problems(401, 404)})
+def get_submission(request: HttpRequest, number: int) -> dict[str, Any]:
+    """The state of one of your own submissions."""
+    return _submission(request, submissions.find_submission(caller(request), number))
+
+
+@router.delete("/submissions/{int:number}", response={200: Submission, **problems(401, 404, 409)})
+def withdraw_submission(request: HttpRequest, number: int) -> dict[str, Any]:
+    """Withdraws a submission that is not published, and erases its files."""
+    batch = submissions.find_submission(caller(request), number)
+    try:
+        submissions.withdraw_submission(batch, actor=caller(request).get_username())
+    except Refused as refusal:
+        raise HttpError(409, str(refusal)) from None
+    return _submission(request, batch)

@@ -1,0 +1,82 @@
+"""The account page: my notes, submissions and tokens."""
+
+from typing import cast
+
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from attestations.actions.notes import publishes_at_once, withdraw_notes
+from attestations.actions.patience import unless_busy, writing_as_visitor
+from attestations.actions.submissions import state_of
+from attestations.actions.tokens import issue_token
+from attestations.forms.accounts import DeleteAccountForm, TokenForm
+from attestations.models import Attestation
+from attestations.views.forms import form_page, posted
+from runs.actions.writing import Refused
+from runs.views.rendering import requested_page
+
+_ROWS = 20
+
+
+def _me(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def account_page(request: HttpRequest) -> HttpResponse:
+    account, form, secret = _me(request), TokenForm(posted(request)), ""
+    if form.is_valid():
+        try:
+            secret, form = issue_token(account, form.cleaned_data["name"]), TokenForm()
+        except Refused as refusal:
+            form.add_error("name", str(refusal))
+    notes = account.attestations.exclude(state=Attestation.State.WITHDRAWN).select_related(
+        "run__implementation", "run__operation", "run__hardware"
+    )
+    batches = account.imports.exclude(community={}).defer("preview", "report")
+    sent = requested_page(request, batches, ["-id"], prefix="s", size=_ROWS)
+    context = {
+        "at_once": publishes_at_once(account),
+        "page": requested_page(request, notes, ["-id"], size=_ROWS),
+        "sent": sent,
+        "submissions": [(batch, state_of(batch)) for batch in sent.rows],
+        "tokens": account.tokens.order_by("id"),
+        "secret": secret,
+    }
+    return form_page(request, "attestations/account.html", form, context)
+
+
+@login_required(redirect_field_name=None)
+@require_POST
+def withdraw_note(request: HttpRequest, number: int) -> HttpResponse:
+    mine = _me(request).attestations.filter(id=number)
+    get_object_or_404(mine)
+    withdraw_notes(mine)
+    return redirect("/account#notes")
+
+
+@login_required(redirect_field_name=None)
+@require_POST
+def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
+    _me(request).tokens.filter(id=number).delete()
+    return redirect("/account#tokens")
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete_account(request: HttpRequest) -> HttpResponse:
+    form = DeleteAccountForm(posted(request), _me(request))
+    if not form.is_valid():
+        return form_page(request, "attestations/delete_account.html", form, {})
+    with unless_busy(), writing_as_visitor():
+        _me(request).delete()
+    logout(request)
+    return redirect("/account/sign-in?done=deleted")

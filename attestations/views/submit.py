@@ -1,0 +1,82 @@
+"""Check my result, and the submissions that it leads to."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from attestations.actions import submissions
+from attestations.actions.checking import SHOWN_PROBLEMS, check_upload, community_source
+from attestations.forms.upload import UploadForm, carried
+from attestations.limits import TryLater, client_of
+from attestations.views.forms import account_of, form_page, posted
+from runs.actions.writing import Refused
+from runs.importers.reading import FORMATS
+from runs.models.run import NEWEST_FIRST
+from runs.policy.eligibility import REASONS
+from runs.views.rendering import render_page, requested_page
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def submit_page(request: HttpRequest) -> HttpResponse:
+    account, form, later = account_of(request), UploadForm(posted(request), request.FILES), None
+    context: dict[str, Any] = {"formats": FORMATS.values(), "shown_problems": SHOWN_PROBLEMS}
+    if form.is_valid():
+        upload, wants_sending = form.upload(), "send" in request.POST
+        try:
+            check = check_upload(upload, account=account, client=client_of(request))
+            # The button carries what was previewed, so that nothing else is sent unseen.
+            if account and check.can_be_sent and request.POST.get("send") == upload.fingerprint:
+                return redirect("submission", submissions.submit(check, account=account)[0].id)
+        except TryLater as refusal:
+            later = refusal
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            form.ask_for(check.missing_facts)
+            if check.errors and not form.errors:
+                form.add_error(None, "Some of the upload cannot be read; the errors are above.")
+            context |= {
+                "check": check,
+                "rows": [(row, _why_unranked(row)) for row in check.forecast.get("runs", [])],
+                "source": account and community_source(account),
+                "not_sent": wants_sending,
+            }
+    if form.chosen:
+        context |= {"names": [name for name, _ in form.chosen], "carried": carried(form.chosen)}
+    response = form_page(request, "attestations/submit.html", form, context, later=later)
+    if form.has_error("file", "too_large"):
+        response.status_code = 413
+    return response
+
+
+def _why_unranked(row: dict[str, Any]) -> list[str]:
+    return [REASONS[reason] for reason in row["ineligibleReasons"]]
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def submission_page(request: HttpRequest, number: int) -> HttpResponse:
+    assert isinstance(request.user, User)
+    batch, refusal = submissions.find_submission(request.user, number), ""
+    if request.method == "POST":
+        try:
+            submissions.withdraw_submission(batch, actor=request.user.get_username())
+            return redirect("submission", number)
+        except Refused as refused:
+            refusal = str(refused)
+    context = {
+        "batch": batch,
+        "state": submissions.state_of(batch),
+        "answer": submissions.answer_to(batch),
+        "refusal": refusal,
+        "page": requested_page(request, batch.runs.listed().with_context(), NEWEST_FIRST),
+    }
+    status = 409 if refusal else 200
+    return render_page(request, "attestations/submission.html", context, status=status)
