@@ -10,7 +10,18 @@ from runs.importers import catalog, manifests
 from runs.importers.archives import Unpacker
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
-from runs.importers.formats import pytest_benchmark
+from runs.importers.formats import (
+    cutlass,
+    google_benchmark,
+    kernelbench,
+    liger,
+    nvbench,
+    pytest_benchmark,
+    sol_leaderboard,
+    table,
+    traces,
+    triton,
+)
 from runs.importers.options import Progress, ReadOptions, no_progress
 
 # In the order in which they are tried and read.
@@ -20,6 +31,15 @@ FORMATS = {
         catalog,
         manifests,
         pytest_benchmark,
+        nvbench,
+        google_benchmark,
+        sol_leaderboard,
+        traces,
+        kernelbench,
+        liger,
+        cutlass,
+        table,
+        triton,
     )
 }
 
