@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from runs.actions.bulk import id_list
+from runs.actions.summaries import summarize
 from runs.actions.tallies import recounting
 from runs.actions.writing import Refused, audit, required, writing
 from runs.models import Implementation, Project, ProjectMerge, Run, SlugRedirect
@@ -80,8 +81,10 @@ def _hand_over(former: dict[str, Any], to: Project, only_from: ProjectMerge | No
         implementations = implementations.filter(project=holder)
         redirects = redirects.filter(target_id=holder)
     runs = _ids(Run.objects.filter(implementation__in=implementations))
+    moving = Run.objects.filter(id__in=id_list(runs))
     with recounting(runs):
-        Run.objects.filter(id__in=id_list(runs)).update(project=to)
+        moving.update(project=to)
+    summarize(moving.values_list("group", flat=True).distinct())
     implementations.update(project=to)
     redirects.update(target_id=to.id)
     ProjectMerge.objects.filter(id__in=id_list(former["merges"])).update(into=to)

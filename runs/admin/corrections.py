@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from runs.actions import corrections, trust
+from runs.actions import corrections, runners, trust
 from runs.admin.reasons import ReasonForm, reason_action
 from runs.models import Import, Run
 
@@ -84,6 +84,13 @@ RUN_ACTIONS = [
         explanation=f"The run and its artifacts become public again. {_PUBLIC}",
         done="Withdrawals undone: {count}.",
         offered=lambda run: run.withdrawn_at,
+    ),
+    reason_action(
+        "Queue for a rerun",
+        runners.queue_reruns,
+        explanation=f"An approved runner will be asked to measure it again. {_PUBLIC}",
+        done="Runs queued: {count}.",
+        offered=lambda run: not run.rerun_obstacle,
     ),
 ]
 

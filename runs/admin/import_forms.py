@@ -14,6 +14,9 @@ _FACT_HINTS = {
     "implementation": "The name of what was measured.",
     "project": "The project that it belongs to.",
     "unit": "The unit of the figures, such as ms.",
+    "level": "The level that its problems belong to, such as 1.",
+    "axes": "The columns that are axes, such as M,N.",
+    "operation": "The operation that it measures, such as rmsnorm.",
 }
 
 

@@ -47,7 +47,8 @@ class KeysetChangeList(ChangeList):
         self.rows_searched = WINDOW if edge is not None and not is_full else 0
         self.show_admin_actions = True
         self.show_full_result_count = self.can_show_all = self.multi_page = False
-        self.full_result_count = None
+        # Equal, so that the search box does not present one page's rows as a total.
+        self.full_result_count = self.result_count
 
     def _would_scan(self) -> bool:
         if term := self.query.strip():

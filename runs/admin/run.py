@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html_join
 
@@ -10,10 +10,12 @@ from runs.admin.base import FlatAdmin
 from runs.admin.corrections import RUN_ACTIONS
 from runs.models import Run
 from runs.models.run import NEWEST_FIRST
+from runs.policy.units import format_value
 
 _STATES = {
     "retracted": Q(retracted_at__isnull=False),
-    "superseded": Q(superseded_by__isnull=False),
+    # A range, which makes the database start from its small index of superseded runs.
+    "superseded": Q(superseded_by__gte=1, superseded_by__lte=BigIntegerField.MAX_BIGINT),
     "withdrawn": Q(withdrawn_at__isnull=False),
 }
 _SHOWN_EVENTS = 50
@@ -34,7 +36,7 @@ class RunAdmin(FlatAdmin):
     list_display = ("short_digest", "measured", "operation", "hardware", "result", "place")
     list_display_links = ("short_digest", "measured")
     list_select_related = ("implementation", "operation", "hardware", "standing", "group")
-    list_filter = (CorrectionFilter, "status", "evidence", "held", "source", "hardware")
+    list_filter = (CorrectionFilter, "status", "evidence", "held", "disputed", "source", "hardware")
     ordering = NEWEST_FIRST
     indexed_filters = (
         *("correction", "status__exact", "source__id__exact", "hardware__id__exact"),
@@ -79,7 +81,7 @@ class RunAdmin(FlatAdmin):
         return run.implementation_name
 
     def result(self, run: Run) -> str:
-        return run.get_status_display() if run.value is None else f"{run.value:,.10g} {run.unit}"
+        return run.get_status_display() if run.value is None else format_value(run.value, run.unit)
 
     @admin.display(description="Rank")
     def place(self, run: Run) -> str:

@@ -49,6 +49,7 @@ def test_a_run_is_superseded_by_the_address_of_another(curator, trio):
     assert "by itself" in act(curator, "supersede", [first], by=first.hex[:8], reason="x").text
     act(curator, "supersede", [first], by=second.get_absolute_url(), reason="Wrong clock")
     assert (samples.fresh(first).superseded_by, ranks()) == (second, [None, 1, 2])
+    assert curator.get(list_of(Run, correction="superseded")).context["cl"].result_list == [first]
     act(curator, "undo_supersession", [first], reason="The clock was right")
     assert ranks() == [1, 2, 3]
 

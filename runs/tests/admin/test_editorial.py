@@ -11,6 +11,7 @@ from runs.models import (
     Naming,
     Operation,
     Project,
+    Record,
     SiteState,
     SlugRedirect,
 )
@@ -144,3 +145,15 @@ def test_an_artifact_is_released_and_hidden_with_a_reason(curator):
     assert not Artifact.objects.get().released
     found = curator.get(list_of(AuditEvent, q="after all")).context["cl"].result_list
     assert [event.action for event in found] == ["artifact hidden"]
+
+
+def test_wins_and_records_follow_a_merge_and_its_undoing(curator):
+    for slug, ns, day in (("slow", 9000, 1), ("fast", 4000, 2)):
+        samples.ingest_json([samples.project(slug), *samples.result(slug, ns, day=day)])
+    act(curator, "merge", [Project.objects.get(slug="fast")], into="slow", reason="Same")
+    assert (Record.objects.get().project.slug, Project.objects.get().win_count) == ("slow", 0)
+    act(curator, "undo_merge", [ProjectMerge.objects.get()], reason="Mistake")
+    assert (Record.objects.get().project.slug, Record.objects.get().project.win_count) == (
+        "fast",
+        1,
+    )

@@ -157,3 +157,17 @@ def test_ingest_reports_a_refused_url_as_json(unlisted):
         call_command("ingest", url, "--json", stdout=output)
     assert json.loads(output.getvalue())["errors"][0]["where"] == url
     assert unlisted.requests == []
+
+
+@pytest.mark.corpus
+def test_sync_publishes_real_leaderboard_answers(server, corpus):
+    saved = corpus / "results" / "sol-leaderboard"
+    server.answer("/api/kernels", (saved / "kernels.json").read_bytes())
+    server.answer("/api/kernels/4", (saved / "kernel-4.json").read_bytes())
+    for query in ("kernel_id=4", "kernel_id=4&offset=2"):
+        server.answer(
+            f"/api/submissions?{query}", (saved / "submissions-kernel-4.json").read_bytes()
+        )
+    assert "2 new" in command("sync", "sol-execbench")
+    assert {run.hex[:16] for run in Run.objects.all()} == {"d73447f0fb6dace0", "22f060b759d61f44"}
+    assert Source.objects.get(slug="sol-execbench").last_synced_at
