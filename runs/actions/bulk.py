@@ -29,7 +29,7 @@ def ids_by(model: type[models.Model], column: str, keys: Iterable[Any]) -> dict[
 def _adapter(field: Any) -> Callable[[Any], Any] | None:
     if isinstance(field, models.JSONField):
         return json.dumps
-    if isinstance(field, models.DateTimeField | models.UUIDField) and connection.vendor == "sqlite":
+    if isinstance(field, models.DateField | models.UUIDField) and connection.vendor == "sqlite":
         return lambda value: field.get_db_prep_value(value, connection, prepared=True)
     return None
 
@@ -38,7 +38,8 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     """Rows are keyed by attribute name (`group_id`), all alike; the rest take their defaults."""
     if not rows:
         return
-    fields = [f for f in model._meta.concrete_fields if f is not model._meta.auto_field]
+    auto = model._meta.auto_field
+    fields = [f for f in model._meta.concrete_fields if f is not auto or f.attname in rows[0]]
     columns = []
     for field in fields:
         name, adapt = field.attname, _adapter(field)
@@ -61,21 +62,20 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
 
 
 def update(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
-    """Each row has its `id` and the same attributes to set."""
+    """Each row has its primary key and the same attributes to set."""
     if not rows:
         return
-    fields = [f for f in model._meta.concrete_fields if f.attname in rows[0] and f.attname != "id"]
-    adapters = [(field.attname, _adapter(field)) for field in fields]
+    key = model._meta.pk
+    fields = [f for f in model._meta.concrete_fields if f.attname in rows[0] and f is not key]
+    adapters = [(field.attname, _adapter(field)) for field in (*fields, key)]
     quote = connection.ops.quote_name
     settings = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
-    values = [
-        [*(adapt(row[name]) if adapt else row[name] for name, adapt in adapters), row["id"]]
-        for row in rows
-    ]
+    statement = (
+        f"UPDATE {quote(model._meta.db_table)} SET {settings} WHERE {quote(str(key.column))} = %s"
+    )
+    values = [[adapt(row[n]) if adapt else row[n] for n, adapt in adapters] for row in rows]
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"UPDATE {quote(model._meta.db_table)} SET {settings} WHERE id = %s", values
-        )
+        cursor.executemany(statement, values)
 
 
 def id_list(ids: Sequence[int]) -> RawSQL:
@@ -83,3 +83,11 @@ def id_list(ids: Sequence[int]) -> RawSQL:
     if connection.vendor == "postgresql":
         return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)])
+
+
+def pages(rows: models.QuerySet[Any], size: int = CHUNK) -> Iterator[list[Any]]:
+    """A whole table in order of its key, a chunk in memory at a time. Dicts must have `pk`."""
+    rest = rows = rows.order_by("pk")
+    while page := list(rest[:size]):
+        yield page
+        rest = rows.filter(pk__gt=page[-1]["pk"] if isinstance(page[-1], dict) else page[-1].pk)

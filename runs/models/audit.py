@@ -10,6 +10,8 @@ class AuditEvent(models.Model):
     # The actor of a correction that a source made, as against one of this site's curators.
     SOURCE = "(source)"
     RUNNER = "(runner)"
+    # Stands in for user names in an export.
+    CURATOR = "(curator)"
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     actor = models.CharField(max_length=200)

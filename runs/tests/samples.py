@@ -101,9 +101,13 @@ def result(name="plain", ns=6000, *, op=None, impl=None, workload=None, method=N
 
 
 def ingest_json(value, **options):
+    return ingest_lines([value], **options)
+
+
+def ingest_lines(values, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "sample.json"
-        path.write_text(json.dumps(value))
+        path.write_text("\n".join(map(json.dumps, values)))
         return ingest([path], actor="tests", **options)
 
 

@@ -84,9 +84,11 @@ class RunWriter:
     def _replace(self, thinner: Run, run_id: int) -> None:
         if thinner.retracted_at:
             # The fuller copy is the same measurement, so it must not undo a retraction.
-            Run.objects.filter(id=run_id, retracted_at=None).update(
-                retracted_at=thinner.retracted_at, retraction_reason=thinner.retraction_reason
-            )
+            reason = thinner.retraction_reason
+            for run in Run.objects.filter(id=run_id, retracted_at=None):
+                run.retracted_at, run.retraction_reason = thinner.retracted_at, reason
+                run.save()
+                audit(actor=self.batch.actor, action="retracted", subject=run, reason=reason)
         self._supersede(thinner, run_id, "The same measurement arrived with more of its context.")
 
     def _supersede(self, run: Run, successor_id: int, reason: str) -> None:
