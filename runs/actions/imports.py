@@ -72,6 +72,8 @@ def import_remote(remote: str, *, actor: str, options: Mapping[str, Any] | None 
 
 def preview_again(batch: Import, *, actor: str, options: Mapping[str, Any]) -> None:
     with _changing(batch, State.PREVIEW, State.FAILED, State.DISCARDED):
+        if batch.is_erased:
+            raise Refused("This import's files were erased, so it cannot be reopened.")
         if batch.state == State.DISCARDED:
             audit(actor=actor, action="import reopened", subject=batch)
         batch.options, batch.approved = dict(options), False

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import admin, messages
-from django.core.exceptions import BadRequest, PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db import OperationalError
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
@@ -27,7 +27,7 @@ from runs.admin.base import FlatAdmin, actor_of, link, list_of, page_of
 from runs.admin.corrections import IMPORT_ACTIONS
 from runs.admin.import_forms import NewImportForm, OptionsForm
 from runs.admin.queues import register_queue
-from runs.admin.reasons import BUSY
+from runs.admin.reasons import BUSY, reason_field
 from runs.manifests.limits import size_text
 from runs.models import Run
 from runs.models.imports import Import, ImportFile
@@ -44,6 +44,8 @@ def _reporting(tell: Callable[[str], object]) -> Iterator[None]:
         yield
     except Refused as refusal:
         tell(str(refusal))
+    except ValidationError as error:
+        tell(" ".join(error.messages))
     except OperationalError:
         tell(BUSY)
 
@@ -182,7 +184,8 @@ class ImportAdmin(FlatAdmin):
         elif step == "retry":
             imports.retry(batch, actor=actor)
         elif step == "discard":
-            imports.discard(batch, actor=actor)
+            reason = reason_field(required=False).clean(request.POST.get("reason"))
+            imports.discard(batch, actor=actor, reason=reason)
         else:
             raise BadRequest("Unknown step.")
 

@@ -21,9 +21,11 @@ BUSY = "The database is busy, probably with an import. Nothing was changed; try 
 _LISTED = 20
 
 
-def reason_field() -> forms.CharField:
+def reason_field(required: bool = True) -> forms.CharField:
     return forms.CharField(
-        max_length=settings.LIMITS.note_characters, widget=forms.Textarea({"rows": 3})
+        required=required,
+        max_length=settings.LIMITS.note_characters,
+        widget=forms.Textarea({"rows": 3}),
     )
 
 

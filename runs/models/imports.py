@@ -69,6 +69,11 @@ class Import(models.Model):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
     @property
+    def is_erased(self) -> bool:
+        """Whether nothing is left to read, as after its submitter withdraws it."""
+        return not self.remote and not self.files.exists()
+
+    @property
     def read_options(self) -> ReadOptions:
         return ReadOptions(**self.options, limits=settings.LIMITS)
 

@@ -11,6 +11,7 @@ from django.db import OperationalError
 
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.publish import Report
+from runs.actions.restore import restore
 from runs.actions.writing import Refused
 from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS, Input
@@ -81,8 +82,6 @@ class Command(BaseCommand):
             fetched(remotes, progress) as downloads,
         ):
             if options["restore"]:
-                from runs.actions.restore import restore
-
                 return restore(inputs + downloads, actor=ACTOR, progress=progress)
             return ingest(
                 inputs + downloads,

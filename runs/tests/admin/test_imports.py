@@ -99,6 +99,17 @@ def test_a_discarded_import_can_be_reopened(curator):
     assert Run.objects.count() == 1
 
 
+def test_a_discard_keeps_its_reason_and_an_erased_import_stays_closed(curator):
+    batch = previewed(curator, ("a.json", bundle_bytes(FAST)))
+    assert "Null characters" in decide(curator, batch, "discard", reason="a\0").text
+    assert "Not a kernel" in decide(curator, batch, "discard", reason="Not a kernel").text
+    batch.files.all().delete()
+    Import.objects.update(preview={})
+    page = decide(curator, batch, "preview").text
+    assert "cannot be reopened" in page
+    assert ">Reopen<" not in page
+
+
 def test_changed_options_are_previewed_before_they_are_published(curator):
     batch = previewed(curator, ("a.json", bundle_bytes(FAST)))
     decide(curator, batch, "publish", only="no-such-benchmark", leave_out_logs="on")

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import transaction
 
 from runs.admin.base import page_of
 from runs.manifests.problems import InvalidInput
@@ -171,3 +172,15 @@ def test_sync_publishes_real_leaderboard_answers(server, corpus):
     assert "2 new" in command("sync", "sol-execbench")
     assert {run.hex[:16] for run in Run.objects.all()} == {"d73447f0fb6dace0", "22f060b759d61f44"}
     assert Source.objects.get(slug="sol-execbench").last_synced_at
+
+
+def test_a_restore_takes_a_url_and_no_option_that_would_change_it(server, tmp_path):
+    with pytest.raises(CommandError):
+        call_command("ingest", "a", "--restore", "--dry-run", stderr=(errors := StringIO()))
+    assert "cannot go with --dry-run" in errors.getvalue()
+    with transaction.atomic():
+        (run,) = samples.publish(samples.result())
+        command("export", path := tmp_path / "export.jsonl")
+        transaction.set_rollback(True)
+    command("ingest", "--restore", server.answer("/export.jsonl", path.read_bytes()))
+    assert Run.objects.get().digest == run.digest
