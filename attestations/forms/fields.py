@@ -63,8 +63,6 @@ class WebLink(Line):
 class PublicForm(forms.Form):
     """With a honeypot: a field that people do not see and that robots fill."""
 
-    template_name = "attestations/fields.html"
-
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, label_suffix="", **options)
 

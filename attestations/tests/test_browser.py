@@ -13,7 +13,7 @@ pytestmark = pytest.mark.browser
 def decide(page, site, queue, item, button, reason):
     page.goto(f"{site}/admin/")
     page.get_by_role("link", name=queue).click()
-    page.get_by_role("link", name=item).first.click()
+    page.locator("#result_list").get_by_role("link", name=item).first.click()
     page.get_by_role("button", name=button).click()
     page.get_by_label("Reason").fill(reason)
     page.get_by_role("button", name=button).click()
