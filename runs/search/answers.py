@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Subquery
 
-from runs.models import ComparisonGroup, Implementation, Run, Standing
+from runs.models import ComparisonGroup, Implementation, Run
 from runs.policy.licenses import is_permissive
-from runs.search.cases import Case, Difference, cases_of, ranked_runs
+from runs.search.cases import Case, Difference, best_run, cases_of
 from runs.search.entries import Entry
+from runs.search.filters import HAS_SOURCE, LICENSES
 from runs.search.index import Index
 from runs.search.question import Question
 from runs.search.ranking import GPU, SIZES, VARIANTS, Match
@@ -92,8 +93,9 @@ def _place(
     allowed = None
     if question.run_filters:
         ids = [case.group_id for each in cases.values() for case in each]
-        runs = ranked_runs(question).filter(group__in=ids)
-        allowed = set(runs.values_list("group", flat=True).distinct())
+        groups = ComparisonGroup.objects.filter(id__in=ids)
+        best = groups.values_list("id", best_run(question.run_filters))
+        allowed = {group for group, run in best if run}
     for match in matches:
         shared = tuple(_operation_differences(question, match, plain))
         for case in sorted(cases[match], key=_most_contested):
@@ -145,14 +147,11 @@ def _spread(placed: list[Placed], most: int, *, by_differences: bool = False) ->
 def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[GroupAnswer]:
     if not placed:
         return []
-    filters = {f"run__{lookup}": value for lookup, value in question.run_filters.items()}
-    standings = Standing.objects.filter(group=OuterRef("id"), **filters).order_by("position")
-    columns: list[str | Subquery] = [Subquery(standings.values("run")[:1]) if filters else "leader"]
+    filters = question.run_filters
+    columns: list[str | Subquery] = [best_run(filters) if filters else "leader"]
     if permissive := _permissive_licenses(index, placed):
-        reusable = standings.filter(
-            run__implementation__has_source=True, run__implementation__license__in=permissive
-        )
-        columns.append(Subquery(reusable.values("run")[:1]))
+        licenses = set(permissive).intersection(filters.get(LICENSES, permissive))
+        columns.append(best_run(filters | {HAS_SOURCE: True, LICENSES: licenses}))
     groups = ComparisonGroup.objects.filter(id__in=[each.case.group_id for each in placed])
     best = {row[0]: (*row[1:], None)[:2] for row in groups.values_list("id", *columns)}
     ids = {run for pair in best.values() for run in pair if run}

@@ -1,6 +1,5 @@
 """Which of an operation's axes a name such as `hidden`, `kv heads` or `bs` stands for."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 
 from runs.policy.workloads import INPUTS_ID
@@ -66,7 +65,8 @@ def _distance(name: str, axis: str) -> int | None:
     return tests.index(True) if any(tests) else None
 
 
-def axes_named(name: str, axes: Iterable[str]) -> list[str]:
+@lru_cache(maxsize=2048)
+def axes_named(name: str, axes: tuple[str, ...]) -> list[str]:
     """The axes that fit the name best; several only where they fit equally."""
     distances = {axis: d for axis in axes if (d := _distance(name, axis)) is not None}
     least = min(distances.values(), default=0)

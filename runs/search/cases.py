@@ -3,24 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from math import log2
 from sys import intern
 from typing import Any, NamedTuple
 
 from django.db import models
-from django.db.models import Exists, F, FloatField, OuterRef, Q, QuerySet, TextField, When
+from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery, TextField, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Abs, Cast, Least
 
-from runs.models import ComparisonGroup, Run
-from runs.models.run import RunQuerySet
+from runs.models import ComparisonGroup, Standing
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.question import Question, Size
-from runs.search.words import key_of
 
 # An operation with more groups than this is narrowed by the database for each question.
 MOST_CASES = 400
+MOST_CLOSEST = 100
 MOST_REMEMBERED = 10_000
 # What a size is worth: 1 in the operation's name, less as another constant, or as one case.
 AS_CONSTANT, AS_CASE, IN_SUITE, NEAR = 0.85, 0.75, 0.65, 0.35
@@ -77,13 +77,13 @@ def cases_of(index: Index, entries: Sequence[Entry], question: Question) -> dict
         owners = {group: entry for entry in missing for group in entry.loose_groups}
         fresh = defaultdict(list)
         for operation, case in _read(_groups(missing), len(missing) * MOST_CASES):
-            fresh[owners.get(case.group_id) or index.by_id.get(operation or 0)].append(case)
+            fresh[owners.get(case.group_id) or index.lexicon.by_id.get(operation or 0)].append(case)
         found |= {entry: fresh[entry] for entry in missing}
         full = sum(entry.group_count for entry in list(remembered)) > MOST_REMEMBERED
         index.cases = ({} if full else remembered) | found
     for entry in entries:
         if entry not in found:
-            found[entry] = [case for _, case in _read(_closest(entry, question), MOST_CASES // 4)]
+            found[entry] = [case for _, case in _read(_closest(entry, question), MOST_CLOSEST)]
     return found
 
 
@@ -92,8 +92,7 @@ def _closest(entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
     if question.gpu.values.intersection(entry.hardware):
         groups = groups.filter(hardware__in=question.gpu.values)
     if question.run_filters:
-        passing = ranked_runs(question).filter(group=OuterRef("id"))
-        groups = groups.filter(Exists(passing))
+        groups = groups.alias(best=best_run(question.run_filters)).filter(best__isnull=False)
     distance: Any = None
     for size in question.sizes:
         axes = axes_for(entry, size)
@@ -113,12 +112,15 @@ def _closest(entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
     return groups.alias(distance=distance).order_by(F("distance").asc(nulls_last=True), "id")
 
 
-def ranked_runs(question: Question) -> RunQuerySet:
-    return Run.objects.filter(standing__isnull=False, **question.run_filters)
+def best_run(filters: Mapping[str, Any]) -> Subquery:
+    """For a query of groups: the id of each one's first ranked run that meets the filters."""
+    lookups = {f"run__{lookup}": value for lookup, value in filters.items()}
+    standings = Standing.objects.filter(group=OuterRef("id"), **lookups)
+    return Subquery(standings.order_by("position").values("run")[:1])
 
 
 def axes_for(entry: Entry, size: Size) -> list[str]:
-    axes = entry.axes_for(key_of(size.name))
+    axes = entry.axes_for(size.key)
     if size.guessed and size.name not in axes:
         return entry.axes_for("")
     return axes
@@ -129,19 +131,28 @@ class Sizer:
 
     def __init__(self, entry: Entry, sizes: Sequence[Size]) -> None:
         self.entry = entry
+        self.choices = [(size, axes_for(entry, size)) for size in sizes]
         # Those with the fewest axes to choose from go first.
-        self.choices = sorted(((s, axes_for(entry, s)) for s in sizes), key=lambda c: len(c[1]))
-        self.varies = any(axis in entry.variables for _, axes in self.choices for axis in axes)
+        self.choices.sort(key=lambda choice: len(choice[1]))
 
-    def at_best(self) -> float:
+    @cached_property
+    def varies(self) -> bool:
+        return any(axis in self.entry.variables for _, axes in self.choices for axis in axes)
+
+    def at_best(self, *, measured: bool) -> float:
         """What it would be worth if every variable axis was measured at the size asked for."""
-        total = 0.0
+        total, constants = 0.0, self.entry.constants
         for size, axes in self.choices:
-            worths = (
-                self._worth(size, axis, self.entry.constants.get(axis, size.value)) for axis in axes
+            assumed = size.value if measured else None
+            exact = [axis for axis in axes if constants.get(axis, assumed) == size.value]
+            total += max(
+                (
+                    self._worth(size, axis, constants.get(axis, assumed or 0))
+                    for axis in exact or axes
+                ),
+                default=0,
             )
-            total += max(worths, default=0)
-        return total / max(len(self.choices), 1)
+        return total / len(self.choices)
 
     def _worth(self, size: Size, axis: str, value: int, varied: float = AS_CASE) -> float:
         if value != size.value:

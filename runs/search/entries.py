@@ -52,7 +52,7 @@ class Entry:
         axes = [*self.constants, *self.variables]
         if name in self.labels and name not in axes:
             return [self.labels[name]]
-        return axes_named(name, axes) if name else axes
+        return axes_named(name, tuple(axes)) if name else axes
 
     def read_axes(self, axes: Mapping[str, Mapping[str, Any]]) -> None:
         sizes = {intern(name): axis for name, axis in axes.items() if name not in NOT_SIZES}
@@ -79,7 +79,7 @@ class Entry:
             return False
         equal = [axis for axis, value in self.constants.items() if value == int(match[2])]
         if equal:
-            self.labels[intern(match[1])] = (axes_named(match[1], equal) or equal)[0]
+            self.labels[intern(match[1])] = (axes_named(match[1], tuple(equal)) or equal)[0]
         return bool(equal)
 
     def weighted_terms(

@@ -28,11 +28,12 @@ SPELLINGS = {name: name for name in FILTERS} | {
     "lang": "language",
 }
 HAS_SOURCE = "implementation__has_source"
+LICENSES = "implementation__license__in"
 _LOOKUPS = {
     "source": "source__in",
     "project": "project__in",
     "language": "implementation__language__in",
-    "license": "implementation__license__in",
+    "license": LICENSES,
 }
 _LEVELS = {level.word: level.value for level in Level}
 
@@ -65,13 +66,15 @@ def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
             return ids, index.hardware[min(ids)].name if len(ids) == 1 else value
         case "dtype":
             dtype = dtype_named(key) or value.lower()
-            known = dtype_named(key) or any(dtype in entry.dtypes for entry in index.entries)
+            known = dtype_named(key) or any(
+                dtype in entry.dtypes for entry in index.lexicon.entries
+            )
             return {dtype} if known else set(), dtype
         case "model":
-            return index.models.get(key, set()), value
+            return index.lexicon.models.get(key, set()), value
         case "family":
             asked = _terms(value)
-            families = {entry.family for entry in index.entries}
+            families = {entry.family for entry in index.lexicon.entries}
             return {each for each in families if asked and asked <= _terms(each)}, value
         case "source":
             sources = sources_named(index, key)
@@ -119,11 +122,11 @@ def _choices(index: Index, name: str) -> Iterable[str]:
         case "gpu":
             return (row.name for row in index.hardware.values() if row.run_count)
         case "dtype":
-            return (each for e in index.entries for d in e.dtypes for each in answers_to(d))
+            return (each for e in index.lexicon.entries for d in e.dtypes for each in answers_to(d))
         case "model":
-            return (model for entry in index.entries for model in entry.models)
+            return (model for entry in index.lexicon.entries for model in entry.models)
         case "family":
-            return (entry.family for entry in index.entries)
+            return (entry.family for entry in index.lexicon.entries)
         case "source":
             return (slug for _, slug, _ in index.sources)
         case "project":

@@ -17,16 +17,20 @@ MOST = 20
 
 def _starts(column: str, ref: str) -> Q:
     start = f"sha256:{ref.removeprefix('sha256:')}"
-    return Q(**{f"{column}__range": (start, start.ljust(DIGEST_LENGTH, "f"))})
+    return Q(**{f"{column}__gte": start, f"{column}__lte": start.ljust(DIGEST_LENGTH, "f")})
 
 
 def operations_by_digest(index: Index, question: Question) -> list[Entry]:
     starts = tuple(f"sha256:{ref.removeprefix('sha256:')}" for ref in question.digests)
-    return [entry for entry in index.entries if entry.digest.startswith(starts)] if starts else []
+    return (
+        [entry for entry in index.lexicon.entries if entry.digest.startswith(starts)]
+        if starts
+        else []
+    )
 
 
 def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQuerySet]:
-    runs = Run.objects.listed().filter(**question.run_filters).newest_first()
+    runs = Run.objects.listed().newest_first()
     for ref in question.digests[:3]:
         yield runs.matching(ref)
         if "-" not in ref:
@@ -40,7 +44,8 @@ def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQue
             yield runs.filter(group__workload__in=Workload.objects.filter(_starts("manifest", ref)))
     whole = question.text
     external = list(question.external_ids)
-    if whole and " " not in whole and not question.named:
+    understood = any(c.is_filter or (c.kind == "word" and c.value == whole) for c in question.chips)
+    if whole and " " not in whole and not (question.named or understood):
         external += [whole, f"submission/{whole}"]
         if whole.isdigit():
             yield runs.matching(whole)
@@ -60,8 +65,8 @@ def find_runs(question: Question, authors: Sequence[Maker]) -> list[Run]:
         for i in runs.values_list("id", flat=True)[:MOST]
     ]
     ids = list(dict.fromkeys(ids))[:MOST]
-    rows = Run.objects.with_context().in_bulk(ids)
-    return [rows[row_id] for row_id in ids]
+    rows = Run.objects.with_context().filter(**question.run_filters).in_bulk(ids)
+    return [rows[row_id] for row_id in ids if row_id in rows]
 
 
 def _called(makers: Sequence[Maker], question: Question) -> list[Maker]:

@@ -62,14 +62,14 @@ def _number(text: str) -> int:
 
 class _Reader:
     def __init__(self, question: Question, index: Index) -> None:
-        self.question, self.index = question, index
+        self.question, self.index, self.lexicon = question, index, index.lexicon
         self.rest = question.text
         self.words: list[Word] = []
 
     def read(self) -> None:
         self.read_marked()
         if not self.question.sizes:
-            self.question.named = list(self.index.by_key.get(key_of(self.rest), ()))
+            self.question.named = list(self.lexicon.by_key.get(key_of(self.rest), ()))
         self.read_dimensions()
         self.words = [Word(fold(m[0]), *m.span()) for m in _WORD.finditer(self.rest)]
         self.read_names()
@@ -157,18 +157,18 @@ class _Reader:
             # `h20` is twenty heads beside `kv4`, and `h 100` or `b 200` may be sizes too.
             like_size = SHORTHAND.fullmatch(key) and not index.gpus[key]
             beside = (m[1] for t in texts[end : end + 1] if (m := SHORTHAND.fullmatch(t)))
-            if not (like_size and (end - start > 1 or index.labels.intersection(beside))):
+            if not (like_size and (end - start > 1 or self.lexicon.labels.intersection(beside))):
                 return "gpu"
         phrase = phrase_at(texts, start)
-        is_term = any(stem(text) in index.name_terms for text in texts[start:end])
+        is_term = any(stem(text) in self.lexicon.name_terms for text in texts[start:end])
         if (
             (phrase and phrase[1] >= end)
             or key in FILLER
-            or key in index.axis_names
+            or key in self.lexicon.axis_names
             or len(key) < 3
         ):
             return None
-        if key in index.models and not (is_term and end - start == 1):
+        if key in self.lexicon.models and not (is_term and end - start == 1):
             return "model"
         if is_term and end - start == 1:
             return None
@@ -180,25 +180,24 @@ class _Reader:
         return "project" if unheard and key in index.project_keys else None
 
     def is_unheard(self, text: str) -> bool:
-        index = self.index
-        known = text in index.spellings or text in FILLER or text in index.axis_names
-        return not (known or stem(text) in index.postings or phrase_at([text], 0))
+        known = text in self.lexicon.spellings or text in FILLER or text in self.lexicon.axis_names
+        return not (known or stem(text) in self.lexicon.postings or phrase_at([text], 0))
 
     def is_axis(self, start: int, end: int) -> bool:
         key = self.joined(start, end)
-        if end - start == 1 and key not in COMMON_NAMES and key not in self.index.labels:
+        if end - start == 1 and key not in COMMON_NAMES and key not in self.lexicon.labels:
             return (
                 bool(key)
-                and key in self.index.axis_names
-                and stem(key) not in self.index.name_terms
+                and key in self.lexicon.axis_names
+                and stem(key) not in self.lexicon.name_terms
             )
-        return bool(key) and key in self.index.axis_names
+        return bool(key) and key in self.lexicon.axis_names
 
     def read_sizes(self) -> None:
         for at in range(len(self.words)):
             text = self.words[at].text
             short = SHORTHAND.fullmatch(text)
-            named = short and (len(short[1]) == 1 or short[1] in self.index.axis_names)
+            named = short and (len(short[1]) == 1 or short[1] in self.lexicon.axis_names)
             if short and named and self.is_unheard(text):
                 self.add_size(Size(int(short[2]), short[1]), self.claim(at, at + 1))
             elif re.fullmatch(_NUMBER, text) and not self.is_part_of_name(at):
@@ -209,7 +208,7 @@ class _Reader:
         """A problem's number such as `025`, or the 2 of `mamba 2`."""
         texts = [word.text for word in self.words]
         phrase = phrase_at(texts, at - 1) if at else None
-        numbered = texts[at].startswith("0") and texts[at] in self.index.postings
+        numbered = texts[at].startswith("0") and texts[at] in self.lexicon.postings
         return numbered or bool(phrase and phrase[1] > at)
 
     def axis_beside(self, at: int) -> tuple[str, int, int]:
@@ -230,12 +229,12 @@ class _Reader:
         return len(text) > 3 and text in self.index.project_words
 
     def mended(self) -> Iterator[Word]:
-        known, at = self.index.spellings, 0
+        known, at = self.lexicon.spellings, 0
         while at < len(self.words):
             word, pair = self.words[at], self.joined(at, at + 2)
             at += 1
             parts = self.words[at - 1 : at + 1]
-            if pair in known and not all(stem(w.text) in self.index.name_terms for w in parts):
+            if pair in known and not all(stem(w.text) in self.lexicon.name_terms for w in parts):
                 yield Word(pair, word.start, self.words[at].end)
                 at += 1
             elif word.text and self.is_unheard(word.text) and not self.is_a_name(word.text):
@@ -252,7 +251,7 @@ class _Reader:
             span, shown = (words[start].start, words[end - 1].end), " ".join(texts[start:end])
             if dtype_named(shown):
                 self.add_filter("dtype", shown, span, strict=False)
-            elif term in self.index.postings:
+            elif term in self.lexicon.postings:
                 question.terms.append(term)
                 question.note("word", shown, span)
             elif shown not in COMMON_NAMES:

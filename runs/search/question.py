@@ -16,6 +16,10 @@ class Size(NamedTuple):
     # The name is only a guess, as for the parts of `1024x1536x7168`.
     guessed: bool = False
 
+    @property
+    def key(self) -> str:
+        return self.name if self.name.isalpha() and self.name.islower() else key_of(self.name)
+
 
 class Chip(NamedTuple):
     """One thing that was understood, and the question without it."""

@@ -1,6 +1,6 @@
 """Orders operations by how well they answer a question."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import log10
@@ -8,17 +8,19 @@ from math import log10
 from django.db.models import Exists, OuterRef
 
 from runs.models import Implementation, Operation, Run
-from runs.search.cases import Case, Sizer, cases_of, ranked_runs
+from runs.search.cases import Case, Sizer, cases_of
 from runs.search.dtypes import answers_to
 from runs.search.entries import Entry
 from runs.search.index import Index
-from runs.search.question import Question
-from runs.search.words import broader, stem
+from runs.search.question import Question, Wanted
+from runs.search.words import broader, narrower, stem
 
 # Points for meeting each part of a question in full.
 WORDS, SIZES, GPU, DTYPE, MODEL, NAMED = 100, 40, 24, 24, 24, 1000
 # Points lost for each word of its name that was not asked for.
-EXTRA, EXTRA_VARIANT = 2.0, 5.0
+EXTRA, EXTRA_VARIANT, MOST_EXTRA = 2.0, 5.0, 18.0
+# Points for each tenfold of runs.
+RUNS = 1.5
 # These make an operation another one than its plain namesake.
 VARIANTS = frozenset(map(stem, ("backward", "fused", "sparse", "grouped", "dual")))
 # People add these without meaning much by them.
@@ -51,9 +53,9 @@ def rank(index: Index, question: Question, among: Sequence[Entry] = ()) -> list[
     """The best operations, at most `MOST_CANDIDATES` with results and as many without."""
     matches = [m for m in _candidates(index, question) if not among or m.entry in among]
     for match in matches:
-        on_gpu = bool(question.gpu.values.intersection(match.entry.hardware))
-        sizes = match.sizer.at_best() if match.has_results else match.sizer.fit().worth
-        match.score = match.base + SIZES * sizes * bool(question.sizes) + GPU * on_gpu
+        match.score = match.base + GPU * (not question.gpu.values.isdisjoint(match.entry.hardware))
+        if question.sizes:
+            match.score += SIZES * match.sizer.at_best(measured=match.has_results)
     matches.sort(key=_order)
     measured = [match for match in matches if match.has_results]
     measured = list(islice(_passing(index, question, measured), MOST_CANDIDATES))
@@ -62,6 +64,8 @@ def rank(index: Index, question: Question, among: Sequence[Entry] = ()) -> list[
     idle = [m for m in matches if not m.has_results and not question.run_filters]
     idle = idle[:MOST_CANDIDATES]
     for match in idle:
+        if question.sizes:
+            match.score = _score(question, match, None)
         # Never ahead of an operation with results that fits the words as well.
         rivals = [m.score for m in measured if m.coverage >= match.coverage - 1e-9]
         if rivals and match.entry not in question.named:
@@ -86,53 +90,60 @@ def _word_scores(index: Index, question: Question) -> dict[Entry, tuple[float, f
     weights = {
         term: 0.25
         if term in _WEAK
-        else 1 + 0.25 * log10(len(index.entries) / len(index.postings[term]))
+        else 1 + 0.25 * log10(len(index.lexicon.entries) / len(index.lexicon.postings[term]))
         for term in question.terms
     }
     total = sum(weights.values())
     scores: dict[Entry, tuple[float, float]] = {}
     for term, weight in weights.items():
-        for entry, place in index.postings[term].items():
+        for entry, place in index.lexicon.postings[term].items():
             coverage, quality = scores.get(entry, (0, 0))
             scores[entry] = (coverage + weight / total, quality + place * weight / total)
     least = 0.6 * max((coverage for coverage, _ in scores.values()), default=0)
     return {entry: score for entry, score in scores.items() if score[0] >= least}
 
 
+def _allowed(question: Question, entries: Iterable[Entry]) -> Iterable[Entry]:
+    """With no words to go by, a preference is all there is, so it rules out like a filter."""
+    tests: tuple[tuple[Wanted, Callable[[Entry], bool]], ...] = (
+        (question.gpu, lambda entry: not question.gpu.values.isdisjoint(entry.hardware)),
+        (question.dtype, lambda entry: any(map(entry.has_dtype, question.dtype.values))),
+        (question.model, lambda entry: not question.model.values.isdisjoint(entry.models)),
+        (question.family, lambda entry: entry.family in question.family.values),
+    )
+    for wanted, test in tests:
+        if wanted and (wanted.strict or not (question.terms or question.named)):
+            entries = filter(test, entries)
+    return entries
+
+
 def _candidates(index: Index, question: Question) -> Iterator[Match]:
     scores = _word_scores(index, question)
-    browsing = not question.terms
-    if browsing and question.has_conditions and not question.unknown:
-        scores = dict.fromkeys(index.entries, (1, 1))
+    if not (question.terms or question.unknown) and question.has_conditions:
+        scores = dict.fromkeys(index.lexicon.entries, (1, 1))
     scores |= dict.fromkeys(question.named, (1, 1))
     asked = {each for term in question.terms for each in (term, *broader(term))}
-    for entry, (coverage, quality) in scores.items():
-        named = entry in question.named
-        dtypes = [dtype for dtype in question.dtype.values if entry.has_dtype(dtype)]
-        has_model = bool(question.model.values.intersection(entry.models))
-        conditions = (
-            (question.gpu, question.gpu.values.intersection(entry.hardware)),
-            (question.dtype, dtypes),
-            (question.model, has_model),
-            (question.family, entry.family in question.family.values),
-        )
-        only_these = browsing and not named
-        if any(wanted and not met and (wanted.strict or only_these) for wanted, met in conditions):
-            continue
-        extra = [t for t in entry.name_terms if t not in asked and t not in index.gpus]
-        extra = [t for t in extra if t in VARIANTS or not asked.intersection(broader(t))]
+    # A name may hold these for free: what was asked, narrower kinds of it, and a vendor.
+    expected = asked | index.gpus.keys() | {term for each in asked for term in narrower(each)}
+    for entry in _allowed(question, scores):
+        coverage, quality = scores[entry]
         base = (
-            WORDS * quality + MODEL * has_model + NAMED * named + log10(1 + entry.run_count) * 1.5
+            WORDS * quality + NAMED * (entry in question.named) + RUNS * log10(1 + entry.run_count)
         )
-        base += _dtype_points(entry, question, dtypes)
-        if not browsing:
-            base -= min(sum(EXTRA_VARIANT if t in VARIANTS else EXTRA for t in extra), 18)
+        extra = [term for term in entry.name_terms if term not in expected]
+        if question.terms:
+            base -= min(sum(EXTRA_VARIANT if t in VARIANTS else EXTRA for t in extra), MOST_EXTRA)
+        if entry.name_dtypes or question.dtype.values:
+            base += _dtype_points(entry, question)
+        if not question.model.values.isdisjoint(entry.models):
+            base += MODEL
         yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))
 
 
-def _dtype_points(entry: Entry, question: Question, held: list[str]) -> float:
+def _dtype_points(entry: Entry, question: Question) -> float:
     """A dtype in the name is the operation's subject; in a tensor it may only be a scale's."""
     asked = question.dtype.values
+    held = list(filter(entry.has_dtype, asked))
     in_name = {each for dtype in entry.name_dtypes for each in answers_to(dtype)}
     others = [dtype for dtype in entry.name_dtypes if not asked & answers_to(dtype)]
     share = sum(1 if dtype in in_name or not in_name else 0.6 for dtype in held)
@@ -150,7 +161,7 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
         theirs = Implementation.objects.filter(project__in=projects)
         worked_on = set(theirs.values_list("operation", flat=True).distinct())
         matches = [m for m in matches if m.entry.id in worked_on or m.entry.loose_groups]
-    runs = ranked_runs(question)
+    runs = Run.objects.filter(standing__isnull=False, **question.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
     held = Operation.objects.filter(*_likely(index, question))

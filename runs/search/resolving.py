@@ -29,7 +29,7 @@ def resolve(
         entry for entry in question.named if entry.slug == operation
     ]
     if not meant and question.unknown and (renamed := by_slug(Operation, question.text)):
-        meant = [entry for entry in index.entries if entry.id == renamed.id]
+        meant = [entry for entry in index.lexicon.entries if entry.id == renamed.id]
     if meant:
         question = Question(question.text, named=meant)
     elif axes:

@@ -70,7 +70,7 @@ def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
     if groups:
         results.answer = answer(index, question, matches, groups)
     entries = [match.entry for match in matches[:operations]]
-    theirs = (index.by_id.get(run.operation_id or 0) for run in results.runs)
+    theirs = (index.lexicon.by_id.get(run.operation_id or 0) for run in results.runs)
     entries = entries or list(dict.fromkeys(filter(None, theirs)))[:operations]
     results.operations = [Found(entry, gpu_names(index, entry)) for entry in entries]
     question.hints += _hints(index, results, matches)

@@ -1,0 +1,92 @@
+"""The words, axes and models of every operation, and which operations each one finds."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from sys import intern
+from typing import NamedTuple
+
+from runs.models import Operation, OperationAlias, OperationTag
+from runs.policy.names import readable_name, slugify
+from runs.search.axes import COMMON_NAMES, core_of
+from runs.search.entries import MODEL_TAG, Entry
+from runs.search.words import SYNONYM_WORDS, key_of, split_words
+
+
+class Names(NamedTuple):
+    """All that a lexicon depends on, besides manifests, which never change."""
+
+    operations: tuple[tuple[int, str, str, str], ...]
+    tags: tuple[tuple[int, str], ...]
+    aliases: tuple[tuple[int, str], ...]
+    # Named by runs whose operation is not held.
+    benchmarks: tuple[str, ...]
+
+    @classmethod
+    def read(cls, benchmarks: Iterable[str]) -> "Names":
+        return cls(
+            tuple(Operation.objects.order_by("id").values_list("id", "slug", "name", "manifest")),
+            tuple(OperationTag.objects.order_by("id").values_list("operation", "tag")),
+            tuple(OperationAlias.objects.order_by("id").values_list("operation", "alias")),
+            tuple(sorted(benchmarks)),
+        )
+
+
+class Lexicon:
+    def __init__(self, names: Names) -> None:
+        self.fingerprint = hash(names)
+        self.entries: list[Entry] = []
+        self.by_id: dict[int, Entry] = {}
+        self.by_benchmark: dict[str, Entry] = {}
+        self.by_key: dict[str, list[Entry]] = defaultdict(list)
+        self.postings: dict[str, dict[Entry, float]] = defaultdict(dict)
+        self.spellings = Counter(SYNONYM_WORDS)
+        self._read_operations(_grouped(names.aliases), _grouped(names.tags))
+        for name in names.benchmarks:
+            self.by_benchmark[name] = Entry(None, slugify(name), readable_name(name))
+            self._add(self.by_benchmark[name], [name], [])
+        self.name_terms = {term for entry in self.entries for term in entry.name_terms}
+        self.labels = {label for entry in self.entries for label in entry.labels}
+        axes = {axis for entry in self.entries for axis in (*entry.constants, *entry.variables)}
+        self.axis_names = {*map(key_of, axes), *map(core_of, axes), *self.labels, *COMMON_NAMES}
+        self.models = _model_names({model for entry in self.entries for model in entry.models})
+
+    def _read_operations(self, aliases: dict[int, list[str]], tags: dict[int, list[str]]) -> None:
+        columns = ("id", "slug", "name", "family", "manifest", "dtypes", "manifest__canonical")
+        rows = Operation.objects.order_by("id").values_list(*columns)
+        for row_id, slug, name, family, digest, dtypes, text in rows.iterator(200):
+            entry = self.by_id[row_id] = Entry(row_id, slug, name, intern(family), digest)
+            entry.dtypes = tuple(map(intern, dtypes))
+            entry.read_axes(json.loads(text)["spec"]["axes"])
+            self._add(entry, aliases[row_id], tags[row_id])
+
+    def _add(self, entry: Entry, aliases: Sequence[str], tags: Sequence[str]) -> None:
+        entry.models = tuple(
+            sorted(intern(t.removeprefix(MODEL_TAG)) for t in tags if t.startswith(MODEL_TAG))
+        )
+        terms, words = entry.weighted_terms(entry.read_name(), aliases, tags)
+        for term, weight in terms.items():
+            self.postings[term][entry] = weight
+        self.spellings.update(word for word in words if not word.isdigit())
+        for key in (entry.keys | set(map(key_of, aliases))) - {""}:
+            self.by_key[key].append(entry)
+        self.entries.append(entry)
+
+
+def _grouped(pairs: Iterable[tuple[int, str]]) -> dict[int, list[str]]:
+    grouped = defaultdict(list)
+    for row_id, text in pairs:
+        grouped[row_id].append(text)
+    return grouped
+
+
+def _model_names(models: Iterable[str]) -> dict[str, set[str]]:
+    """`llama`, `llama3` and `llama 3.1 8b` all name `llama-3-1-8b`."""
+    names = defaultdict(set)
+    for model in models:
+        words = split_words(model)
+        names[re.sub(r"\d+$", "", "".join(words[:1]))].add(model)
+        for end in range(1, len(words) + 1):
+            names["".join(words[:end])].add(model)
+    return dict(names)

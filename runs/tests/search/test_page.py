@@ -1,0 +1,57 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from runs.tests.samples import page_text
+
+
+def test_the_answer_comes_first(site, client):
+    response = client.get("/search", {"q": "rmsnorm 512 rows=8 B200"})
+    text = page_text(response)
+    assert text.index("Best known result") < text.index("Operations, best match first")
+    assert "MIT OR GPL-3.0-only" in text
+    assert "/api/v1/search?q=rmsnorm" in response["Link"]
+    assert not response.cookies
+
+
+def test_nearest_cases_are_not_called_the_best(site, client):
+    text = page_text(client.get("/search", {"q": "rmsnorm hidden 3000"}))
+    assert "hidden_size: 2048you asked for 3000" in text
+    assert "Best known" not in text
+
+
+def test_a_question_stays_text(site, client):
+    for target in ("", "results", "suggestions"):
+        headers = {"HX-Request": "true", "HX-Target": target} if target else {}
+        question = {"q": '"><marquee>zebra gpu:<marquee>'}
+        body = client.get("/search", question, headers=headers).content.decode()
+        assert "&lt;marquee&gt;" in body
+        assert "<marquee>" not in body
+        assert ("<html" in body) == (not target)
+
+
+def test_an_empty_page_offers_examples(site, client):
+    assert "RMSNorm h512 on" in page_text(client.get("/search"))
+    assert "Nothing in the index matches" in page_text(client.get("/search", {"q": "zebra"}))
+
+
+@pytest.mark.browser
+def test_searching_as_you_type(site, live_server, page):
+    page.goto(f"{live_server.url}/runs")
+    page.keyboard.press("/")
+    page.keyboard.type("rmsnorm 2048")
+    expect(page.locator("#suggestions a").first).to_contain_text("Best result: RMSNorm h2048")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#suggestions a").first).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.locator("#suggestions")).to_be_hidden()
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer")).to_contain_text("RMSNorm h2048")
+
+    page.get_by_role("searchbox").fill("rmsnorm 512 H100")
+    expect(page.locator(".answer")).to_contain_text("NVIDIA H100 PCIe")
+    assert "H100" in page.url
+    findings = Axe().run(page).response["violations"]
+    assert [each["id"] for each in findings if each["impact"] in ("serious", "critical")] == []
+    page.get_by_label("Remove H100").click()
+    expect(page.get_by_role("searchbox")).to_have_value("rmsnorm 512")
