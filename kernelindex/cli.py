@@ -10,6 +10,8 @@ from django.core.management import ManagementUtility, get_commands, load_command
 from runs import __version__
 
 _OUR_APPS = ("kernelindex", "runs", "attestations")
+# These need none of a site's settings, and so leave no data folder behind.
+_CLIENT_COMMANDS = {"search", "show", "compare", "cite", "submit", "place", "validate", "mcp"}
 
 
 class _Utility(ManagementUtility):
@@ -39,6 +41,8 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(f"KernelIndex {__version__}")
         return
+    if _CLIENT_COMMANDS.intersection(sys.argv[1:2]):
+        os.environ["DJANGO_SETTINGS_MODULE"] = "kernelindex.client.settings"
     try:
         # Django would hide a bad setting behind "Unknown command".
         import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kernelindex.settings"))

@@ -1,11 +1,12 @@
 """JSON over HTTP to one instance, with failures as plain messages."""
 
 import json
+import re
 from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
 
 import runs
@@ -22,10 +23,16 @@ class ServerError(Exception):
         self.status = status
 
 
+def bare_ref(ref: str) -> str:
+    """A reference to a run, which may have been pasted as the address of any of its pages."""
+    return re.split("[/?#]", ref.rpartition("/runs/")[2].strip())[0] if "/runs/" in ref else ref
+
+
 def run_path(ref: str) -> str:
     """The API path of a run, from any reference to it or its pasted permalink."""
-    bare = urlsplit(ref).path.rstrip("/").rpartition("/")[2] if "/runs/" in ref else ref
-    return f"/runs/{quote(bare.strip(), safe=':')}"
+    if not (bare := bare_ref(ref).strip()):
+        raise ServerError("Name a run by its digest, 8 or more of its digits, or its address.")
+    return f"/runs/{quote(bare, safe=':', errors='replace')}"
 
 
 class Connection:
@@ -37,7 +44,8 @@ class Connection:
         self.server, self.token = server.rstrip("/"), token.strip()
 
     def get(self, path: str, **query: Any) -> Any:
-        return self.send(f"{path}?{urlencode(query, doseq=True)}" if query else path)
+        encoded = urlencode(query, doseq=True, errors="replace")
+        return self.send(f"{path}?{encoded}" if query else path)
 
     def post(self, path: str, body: Mapping[str, Any]) -> Any:
         return self.send(path, json.dumps(body).encode())

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from runs.models import Flag, Run
+from runs.models import Flag, Run, Source
 from runs.models.manifest import Addressed
+from runs.policy.noise import Gap
 from runs.queries.dossier import Dossier
 from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url
@@ -27,26 +28,47 @@ def named(row: Any) -> Json | None:
     return {"slug": row.slug, "name": row.name} if row else None
 
 
-def run_row(request: HttpRequest, run: Run) -> Json:
+def url_of(request: HttpRequest, row: Any) -> str:
+    return absolute_url(request, row.get_absolute_url())
+
+
+def gap_json(gap: Gap | None) -> Json | None:
+    if gap is None:
+        return None
+    return {
+        "ratio": gap.ratio,
+        "tooClose": gap.too_close,
+        "spreadKnown": gap.spread_known,
+        "explanation": gap.explanation,
+    }
+
+
+def run_brief(request: HttpRequest, run: Run) -> Json:
+    """Needs no link of the run but its implementation."""
     return {
         "id": run.hex,
         "digest": run.digest,
-        "url": absolute_url(request, run.get_absolute_url()),
-        "status": run.status,
-        "observedAt": instant(run.observed_at),
+        "url": url_of(request, run),
+        "implementation": run.implementation_name,
         "value": number(run.value),
         "unit": run.unit or None,
+        "evidence": run.evidence_word,
+        "observedAt": instant(run.observed_at),
+    }
+
+
+def run_row(request: HttpRequest, run: Run) -> Json:
+    return run_brief(request, run) | {
+        "status": run.status,
         "statistic": run.statistic or None,
         "comparisonKey": run.group.key,
         "rank": run.rank,
         "groupSize": run.group.size,
         "ineligibleReasons": run.ineligible_reasons,
-        "evidence": run.evidence_word,
         "flagged": run.flag_count > 0,
         "disputed": run.disputed,
         "exposed": run.exposed,
         "hardware": run.hardware.name if run.hardware else None,
-        "implementation": run.implementation_name,
         "operation": run.operation.slug if run.operation else None,
         "project": run.project.slug if run.project else None,
         "source": run.source.slug,
@@ -67,7 +89,7 @@ def _primary(run: Run) -> Json | None:
     }
 
 
-def _part(digest: str | None, row: Addressed | None, *columns: str) -> Json:
+def part(digest: str | None, row: Addressed | None, *columns: str) -> Json:
     """A referenced manifest, which may not be held yet."""
     described = {column: getattr(row, column, None) for column in columns}
     return {"digest": digest, "held": row is not None, **described, "spec": row and row.spec}
@@ -84,7 +106,8 @@ def _cohort(request: HttpRequest, run: Run) -> Json:
         "eligible": not run.ineligible_reasons,
         "ineligibleReasons": run.ineligible_reasons,
         "headRunId": leader.hex if leader else None,
-        "url": absolute_url(request, group.get_absolute_url()),
+        "noiseBand": group.noise_band,
+        "url": url_of(request, group),
     }
 
 
@@ -104,11 +127,14 @@ def _flag(flag: Flag) -> Json:
     return {"code": flag.code, "message": flag.message, "holds": flag.holds, **decision}
 
 
-def _provenance(run: Run) -> Json:
-    source = run.source
+def source_credit(source: Source) -> Json:
     columns = ("slug", "name", "kind", "url", "license", "attribution")
+    return {column: getattr(source, column) or None for column in columns}
+
+
+def _provenance(run: Run) -> Json:
     return {
-        "source": {column: getattr(source, column) or None for column in columns},
+        "source": source_credit(run.source),
         "benchmark": run.benchmark or None,
         "externalId": run.external_label or None,
     }
@@ -122,10 +148,11 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
         "run": {
             "id": run.hex,
             "digest": run.digest,
+            "title": run.title,
             "status": run.status,
             "observedAt": instant(run.observed_at),
             "publishedAt": instant(run.published_at),
-            "url": absolute_url(request, run.get_absolute_url()),
+            "url": url_of(request, run),
         },
         "primary": _primary(run),
         "cohort": _cohort(request, run),
@@ -140,14 +167,14 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
             {"at": instant(event.at), "action": event.action, "reason": event.reason}
             for event in trust.history
         ],
-        "implementation": _part(run.implementation_digest, run.implementation, "slug", "name"),
+        "implementation": part(run.implementation_digest, run.implementation, "slug", "name"),
         "project": named(run.project),
-        "operation": _part(
+        "operation": part(
             holder.operation_digest if holder else None, run.operation, "slug", "name"
         ),
-        "workload": _part(group.workload_digest, group.workload, "summary", "bounds"),
-        "protocol": _part(group.protocol_digest, group.protocol, "name"),
-        "environment": _part(group.environment_digest, group.environment, "name"),
+        "workload": part(group.workload_digest, group.workload, "summary", "bounds"),
+        "protocol": part(group.protocol_digest, group.protocol, "name"),
+        "environment": part(group.environment_digest, group.environment, "name"),
         "hardware": named(run.hardware),
         "correctness": {
             "statement": dossier.correctness_statement,

@@ -1,19 +1,134 @@
+"""A run's citation. It dates the rank, the one fact in it that moves."""
+
+import re
+from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from runs.models import Run
 from runs.policy.units import format_value
 
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff-\uffff]+")
+_TEX_NAMES = {
+    "\\": "textbackslash",
+    # BibTeX counts braces even after a backslash.
+    "{": "textbraceleft",
+    "}": "textbraceright",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "<": "textless",
+    ">": "textgreater",
+    "|": "textbar",
+    "µ": "textmu",
+    "×": "texttimes",
+}
+_TEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_"}
+    | {char: f"\\{name}{{}}" for char, name in _TEX_NAMES.items()}
+    | {'"': '{"}', "@": "{@}"}
+)
+
+
+def _line(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text).strip()
+
+
+def _tex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", text.translate(_TEX))
+
+
+def _csl_text(text: str) -> str:
+    """Citation processors obey a few HTML tags, and have no escape but a word joiner."""
+    return re.sub(r"<(?=/?(i|b|sup|sub|sc|span)\b)", "<\u2060", text)
+
+
+def _date_parts(day: date) -> dict[str, Any]:
+    return {"date-parts": [[day.year, day.month, day.day]]}
+
+
+def result_text(run: Run) -> str:
+    if run.status == "passed" and run.value is not None:
+        return f"{format_value(run.value, run.unit)} {run.group.metric_label}"
+    return run.get_status_display()
+
+
+def corrections_text(run: Run) -> str:
+    """What a reader must know before relying on the run; empty for most."""
+    notices = (
+        run.superseded_by and f"Superseded by {run.superseded_by.digest}.",
+        run.held and "Held for a curator's review.",
+        run.disputed and "Disputed by a controlled rerun.",
+        run.retracted_at and f"Retracted on {run.retracted_at:%Y-%m-%d}: {run.retraction_reason}",
+    )
+    return _line(" ".join(notice for notice in notices if notice))
+
+
+@dataclass(frozen=True)
+class Citation:
+    run: Run
+    permalink: str
+    accessed: date
+
+    @property
+    def key(self) -> str:
+        return f"kernelindex-{self.run.hex[:12]}"
+
+    @property
+    def author(self) -> str:
+        run = self.run
+        stated = run.implementation and _line(run.implementation.author)
+        return stated or _line((run.project or run.source).name)
+
+    @property
+    def note(self) -> str:
+        run = self.run
+        return _line(
+            f"{result_text(run)} on {run.hardware_name}, {run.rank_text} as of {self.accessed}. "
+            f"Source: {run.source.name}. Digest {run.digest}. {corrections_text(run)}"
+        )
+
+    @property
+    def text(self) -> str:
+        run = self.run
+        return _line(
+            f"{run.title}. {result_text(run)}, {run.rank_text}. Source: {run.source.name}. "
+            f"KernelIndex, {run.digest}. {self.permalink} (accessed {self.accessed}). "
+            f"{corrections_text(run)}"
+        )
+
+    @property
+    def bibtex(self) -> str:
+        # The inner braces keep a name whole and a title's capitals.
+        fields = {
+            "author": f"{{{_tex(self.author)}}}",
+            "title": f"{{{_tex(_line(self.run.title))}}}",
+            "year": self.run.observed_at.year,
+            "howpublished": "KernelIndex",
+            "url": self.permalink,
+            "urldate": self.accessed,
+            "note": _tex(self.note),
+        }
+        lines = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
+        return f"@misc{{{self.key},\n{lines}\n}}"
+
+    @property
+    def csl(self) -> list[dict[str, Any]]:
+        """A CSL-JSON file is a list of items."""
+        item = {
+            "id": self.key,
+            "type": "dataset",
+            "title": _csl_text(_line(self.run.title)),
+            "author": [{"literal": _csl_text(self.author)}],
+            "publisher": "KernelIndex",
+            "number": self.run.digest,
+            "source": _csl_text(_line(self.run.source.name)),
+            "issued": _date_parts(self.run.observed_at.date()),
+            "accessed": _date_parts(self.accessed),
+            "URL": self.permalink,
+            "note": _csl_text(self.note),
+        }
+        return [item]
+
 
 def citation_text(run: Run, permalink: str, accessed: date) -> str:
-    result = run.get_status_display()
-    if run.status == "passed" and run.value is not None:
-        result = f"{format_value(run.value, run.unit)} {run.group.metric_label}"
-    retraction = (
-        f" Retracted on {run.retracted_at:%Y-%m-%d}: {run.retraction_reason}"
-        if run.retracted_at
-        else ""
-    )
-    return (
-        f"{run.title}. {result}, {run.rank_text}. Source: {run.source.name}. "
-        f"KernelIndex, {run.digest}. {permalink} (accessed {accessed.isoformat()}).{retraction}"
-    )
+    return Citation(run, permalink, accessed).text

@@ -1,31 +1,205 @@
 from typing import Literal
 
-from ninja import Schema
-
+from runs.api.schemas.base import Instant, Label, Number, Paged, Shape, Spec
 from runs.manifests.kinds.run import Status
 
 Evidence = Literal["reported", "reproducible", "verified", "replicated"]
 
 
-class RunRow(Schema):
+class RunBrief(Shape):
+    """A run, where another thing is the subject."""
+
     id: str
     digest: str
     url: str
-    status: Status
-    observedAt: str
-    value: int | float | None
+    implementation: str
+    value: Number | None
     unit: str | None
+    evidence: Evidence
+    observedAt: Instant
+
+
+class RunRow(RunBrief):
+    status: Status
     statistic: str | None
     comparisonKey: str | None
     rank: int | None
     groupSize: int
     ineligibleReasons: list[str]
-    evidence: Evidence
     flagged: bool
     disputed: bool
     exposed: bool
     hardware: str | None
-    implementation: str
     operation: str | None
     project: str | None
     source: str
+
+
+class RunPage(Paged):
+    runs: list[RunRow]
+
+
+class RunGap(Shape):
+    """Between two ranked runs of one group. `ratio` is the larger value over the smaller."""
+
+    ratio: float
+    tooClose: bool
+    spreadKnown: bool
+    explanation: str
+
+
+class RunIdentity(Shape):
+    id: str
+    digest: str
+    title: str
+    status: Status
+    observedAt: Instant
+    publishedAt: Instant
+    url: str
+
+
+class Interval(Shape):
+    low: Number
+    high: Number
+
+
+class RunMeasurement(Shape):
+    metric: str
+    statistic: str
+    unit: str
+    value: Number
+    sampleCount: int | None
+
+
+class PrimaryMeasurement(RunMeasurement):
+    uncertainty: Interval | None
+
+
+class Cohort(Shape):
+    comparisonKey: str | None
+    profile: str
+    rank: int | None
+    size: int
+    eligible: bool
+    ineligibleReasons: list[str]
+    headRunId: str | None
+    noiseBand: float
+    url: str
+
+
+class Retraction(Shape):
+    at: Instant
+    reason: str
+
+
+class Lifecycle(Shape):
+    retracted: Retraction | None
+    disputed: bool
+    supersedesId: str | None
+    supersededById: str | None
+
+
+class RunFlag(Shape):
+    code: str
+    message: str
+    holds: bool
+    state: str
+    reason: str | None
+
+
+class TimeFloor(Shape):
+    nanoseconds: Number
+    basis: str
+
+
+class AdvisoryLabel(Shape):
+    id: int
+    title: str
+
+
+class HistoryEvent(Retraction):
+    action: str
+
+
+class Part(Shape):
+    """A manifest that the run names. Until it is held, only its digest is known."""
+
+    digest: str | None
+    held: bool
+    spec: Spec | None
+
+
+class NamedPart(Part):
+    name: str | None
+
+
+class SluggedPart(NamedPart):
+    slug: str | None
+
+
+class WorkloadPart(Part):
+    summary: str | None
+    bounds: list[Spec] | None
+
+
+class RunCorrectness(Shape):
+    statement: str
+    policy: Spec | None
+    measured: Spec | None
+
+
+class RunAttachment(Shape):
+    role: str
+    digest: str
+    uri: str | None
+    fileName: str | None
+    sizeBytes: int | None
+    license: str | None
+    public: bool
+
+
+class SourceCredit(Shape):
+    slug: str
+    name: str | None
+    kind: str | None
+    url: str | None
+    license: str | None
+    attribution: str | None
+
+
+class Provenance(Shape):
+    source: SourceCredit
+    benchmark: str | None
+    externalId: str | None
+
+
+class RunDetail(Shape):
+    run: RunIdentity
+    primary: PrimaryMeasurement | None
+    cohort: Cohort
+    evidence: Evidence
+    lifecycle: Lifecycle
+    flags: list[RunFlag]
+    clearedFlags: list[RunFlag]
+    floor: TimeFloor | None
+    advisories: list[AdvisoryLabel]
+    history: list[HistoryEvent]
+    implementation: SluggedPart
+    project: Label | None
+    operation: SluggedPart
+    workload: WorkloadPart
+    protocol: NamedPart
+    environment: NamedPart
+    hardware: Label | None
+    correctness: RunCorrectness
+    measurements: list[RunMeasurement]
+    artifacts: list[RunAttachment]
+    provenance: Provenance
+    sourceNativeMetrics: dict[str, Number]
+    manifest: dict[str, Spec]
+
+
+class Citations(Shape):
+    text: str
+    bibtex: str
+    csl: list[Spec]

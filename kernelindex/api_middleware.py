@@ -1,0 +1,88 @@
+"""What every API answer shares: the rate limit, CORS, ETags, and errors in one form."""
+
+import hashlib
+import re
+from http import HTTPStatus
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import get_conditional_response
+
+from attestations.limits import client_of
+from kernelindex.middleware import Handler
+from kernelindex.problems import MEDIA_TYPE, problem
+from kernelindex.read_limit import seconds_to_wait
+
+# These take a POST only because the question is too long for an address.
+_READS_BY_POST = re.compile(r"/api/v1/(compare|resolve/.*)")
+
+
+def api_conventions(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not request.path_info.startswith("/api/"):
+            return get_response(request)
+        posts_to_read = bool(_READS_BY_POST.fullmatch(request.path_info))
+        if request.method == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in request.META:
+            return _preflight("GET, HEAD, POST" if posts_to_read else "GET, HEAD")
+        response = _answer(request, get_response)
+        if request.method in ("GET", "HEAD") or posts_to_read:
+            response["Access-Control-Allow-Origin"] = "*"
+            response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
+        return response
+
+    return middleware
+
+
+def _preflight(methods: str) -> HttpResponse:
+    """Authorization is not among the headers, so another site's page cannot write."""
+    headers = {
+        "Access-Control-Allow-Origin": "*",
+        "Access-Control-Allow-Methods": methods,
+        "Access-Control-Allow-Headers": "Content-Type, If-None-Match",
+        "Access-Control-Max-Age": "86400",
+    }
+    return HttpResponse(status=204, headers=headers)
+
+
+def _answer(request: HttpRequest, get_response: Handler) -> HttpResponse:
+    if wait := seconds_to_wait(client_of(request)):
+        most = settings.LIMITS.api_reads_a_minute
+        detail = f"That is past the limit of {most:,} API requests a minute. Retry in {wait} s."
+        return problem(429, detail, retry_after=wait)
+    method = request.method
+    # Ninja has no HEAD. The server drops the body.
+    request.method = "GET" if method == "HEAD" else method
+    try:
+        response = get_response(request)
+    finally:
+        request.method = method
+    if response.status_code == 200 and method in ("GET", "HEAD"):
+        response = _unless_unchanged(request, response)
+    if response.status_code >= 400 and response.get("Content-Type") != MEDIA_TYPE:
+        return _as_problem(request, response)
+    return response
+
+
+def _unless_unchanged(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    if "ETag" not in response and not response.streaming:
+        response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()[:32]}"'
+    private = "HTTP_AUTHORIZATION" in request.META
+    response.setdefault("Cache-Control", "private, no-cache" if private else "no-cache")
+    return get_conditional_response(request, response.get("ETag"), response=response) or response
+
+
+def _as_problem(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """For the errors that Django and Ninja answer by themselves."""
+    status, allowed = response.status_code, response.get("Allow", "")
+    detail = f"{HTTPStatus(status).description or HTTPStatus(status).phrase}."
+    if allowed:
+        detail = f"This route takes {allowed}, not {request.method}."
+    elif response.get("Content-Type", "").startswith("application/json"):
+        # A route's own problem document, which only lacks its media type.
+        response["Content-Type"] = MEDIA_TYPE
+        return response
+    rewritten = problem(status, detail)
+    for header in ("Allow", "Retry-After"):
+        if header in response:
+            rewritten[header] = response[header]
+    return rewritten

@@ -1,0 +1,112 @@
+"""What the client's commands share: their options, their exit statuses and their output."""
+
+import json
+import unicodedata
+from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from kernelindex import env
+from kernelindex.client.connection import Connection, ServerError
+from runs.manifests.problems import InvalidInput, printable
+from runs.policy.units import format_value
+
+# 1 is kept for an answer of "no", so that a script can tell it from a failure to ask.
+ANSWER_IS_NO, FAILED, NOT_COMPARABLE = 1, 2, 3
+_WIDEST_CELL = 48
+
+
+class PrintingCommand(BaseCommand):
+    """Whatever it prints may be a stranger's text, and so cannot steer the terminal."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color"),
+    }
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true", help="Print JSON, for scripts.")
+
+    def say(self, text: str = "") -> None:
+        self.stdout.write(printable(text))
+
+    def warn(self, text: str) -> None:
+        self.stderr.write(printable(text), style_func=str)
+
+    def print_json(self, value: Any) -> None:
+        self.stdout.write(json.dumps(value, indent=2))
+
+    def table(self, heading: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        lines = [[_cell(value) for value in row] for row in (heading, *rows)]
+        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+        for line in lines:
+            padded = (c + " " * (w - _width(c)) for c, w in zip(line, widths, strict=True))
+            self.say("  ".join(padded).rstrip())
+
+
+class ClientCommand(PrintingCommand):
+    needs_token = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        add_server_option(parser)
+        if self.needs_token:
+            parser.add_argument("--token", default="", help="Default: KERNELINDEX_TOKEN.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            server = Connection(options["server"])
+            if self.needs_token:
+                server.token = options["token"].strip() or env.text("KERNELINDEX_TOKEN")
+                if not server.token:
+                    where = f"{server.server}/account"
+                    raise ServerError(f"Set KERNELINDEX_TOKEN to a personal token from {where}.")
+            self.ask(server, options)
+        except (ServerError, InvalidInput) as error:
+            raise CommandError(str(error), returncode=FAILED) from None
+        except (KeyError, TypeError) as error:
+            message = f"{options['server']} did not answer like a KernelIndex server."
+            raise CommandError(message, returncode=FAILED) from error
+
+    def ask(self, server: Connection, options: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+
+def add_server_option(parser: ArgumentParser) -> None:
+    default = env.text("KERNELINDEX_URL")
+    parser.add_argument(
+        "--server", default=default, metavar="URL", help="Default: KERNELINDEX_URL."
+    )
+
+
+def _cell(value: Any) -> str:
+    text = "-" if value is None else printable(str(value))
+    return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(char)) for char in text)
+
+
+def figure(row: dict[str, Any]) -> str:
+    if row.get("status", "passed") != "passed" or row["value"] is None:
+        return str(row["status"]).replace("_", " ")
+    return format_value(row["value"], row["unit"])
+
+
+def standing(rank: int | None, size: int, reasons: list[str]) -> str:
+    return f"{rank} of {size:,}" if rank else f"unranked: {', '.join(reasons)}".replace("_", " ")
+
+
+RUN_HEADING = ("run", "implementation", "result", "rank", "hardware", "evidence")
+
+
+def run_cells(row: dict[str, Any]) -> tuple[Any, ...]:
+    rank = standing(row["rank"], row["groupSize"], row["ineligibleReasons"])
+    marks = [mark for mark in ("flagged", "disputed", "exposed") if row[mark]]
+    evidence = ", ".join([row["evidence"], *marks])
+    return row["id"][:12], row["implementation"], figure(row), rank, row["hardware"], evidence

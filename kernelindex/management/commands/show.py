@@ -1,0 +1,66 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from typing import Any
+
+from kernelindex.client.command import ClientCommand, figure, standing
+from kernelindex.client.connection import Connection, run_path
+from runs.policy.units import format_value
+
+
+class Command(ClientCommand):
+    help = "Print one run from a server."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("run", metavar="RUN", help="A digest, 8 digits of it, or an address.")
+        super().add_arguments(parser)
+
+    def ask(self, server: Connection, options: dict[str, Any]) -> None:
+        run = server.get(run_path(options["run"]))
+        if options["json"]:
+            self.print_json(run)
+            return
+        self.say(run["run"]["title"])
+        for label, text in [*_warnings(run), *_facts(run).items()]:
+            self.say(f"{label:<12} {text or 'not held'}")
+
+
+def _warnings(run: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    lifecycle = run["lifecycle"]
+    if retraction := lifecycle["retracted"]:
+        yield "RETRACTED", f"{retraction['at'][:10]}: {retraction['reason']}"
+    if lifecycle["supersededById"]:
+        yield "SUPERSEDED", f"by {lifecycle['supersededById']}"
+    if lifecycle["disputed"]:
+        yield "DISPUTED", "by a controlled rerun"
+    yield from (("HELD" if flag["holds"] else "FLAGGED", flag["message"]) for flag in run["flags"])
+    yield from (("Advisory", advisory["title"]) for advisory in run["advisories"])
+
+
+def _result(run: dict[str, Any]) -> str:
+    primary, status = run["primary"], run["run"]["status"]
+    if primary is None or status != "passed":
+        return figure({"status": status, "value": None})
+    words = f"{primary['statistic']} {primary['metric']}".removeprefix("unspecified ")
+    text = f"{figure(primary)} {words.replace('_', ' ')}"
+    if not (spread := primary["uncertainty"]):
+        return f"{text}, spread unknown"
+    low, high = (format_value(spread[end], primary["unit"]) for end in ("low", "high"))
+    return f"{text}, 95% interval {low} to {high}"
+
+
+def _facts(run: dict[str, Any]) -> dict[str, str | None]:
+    cohort = run["cohort"]
+    return {
+        "Result": _result(run),
+        "Rank": standing(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
+        "Evidence": run["evidence"],
+        "Correctness": run["correctness"]["statement"],
+        "Workload": run["workload"]["summary"],
+        "Protocol": run["protocol"]["name"],
+        "Environment": run["environment"]["name"],
+        "Project": run["project"] and run["project"]["name"],
+        "Source": run["provenance"]["source"]["name"],
+        "Observed": run["run"]["observedAt"][:10],
+        "Digest": run["run"]["digest"],
+        "Address": run["run"]["url"],
+    }

@@ -1,0 +1,100 @@
+"""Keeps a download of the public record, rebuilt by the worker after the record changes."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+from django_tasks import task
+from django_tasks_db.models import DBTaskResult
+
+from runs.actions.export import export_to
+from runs.actions.originals import CHUNK_BYTES
+from runs.actions.snapshot import snapshot
+from runs.models import AuditEvent, Run, SiteState
+from runs.models.export import Export, ExportChunk
+
+# One change is often followed by another.
+SETTLING = timedelta(seconds=10)
+# The worker also runs imports, so it rests this many times as long as the last build took.
+REST_FACTOR = 5
+# The one before the newest stays, for downloads that are under way.
+KEPT = 2
+_TAKEDOWNS = AuditEvent.objects.filter(action__in=("retracted", "withdrawn", "artifact hidden"))
+
+
+def servable_exports() -> QuerySet[Export]:
+    """Newest first. One that holds something since taken down is never among them."""
+    later = _TAKEDOWNS.filter(id__gt=OuterRef("last_takedown"))
+    return Export.objects.filter(~Exists(later)).order_by("-id")
+
+
+def read_export(export: Export) -> Iterator[bytes]:
+    sent = number = 0
+    while sent < export.size_bytes:
+        piece = bytes(export.chunks.get(number=number).data)
+        sent, number = sent + len(piece), number + 1
+        yield piece
+
+
+def _site_token() -> str:
+    return SiteState.objects.values_list("token", flat=True).first() or ""
+
+
+def _is_current() -> bool:
+    return servable_exports().filter(site_token=_site_token()).exists()
+
+
+def _jobs() -> Any:
+    return DBTaskResult.objects.filter(task_path=build_export.module_path)
+
+
+def schedule_export(**signal: Any) -> None:
+    """A build that is already running may have missed this change; one that waits will not."""
+    if _jobs().filter(status="READY").exists():
+        return
+    start = timezone.now() + SETTLING
+    if last := Export.objects.order_by("-id").first():
+        start = max(start, last.generated_at + timedelta(seconds=last.build_seconds * REST_FACTOR))
+    build_export.using(run_after=start, priority=-10).enqueue()
+
+
+def schedule_if_behind(**signal: Any) -> None:
+    """After `migrate`, and so whenever a server starts: a build may have been cut off."""
+    needed = {model._meta.db_table for model in (Export, DBTaskResult)}
+    migrated = needed <= set(connection.introspection.table_names())
+    if migrated and Run.objects.exists() and not _is_current():
+        schedule_export()
+
+
+@task()
+def build_export() -> None:
+    _jobs().finished().delete()
+    if not _is_current():
+        _build()
+
+
+def _build() -> None:
+    started = time.monotonic()
+    with tempfile.TemporaryFile() as file:
+        with snapshot():
+            export = Export(site_token=_site_token(), generated_at=timezone.now())
+            newest = _TAKEDOWNS.order_by("-id").values_list("id", flat=True).first()
+            export.last_takedown, export.lines = newest or 0, export_to(file)
+        export.size_bytes, export.build_seconds = file.tell(), time.monotonic() - started
+        file.seek(0)
+        export.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        file.seek(0)
+        with transaction.atomic():
+            Export.objects.filter(sha256=export.sha256).delete()
+            export.save()
+            for number, piece in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
+                ExportChunk.objects.create(export=export, number=number, data=piece)
+            kept = list(servable_exports().values_list("id", flat=True)[:KEPT])
+            Export.objects.exclude(id__in=kept).delete()

@@ -1,0 +1,73 @@
+"""Manifests as they were hashed, and the JSON Schema of each kind."""
+
+import re
+from functools import cache
+
+from django.http import HttpRequest
+from django.urls import reverse
+from ninja import Router
+from ninja.errors import HttpError
+
+from runs.api.schemas.base import Shape, Spec
+from runs.api.schemas.problem import problems
+from runs.api.serializers import Json
+from runs.manifests import kinds
+from runs.manifests.manifest import adapter_for
+from runs.manifests.validation import shown
+from runs.models import Manifest, Tombstone
+from runs.queries.implementations import listed_implementations
+from runs.queries.lookup import NotFound, Withdrawn, find_run
+from runs.queries.urls import absolute_url
+
+router = Router(tags=["manifests"])
+
+
+class ManifestDocument(Shape):
+    apiVersion: str
+    kind: str
+    metadata: Spec
+    spec: Spec
+
+
+class SchemaLinks(Shape):
+    schemas: dict[str, str]
+
+
+@router.get("/manifests/{digest}", response={200: ManifestDocument, **problems(410)})
+def get_manifest(request: HttpRequest, digest: str) -> Json:
+    """Any manifest that is held, by its whole digest, with or without `sha256:`."""
+    match = re.fullmatch(r"(?:sha256:)?([0-9a-f]{64})", digest.strip().lower())
+    digest = f"sha256:{match[1]}" if match else ""
+    manifest = Manifest.objects.filter(digest=digest).first()
+    if manifest is None:
+        if tombstone := Tombstone.objects.filter(digest=digest).first():
+            raise Withdrawn(tombstone)
+        raise NotFound("No manifest with that digest is held. Give all 64 digits.")
+    if manifest.kind == kinds.RUN:
+        find_run(digest)  # Raises if it was withdrawn.
+    listed = listed_implementations().filter(manifest=digest)
+    if manifest.kind == kinds.IMPLEMENTATION and not listed.exists():
+        raise HttpError(410, "Every run of this implementation was withdrawn.")
+    return manifest.document
+
+
+@router.get("/schemas", response=SchemaLinks)
+def list_schemas(request: HttpRequest) -> Json:
+    """The address of each kind's JSON Schema."""
+    paths = {kind: reverse("api:get_schema", args=[kind]) for kind in kinds.SPECS}
+    return {"schemas": {kind: absolute_url(request, path) for kind, path in paths.items()}}
+
+
+@cache
+def _json_schema(kind: str) -> Json:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | adapter_for(kind).json_schema()
+
+
+@router.get("/schemas/{kind}", response=Spec)
+def get_schema(request: HttpRequest, kind: str) -> Json:
+    """One kind's JSON Schema. It cannot state rules between fields: `validate` checks those too."""
+    kind = kind.removesuffix(".json")
+    if kind not in kinds.SPECS:
+        raise NotFound(f"No kind is called {shown(kind)}. They are: {', '.join(kinds.SPECS)}.")
+    return _json_schema(kind)
