@@ -55,6 +55,7 @@ CONTENT_SECURITY_POLICY = {
 
 WEB_WORKERS = env.number("KERNELINDEX_WORKERS", 2, minimum=1)
 WEB_THREADS = env.number("KERNELINDEX_THREADS", 4, minimum=1)
+PAGE_CACHE_BYTES = env.number("KERNELINDEX_PAGE_CACHE_BYTES", 4 * 1024 * 1024)
 ACCESS_LOG = env.flag("KERNELINDEX_ACCESS_LOG")
 
 EMAIL_HOST = env.text("KERNELINDEX_EMAIL_HOST")
@@ -127,8 +128,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
     "kernelindex.api_middleware.api_conventions",
+    "kernelindex.page_cache.page_cache",
+    "csp.middleware.CSPMiddleware",
     "kernelindex.middleware.tidy_urls",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

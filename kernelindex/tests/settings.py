@@ -23,3 +23,5 @@ FETCH_ALLOWED_HOSTS = []
 
 # The whole suite is one client.
 LIMITS = replace(LIMITS, api_reads_a_minute=0)
+
+PAGE_CACHE_BYTES = 0
