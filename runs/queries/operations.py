@@ -1,5 +1,6 @@
 """Operations, their groups, and their namesakes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import OuterRef, QuerySet, Subquery, Value
@@ -13,6 +14,18 @@ from runs.policy.workloads import sizes
 MOST_RUNS_FIRST = ("-run_count", "id")
 LARGEST_FIRST = ("-size", "id")
 MOST_WORKLOADS = 200
+MOST_NAMESAKES = 100
+_SHOWN = {
+    "workload": ("manifest", "is_suite", "summary", "axes", "dtypes"),
+    "protocol": ("name",),
+    "environment": ("summary",),
+    "hardware": ("name", "slug"),
+    "leader": (
+        *("manifest", "name", "value", "unit", "evidence", "status", "retracted_at"),
+        *("superseded_by", "held", "flag_count", "disputed", "exposed"),
+    ),
+    "leader__implementation": ("name",),
+}
 
 
 def listed_operations(family: str = "") -> QuerySet[Operation]:
@@ -24,8 +37,11 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
 
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:
     """Other definitions of the same name. They may be linked, but never compared."""
-    same = listed_operations().alias(lower=Lower("name")).filter(lower=Lower(Value(operation.name)))
-    return list(same.exclude(id=operation.id).order_by(*MOST_RUNS_FIRST)[:most])
+    same = Operation.objects.alias(lower=Lower("name")).filter(lower=Lower(Value(operation.name)))
+    ids = set(same.values_list("id", flat=True)[:MOST_NAMESAKES]) - {operation.id}
+    if not ids:
+        return []
+    return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST)[:most])
 
 
 def coverage_of(operation: Operation) -> list[Coverage]:
@@ -51,6 +67,15 @@ def with_leaders(groups: QuerySet[ComparisonGroup]) -> QuerySet[ComparisonGroup]
     ).defer("outline", "history", "workload__bounds")
 
 
+def as_table_rows(groups: QuerySet[ComparisonGroup]) -> QuerySet[ComparisonGroup]:
+    """Like `with_leaders`, with only what the operation page shows."""
+    return groups.select_related(*_SHOWN).only(
+        *("workload_digest", "protocol_digest", "environment_digest", "metric"),
+        *("key", "provisional_key", "size"),
+        *(f"{link}__{column}" for link, columns in _SHOWN.items() for column in columns),
+    )
+
+
 def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:
     """Suites first, then cases from small to large."""
     return not workload.is_suite, list(sizes(workload.axes).items()), workload.id
@@ -66,11 +91,16 @@ class WorkloadChoice:
     label: str
 
 
-def workload_choices(operation: Operation) -> list[WorkloadChoice]:
-    """The most contested workloads, each named by the sizes that tell it from the others."""
+def main_workloads(operation: Operation) -> list[Workload]:
+    """Those of its largest groups."""
     largest = ranked_groups(operation).order_by(*LARGEST_FIRST).values("workload")
     rows = Workload.objects.filter(id__in=largest[:MOST_WORKLOADS])
-    workloads = sorted(rows.only("manifest", "is_suite", "summary", "axes"), key=size_order)
+    return list(rows.only("manifest", "is_suite", "summary", "axes"))
+
+
+def workload_choices(held: Iterable[Workload]) -> list[WorkloadChoice]:
+    """Each is named by the sizes that tell it from the others."""
+    workloads = sorted(set(held), key=size_order)
     cases = [sizes(each.axes) for each in workloads if not each.is_suite]
     names = {name for axes in cases for name in axes}
     varying = sorted(name for name in names if len({axes.get(name) for axes in cases}) > 1)
@@ -79,6 +109,7 @@ def workload_choices(operation: Operation) -> list[WorkloadChoice]:
         or each.summary
         for each in workloads
     ]
+    labels = [label[:200] for label in labels]
     return [
         WorkloadChoice(each.hex, f"{label} ({each.hex[:6]})" if labels.count(label) > 1 else label)
         for each, label in zip(workloads, labels, strict=True)

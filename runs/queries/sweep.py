@@ -1,5 +1,6 @@
 """An operation's results along one size axis, within one protocol, environment and metric."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ MOST_SERIES = 5
 MOST_POINTS = 150
 # How far down each group's ranking a charted implementation is looked for.
 DEPTH = 30
+# Some sources list a random seed or a token's id among the axes.
+_NOT_A_SIZE = re.compile(r"(^|_)(seed|id)$")
 
 
 class Case(NamedTuple):
@@ -80,11 +83,15 @@ def sweep(
     return Sweep(every[0].group, firsts, axis, axes, fixed, others, cases, _series(cases, axis))
 
 
+def _sizes(axes: dict[str, int]) -> dict[str, int]:
+    return {name: size for name, size in sizes(axes).items() if not _NOT_A_SIZE.search(name)}
+
+
 def _by_setup(groups: Sequence[ComparisonGroup]) -> list[list[Case]]:
     setups = defaultdict(list)
     for group in groups:
         if group.workload and not group.workload.is_suite:
-            case = Case(group, sizes(group.workload.axes), tuple(group.workload.dtypes))
+            case = Case(group, _sizes(group.workload.axes), tuple(group.workload.dtypes))
             setups[group.protocol_digest, group.environment_digest, group.metric].append(case)
     return sorted(setups.values(), key=len, reverse=True)
 

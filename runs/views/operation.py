@@ -37,15 +37,16 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect_keeping_query(request, operation.get_absolute_url())
     gpu, workload = request.GET.get("hardware", ""), request.GET.get("workload", "")
     hardware = hardware_named(gpu) if gpu else None
-    groups = operations.with_leaders(operations.ranked_groups(operation, hardware, workload))
+    groups = operations.ranked_groups(operation, hardware, workload)
     if gpu and not hardware:
         groups = groups.none()
     if wants_table(request):
+        groups = operations.with_leaders(groups)
         return paged_table(request, operation.slug, columns.GROUP, groups, LARGEST_FIRST)
-    page = requested_page(request, groups, LARGEST_FIRST, size=ROWS)
+    page = requested_page(request, operations.as_table_rows(groups), LARGEST_FIRST, size=ROWS)
     charted = page.rows
     if workload and charted:
-        around = operations.with_leaders(operations.ranked_groups(operation, hardware))
+        around = operations.as_table_rows(operations.ranked_groups(operation, hardware))
         charted = list(dict.fromkeys([*charted, *around.order_by(*LARGEST_FIRST)[:ROWS]]))
     found = sweep(
         charted,
@@ -54,6 +55,10 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         through=workload,
     )
     coverage = operations.coverage_of(operation)
+    if gpu or workload or page.next or page.previous:
+        workloads = operations.main_workloads(operation)
+    else:
+        workloads = [group.workload for group in page.rows if group.workload]
     context = {
         "operation": operation,
         "arguments": arguments(operation),
@@ -62,7 +67,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         "group_count": sum(each.group_count for each in coverage),
         "hardware": hardware,
         "workload": workload,
-        "workloads": operations.workload_choices(operation),
+        "workloads": operations.workload_choices(workloads),
         "namesakes": operations.namesakes(operation),
         "models": operations.model_names(operation),
         "page": page,

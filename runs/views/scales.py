@@ -92,6 +92,6 @@ def size_ticks(scale: Scale, sizes: Iterable[int]) -> list[Tick]:
 
 def date_ticks(scale: Scale) -> list[Tick]:
     """Over seconds since 1970."""
-    pattern = "%Y-%m-%d" if scale.high - scale.low > 2 * _DAY else "%m-%d %H:%M"
+    pattern = "%Y-%m-%d" if scale.high - scale.low > 2 * _DAY else "%b %d %H:%M"
     moments = (scale.low, (scale.low + scale.high) / 2, scale.high)
     return scale.ticks(moments, lambda at: datetime.fromtimestamp(at, UTC).strftime(pattern))

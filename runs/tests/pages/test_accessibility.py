@@ -1,0 +1,64 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from runs.tests import samples as s
+from runs.tests.pages.test_implementation import revision
+
+pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+
+
+def every_page_type():
+    old, new, rival, *_ = s.publish(
+        revision("1", "x = 1\n", 3000),
+        revision("2", "x = 2\n", 2000),
+        s.result("rival", 1000, day=2, interval=(900, 1100)),
+        s.result("rival", 5000, workload=s.case(64)),
+        s.result("broken", None, status="runtime_error"),
+    )
+    old.operation.tags.create(tag="model:acme-7b")
+    code, run = new.implementation, new.get_absolute_url()
+    rows = (new, new.group, new.operation, code, new.project, new.hardware, new.source)
+    return [
+        *(row.get_absolute_url() for row in rows),
+        *("/", "/runs", "/operations", "/projects", "/gpus", "/models", "/sources", "/records"),
+        *("/models/acme-7b", "/search?q=scale+rows", "/methodology", "/advisories", "/submit"),
+        *(f"{run}/{part}" for part in ("manifest", "cite", "attest", "report")),
+        *("/account/sign-in", "/account/sign-up", "/nothing"),
+        f"/artifacts/{code.source_digest[7:]}",
+        f"{code.get_absolute_url()}/diff?from={old.implementation.hex}&to={code.hex}",
+        f"/compare?run={new.hex}&run={rival.hex}",
+        f"/compare/implementations?a={code.slug}&b={rival.implementation.slug}",
+    ]
+
+
+def test_every_page_type_passes_axe_and_fits_a_phone(page, live_server):
+    axe, findings = Axe(), []
+    page.set_viewport_size({"width": 360, "height": 800})
+    for number, path in enumerate(every_page_type()):
+        # The two schemes differ only in colours that all pages share, so pages take turns.
+        page.emulate_media(color_scheme="dark" if number % 2 else "light")
+        assert page.goto(live_server.url + path).status == (404 if path == "/nothing" else 200), (
+            path
+        )
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            findings.append((path, "wider than the screen"))
+        findings += [
+            (path, found["id"], found["nodes"][0]["html"][:200])
+            for found in axe.run(page).response["violations"]
+            if found["impact"] in ("serious", "critical")
+        ]
+    assert findings == []
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_the_picker_and_the_charts_points_work(new_context, live_server, scripts):
+    _, large = s.publish(*(s.result(ns=rows * 1000, workload=s.case(rows)) for rows in (1, 64)))
+    page = new_context(java_script_enabled=scripts).new_page()
+    page.goto(f"{live_server.url}/operations/scale-rows")
+    page.get_by_label("Workload").select_option("rows=64")
+    if not scripts:
+        page.get_by_role("button", name="Show").click()
+    expect(page.get_by_role("region", name="Leaders").locator("tbody tr")).to_have_count(2)
+    page.locator(".chart a path").last.click()
+    page.wait_for_url(f"**{large.get_absolute_url()}")
