@@ -1,5 +1,6 @@
 """The health check and the error pages."""
 
+from django.core.exceptions import BadRequest
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -29,6 +30,8 @@ def error_page(request: HttpRequest, status: int, heading: str, detail: str) -> 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     detail = "The request was malformed, too large, or meant for another host."
+    if type(exception) is BadRequest:
+        detail = str(exception)
     return error_page(request, 400, "That request cannot be read", detail)
 
 

@@ -100,13 +100,13 @@ class _Forecaster:
             held=any(finding.holds for finding in findings),
         )
         row = _row(entry.manifest.digest, spec["status"], value, unit, findings, reasons)
+        row["low"], row["high"] = low, high = (primary and primary.interval) or (None, None)
         self.rows.append(
             row | {"known": False, "identity": identity, "by": spec["implementationDigest"]}
         )
         change = self.changes[identity]
         if primary and not reasons:
             observed = datetime.fromisoformat(spec["observedAt"]).timestamp()
-            low, high = primary.interval or (None, None)
             stated, native = primary.interval_is_stated, "sourceNative" in spec
             change.arriving.append(
                 Contender(-len(self.rows), primary.value, low, high, stated, native, 0, observed)
@@ -204,6 +204,8 @@ def _held_row(run: Run) -> Json:
     findings = [Finding(f.code, f.message, f.holds) for f in run.flags.all() if f.stands]
     return _row(run.digest, run.status, run.value, run.unit, findings, run.ineligible_reasons) | {
         "known": True,
+        "low": run.low,
+        "high": run.high,
         "rank": run.rank,
         "implementation": run.implementation_name,
         "operation": run.operation_name,
