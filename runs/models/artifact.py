@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 from runs.manifests.canonical import hex_of
 from runs.models.manifest import DIGEST_LENGTH
@@ -22,9 +23,16 @@ class Artifact(models.Model):
     def __str__(self) -> str:
         return self.file_name or self.hex[:12]
 
+    def get_absolute_url(self) -> str:
+        return reverse("artifact", args=[self.hex])
+
     @property
     def hex(self) -> str:
         return hex_of(self.digest)
+
+    @property
+    def is_public(self) -> bool:
+        return self.released and self.has_content
 
 
 class RunArtifact(models.Model):

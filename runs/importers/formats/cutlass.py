@@ -39,7 +39,7 @@ def _arguments(row: Row) -> dict[str, str]:
     keys = list(row.table.headings)
     keys = keys[keys.index("problem") :] if "problem" in keys else keys
     return {
-        key: parameter_text(row.numeric(key).text())
+        key: parameter_text(row.parameter(key))
         for key in keys
         if row[key] and key.replace("_", "") not in _FIXED and not _RESULTS.fullmatch(key)
     }

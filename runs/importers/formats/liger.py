@@ -50,7 +50,7 @@ def _code(row: Row) -> Code:
 def _result(row: Row) -> Result:
     name, mode = row["kernel_name"].text(), row["kernel_operation_mode"].text("")
     parameters = _configuration(row["extra_benchmark_config_str"])
-    parameters[row["x_name"].text()] = row.numeric("x_value").text()
+    parameters[row["x_name"].text()] = row.parameter("x_value")
     measured = math.isfinite(row.numeric("y_value_50").any_number())
     return Result(
         row.where,

@@ -112,7 +112,7 @@ def statistic_of(node: Node) -> str:
 
 
 def _parameters(row: Row, columns: Columns) -> dict[str, str]:
-    parameters = {key: row.numeric(key).text() for key in columns.parameters if row[key]}
+    parameters = {key: row.parameter(key) for key in columns.parameters if row[key]}
     cell = row[columns.key("axes")]
     # Each value runs up to the next name, so that `shape=2, 3` stays whole.
     start, *rest = re.split(r"(?:^|[\s,;]+)(\w+)\s*=", cell.text("")[:2000])
@@ -137,7 +137,9 @@ def _figure(row: Row, columns: Columns, statistic: str, bundle: Bundle) -> Figur
         raise spread.wrong(f"must be in the value's unit, {unit}")
     if spread and spread.number() < 0:
         raise spread.wrong("must not be negative")
-    value, samples = row.numeric(columns.key("value")), row.numeric(columns.key("samples"))
+    value, samples = row.numeric(columns.key("value")), row[columns.key("samples")]
+    if samples:
+        samples = Node(row.parameter(columns.key("samples")), samples.where)
     return Figure(value.positive(), unit, statistic, samples.count(), {"std": spread.amount()})
 
 

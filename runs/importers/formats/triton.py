@@ -21,7 +21,7 @@ _LABELLED = re.compile(r"(.+?) ?[(\[](?:[^()]*\()?([^()\[\]]+)[)\]]{1,2}")
 def _is_header(keys: list[str], below: list[list[str]]) -> bool:
     """There is no signature: a row of names above rows that end in numbers."""
     filled = [index for index, key in enumerate(keys) if key]
-    rows = [cells for cells in below if any(cells)]
+    rows = [cells for cells in below if any(cells) and list(map(key_of, cells)) != keys]
     if len(filled) < 2 or not rows or any(is_numeric(key.replace("_", ".")) for key in keys):
         return False
     last = [cells[filled[-1]] if len(cells) == len(keys) else "?" for cells in rows[:3]]
@@ -64,7 +64,7 @@ def _axes(table: Table, bundle: Bundle) -> list[str]:
 def _result(row: Row, key: str, axes: list[str], bundle: Bundle) -> Result:
     name, unit = _series(row.table.headings[key])
     statistic = statistic_of(fact(bundle, "statistic"))
-    parameters = {axis: row.numeric(axis).text() for axis in axes}
+    parameters = {axis: row.parameter(axis) for axis in axes}
     value = row.numeric(key)
     measured = math.isfinite(value.any_number())
     unit = unit or spelling.unit(fact(bundle, "unit"))

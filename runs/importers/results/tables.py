@@ -11,7 +11,7 @@ from itertools import islice
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.results.dates import evident_order
-from runs.importers.results.nodes import Node
+from runs.importers.results.nodes import Node, as_integer
 from runs.manifests.problems import InvalidInput, Where
 
 # Given the header's keys and the rows below it, says whether it is this format's header.
@@ -19,6 +19,8 @@ HeaderTest = Callable[[list[str], list[list[str]]], bool]
 
 _SEPARATORS = ",;\t|"
 _ROWS_TO_LOOK_AT = 30
+# Read as one more row, unless an open quote has swallowed the rest of the file.
+_END = "end"
 _SPACES = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3})")
 # 1,234 and 1.234 are each a fraction in some countries and over a thousand in others.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -80,15 +82,24 @@ class Row:
     def __getitem__(self, key: str) -> Node:
         return Node(self.cells.get(key), self.where.at(self.table.headings.get(key, key)))
 
-    def numeric(self, key: str) -> Node:
-        """The cell, respelled with a decimal point and no grouping if it is a number."""
+    def _respelled(self, key: str, is_size: bool) -> Node:
         node = self[key]
         text = _SPACES.sub("", node.value or "")
         if not (marks := _marks_for(text)):
             return node
-        mark = self.table.decimal_mark(node, key) if _EITHER.fullmatch(text) else marks[0]
+        mark = self.table.decimal_mark(node, key, is_size) if _EITHER.fullmatch(text) else marks[0]
         grouping = "," if mark == "." else "."
         return Node(text.replace(grouping, "").replace(mark, "."), node.where)
+
+    def numeric(self, key: str) -> Node:
+        """The cell, respelled with a decimal point and no grouping if it is a number."""
+        return self._respelled(key, is_size=False)
+
+    def parameter(self, key: str) -> str:
+        """Like `numeric`, but `1024,768` stays a pair in a file that uses decimal points."""
+        number = self._respelled(key, is_size=True)
+        is_pair = as_integer(number.value) is None and self.table.decimal_marks != {","}
+        return (self[key] if is_pair else number).text()
 
 
 class Table:
@@ -99,10 +110,12 @@ class Table:
         self.file, self.bundle, (self.separator, above) = file, bundle, found
         rows: list[tuple[int, list[str]]] = []
         try:
-            rows.extend(_parse(file.text(), self.separator))
+            rows.extend(_parse(f"{file.text()}\n{_END}", self.separator))
         except csv.Error as error:
             where = Where(file.name, rows[-1][0] + 1 if rows else 1)
             raise InvalidInput.at(where, f"is not valid CSV: {error}") from None
+        if (last := rows.pop())[1] != [_END]:
+            raise InvalidInput.at(Where(file.name, last[0]), "opens a quote that is never closed")
         if titles := sum(any(cells) for _, cells in rows[:above]):
             bundle.skip("title row", titles)
         (line, headings), *self._rows = rows[above:]
@@ -122,16 +135,21 @@ class Table:
         return [cells[index] for _, cells in self._rows if index < len(cells)]
 
     @cached_property
-    def _marks_of_file(self) -> set[str]:
+    def decimal_marks(self) -> set[str]:
         return _evident_marks(cell for _, cells in self._rows for cell in cells)
 
-    def decimal_mark(self, node: Node, key: str) -> str:
+    def decimal_mark(self, node: Node, key: str, is_size: bool) -> str:
         """For a number that can be read both ways: as in its column, else as in its file."""
         if key not in self._marks:
-            self._marks[key] = _evident_marks(self.column(key)) or self._marks_of_file
-        if len(marks := self._marks[key]) == 1:
+            self._marks[key] = _evident_marks(self.column(key))
+        own = "." if "." in node.value else ","
+        marks = self._marks[key]
+        # Other columns hold versions and shapes too, so they never multiply a result by 1000.
+        if not marks and (is_size or self.decimal_marks == {own}):
+            marks = self.decimal_marks
+        if len(marks) == 1:
             return next(iter(marks))
-        if "." in node.value and (not marks or self.separator == ","):
+        if own == "." and (self.separator == "," or "," not in self.decimal_marks):
             return "."
         raise node.wrong(
             "is ambiguous: its mark may be a decimal comma or point, or may separate thousands. "
