@@ -79,6 +79,7 @@ def test_devices_from_the_vendors_tools():
         ["NVIDIA H100 80GB HBM3"] * 2,
         {"NVIDIA driver": "580.65.06"},
     )
-    report = 'WARNING: idle\n{"card0": {"Card Series": "AMD Instinct MI300X"}, "system": {"Driver version": "6.8.5"}}\n'
+    report = 'WARNING: idle\n{"card0": {"Card Series": "AMD Instinct MI300X"}, '
+    report += '"system": {"Driver version": "6.8.5"}}\n'
     assert amd_devices(report) == (["AMD Instinct MI300X"], {"AMD driver": "6.8.5"})
     assert nvidia_devices("No devices were found\n") == amd_devices("") == ([], {})

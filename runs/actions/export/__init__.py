@@ -1,7 +1,6 @@
 """The public record as a catalog export, with tables of our own that only a restore reads."""
 
 import json
-import sys
 from collections.abc import Iterator
 from datetime import datetime
 from typing import IO, Any
@@ -10,11 +9,7 @@ from uuid import UUID
 from runs.actions.export.catalog_tables import catalog_rows, loose_manifests
 from runs.actions.export.site_tables import END, LOOSE, SITE_TABLES, VERSION
 from runs.actions.snapshot import snapshot
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from runs.compression import zstd
 
 
 def _as_json(value: Any) -> str:

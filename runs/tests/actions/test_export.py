@@ -9,11 +9,12 @@ from django.db import connection, transaction
 
 from runs import triggers
 from runs.actions import corrections, runners, trust
-from runs.actions.export import export_to, zstd
+from runs.actions.export import export_to
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.publish import apply, plan
 from runs.actions.restore import restore
 from runs.actions.verify import differences
+from runs.compression import zstd
 from runs.importers.bundle import Bundle
 from runs.importers.entries import ArtifactInfo
 from runs.importers.reading import Input

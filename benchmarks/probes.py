@@ -1,0 +1,139 @@
+"""What a benchmark needs from inside a site. `python -m benchmarks.probes NAME` prints it as JSON."""
+
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+from urllib.parse import quote
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kernelindex.settings")
+django.setup()
+
+from django.contrib.auth.models import User  # noqa: E402
+from django.db import connection  # noqa: E402
+from django.test import Client  # noqa: E402
+
+from runs import models  # noqa: E402
+from runs.actions import corrections  # noqa: E402
+from runs.actions.ingest import ingest  # noqa: E402
+from runs.queries.dossier import Dossier  # noqa: E402
+
+dice = random.Random(1)
+
+
+def _sample(rows: Any, count: int) -> list[Any]:
+    ids = sorted(rows.values_list("pk", flat=True))
+    chosen = dice.sample(ids, min(count, len(ids)))
+    return list(map(rows.in_bulk(chosen).get, chosen))
+
+
+def _question(run: models.Run) -> str:
+    return quote(f"{run.operation_name} {run.hardware_name.split()[-1]}")
+
+
+def addresses(count: str) -> dict[str, list[str]]:
+    """For each type of page, addresses that a spare parameter keeps out of the cache."""
+    n, runs = int(count), models.Run.objects.with_context()
+    some, ranked = _sample(runs, n), _sample(runs.filter(standing__position__gt=1), n)
+    biggest = models.ComparisonGroup.objects.order_by("-size")[0]
+    in_biggest = _sample(runs.filter(standing__group=biggest), n)
+    largest = models.Operation.objects.order_by("-run_count")[0]
+    used = {
+        m: _sample(m.objects.filter(run_count__gt=0), n)
+        for m in (models.Operation, models.Project, models.Hardware, models.Source)
+    }
+    tags = _sample(models.OperationTag.objects.filter(tag__startswith="model:"), n)
+    pages = {
+        "run": [run.get_absolute_url() for run in some],
+        "run JSON": [f"/api/v1/runs/{run.hex}" for run in some],
+        "compare": [f"/compare?run={r.hex}&run={r.group.leader.hex}" for r in ranked],
+        "search": [f"/search?q={_question(run)}" for run in some],
+        "operation": [row.get_absolute_url() for row in used[models.Operation]],
+        "largest operation": [largest.get_absolute_url()],
+        "group": [run.group.get_absolute_url() for run in ranked],
+        "largest group, deep": [f"{biggest.get_absolute_url()}?after={r.id}" for r in in_biggest],
+        "run in largest group": [run.get_absolute_url() for run in in_biggest],
+        "implementation": [run.implementation.get_absolute_url() for run in some],
+        "project": [row.get_absolute_url() for row in used[models.Project]],
+        "GPU": [row.get_absolute_url() for row in used[models.Hardware]],
+        "source": [row.get_absolute_url() for row in used[models.Source]],
+        "model": [f"/models/{quote(tag.tag.removeprefix('model:'))}" for tag in tags],
+        "home": ["/"],
+        "indexes": ["/operations", "/projects", "/gpus", "/models", "/sources"],
+        "records": [
+            "/records",
+            "/records.atom",
+            *(f"/records?hardware={h.slug}" for h in used[models.Hardware]),
+        ],
+        "run list, deep": [f"/runs?after={run.id}" for run in some],
+        "run list, filtered": [
+            f"/runs?hardware={r.hardware.slug}&source={r.source.slug}&after={r.id}" for r in some
+        ],
+        "API list, deep": [f"/api/v1/runs?cursor={run.id}" for run in some],
+        "admin home": ["/admin/"],
+        "admin runs, deep": [f"/admin/runs/run/?after={run.id}" for run in some],
+        "admin lists": [
+            f"/admin/runs/{name}/"
+            for name in (
+                "manifest",
+                "implementation",
+                "workload",
+                "comparisongroup",
+                "operation",
+                "flag",
+            )
+        ],
+    }
+    return {name: _distinct(name, paths, n) for name, paths in pages.items()}
+
+
+def _distinct(name: str, paths: list[str], count: int) -> list[str]:
+    repeated = [paths[n % len(paths)] for n in range(count)]
+    if name.startswith("admin"):
+        return repeated  # Never cached, and strict about parameters.
+    return [f"{path}{'&' if '?' in path else '?'}_={n}" for n, path in enumerate(repeated)]
+
+
+def curator_cookie() -> str:
+    client = Client()
+    client.force_login(
+        User.objects.get_or_create(username="benchmark", is_staff=True, is_superuser=True)[0]
+    )
+    return f"sessionid={client.cookies['sessionid'].value}"
+
+
+def vacuum() -> None:
+    """What autovacuum would do within minutes, and would otherwise do during the measuring."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM")
+
+
+def writes_in_biggest_group() -> dict[str, float]:
+    """Seconds to publish a new leader, which moves every rank, and to retract it."""
+    group = models.ComparisonGroup.objects.order_by("-size")[0]
+    leader = models.Run.objects.with_setup().get(standing__group=group, standing__position=1)
+    dossier, publishing, retracting = Dossier(leader).manifests, [], []
+    for _ in range(5):
+        dossier["run"]["spec"]["timing"]["latencyNs"]["mean"] -= 1
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder) / "run.json").write_text(json.dumps(dossier))
+            start = time.perf_counter()
+            assert ingest([path], actor="benchmark").new["runs"] == 1
+            publishing.append(time.perf_counter() - start)
+        newest = models.Run.objects.filter(id=models.Run.objects.latest("id").id)
+        start = time.perf_counter()
+        assert corrections.retract(newest, actor="benchmark", reason="Synthetic") == 1
+        retracting.append(time.perf_counter() - start)
+    return {"size": group.size, "publish": median(publishing), "retract": median(retracting)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
