@@ -9,6 +9,8 @@ from urllib.parse import parse_qs, urldefrag, urljoin, urlsplit
 from django.urls import Resolver404, resolve
 
 SITE = "http://testserver"
+# The test client serves no static files, and no worker runs to build the export.
+NOT_FOLLOWED = (f"{SITE}/static/", f"{SITE}/api/v1/exports/")
 MOST_BYTES = 200_000
 
 
@@ -55,7 +57,7 @@ def crawl(client, starts, per_kind, forbidden=()):
                 result.problems.append(f"{url}: {len(response.content)} bytes")
         for link in links_of(response, page):
             target, fragment = urldefrag(urljoin(url, link))
-            if not target.startswith(f"{SITE}/") or target.startswith(f"{SITE}/static/"):
+            if not target.startswith(f"{SITE}/") or target.startswith(NOT_FOLLOWED):
                 continue
             if fragment:
                 fragments[target, fragment] = url

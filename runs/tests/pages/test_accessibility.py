@@ -6,6 +6,10 @@ from runs.tests import samples as s
 from runs.tests.pages.test_implementation import revision
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+# Reduced in the browser, because handing over axe's whole report takes longer than making it.
+SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter((found) => ["serious", "critical"].includes(found.impact))
+    .map((found) => `${found.id}: ${found.nodes[0].html}`)"""
 
 
 def every_page_type():
@@ -33,7 +37,8 @@ def every_page_type():
 
 
 def test_every_page_type_passes_axe_and_fits_a_phone(page, live_server):
-    axe, findings = Axe(), []
+    findings = []
+    page.add_init_script(Axe().axe_script)
     page.set_viewport_size({"width": 360, "height": 800})
     for number, path in enumerate(every_page_type()):
         # The two schemes differ only in colours that all pages share, so pages take turns.
@@ -43,11 +48,7 @@ def test_every_page_type_passes_axe_and_fits_a_phone(page, live_server):
         )
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             findings.append((path, "wider than the screen"))
-        findings += [
-            (path, found["id"], found["nodes"][0]["html"][:200])
-            for found in axe.run(page).response["violations"]
-            if found["impact"] in ("serious", "critical")
-        ]
+        findings += [(path, finding) for finding in page.evaluate(SERIOUS_FINDINGS)]
     assert findings == []
 
 

@@ -22,6 +22,8 @@ def runs():
         ({"status": "timeout"}, [2]),
         ({"operation": "scale-rows"}, [1, 0]),
         ({"since": "2026-03-02", "source": "local", "project": "acme-kernels"}, [2, 1]),
+        ({"status": "failed", "hardware": "B200", "operation": "other"}, [2]),
+        ({"hardware": "H200", "source": "local", "operation": "scale-rows"}, [1]),
         ({"project": "nobody"}, []),
     ],
 )
