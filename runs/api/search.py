@@ -81,7 +81,7 @@ def _interpretation(question: Question) -> Json:
 @router.get("/search", response={200: SearchResults, **problems(400)}, url_name="search")
 def search_index(
     request: HttpRequest,
-    q: str = Query("", description=f"At most {_LIMIT} characters."),  # type: ignore[type-arg]
+    q: str = Query("", description=f"At most {_LIMIT} characters."),
 ) -> Json:
     """What the search page shows: how the question was read, the top answer, and the matches."""
     try:

@@ -1,6 +1,7 @@
 """The best runs of the groups that fit a question, or else of the nearest ones."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,12 +20,14 @@ MOST_OPERATIONS = 6
 MOST_NEAREST = 5
 # An operation this many points behind the best is no longer part of the answer.
 MARGIN = 4
+# What a nearest case loses for being of another operation, dtype or model.
+OTHER_KIND = 6
 
 
 class Placed(NamedTuple):
     match: Match
     case: Case
-    score: float
+    nearness: float
     differences: tuple[Difference, ...]
 
 
@@ -57,23 +60,27 @@ class Answer:
 
 
 def answer(index: Index, question: Question, matches: Sequence[Match], most: int) -> Answer:
-    measured = [match for match in matches if match.has_results][:MOST_OPERATIONS]
+    measured = [match for match in matches if match.has_results]
     if not measured:
         return Answer()
+    best = measured[0]
     plain = any(not match.extra_terms and match.coverage > 0.999 for match in matches)
-    close = [match for match in measured if match.score >= measured[0].score - MARGIN]
-    twins = [m for m in close if _same_subject(m.entry, measured[0].entry) or question.sizes]
-    placed = list(_place(index, question, twins, plain))
-    exact = [each for each in placed if not each.differences]
-    if exact:
-        return Answer(True, _best_runs(index, question, _spread(exact, most)), len(exact) > most)
-    rest = [m for m in measured if m not in twins and m.coverage >= measured[0].coverage - 1e-9]
-    placed += _place(index, question, rest if question.sizes else [], plain)
+    equals = [
+        match
+        for match in measured
+        if _same_subject(match.entry, best.entry)
+        or (question.sizes and match.score >= best.score - MARGIN)
+    ][:MOST_OPERATIONS]
+    placed = list(_place(index, question, equals, plain))
+    if question.sizes and all(each.differences for each in placed):
+        others = [m for m in measured if m not in equals and m.coverage >= best.coverage - 1e-9]
+        placed += _place(index, question, others[: MOST_OPERATIONS - len(equals)], plain)
     if exact := [each for each in placed if not each.differences]:
-        return Answer(True, _best_runs(index, question, _spread(exact, most)), len(exact) > most)
-    placed.sort(key=lambda each: -round(each.score, 6))
-    nearest = _spread(placed, min(most, MOST_NEAREST), by_differences=True)
-    return Answer(False, _best_runs(index, question, nearest))
+        shown = _take_turns(exact, most, lambda each: (each.match, each.case.hardware_id))
+        return Answer(True, _best_runs(index, question, shown), len(exact) > most)
+    placed.sort(key=lambda each: -round(each.nearness, 6))
+    shown = _take_turns(placed, min(most, MOST_NEAREST), lambda e: (e.match, e.differences))
+    return Answer(False, _best_runs(index, question, shown))
 
 
 def _same_subject(one: Entry, other: Entry) -> bool:
@@ -110,7 +117,9 @@ def _place(
                 hardware = index.hardware.get(case.hardware_id or 0)
                 asked = " or ".join(question.gpu.names)
                 differences += (Difference("gpu", asked, hardware.name if hardware else None),)
-            yield Placed(match, case, match.base + SIZES * fit.worth + GPU * on_gpu, differences)
+            # The operations are close already, so sizes now weigh more than names.
+            nearness = match.base / 4 + SIZES * fit.worth + GPU * on_gpu - OTHER_KIND * len(shared)
+            yield Placed(match, case, nearness, differences)
 
 
 def _most_contested(case: Case) -> tuple[int, list[tuple[str, int]], int]:
@@ -119,7 +128,7 @@ def _most_contested(case: Case) -> tuple[int, list[tuple[str, int]], int]:
 
 def _operation_differences(question: Question, match: Match, plain: bool) -> Iterator[Difference]:
     entry = match.entry
-    other_kind = plain and bool(question.terms) and bool(VARIANTS.intersection(match.extra_terms))
+    other_kind = plain and bool(question.terms) and bool(VARIANTS.keys() & match.extra_terms)
     if entry not in question.named and (other_kind or match.coverage < 0.75):
         asked = " ".join(chip.value for chip in question.chips if chip.kind == "word")
         yield Difference("operation", asked, entry.name)
@@ -133,14 +142,19 @@ def _operation_differences(question: Question, match: Match, plain: bool) -> Ite
         )
 
 
-def _spread(placed: list[Placed], most: int, *, by_differences: bool = False) -> list[Placed]:
-    """Keeps the order, but has operations take turns for the room so that none fills it alone."""
-    seen: dict[object, int] = {}
-    turns = []
+def _take_turns(placed: list[Placed], most: int, kind: Callable[[Placed], object]) -> list[Placed]:
+    """Keeps the order, but has the kinds share the room, each with a sample of its whole range."""
+    kinds = defaultdict(list)
     for position, each in enumerate(placed):
-        kind = (each.match, each.differences if by_differences else each.case.hardware_id)
-        seen[kind] = seen.get(kind, 0) + 1
-        turns.append((seen[kind], position))
+        kinds[kind(each)].append(position)
+    turns = []
+    for positions in kinds.values():
+        # Read backwards, binary numbers go first, middle, quarters, eighths.
+        spread = sorted(
+            enumerate(positions),
+            key=lambda pair: (-placed[pair[1]].case.size, f"{pair[0]:012b}"[::-1]),
+        )
+        turns += [(turn, position) for turn, (_, position) in enumerate(spread)]
     return [placed[position] for position in sorted(p for _, p in sorted(turns)[:most])]
 
 

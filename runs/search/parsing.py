@@ -69,7 +69,10 @@ class _Reader:
     def read(self) -> None:
         self.read_marked()
         if not self.question.sizes:
-            self.question.named = list(self.lexicon.by_key.get(key_of(self.rest), ()))
+            named = self.lexicon.by_key.get(key_of(self.rest), [])
+            # Another operation's name may read the same as a slug.
+            by_slug = [entry for entry in named if entry.slug == self.rest.strip()]
+            self.question.named = by_slug or list(named)
         self.read_dimensions()
         self.words = [Word(fold(m[0]), *m.span()) for m in _WORD.finditer(self.rest)]
         self.read_names()

@@ -28,6 +28,7 @@ class Chip(NamedTuple):
     value: str
     typed: str
     without: str
+    start: int
     is_filter: bool = False
 
     @property
@@ -74,7 +75,8 @@ class Question:
     def note(self, kind: str, value: str, span: Span, *, is_filter: bool = False) -> None:
         start, end = span
         without = " ".join(f"{self.text[:start]} {self.text[end:]}".split())
-        self.chips.append(Chip(kind, value, self.text[start:end], without, is_filter))
+        self.chips.append(Chip(kind, value, self.text[start:end], without, start, is_filter))
+        self.chips.sort(key=lambda chip: chip.start)
 
     @property
     def has_conditions(self) -> bool:

@@ -13,16 +13,16 @@ from runs.search.dtypes import answers_to
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.question import Question, Wanted
-from runs.search.words import broader, narrower, stem
+from runs.search.words import broader, stem
 
 # Points for meeting each part of a question in full.
 WORDS, SIZES, GPU, DTYPE, MODEL, NAMED = 100, 40, 24, 24, 24, 1000
 # Points lost for each word of its name that was not asked for.
-EXTRA, EXTRA_VARIANT, MOST_EXTRA = 2.0, 5.0, 18.0
+EXTRA, MOST_EXTRA = 2.0, 22.0
 # Points for each tenfold of runs.
 RUNS = 1.5
-# These make an operation another one than its plain namesake.
-VARIANTS = frozenset(map(stem, ("backward", "fused", "sparse", "grouped", "dual")))
+# These cost more, since they make an operation another one than its plain namesake.
+VARIANTS = {"backward": 12} | dict.fromkeys(map(stem, ("fused", "sparse", "grouped", "dual")), 4)
 # People add these without meaning much by them.
 _WEAK = frozenset(
     map(stem, ("forward", "layer", "block", "inference", "training", "model", "activation", "lm"))
@@ -123,16 +123,17 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
         scores = dict.fromkeys(index.lexicon.entries, (1, 1))
     scores |= dict.fromkeys(question.named, (1, 1))
     asked = {each for term in question.terms for each in (term, *broader(term))}
-    # A name may hold these for free: what was asked, narrower kinds of it, and a vendor.
-    expected = asked | index.gpus.keys() | {term for each in asked for term in narrower(each)}
+    expected = asked | index.gpus.keys()
     for entry in _allowed(question, scores):
         coverage, quality = scores[entry]
         base = (
             WORDS * quality + NAMED * (entry in question.named) + RUNS * log10(1 + entry.run_count)
         )
-        extra = [term for term in entry.name_terms if term not in expected]
+        # `GQA` costs nothing in a name that has no other word for `attention`.
+        unmet = asked.difference(entry.name_terms)
+        extra = [t for t in entry.name_terms if t not in expected and unmet.isdisjoint(broader(t))]
         if question.terms:
-            base -= min(sum(EXTRA_VARIANT if t in VARIANTS else EXTRA for t in extra), MOST_EXTRA)
+            base -= min(sum(VARIANTS.get(term, EXTRA) for term in extra), MOST_EXTRA)
         if entry.name_dtypes or question.dtype.values:
             base += _dtype_points(entry, question)
         if not question.model.values.isdisjoint(entry.models):
@@ -149,7 +150,8 @@ def _dtype_points(entry: Entry, question: Question) -> float:
     share = sum(1 if dtype in in_name or not in_name else 0.6 for dtype in held)
     hidden = sum(dtype not in in_name and len(entry.dtypes) > 1 for dtype in held)
     lost = EXTRA * (len(others) * bool(question.terms) + hidden)
-    return DTYPE * share / max(len(asked), 1) - lost
+    to_the_letter = len(asked.intersection(entry.name_dtypes))
+    return DTYPE * share / max(len(asked), 1) + to_the_letter - lost
 
 
 def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator[Match]:
@@ -205,7 +207,8 @@ def _score_cases(index: Index, question: Question, matches: list[Match]) -> None
     cases = cases_of(index, reading, question)
     for match in matches:
         match.cases = cases.get(match.entry, [])
-        match.score = max(_score(question, match, case) for case in match.cases or [None])
+        scores = [_score(question, match, case) for case in match.cases]
+        match.score = max(scores) if scores else _score(question, match, None)
 
 
 def _score(question: Question, match: Match, case: Case | None) -> float:

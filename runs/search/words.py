@@ -160,7 +160,3 @@ def terms_of(words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
 
 def broader(term: str) -> tuple[str, ...]:
     return _BROADER.get(term, ())
-
-
-def narrower(term: str) -> list[str]:
-    return [narrow for narrow, wide in _BROADER.items() if term in wide]

@@ -105,7 +105,7 @@ class SearchResults(BaseModel):
 class ResolvePolicy(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    license: Name | None = Field(None, description="`permissive`, or an SPDX identifier.")
+    license: Name | None = Field(default=None, description="`permissive`, or an SPDX identifier.")
     publicSource: bool = False
     minEvidence: Evidence | None = None
 

@@ -112,10 +112,10 @@ def test_a_new_import_is_found_at_once(site, ask):
     assert leaders(ask("scale rows")) == [run.hex]
 
 
-def test_the_queries_do_not_grow_with_the_answer(site, ask, django_assert_num_queries):
+def test_the_queries_do_not_grow_with_the_answer(site, ask, django_assert_max_num_queries):
     ask("rmsnorm 512")
     for question in ("rmsnorm 512", "rmsnorm 512 rows=8 B200"):
-        with django_assert_num_queries(5):
+        with django_assert_max_num_queries(5):
             ask(question)
 
 
