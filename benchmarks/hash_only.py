@@ -1,4 +1,4 @@
-"""The least that any ingest must do: decompress a catalog export, parse it and hash its manifests."""
+"""The least that any ingest must do: decompress an export, parse it and hash its manifests."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What a benchmark needs from inside a site. `python -m benchmarks.probes NAME` prints it as JSON."""
+"""What a benchmark needs from inside a site. Run with a function's name, it prints JSON."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import random
 import sys
 import tempfile
 import time
+from datetime import timedelta
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -19,6 +20,8 @@ django.setup()
 from django.contrib.auth.models import User  # noqa: E402
 from django.db import connection  # noqa: E402
 from django.test import Client  # noqa: E402
+from django.utils import timezone  # noqa: E402
+from django_tasks_db.models import DBTaskResult  # noqa: E402
 
 from runs import models  # noqa: E402
 from runs.actions import corrections  # noqa: E402
@@ -109,8 +112,9 @@ def curator_cookie() -> str:
     return f"sessionid={client.cookies['sessionid'].value}"
 
 
-def vacuum() -> None:
-    """What autovacuum would do within minutes, and would otherwise do during the measuring."""
+def settle() -> None:
+    """So that neither the export's build nor autovacuum runs during the measuring."""
+    DBTaskResult.objects.update(run_after=timezone.now() + timedelta(days=1))
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM")

@@ -13,7 +13,7 @@ SAMPLES, WARM_UP, BIG_GROUP = 80, 5, 50_000
 def _ingest(site: Site, catalog: Path, label: str) -> None:
     done = site.manage("ingest", catalog)
     print(f"Ingest, {label}: {done.seconds:,.0f} s, {done.peak_mib:.0f} MiB at peak", flush=True)
-    site.probe("vacuum")
+    site.probe("settle")
 
 
 def compare_pages(real: Site, large: Site) -> None:
@@ -35,10 +35,8 @@ def compare_pages(real: Site, large: Site) -> None:
             small, big = (
                 quantiles(column, n=20)[-1] for column in zip(*times[WARM_UP:], strict=True)
             )
-            print(
-                f"| {name} | {small:.1f} | {big:.1f} | {big / small:.1f} | {'yes' if big <= 2 * small else 'NO'} |",
-                flush=True,
-            )
+            met = "yes" if big <= 2 * small else "NO"
+            print(f"| {name} | {small:.1f} | {big:.1f} | {big / small:.1f} | {met} |", flush=True)
 
 
 def time_writes(site: Site) -> None:

@@ -36,11 +36,11 @@ def _first_hits(ours: Reader, plain: Reader, addresses: dict[str, list[str]]) ->
 
 
 def measure(catalog: Path, postgres: str) -> None:
-    print(
-        f"\nOn {'PostgreSQL' if postgres else 'SQLite'}\n\n| | Measured | Target | Met |\n|---|---|---|---|"
-    )
+    print(f"\nOn {'PostgreSQL' if postgres else 'SQLite'}\n")
+    print("| | Measured | Target | Met |\n|---|---|---|---|")
     with new_site(postgres) as site:
         _publishing(site, catalog)
+        site.probe("settle")
         addresses = site.probe("addresses", str(SAMPLES + WARM_UP))
         with (
             site.serving() as server,

@@ -12,10 +12,11 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse
 
 from kernelindex.middleware import Handler
+from kernelindex.views import unavailable
 from runs.actions.snapshot import snapshot
 from runs.models import SiteState
 
@@ -84,10 +85,8 @@ def _is_the_same_for_everyone(response: HttpResponse) -> bool:
 def page_cache(get_response: Handler) -> Handler:
     pages = _Pages()
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def public_page(request: HttpRequest) -> HttpResponse:
         meta, capacity = request.META, settings.PAGE_CACHE_BYTES
-        if request.method not in ("GET", "HEAD") or _NOT_PUBLIC.match(request.path_info):
-            return get_response(request)
         token = _token() if capacity and "HTTP_AUTHORIZATION" not in meta else ""
         address = f"{request.scheme}://{meta.get('HTTP_HOST')}{request.path}"
         query = meta.get("QUERY_STRING", "")
@@ -101,5 +100,13 @@ def page_cache(get_response: Handler) -> Handler:
             size = len(response.content) + len(ascii(key)) + _OVERHEAD_BYTES
             pages.put(token, key, _Page(response.content, dict(response.items()), size), capacity)
         return response
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.method not in ("GET", "HEAD") or _NOT_PUBLIC.match(request.path_info):
+            return get_response(request)
+        try:
+            return public_page(request)
+        except (OperationalError, InterfaceError) as error:
+            return unavailable(request, error)
 
     return middleware

@@ -1,5 +1,7 @@
 """The health check and the error pages."""
 
+import logging
+
 from django.core.exceptions import BadRequest
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -9,6 +11,8 @@ from django.views.decorators.cache import never_cache
 from kernelindex.api import problem
 from runs.models import SiteState
 from runs.queries.lookup import NotFound
+
+logger = logging.getLogger(__name__)
 
 
 @never_cache
@@ -47,3 +51,11 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     detail = "The fault is ours and has been logged. Try again in a moment."
     return error_page(request, 500, "Something went wrong", detail)
+
+
+def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    logger.error("The database is unavailable: %s", error)
+    detail = "The database is busy or down. Try again shortly."
+    response = error_page(request, 503, "Not available just now", detail)
+    response["Retry-After"] = "30"
+    return response

@@ -9,4 +9,8 @@ class RunsConfig(AppConfig):
     verbose_name = "Index"
 
     def ready(self) -> None:
+        from runs.actions import export_job, writing
+
         post_migrate.connect(triggers.install, sender=self)
+        post_migrate.connect(export_job.schedule_if_behind, sender=self)
+        writing.changed.connect(export_job.schedule_export)

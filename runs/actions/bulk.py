@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+from django.apps import apps
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
 
@@ -91,3 +92,13 @@ def pages(rows: models.QuerySet[Any], size: int = CHUNK) -> Iterator[list[Any]]:
     while page := list(rest[:size]):
         yield page
         rest = rows.filter(pk__gt=page[-1]["pk"] if isinstance(page[-1], dict) else page[-1].pk)
+
+
+def refresh_statistics() -> None:
+    """After a large write. Without them a planner takes new tables for empty, and scans."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("ANALYZE")
+        else:
+            tables = (m._meta.db_table for m in apps.get_app_config("runs").get_models())
+            cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")

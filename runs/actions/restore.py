@@ -14,6 +14,7 @@ from runs.actions.assessing import assess
 from runs.actions.bulk import id_list, pages
 from runs.actions.export.site_tables import END, LOOSE, ORPHANED, SITE_TABLES, VERSION
 from runs.actions.flags import sum_up_flags
+from runs.actions.originals import keep_originals
 from runs.actions.publish import Report, apply, plan
 from runs.actions.ranks import rerank
 from runs.actions.writing import audit, writing
@@ -61,6 +62,8 @@ def restore(inputs: Sequence[Input], *, actor: str, progress: Progress = no_prog
                 batch = Import(label=f"restore of {Path(inputs[0].name).name}", actor=actor)
                 report = apply(planned, batch=batch, progress=progress)
                 _restore_site_tables(bundle)
+                if inputs[0].path.is_file():
+                    keep_originals(batch, [(Path(inputs[0].name).name, inputs[0].path)])
             return report
     except InvalidInput as failure:
         return Report(errors=failure.problems)

@@ -2,6 +2,7 @@ from runs.models.advisory import Advisory, Exposure
 from runs.models.artifact import Artifact, RunArtifact
 from runs.models.audit import AuditEvent
 from runs.models.editorial import Naming, SlugRedirect
+from runs.models.export import Export
 from runs.models.flag import Flag
 from runs.models.group import ComparisonGroup, Record, Standing
 from runs.models.implementation import Implementation, Project
@@ -24,6 +25,7 @@ __all__ = [
     "ComparisonGroup",
     "Coverage",
     "Environment",
+    "Export",
     "Exposure",
     "Flag",
     "Hardware",

@@ -6,6 +6,7 @@ from django.db import models
 from runs.manifests.canonical import hex_of, read_canonical
 from runs.manifests.kinds import SPECS
 from runs.manifests.manifest import envelope
+from runs.models.prepared import prepared
 
 DIGEST_LENGTH = 71
 
@@ -56,9 +57,17 @@ class Addressed(models.Model):
         return self.manifest.spec
 
 
+@prepared
+def _manifests(*digests: str) -> models.QuerySet[Manifest]:
+    return Manifest.objects.filter(digest__in=digests)
+
+
 def load_manifests(*rows: Addressed | None) -> None:
     """Fetch the manifests of rows of any kinds in one query."""
     held = [row for row in rows if row is not None]
-    manifests = Manifest.objects.in_bulk({row.manifest_id for row in held})
+    digests = {row.manifest_id for row in held}
+    manifests = {
+        manifest.digest: manifest for manifest in (_manifests(*digests) if digests else ())
+    }
     for row in held:
         row.manifest = manifests[row.manifest_id]

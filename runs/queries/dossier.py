@@ -3,7 +3,10 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from runs.models import Artifact, Run, load_manifests
+from runs.models.prepared import prepared
 from runs.policy.evidence import artifact_refs
 
 _LATENCY_ORDER = ("mean", "median", "minimum", "p05", "p95", "maximum", "mad")
@@ -16,6 +19,11 @@ class Attachment(NamedTuple):
     file_name: str
     size_bytes: int | None
     artifact: Artifact | None
+
+
+@prepared
+def _artifacts(*digests: str) -> QuerySet[Artifact]:
+    return Artifact.objects.defer("content").filter(digest__in=digests)
 
 
 class Dossier:
@@ -109,7 +117,8 @@ class Dossier:
             named.insert(
                 0, Attachment("Source code", source["contentDigest"], "", name, size, None)
             )
-        held = Artifact.objects.defer("content").in_bulk([each.digest for each in named])
+        found = _artifacts(*(each.digest for each in named)) if named else []
+        held = {artifact.digest: artifact for artifact in found}
         return [
             each._replace(
                 artifact=artifact,

@@ -9,6 +9,7 @@ from django.http import Http404
 from runs.manifests.canonical import hex_of
 from runs.manifests.validation import shown
 from runs.models import ComparisonGroup, Run, SlugRedirect, Tombstone
+from runs.models.prepared import prepared
 from runs.models.run import RunQuerySet
 
 
@@ -24,8 +25,14 @@ class Withdrawn(Exception):
         self.run = run
 
 
-def find_run(ref: str, runs: RunQuerySet | None = None) -> Run:
-    found = list((Run.objects.with_setup() if runs is None else runs).matching(ref)[:2])
+@prepared
+def _by_digest(digest: str) -> RunQuerySet:
+    return Run.objects.with_setup().filter(manifest=digest)
+
+
+def find_run(ref: str) -> Run:
+    found = _by_digest(f"sha256:{ref}") if re.fullmatch("[0-9a-f]{64}", ref) else []
+    found = found or list(Run.objects.with_setup().matching(ref)[:2])
     if not found:
         if tombstone := Tombstone.objects.filter(digest=f"sha256:{hex_of(ref.lower())}").first():
             raise Withdrawn(tombstone)

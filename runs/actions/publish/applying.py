@@ -9,6 +9,7 @@ from typing import Any
 from django.utils import timezone
 
 from runs.actions.assessing import assess
+from runs.actions.bulk import refresh_statistics
 from runs.actions.publish import context
 from runs.actions.publish.linking import link_late_references
 from runs.actions.publish.naming import store_sources
@@ -21,7 +22,9 @@ from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
 from runs.importers.options import Progress, no_progress
 from runs.manifests import kinds
 from runs.manifests.problems import InvalidInput
-from runs.models import Import, Run, Workload
+from runs.models import Import, Run, Source, Workload
+
+_LARGE_IMPORT = 2000
 
 
 def apply(
@@ -60,12 +63,20 @@ def apply(
         writer.changed_groups |= assess([*link_late_references(), *_store_bounds(bundle)])
         store("runs", writer.store)
         writer.finish()
+        if is_large := report.new["runs"] >= max(_LARGE_IMPORT, _held_runs() / 10):
+            refresh_statistics()
         rerank(writer.changed_groups)
+        if is_large:
+            refresh_statistics()
         batch.report = report.as_json()
         batch.save()
         audit(actor=batch.actor, action="published", subject=batch)
     progress("Publishing", total, total)
     return report
+
+
+def _held_runs() -> int:
+    return sum(Source.objects.values_list("run_count", flat=True))
 
 
 def _only_project(bundle: Bundle) -> str:

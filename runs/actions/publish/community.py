@@ -13,7 +13,6 @@ from runs.manifests import kinds
 from runs.manifests.manifest import envelope
 from runs.manifests.problems import Where
 from runs.models import Artifact, ComparisonGroup, Implementation, Manifest, Run, Source, Workload
-from runs.policy.names import slugify
 
 LEADERBOARD = "leaderboard"
 _WAITING: dict[tuple[str, ...], list[tuple[Any, str]]] = {
@@ -127,10 +126,7 @@ def _confine_projects(bundle: Bundle, community: SourceInfo) -> None:
             slug = community.slug
             own = envelope(kinds.PROJECT, {"name": community.name}, {"name": slug})
             bundle.add(own, Where("submitter"), details=Details(slug))
-        # Implementations that share a slug are shown as revisions of one another.
-        own_slug = f"{community.slug}-{slugify(entry.manifest.metadata['name'])}"[:200]
-        held = Manifest.objects.filter(digest=entry.manifest.digest).exists()
-        _rewrite(bundle, entry, Details("" if held else own_slug, entry.details.name, slug))
+        _rewrite(bundle, entry, Details(name=entry.details.name, project_slug=slug))
 
 
 def _refuse_filling_in(bundle: Bundle) -> None:

@@ -24,7 +24,7 @@ from runs.models import (
 from runs.policy import environments, workloads
 from runs.policy.evidence import has_source
 from runs.policy.groups import correctness_key
-from runs.policy.names import first_author, implementation_name, readable_name, slugify
+from runs.policy.names import first_author, implementation_name, readable_name
 
 Entries = list[Entry[Details]]
 
@@ -149,14 +149,16 @@ def store_implementations(entries: Entries, only_project: str) -> int:
             (slug, slug) if slug else naming.inferred_project(entry.manifest)
         )
     projects = naming.ensure_projects(dict(owners.values()))
+    project_of = {digest: (projects[slug], slug) for digest, (slug, _) in owners.items()}
+    slugs = naming.implementation_slugs(new, project_of)
     rows = [
         implementation_columns(entry.manifest)
         | {
-            "slug": entry.details.slug or slugify(entry.manifest.metadata["name"]),
+            "slug": slugs[entry.manifest.digest],
             "name": entry.details.name
             or implementation_name(entry.manifest.spec, entry.manifest.metadata),
             "naming": _naming(entry),
-            "project_id": projects[owners[entry.manifest.digest][0]],
+            "project_id": project_of[entry.manifest.digest][0],
         }
         for entry in new
     ]

@@ -9,7 +9,7 @@ from runs.actions.bulk import chunked, ids_by, insert
 from runs.importers.entries import Details, Entry, SourceInfo
 from runs.importers.sources import BUILT_IN
 from runs.manifests.manifest import ValidManifest
-from runs.models import Naming, Operation, Project, SlugRedirect, Source
+from runs.models import Implementation, Naming, Operation, Project, SlugRedirect, Source
 from runs.policy.names import first_author, slugify
 
 
@@ -110,6 +110,25 @@ def operation_slugs(entries: list[Entry[Details]]) -> dict[str, str]:
             slug = _suffixed(slug, digest)
         slugs[digest] = slug
         taken.add(slug)
+    return slugs
+
+
+def implementation_slugs(
+    entries: list[Entry[Details]], project_of: dict[str, tuple[int, str]]
+) -> dict[str, str]:
+    """Sharing a slug makes implementations revisions of one another, so projects share none."""
+    slugs = {entry.manifest.digest: entry.details.slug for entry in entries}
+    made = {
+        e.manifest.digest: slugify(e.manifest.metadata["name"])
+        for e in entries
+        if not e.details.slug
+    }
+    held = Implementation.objects.filter(slug__in=set(made.values()))
+    owners = dict(held.values_list("slug", "project").distinct())
+    for digest, slug in made.items():
+        project_id, project_slug = project_of[digest]
+        is_own = owners.setdefault(slug, project_id) == project_id
+        slugs[digest] = slug if is_own else f"{project_slug[:100]}-{slug}"[:200]
     return slugs
 
 
