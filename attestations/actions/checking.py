@@ -55,6 +55,8 @@ class Check:
     warnings: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
     formats: list[str] = field(default_factory=list)
+    # Those that its formats can use, and those that they need and lack.
+    facts: list[str] = field(default_factory=list)
     missing_facts: list[str] = field(default_factory=list)
     forecast: dict[str, Any] = field(default_factory=dict)
     # Only for an account: why it could not send this upload, and what sending would make public.
@@ -88,7 +90,9 @@ def check_upload(upload: Upload, *, account: User | None, client: str) -> Check:
             check.forecast = forecast(planned)
             check.errors, check.warnings = planned.report.errors, bundle.warnings
             check.skipped = dict(bundle.skipped)
-            check.formats = [FORMATS[name].title for name in dict.fromkeys(bundle.formats.values())]
+            formats = [FORMATS[name] for name in dict.fromkeys(bundle.formats.values())]
+            check.formats = [each.title for each in formats]
+            check.facts = [fact for each in formats for fact in each.facts]
             check.missing_facts = sorted(bundle.missing_facts)
             if account and not check.errors:
                 report = plan(bundle, in_time, community=community_source(account)).report

@@ -22,12 +22,12 @@ class ApprovalForm(ReasonForm):
 
 @admin.register(Attestation)
 class AttestationAdmin(QueueAdmin):
-    list_display = ("number", "note", "measured", "by", "run_facts", "state", "created_at")
+    list_display = ("item", "note", "run_facts")
     list_filter = ("state",)
     search_fields = ("body", "author")
-    readonly_fields = ("note", "measured", "by", "run_facts")
+    readonly_fields = ("note", "run_facts")
     fields = (
-        *("run_facts", "note", "measured", "by", "created_at", "state"),
+        *("run_facts", "note", "created_at", "state"),
         *("decided_by", "decided_at", "decision_reason"),
     )
     actions = [
@@ -54,7 +54,13 @@ class AttestationAdmin(QueueAdmin):
 
     def note(self, note: Attestation) -> str:
         """All that approval would make public, so that the list is enough to decide on."""
-        parts = (note.get_type_display(), typed(note.body), note.environment, self.evidence(note))
+        parts = (
+            self.heading(note),
+            self.measured(note),
+            typed(note.body),
+            note.environment,
+            self.evidence(note),
+        )
         return format_html_join("", "<div>{}</div>", ((part,) for part in parts if part))
 
     def measured(self, note: Attestation) -> str:
@@ -67,9 +73,12 @@ class AttestationAdmin(QueueAdmin):
             text += f"; baseline {format_value(note.observed_baseline_ns, 'ns')}"
         return text
 
-    def by(self, note: Attestation) -> str:
+    def heading(self, note: Attestation) -> str:
         kind = "account" if note.is_confirmed else "unconfirmed"
-        return format_html("<bdi>{}</bdi> ({})", note.author, kind) if note.author else ""
+        heading = "<strong>{}</strong>, by <bdi>{}</bdi> ({})"
+        return (
+            format_html(heading, note.get_type_display(), note.author, kind) if note.author else ""
+        )
 
 
 register_queue("Pending notes", Attestation, Attestation.objects.pending, state__exact="pending")

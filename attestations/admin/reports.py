@@ -55,7 +55,7 @@ turn_into_an_advisory.offered = lambda report: True  # type: ignore[attr-defined
 
 @admin.register(Report)
 class ReportAdmin(QueueAdmin):
-    list_display = ("number", "report", "run_facts", "state", "created_at")
+    list_display = ("item", "report", "run_facts")
     list_filter = ("state", "reason")
     search_fields = ("detail",)
     readonly_fields = ("report", "run_facts")

@@ -33,9 +33,10 @@ class QueueAdmin(FlatAdmin):
         may_change = request.user.has_perm(f"attestations.change_{self.opts.model_name}")
         return may_change or self.has_correct_permission(request)
 
-    @admin.display(description="Number")
-    def number(self, row: Any) -> str:
-        return f"{self.opts.verbose_name} {row.id}".capitalize()
+    def item(self, row: Any) -> str:
+        name = f"{self.opts.verbose_name} {row.id}".capitalize()
+        when = f"{row.created_at:%Y-%m-%d}"
+        return format_html("{}<br><small>{}<br>{}</small>", name, when, row.get_state_display())
 
     @admin.display(description="Run")
     def run_facts(self, row: Any) -> str:

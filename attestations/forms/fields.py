@@ -64,9 +64,10 @@ class PublicForm(forms.Form):
     """With a honeypot: a field that people do not see and that robots fill."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+        super().__init__(*args, **options)
+        self.label_suffix = ""
 
-    def clean(self) -> dict[str, Any] | None:
+    def clean(self) -> Any:
         if self.data.get("website"):
             raise forms.ValidationError(
                 "A field that must stay empty was filled in, perhaps by your browser. "

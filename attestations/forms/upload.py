@@ -1,3 +1,4 @@
+import re
 import zlib
 from base64 import b64decode, b64encode
 from typing import Any
@@ -6,20 +7,35 @@ from django import forms
 from django.conf import settings
 from django.core import signing
 
-from attestations.actions.checking import Upload
+from attestations.actions.checking import Check, Upload
 from attestations.forms.fields import Line, PublicForm
 from runs.importers.reading import FORMATS
 from runs.manifests.limits import MIB, size_text
 
 _FIRST_FACTS = {
-    "gpu": ("GPU", "If the file does not say, such as NVIDIA B200."),
-    "observed_at": ("Measured on", "If the file does not say, such as 2026-03-01."),
+    "gpu": "If the file does not say, such as NVIDIA B200.",
+    "observed_at": "If the file does not say, such as 2026-03-01.",
 }
+_LABELS = {"gpu": "GPU", "cpu": "CPU", "cuda": "CUDA", "observed_at": "Date measured"}
 FACTS = list(dict.fromkeys([*_FIRST_FACTS, *(f for each in FORMATS.values() for f in each.facts)]))
 # Below Django's limit on the fields of a request.
 _MOST_CARRIED = 2 * MIB
 _SALT = "attestations.upload"
 Files = list[tuple[str, bytes]]
+
+
+def _label(fact: str) -> str:
+    return _LABELS.get(fact, fact.replace("_", " ").capitalize())
+
+
+def naming_fields(message: str) -> str:
+    """Importers name the command line's flags; this page has a field for each."""
+
+    def field(flag: re.Match[str]) -> str:
+        return f"the field “{_label(flag[1])}”{' as ' if flag[2] == '=' else ''}"
+
+    message = re.sub(r"(--fact (\w+))=VALUE, such as \2=", r"\1, such as ", message)
+    return re.sub(r"--fact (\w+)(=VALUE|=|)", field, message)
 
 
 def carried(files: Files) -> str:
@@ -58,10 +74,11 @@ class UploadForm(PublicForm):
     def __init__(self, data: Any, files: Any) -> None:
         super().__init__(data, files if data is not None else None)
         self.chosen: Files = []
+        self.offered: list[str] = []
         limit = size_text(settings.LIMITS.public_upload_bytes)
         self.fields["file"].help_text = f"One or several files, or an archive; {limit} in all."
         for fact in FACTS:
-            label, hint = _FIRST_FACTS.get(fact, (fact.replace("_", " ").capitalize(), ""))
+            label, hint = _label(fact), _FIRST_FACTS.get(fact, "")
             self.fields[fact] = Line(label=label, help_text=hint, required=False, max_length=300)
 
     def clean_file(self) -> None:
@@ -84,17 +101,22 @@ class UploadForm(PublicForm):
         }
         return Upload(self.chosen, options)
 
-    def ask_for(self, facts: list[str]) -> None:
-        for fact in set(facts) & set(FACTS):
+    def ask_for_facts(self, check: Check) -> None:
+        self.offered = check.facts
+        for fact in set(check.missing_facts) & set(FACTS):
             self.add_error(fact, "The file does not state this. Fill it in and check again.")
 
     @property
     def first_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("file", *_FIRST_FACTS)]
+        wrong = [fact for fact in FACTS if self[fact].errors]
+        return [self[name] for name in dict.fromkeys(["file", *_FIRST_FACTS, *wrong])]
 
     @property
     def more_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in (*FACTS[len(_FIRST_FACTS) :], "format", "only")]
+        """Of the many other facts, only those that matter to this upload."""
+        facts = [fact for fact in FACTS if fact in self.offered or self[fact].value()]
+        fields = [self[name] for name in (*facts, "format", "only")]
+        return [field for field in fields if field not in self.first_fields]
 
     @property
     def uses_more_fields(self) -> bool:

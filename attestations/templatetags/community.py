@@ -8,10 +8,12 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 
 from attestations.agreement import Tally, tallies
+from attestations.forms.upload import naming_fields
 from attestations.views.section import Activity, activity_on, review_reasons, section_context
 from runs.models import ComparisonGroup, Run
 
 register = template.Library()
+register.filter("naming_fields", naming_fields)
 
 
 def _activity(context: template.Context, run: Run) -> Activity:

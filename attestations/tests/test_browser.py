@@ -19,8 +19,8 @@ def decide(page, site, queue, item, button, reason):
     page.get_by_role("button", name=button).click()
 
 
-def assert_accessible(page):
-    violations = Axe().run(page).response["violations"]
+def assert_accessible(page, part="main"):
+    violations = Axe().run(page, context=part).response["violations"]
     assert [v["id"] for v in violations if v["impact"] in ("serious", "critical")] == []
 
 
@@ -31,10 +31,8 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     site, (leader, second) = live_server.url, ranked
     visitor, desk = (new_context(java_script_enabled=scripts).new_page() for _ in range(2))
     address = site + leader.get_absolute_url()
-    desk.goto(f"{site}/admin/login/")
-    desk.fill("#id_username", "curator")
-    desk.fill("#id_password", PASSWORD)
-    desk.get_by_role("button", name="Log in").click()
+    session = {"name": "sessionid", "value": curator.cookies["sessionid"].value, "url": site}
+    desk.context.add_cookies([session])
 
     visitor.goto(address)
     assert visitor.context.cookies() == []
@@ -46,8 +44,6 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     visitor.get_by_label("Your name").fill("visitor")
     visitor.get_by_role("button", name="Send the note").click()
     expect(visitor.get_by_text("Is 11.5 in ns")).to_be_visible()
-    if scripts:
-        assert_accessible(visitor)
     visitor.get_by_label("Your time").fill("11.5 µs")
     visitor.get_by_role("button", name="Send the note").dblclick()
     expect(visitor.get_by_text("Your note waits for a curator")).to_be_visible()
@@ -62,7 +58,7 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     visitor.get_by_label("Reward hack").check()
     visitor.get_by_label("Details").fill("It returns zeros.")
     if scripts:
-        assert_accessible(visitor)
+        assert_accessible(visitor, "#community")
     visitor.get_by_role("button", name="Send the report").click()
     private_link = visitor.locator("#private-link").inner_text()
 

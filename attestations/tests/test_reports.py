@@ -1,7 +1,7 @@
 from django.contrib.auth.models import Group, Permission
 
 from attestations.models import Report
-from attestations.tests.visitors import note_on, public_text, report_on
+from attestations.tests.visitors import PASSWORD, note_on, public_text, report_on
 from runs.admin.base import list_of, page_of
 from runs.models import Advisory
 from runs.tests import samples
@@ -48,8 +48,7 @@ def test_queues_are_counted_oldest_first_with_the_runs_facts(
 ):
     notes = [note_on(client, run, body=f"Note {word}.", observed="6 us") for word in "abcdefghij"]
     report, _ = report_on(client, run)
-    queues = moderator.get("/admin/")
-    assert "10 Pending notes" in page_text(queues) or "Pending notes 10" in page_text(queues)
+    assert "Pending notes 10 Open reports 1" in page_text(moderator.get("/admin/"))
     with django_assert_max_num_queries(8):
         listed = page_text(moderator.get(list_of(type(notes[0]), state__exact="pending")))
     assert listed.index("Note a.") < listed.index("Note j.")
@@ -78,3 +77,20 @@ def test_a_report_prefills_an_advisory(client, curator, run):
     response = act(curator, "turn_into_an_advisory", [report])
     assert len(response.redirect_chain[0][0]) <= 4000
     assert response.context["adminform"].form.initial["description"].endswith("µ […]")
+
+
+def test_a_cached_page_outlives_no_decision(client, member, moderator, run, settings):
+    settings.PAGE_CACHE_BYTES = 1_000_000
+    note, (report, _) = note_on(member, run), report_on(client, run)
+    for action in ("approve", "hide", "approve"):
+        assert ("Ran it again." in public_text(run)) == (action == "hide")
+        act(moderator, action, [note], reason="Looked again.")
+    assert "Ran it again." in public_text(run)
+    member.post(f"/account/notes/{note.id}/withdraw")
+    assert "Ran it again." not in public_text(run)
+    note_on(member, run, body="At once.")
+    assert "At once." in public_text(run)
+    member.post("/account/delete", {"password": PASSWORD})
+    assert "At once." not in public_text(run)
+    act(moderator, "accept_for_investigation", [report], reason="Looking.")
+    assert "Under review" in public_text(run)

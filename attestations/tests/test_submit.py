@@ -102,3 +102,14 @@ def test_the_submitter_reads_why_it_was_declined(member, curator):
     work()
     decide(curator, Import.objects.get(), "discard", reason="The timer is wrong.")
     assert "Declined by a curator. The timer is wrong." in page_text(member.get(page))
+
+
+def test_missing_facts_are_asked_for_and_the_file_is_not_chosen_again(client, db):
+    table = SimpleUploadedFile("softmax.csv", b"N,Triton,Torch\n1024.0,0.5,0.75\n")
+    asked = client.post("/submit", {"file": table})
+    assert "give it with the field “GPU”, such as B200" in page_text(asked, 400)
+    assert "--fact" not in page_text(asked, 400)
+    assert set(asked.context["form"].errors) == {"gpu", "observed_at", "unit"}
+    facts = {"gpu": "B200", "observed_at": "2026-03-01", "unit": "ms"}
+    answer = client.post("/submit", {"carried": asked.context["carried"], **facts})
+    assert "500.0 µs rank 1 of 2" in page_text(answer)

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
-from django_htmx.http import reswap, retarget
+from django_htmx.http import retarget
 
 from attestations.actions.notes import file_note, publishes_at_once
 from attestations.forms.notes import NoteForm
@@ -40,7 +40,8 @@ def _receipt(request: HttpRequest, run: Run, note: Attestation) -> HttpResponse:
     if in_place and is_public:
         context = section_context(run) | {"just_published": True}
         response = render_page(request, "attestations/section.html", context)
-        return reswap(retarget(response, "#community"), "outerHTML show:#community:top")
+        response["HX-Reswap"] = "outerHTML show:#community:top"
+        return retarget(response, "#community")
     if in_place:
         context = {"run": run, "filed": note.state}
         return render_page(request, _TEMPLATE, context, partials=_PARTIALS)
@@ -54,4 +55,5 @@ def _receipt(request: HttpRequest, run: Run, note: Attestation) -> HttpResponse:
 def notes_page(request: HttpRequest, run: Run) -> HttpResponse:
     notes = run.attestations.published()
     page = requested_page(request, notes, NEWEST_NOTE_FIRST, size=NOTES_A_PAGE)
-    return render_page(request, "attestations/notes.html", section_context(run, page))
+    data = f"/api/v1/runs/{run.hex}/attestations"
+    return render_page(request, "attestations/notes.html", section_context(run, page), json=data)

@@ -14,6 +14,7 @@ from attestations.actions.checking import SHOWN_PROBLEMS, check_upload, communit
 from attestations.forms.upload import UploadForm, carried
 from attestations.limits import TryLater, client_of
 from attestations.views.forms import account_of, form_page, posted
+from runs.actions.ingest import label_for
 from runs.actions.writing import Refused
 from runs.importers.reading import FORMATS
 from runs.models.run import NEWEST_FIRST
@@ -38,7 +39,7 @@ def submit_page(request: HttpRequest) -> HttpResponse:
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
-            form.ask_for(check.missing_facts)
+            form.ask_for_facts(check)
             if check.errors and not form.errors:
                 form.add_error(None, "Some of the upload cannot be read; the errors are above.")
             context |= {
@@ -48,7 +49,8 @@ def submit_page(request: HttpRequest) -> HttpResponse:
                 "not_sent": wants_sending,
             }
     if form.chosen:
-        context |= {"names": [name for name, _ in form.chosen], "carried": carried(form.chosen)}
+        label = label_for([name for name, _ in form.chosen])
+        context |= {"label": label, "carried": carried(form.chosen)}
     response = form_page(request, "attestations/submit.html", form, context, later=later)
     if form.has_error("file", "too_large"):
         response.status_code = 413
