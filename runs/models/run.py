@@ -183,6 +183,10 @@ class Run(Addressed):
                 condition=Q(source_score__isnull=False),
             ),
             models.Index(name="run_operation_source", fields=["operation", "source", "evidence"]),
+            models.Index(name="run_failed", fields=NEWEST_FIRST, condition=~Q(status="passed")),
+            models.Index(
+                name="run_by_hardware_source", fields=["hardware", "source", *NEWEST_FIRST]
+            ),
             models.Index(name="run_external_id", fields=["external_id"]),
             models.Index(name="run_origin", fields=["origin"]),
             models.Index(
