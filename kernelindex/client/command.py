@@ -15,7 +15,7 @@ from runs.policy.units import format_value
 
 # 1 is kept for an answer of "no", so that a script can tell it from a failure to ask.
 ANSWER_IS_NO, FAILED, NOT_COMPARABLE = 1, 2, 3
-_WIDEST_CELL = 48
+_WIDEST_CELL = 90
 
 
 class PrintingCommand(BaseCommand):

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from runs.manifests.canonical import hex_of
 from runs.models import Flag, Run, Source
 from runs.models.manifest import Addressed
 from runs.policy.noise import Gap
@@ -95,9 +96,16 @@ def part(digest: str | None, row: Addressed | None, *columns: str) -> Json:
     return {"digest": digest, "held": row is not None, **described, "spec": row and row.spec}
 
 
+def _leader_id(run: Run) -> str | None:
+    leader = run.group.leader_id
+    if leader is None or leader == run.id:
+        return run.hex if leader else None
+    # One column, since a whole run costs several times as much to fetch.
+    return hex_of(Run.objects.values_list("manifest_id", flat=True).get(id=leader))
+
+
 def _cohort(request: HttpRequest, run: Run) -> Json:
     group = run.group
-    leader = run if group.leader_id == run.id else group.leader
     return {
         "comparisonKey": group.key,
         "profile": run.profile,
@@ -105,7 +113,7 @@ def _cohort(request: HttpRequest, run: Run) -> Json:
         "size": group.size,
         "eligible": not run.ineligible_reasons,
         "ineligibleReasons": run.ineligible_reasons,
-        "headRunId": leader.hex if leader else None,
+        "headRunId": _leader_id(run),
         "noiseBand": group.noise_band,
         "url": url_of(request, group),
     }

@@ -43,7 +43,7 @@ class Command(ClientCommand):
         self.table(("", *RUN_HEADING), [(k, *run_cells(run)) for k, run in best.items() if run])
 
     def show_matches(self, found: dict[str, Any]) -> None:
-        tables = {
+        tables: dict[tuple[str, ...], list[Any]] = {
             ("operation", "runs", "hardware"): [
                 (each["slug"], each["runCount"], ", ".join(each["hardware"]))
                 for each in found["operations"]

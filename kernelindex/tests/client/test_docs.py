@@ -1,0 +1,65 @@
+"""Runs the examples in the API and client docs. In their output, `...` stands for anything."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from kernelindex.tests.processes import MANAGE, ROOT, environment
+from runs.actions.export_job import build_export
+from runs.actions.ingest import STARTER, ingest
+from runs.models import Run
+from runs.tests.samples import publish, result
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+
+
+def examples(page):
+    for block in blocks(page, "console"):
+        for example in block.replace("\\\n", "").split("$ ")[1:]:
+            yield example.partition("\n")[::2]
+
+
+@pytest.fixture
+def run_example(site, saved, tmp_path):
+    ingest([STARTER], actor="tests")
+    [baseline] = publish(result("plain", 6000))
+    saved(result("tiled", 5000))
+    build_export.call()
+    given = {name: os.environ[name] for name in ("KERNELINDEX_URL", "KERNELINDEX_TOKEN")}
+    variables = environment(BASELINE=baseline.hex, **given)
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, (command, done.stderr)
+        return done.stdout
+
+    return run
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
+def test_the_examples_print_what_the_docs_show(run_example, tmp_path):
+    shown = [*examples("api.md"), *examples("client.md")]
+    assert len(shown) > 12
+    for command, expected in shown:
+        script = f'kernelindex() {{ {shlex.join(MANAGE)} "$@"; }}; {command}'
+        printed = " ".join(run_example("sh", "-c", script).split())
+        pieces = [" ".join(piece.split()) for piece in re.split(r"\.\.\.|\n", expected)]
+        assert re.search(".*?".join(map(re.escape, pieces)), printed), (command, printed)
+    assert (tmp_path / "catalog.jsonl.zst").stat().st_size > 1000
+    [paging] = blocks("api.md", "python")
+    listed = Run.objects.filter(project__slug="cpu-examples").count()
+    assert len(run_example(sys.executable, "-c", paging).splitlines()) == listed > 5
+
+
+def test_every_route_is_in_the_docs(db, client):
+    page = (ROOT / "docs/api.md").read_text()
+    paths = client.get("/api/v1/openapi.json").json()["paths"]
+    assert [path for path in paths if f"`{path.removeprefix('/api/v1')}`" not in page] == []
