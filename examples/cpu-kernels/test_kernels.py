@@ -26,6 +26,7 @@ def measure(benchmark, operation, impl, inputs, expected):
     benchmark.group = f"{operation} (CPU example)"
     benchmark.extra_info.update(
         project="CPU examples",
+        device="cpu",
         family=operation.lower(),
         source=inspect.getsource(kernel),
         comparator="allclose",

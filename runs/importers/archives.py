@@ -4,6 +4,7 @@ Members are written to a scratch folder under numbers, never under names that th
 """
 
 import bz2
+import errno
 import gzip
 import lzma
 import os
@@ -76,6 +77,8 @@ class Unpacker:
         except InvalidInput as failure:
             self.bundle.problems += failure.problems
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise  # A full disk is no fault of the input, so it must not be skipped as one.
             self.bundle.error(name, f"cannot be read: {error.strerror or error}")
         except _DAMAGE as error:
             self.bundle.error(name, f"is a damaged or incomplete archive: {error}")

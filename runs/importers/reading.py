@@ -23,6 +23,7 @@ from runs.importers.formats import (
     triton,
 )
 from runs.importers.options import Progress, ReadOptions, no_progress
+from runs.manifests import kinds
 
 # In the order in which they are tried and read.
 FORMATS = {
@@ -67,6 +68,8 @@ def read_bundle(
         if not bundle.formats and not bundle.problems:
             names = ", ".join(each.name for each in named) or "input"
             bundle.error(names, f"holds no file in a known format. {_format_list()}")
+        if not (bundle.problems or bundle.skipped or bundle.count(*kinds.SPECS)):
+            bundle.warn("The input is in a known format, but holds no results.")
         yield bundle
 
 

@@ -19,13 +19,14 @@ def _download(content: str, media_type: str, name: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, digest: str, status: int = 200) -> HttpResponse:
-    beginnings = Artifact.objects.annotate(start=Left("content", MOST_CHARACTERS + 1))
-    artifact = get_object_or_404(beginnings.defer("content"), digest=digest)
+    held = Artifact.objects.filter(digest=digest)
+    artifact = get_object_or_404(held.defer("content"))
     runs = runs_naming(digest, _RUNS_SHOWN + 1)
     context = {"artifact": artifact, "runs": runs[:_RUNS_SHOWN], "more": len(runs) > _RUNS_SHOWN}
     if artifact.is_public:
-        listing = listing_of(artifact.start[:MOST_CHARACTERS], artifact.file_name)
-        context |= {"listing": listing.html, "cut": listing.characters < len(artifact.start)}
+        start = held.values_list(Left("content", MOST_CHARACTERS + 1), flat=True).get()
+        listing = listing_of(start[:MOST_CHARACTERS], artifact.file_name)
+        context |= {"listing": listing.html, "cut": listing.characters < len(start)}
     return render_page(request, "artifacts/artifact.html", context, status=status)
 
 

@@ -68,7 +68,7 @@ def _result(row: Row, disposition: str, file_is_verified: bool) -> Result:
         if not _CHOSEN_AT_LAUNCH.fullmatch(key) and not _BUILT_IN.fullmatch(key)
     }
     # They scale the result; a whole number there is not a size.
-    scales = {key: work.pop(key) for key in ("alpha", "beta") if key in work}
+    scales: dict[str, str] = {key: work.pop(key) for key in ("alpha", "beta") if key in work}
     verified = file_is_verified if disposition == "failed" else disposition != "not_verified"
     result = Result(
         row.where,

@@ -98,7 +98,7 @@ def _state(state: Node, name: str, report: Node, builder: Builder) -> None:
     devices = report["devices"].items()
     device = next((each for each in devices if each["id"].value == state["device"].value), None)
     if first.mode == "cpu_only":
-        result.cpu = "Unnamed CPU"
+        result.cpu, result.ran_on_cpu = "Unnamed CPU", True
     elif device:
         result.gpu = device["name"].text("")
         if sm := device["sm_version"].count():

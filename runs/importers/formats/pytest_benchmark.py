@@ -85,6 +85,7 @@ def _result(row: Node, report: Node) -> Result:
         comparator=token(extra["comparator"].text(UNCHECKED)),
         gpu=device,
         cpu=_cpu(report["machine_info"]),
+        ran_on_cpu=extra["device"].value == "cpu",
         software=_software(report["machine_info"], extra),
         date=report["datetime"],
     )
@@ -98,8 +99,8 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
                 with bundle.collecting():
                     result = _result(row, report)
                     builder.add(result)
-                    on_cpu = not result.gpu and not fact(bundle, "gpu")
-                    if on_cpu and re.search("cuda|gpu", row["name"].text(), re.I):
+                    assumed = not (result.gpu or result.ran_on_cpu or fact(bundle, "gpu"))
+                    if assumed and re.search("cuda|gpu", row["name"].text(), re.I):
                         bundle.warn(
                             f"{row.where.file} names no GPU, so its results are filed under its "
                             "CPU, though some test names mention one. Import those tests on "

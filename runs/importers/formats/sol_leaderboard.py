@@ -55,7 +55,7 @@ def _responses(node: Node, depth: int = 6) -> Iterator[Node]:
         with suppress(ValueError, RecursionError):
             node = Node(value := json.loads(value), node.where)
     is_data = isinstance(value, dict) and node.where.path[-1:] == ("data",)
-    if is_data and any(isinstance(value.get(key), list) for key in _LISTS):
+    if is_data and any(key in value for key in _LISTS):
         yield node
     elif depth and isinstance(value, dict | list):
         children = node.items() if isinstance(value, list) else [c for _, c in node.pairs()]

@@ -66,7 +66,9 @@ class Result:
     figures: Sequence[Figure] = ()
     comparator: str = UNCHECKED
     gpu: str = ""
+    # The host's processor. It is the device if the file says so, or if no GPU is known.
     cpu: str = ""
+    ran_on_cpu: bool = False
     hardware: Mapping[str, Any] = field(default_factory=dict)
     software: Mapping[str, Any] = field(default_factory=dict)
     date: Node | None = None
@@ -90,7 +92,7 @@ class Builder:
         if not self.writer.wants(result.benchmark, result.title, *result.other_names):
             return
         self.writer.begin(result.where)
-        gpu = result.gpu or self._fact("gpu")
+        gpu = result.gpu or ("" if result.ran_on_cpu else self._fact("gpu"))
         date = result.date or fact(self.bundle, "observed_at")
         needed = {"gpu": gpu or result.cpu, "observed_at": date}
         if absent := [name for name, value in needed.items() if not value]:
@@ -109,7 +111,7 @@ class Builder:
             "observedAt": instant(date, result.date_order or self._fact("date_order")),
             **self._outcome(result),
         }
-        metadata = labelled(f"{name} · {case_title}", description=result.note[:2000])
+        metadata = labelled(f"{_shown(name)} · {case_title}", description=result.note[:2000])
         origin = _origin(result, spec, name, axes)
         details = RunDetails(suspicious=result.suspicious, origin=origin, completeness=0)
         self.writer.commit_run(spec, metadata, details)
@@ -149,7 +151,7 @@ class Builder:
             spec["source"] = self.writer.source(code.source, file_name, licence)
         project = project or f"Unattributed {BUILT_IN[self.source].name} results"
         details = Details(project_slug=self.writer.project(project))
-        return self.writer.add(kinds.IMPLEMENTATION, spec, labelled(name), details)
+        return self.writer.add(kinds.IMPLEMENTATION, spec, labelled(_shown(name)), details)
 
     def _protocol(self, method: Method) -> str:
         family = self.source.replace("-", "_")
@@ -179,6 +181,10 @@ class Builder:
             spec |= measured(*result.figures)
             spec["correctness"] = {"comparator": result.comparator}
         return stated(spec)
+
+
+def _shown(name: str) -> str:
+    return "Unnamed implementation" if name == UNKNOWN else name
 
 
 def _origin(result: Result, spec: dict[str, Any], name: str, axes: dict[str, int]) -> str:

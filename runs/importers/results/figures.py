@@ -37,7 +37,10 @@ def _statistics(figure: Figure) -> dict[str, Decimal]:
     values = {figure.statistic: figure.value} | stated(figure.others)
     if figure.samples == 1:
         values.pop("std", None)  # Tools write 0 there, but one sample has no spread.
-    return {name: nanoseconds(value, figure.unit) for name, value in values.items()}
+    if not UNITS[figure.unit].nanoseconds:
+        return {name: Decimal(repr(value)) for name, value in values.items()}
+    times = {name: nanoseconds(value, figure.unit) for name, value in values.items()}
+    return {k: v if v < _SHORTEST_ROUNDED_NS else Decimal(_rounded(v)) for k, v in times.items()}
 
 
 def _rows(figure: Figure, statistics: Mapping[str, Decimal]) -> list[dict[str, Any]]:
@@ -53,11 +56,10 @@ def measured(primary: Figure, *secondary: Figure) -> dict[str, Any]:
     """The `timing` and `measurements` keys of a run's spec."""
     statistics, name = _statistics(primary), primary.statistic
     timing: dict[str, Any] = {}
-    if UNITS[primary.unit].nanoseconds and statistics[name] >= _SHORTEST_ROUNDED_NS:
-        statistics[name] = Decimal(_rounded(statistics[name]))
-        if primary.metric in ("", "latency") and name in ("mean", "median"):
-            latency = {k: _rounded(statistics.pop(k)) for k in _TIMING_KEYS if k in statistics}
-            timing = {"primaryStatistic": name, "latencyNs": latency, "samples": primary.samples}
+    is_latency = UNITS[primary.unit].nanoseconds and primary.metric in ("", "latency")
+    if is_latency and name in ("mean", "median") and statistics[name] >= _SHORTEST_ROUNDED_NS:
+        latency = {key: _rounded(statistics.pop(key)) for key in _TIMING_KEYS if key in statistics}
+        timing = {"primaryStatistic": name, "latencyNs": latency, "samples": primary.samples}
     rows = _rows(primary, statistics)
     rows += [row for figure in secondary for row in _rows(figure, _statistics(figure))]
     return stated({"timing": stated(timing), "measurements": rows})

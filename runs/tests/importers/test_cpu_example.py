@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[3]
 
 @pytest.mark.django_db
 def test_the_starter_has_groups_to_rank():
-    call_command("ingest", "--starter")
+    call_command("ingest", "--starter", "--fact", "gpu=B200")
     runs = Run.objects.filter(project__name="CPU examples")
     assert len(runs) == 18
     for run in runs:

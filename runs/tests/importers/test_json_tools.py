@@ -69,7 +69,7 @@ def test_google_repetitions_become_one_run():
     result = read(google(*rows))
     assert result.run["timing"]["latencyNs"]["mean"] == 12_000
     assert result.run["timing"]["samples"] == 2
-    assert result.run["measurements"][0]["value"] == pytest.approx(2828.427)
+    assert result.run["measurements"][0]["value"] == 2828
     assert result.skipped == {"aggregate row": 2}
 
 

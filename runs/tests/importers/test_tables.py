@@ -105,6 +105,7 @@ def test_rows_go_by_the_device_that_they_report():
     assert (identify("Acme X9").vendor, identify("Acme X9").product) == ("unknown", "Acme X9")
 
 
+@pytest.mark.django_db
 def test_the_template_imports_once_it_is_filled_in(client):
     template = client.get("/formats/results-table.csv").content.decode()
     assert read(template).skipped == {"comment row": 1}
