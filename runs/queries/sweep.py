@@ -138,7 +138,8 @@ def _series(cases: list[Case], axis: str) -> list[Series]:
             point = Point(size_of[group], value, low, high, hex_of(digest), group)
             points[implementation][group] = point
             merit[implementation] += DEPTH**2 // position
-    chosen, room = [], MOST_POINTS
+    chosen: list[int] = []
+    room = MOST_POINTS
     for implementation, _ in merit.most_common(MOST_SERIES):
         room -= len(points[implementation])
         if room >= 0 or not chosen:

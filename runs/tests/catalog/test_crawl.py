@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.db.models import Count
 
@@ -7,7 +9,9 @@ from runs.tests.catalog.crawling import crawl
 pytestmark = [pytest.mark.django_db, pytest.mark.corpus]
 
 
-def test_every_kind_of_link_leads_to_a_small_working_page(client):
+def test_every_kind_of_link_leads_to_a_small_working_page(client, settings):
+    # Otherwise writing out long tables would take most of the time.
+    settings.LIMITS = replace(settings.LIMITS, api_page_rows=100)
     heaviest = [
         Operation.objects.order_by("-run_count").first(),
         *Operation.objects.annotate(n=Count("groups")).order_by("-n")[:2],

@@ -56,7 +56,7 @@ def test_gpu_and_model_pages_name_the_leader_of_the_largest_group(client):
     model = s.page_text(client.get("/models/Acme/7B%3F"))
     assert "no ranked result yet" in model
     for text in (gpu, model):
-        assert "birch-30003.00 µsbest of 2" in text
+        assert "3.00 µsbirch-3000best of 2" in text
     assert 'href="/models/Acme/7B%3F"' in client.get("/models").text
     assert client.get("/gpus/B200").url == "/gpus/nvidia-b200"
 
