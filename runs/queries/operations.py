@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from django.db.models import OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Lower
 
-from runs.models import ComparisonGroup, Hardware, Operation, Run, Workload
+from runs.models import ComparisonGroup, Hardware, Operation, OperationTag, Run, Workload
+from runs.models.prepared import prepared
 from runs.models.run import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.policy.workloads import sizes
+from runs.queries.paging import Page
 
 MOST_RUNS_FIRST = ("-run_count", "id")
 LARGEST_FIRST = ("-size", "id")
+ROWS = 100
 MOST_WORKLOADS = 200
 MOST_NAMESAKES = 100
 _SHOWN = {
@@ -35,18 +38,28 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
     return rows.filter(family=family) if family else rows
 
 
+@prepared
+def _named(name: str) -> QuerySet[Operation]:
+    same = Operation.objects.alias(lower=Lower("name")).filter(lower=Lower(Value(name)))
+    return same.only("id")[:MOST_NAMESAKES]
+
+
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:
     """Other definitions of the same name. They may be linked, but never compared."""
-    same = Operation.objects.alias(lower=Lower("name")).filter(lower=Lower(Value(operation.name)))
-    ids = set(same.values_list("id", flat=True)[:MOST_NAMESAKES]) - {operation.id}
+    ids = {row.id for row in _named(operation.name)} - {operation.id}
     if not ids:
         return []
     return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST)[:most])
 
 
+@prepared
+def _coverage(operation_id: int) -> QuerySet[Coverage]:
+    rows = Coverage.objects.filter(operation=operation_id).select_related("hardware")
+    return rows.order_by("-ranked_count", "hardware_id")
+
+
 def coverage_of(operation: Operation) -> list[Coverage]:
-    rows = Coverage.objects.filter(operation=operation).select_related("hardware")
-    return list(rows.order_by("-ranked_count", "hardware_id"))
+    return _coverage(operation.id)
 
 
 def ranked_groups(
@@ -74,6 +87,18 @@ def as_table_rows(groups: QuerySet[ComparisonGroup]) -> QuerySet[ComparisonGroup
         *("key", "provisional_key", "size"),
         *(f"{link}__{column}" for link, columns in _SHOWN.items() for column in columns),
     )
+
+
+@prepared
+def _largest_groups(operation_id: int) -> QuerySet[ComparisonGroup]:
+    groups = ComparisonGroup.objects.filter(operation=operation_id, size__gt=0)
+    return as_table_rows(groups).order_by(*LARGEST_FIRST)[: ROWS + 1]
+
+
+def first_page(operation: Operation) -> Page:
+    """Of its ranked groups with no filter, which is what most readers ask for."""
+    found = _largest_groups(operation.id)
+    return Page(found[:ROWS], None, str(found[ROWS - 1].id) if len(found) > ROWS else None)
 
 
 def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:
@@ -116,8 +141,13 @@ def workload_choices(held: Iterable[Workload]) -> list[WorkloadChoice]:
     ]
 
 
+@prepared
+def _tags(operation_id: int) -> QuerySet[OperationTag]:
+    return OperationTag.objects.filter(operation=operation_id)
+
+
 def model_names(operation: Operation) -> list[str]:
-    tags = operation.tags.filter(tag__startswith="model:").values_list("tag", flat=True)
+    tags = (row.tag for row in _tags(operation.id) if row.tag.startswith("model:"))
     return sorted(filter(None, (tag.removeprefix("model:") for tag in tags)))
 
 

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from runs.manifests.canonical import hex_of
 from runs.models import ComparisonGroup, Implementation, Standing
+from runs.models.prepared import prepared
 from runs.policy.workloads import sizes
 
 MOST_SERIES = 5
@@ -144,8 +147,13 @@ def _series(cases: list[Case], axis: str) -> list[Series]:
         room -= len(points[implementation])
         if room >= 0 or not chosen:
             chosen.append(implementation)
-    held = Implementation.objects.in_bulk(chosen)
+    held = {row.id: row for row in _implementations(*chosen)} if chosen else {}
     return [Series(held[each], sorted(points[each].values(), key=_along)) for each in chosen]
+
+
+@prepared
+def _implementations(*ids: int) -> QuerySet[Implementation]:
+    return Implementation.objects.filter(id__in=ids)
 
 
 def _along(point: Point) -> tuple[int, int]:

@@ -1,7 +1,9 @@
 """Projects, GPUs, models and sources: an index and a page for each."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -25,16 +27,25 @@ def _page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
     return render_page(request, f"runs/{name}.html", context, partials=partials, json=True)
 
 
+def _index(
+    request: HttpRequest,
+    kind: str,
+    rows: QuerySet[Any],
+    table: columns.Columns,
+    order: Sequence[str],
+) -> HttpResponse:
+    if wants_table(request):
+        return paged_table(request, f"{kind}s", table, rows, order)
+    return _page(request, f"{kind}_list", page=requested_page(request, rows, order))
+
+
 def _newest_runs(**subject: Any) -> list[Run]:
     return list(Run.objects.listed().with_context().filter(**subject).newest_first()[:LATEST])
 
 
 @require_safe
 def project_list(request: HttpRequest) -> HttpResponse:
-    rows = directory.listed_projects()
-    if wants_table(request):
-        return paged_table(request, "projects", columns.PROJECT, rows, MOST_WINS_FIRST)
-    return _page(request, "project_list", page=requested_page(request, rows, MOST_WINS_FIRST))
+    return _index(request, "project", directory.listed_projects(), columns.PROJECT, MOST_WINS_FIRST)
 
 
 @require_safe
@@ -58,10 +69,7 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def gpu_list(request: HttpRequest) -> HttpResponse:
-    rows = directory.listed_hardware()
-    if wants_table(request):
-        return paged_table(request, "gpus", columns.HARDWARE, rows, MOST_RUNS_FIRST)
-    return _page(request, "gpu_list", page=requested_page(request, rows, MOST_RUNS_FIRST))
+    return _index(request, "gpu", directory.listed_hardware(), columns.HARDWARE, MOST_RUNS_FIRST)
 
 
 @require_safe
@@ -107,10 +115,7 @@ def model_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def source_list(request: HttpRequest) -> HttpResponse:
-    rows = directory.listed_sources()
-    if wants_table(request):
-        return paged_table(request, "sources", columns.SOURCE, rows, MOST_RUNS_FIRST)
-    return _page(request, "source_list", page=requested_page(request, rows, MOST_RUNS_FIRST))
+    return _index(request, "source", directory.listed_sources(), columns.SOURCE, MOST_RUNS_FIRST)
 
 
 @require_safe

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from runs.models import ComparisonGroup, Operation
 from runs.queries import operations
 from runs.queries.lookup import find_by_slug
-from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST
+from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST, ROWS
 from runs.queries.run_list import hardware_named
 from runs.queries.signature import arguments
 from runs.queries.sweep import DEPTH, Sweep, sweep
@@ -14,8 +14,6 @@ from runs.views import columns
 from runs.views.charts import SHAPES, sweep_chart
 from runs.views.rendering import redirect_keeping_query, render_page, requested_page
 from runs.views.tables import paged_table, wants_table
-
-ROWS = 100
 
 
 @require_safe
@@ -43,7 +41,10 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     if wants_table(request):
         groups = operations.with_leaders(groups)
         return paged_table(request, operation.slug, columns.GROUP, groups, LARGEST_FIRST)
-    page = requested_page(request, operations.as_table_rows(groups), LARGEST_FIRST, size=ROWS)
+    if request.GET:
+        page = requested_page(request, operations.as_table_rows(groups), LARGEST_FIRST, size=ROWS)
+    else:
+        page = operations.first_page(operation)
     charted = page.rows
     if workload and charted:
         around = operations.as_table_rows(operations.ranked_groups(operation, hardware))

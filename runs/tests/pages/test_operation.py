@@ -87,6 +87,16 @@ def test_a_choice_with_no_result_says_what_to_do(client, query):
     assert "Show every GPU and workload" in s.page_text(client.get(f"{URL}?{query}"))
 
 
+def test_groups_beyond_the_first_page_are_reached(client):
+    runs = s.publish(*(sized("a", rows, 1000 + rows) for rows in range(1, 103)))
+    first = client.get(URL)
+    rest = client.get(URL, {"after": first.context["page"].next}).context["page"]
+    shown = first.context["page"].rows + rest.rows
+    assert sorted(group.id for group in shown) == sorted(run.group_id for run in runs)
+    assert len(first.context["workloads"]) == 102
+    assert len(first.content) < 200_000
+
+
 def test_a_namesake_is_linked_and_not_merged(client):
     own, other = s.publish(s.result("own"), s.result("other", op=s.operation(family="norm")))
     response = client.get(own.operation.get_absolute_url())
