@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import sys
@@ -35,6 +36,8 @@ class _Utility(ManagementUtility):
 
 
 def main() -> None:
+    # Reading manifests makes many containers and few cycles, so the default mostly wastes time.
+    gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character must not fail a command whose work is done.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -19,7 +19,7 @@ class ServerError(Exception):
     """`status` is None when no answer came."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(printable(message))
+        super().__init__("\n".join(map(printable, message.split("\n"))))
         self.status = status
 
 

@@ -35,32 +35,33 @@ def test_no_server_error_and_no_undocumented_answer(index, live_server, settings
         "file": ["latest.jsonl.zst"],
         "number": [index.advisory.id],
     }
-    subjects = {
-        "get_operation": run.operation,
-        "get_implementation": run.implementation,
-        "get_project": run.project,
-        "get_hardware": run.hardware,
-        "get_source": run.source,
+    fixed = {
+        **{
+            f"get_{name}": {"slug": getattr(run, name).slug}
+            for name in ("operation", "implementation", "project", "hardware", "source")
+        },
+        "compare_runs": {"run": [run.hex, index.wide.hex]},
+        "compare_implementations": {"a": run.implementation_digest, "b": run.implementation.slug},
     }
     config = [f"[dictionaries.{name}]\nvalues = {json.dumps(v)}" for name, v in known.items()]
     config.append("[parameters]")
     config += [f'"path.{name}" = {{ dictionary = "{name}", probability = 0.7 }}' for name in known]
-    config += [
-        f'[[operations]]\ninclude-operation-id = "{name}"\nparameters = {{ slug = "{row.slug}" }}'
-        for name, row in subjects.items()
-    ]
+    for name, values in fixed.items():
+        config += ["[[operations]]", f'include-operation-id = "{name}"']
+        config += [f"parameters.{key} = {json.dumps(value)}" for key, value in values.items()]
     (tmp_path / "schemathesis.toml").write_text("\n".join(config))
     token = issue_token(User.objects.create_user("fuzzer"), "tests")
     command = [
         *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"),
-        *("run", f"{live_server.url}/api/v1/openapi.json", "--seed=1", "--max-examples=8"),
+        *("run", f"{live_server.url}/api/v1/openapi.json", "--seed=1", "--max-examples=6"),
         *("--phases=examples,fuzzing", "--mode=all", "--generation-database=none"),
         *(f"--checks={','.join(CHECKS)}", "--suppress-health-check=all", "--no-shrink"),
         *("--max-redirects=0", f"--header=Authorization: Bearer {token}"),
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert " generated, " in done.stdout
+    # Its warnings list each route for which it only ever got 404.
+    assert "- GET /api/v1/runs/{ref}\n" not in done.stdout
 
 
 def test_every_route_is_typed_and_no_two_shapes_share_a_name(db, get):

@@ -94,6 +94,8 @@ def test_failures_are_plain_and_never_look_like_a_slower_result(
     assert "cannot be read" in message("place", tmp_path / "absent.json")
     assert "is a folder" in message("submit", tmp_path)
     assert "spec.status" in message("place", saved(result(status="great")))
+    refusal = message("submit", saved(result(status="great", observedAt="soon")))
+    assert len(refusal.splitlines()) == 2
     assert "valid personal token" in message("place", saved(result()), "--token=wrong")
     monkeypatch.delenv("KERNELINDEX_TOKEN")
     assert "Set KERNELINDEX_TOKEN" in message("submit", saved(result()))
