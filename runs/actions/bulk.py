@@ -102,3 +102,13 @@ def refresh_statistics() -> None:
         else:
             tables = (m._meta.db_table for m in apps.get_app_config("runs").get_models())
             cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
+
+
+def prefer_indexes() -> None:
+    """For the rest of a transaction that looks up chunks of keys in tables that it is filling.
+
+    PostgreSQL has no statistics on those rows, and would scan the table once for each chunk.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")

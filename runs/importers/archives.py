@@ -8,7 +8,6 @@ import errno
 import gzip
 import lzma
 import os
-import sys
 import tarfile
 import zipfile
 import zlib
@@ -18,15 +17,11 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from runs.compression import zstd
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.manifests.limits import MIB, size_text
 from runs.manifests.problems import InvalidInput, printable
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
     b"\x28\xb5\x2f\xfd": zstd.open,

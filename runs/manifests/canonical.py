@@ -2,14 +2,24 @@
 
 import hashlib
 import json
+import re
 from typing import Any
 
 import rfc8785
 
 LARGEST_INTEGER = 2**53 - 1
+_SORTED_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+# Where Python spells a number differently from RFC 8785, or spells one that it must refuse.
+_UNUSUAL_NUMBER = re.compile(r"[:,\[]-?(?:[0-9]{16}|[0-9.]+e[+-]|[0-9]+\.0[,\]}]|NaN|Infinity)")
 
 
 def canonical_text(value: Any) -> str:
+    """Sorted JSON is the canonical form of most manifests, and several times faster to make."""
+    if isinstance(value, dict):
+        text = _SORTED_JSON(value)
+        # Beyond ASCII, the two sort keys differently.
+        if text.isascii() and not _UNUSUAL_NUMBER.search(text):
+            return text
     return rfc8785.dumps(value).decode()
 
 
@@ -18,7 +28,7 @@ def digest_of_bytes(content: bytes) -> str:
 
 
 def digest_of(value: Any) -> str:
-    return digest_of_bytes(rfc8785.dumps(value))
+    return digest_of_bytes(canonical_text(value).encode())
 
 
 def hex_of(digest: str) -> str:

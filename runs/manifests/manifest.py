@@ -1,9 +1,8 @@
 """From a parsed document to a valid manifest with its digest."""
 
 import json
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 from typing_extensions import TypedDict
@@ -17,8 +16,7 @@ from runs.manifests.rules import breaches
 from runs.manifests.validation import shown, validate
 
 
-@dataclass(frozen=True, slots=True)
-class ValidManifest:
+class ValidManifest(NamedTuple):
     kind: str
     digest: str
     canonical: str

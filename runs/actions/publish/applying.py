@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import timezone
 
 from runs.actions.assessing import assess
-from runs.actions.bulk import refresh_statistics
+from runs.actions.bulk import prefer_indexes, refresh_statistics
 from runs.actions.publish import context
 from runs.actions.publish.linking import link_late_references
 from runs.actions.publish.naming import store_sources
@@ -45,6 +45,7 @@ def apply(
             progress("Publishing", done, total)
 
     with writing():
+        prefer_indexes()
         batch.published_at = timezone.now()
         batch.save()
         store_sources(bundle.sources.values())

@@ -1,6 +1,7 @@
 import hashlib
 from decimal import Decimal
 
+import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,3 +48,13 @@ def test_the_order_of_keys_and_sets_does_not_count(dtypes, random):
 
 def test_the_order_of_other_lists_counts():
     assert samples.digest(samples.suite((8, 16))) != samples.digest(samples.suite((16, 8)))
+
+
+@given(
+    st.dictionaries(st.text(max_size=3), json_values, max_size=3),
+    st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(2**53) + 1, 2**53 - 1),
+    st.text(st.characters(max_codepoint=127)),
+)
+def test_the_quick_path_agrees_with_the_library(mapping, number, text):
+    for value in (mapping, {"n": number}, {"n": [number, 1]}, {text: text}):
+        assert canonical_text(value) == rfc8785.dumps(value).decode()
