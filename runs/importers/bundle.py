@@ -1,7 +1,7 @@
 """One batch of valid manifests, with what was skipped and what was wrong."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -18,6 +18,23 @@ from runs.policy.names import slugify
 ARTIFACTS, BOUNDS = "artifacts", "bounds"
 DOSSIER_PARTS = {"run": kinds.RUN, "protocol": kinds.PROTOCOL, "environment": kinds.ENVIRONMENT}
 _REMEMBERED = 256
+MOST_PROBLEMS = 50_000
+
+
+class TooManyProblems(Exception):
+    """Not an InvalidInput, so that no reader collects it and carries on."""
+
+
+class _Problems(list[Problem]):
+    """A small compressed file can hold millions of errors, each of which takes memory."""
+
+    is_capped = False
+
+    def __iadd__(self, more: Iterable[Problem]) -> Self:  # type: ignore[override, misc]
+        self.extend(more)
+        if self.is_capped and len(self) > MOST_PROBLEMS:
+            raise TooManyProblems
+        return self
 
 
 class Bundle:
@@ -29,7 +46,7 @@ class Bundle:
     def __init__(self, options: ReadOptions | None = None) -> None:
         self.options = options or ReadOptions()
         self.limits = self.options.limits
-        self.problems: list[Problem] = []
+        self.problems = _Problems()
         self.warnings: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.formats: dict[str, str] = {}
@@ -45,7 +62,7 @@ class Bundle:
         self.spool.close()
 
     def error(self, where: Where | str, message: str) -> None:
-        self.problems.append(Problem.at(where, message))
+        self.problems += [Problem.at(where, message)]
 
     def skip(self, reason: str, count: int = 1) -> None:
         self.skipped[reason] += count
@@ -62,6 +79,21 @@ class Bundle:
         except InvalidInput as failure:
             # A fact that every row lacks is one error.
             self.problems += [p for p in failure.problems if p not in self.problems[-4:]]
+
+    @contextmanager
+    def giving_up_on_garbage(self) -> Iterator[None]:
+        """Past the limit nothing is kept, so that even --skip-invalid publishes no half a file."""
+        self.problems.is_capped = True
+        try:
+            yield
+        except TooManyProblems:
+            del self.problems[MOST_PROBLEMS:]
+            self.spool.close()
+            self.spool, self.sources = Spool(), {}
+            message = f"is past the limit of {MOST_PROBLEMS:,} errors, so reading stopped"
+            self.problems.append(Problem.at("input", message))
+        finally:
+            self.problems.is_capped = False
 
     def parse(self, raw: Any, where: Where, *allowed: str) -> ValidManifest:
         if allowed not in ((kinds.PROTOCOL,), (kinds.ENVIRONMENT,)):

@@ -64,7 +64,8 @@ def read_bundle(
             unpacker = Unpacker(bundle, Path(scratch))
             named = [i if isinstance(i, Input) else Input(i, str(i)) for i in inputs]
             files = [file for each in named for file in unpacker.files_in(*each)]
-            _read_files(files, bundle, progress)
+            with bundle.giving_up_on_garbage():
+                _read_files(files, bundle, progress)
         if not bundle.formats and not bundle.problems:
             names = ", ".join(each.name for each in named) or "input"
             bundle.error(names, f"holds no file in a known format. {_format_list()}")

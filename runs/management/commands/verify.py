@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from runs.actions.verify import differences
+from runs.management.outages import explaining_outages
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
 from runs.models import Manifest
@@ -13,6 +14,7 @@ class Command(BaseCommand):
     help = "Recompute every digest, group and rank, and name what differs."
     requires_system_checks = []
 
+    @explaining_outages()
     def handle(self, *args: Any, **options: Any) -> None:
         require_schema()
         found = 0

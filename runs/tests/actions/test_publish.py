@@ -5,7 +5,16 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from runs.actions.publish import applying
-from runs.models import ComparisonGroup, Environment, Import, Manifest, Operation, Project, Run
+from runs.models import (
+    ComparisonGroup,
+    Environment,
+    Implementation,
+    Import,
+    Manifest,
+    Operation,
+    Project,
+    Run,
+)
 from runs.tests import samples as s
 
 pytestmark = pytest.mark.django_db
@@ -119,6 +128,22 @@ def test_an_implementation_without_a_project_gets_one_from_its_repository():
     assert Project.objects.get().slug == "acme-fast"
 
 
+def test_two_projects_kernels_of_one_name_are_not_revisions_of_each_other():
+    kernels = [("a", "one"), ("b", "one"), ("c", "two")]
+    s.ingest_json(
+        {
+            "implementations": [
+                {"manifest": s.implementation(k), "projectSlug": p} for k, p in kernels
+            ]
+        }
+    )
+    assert [row.slug for row in Implementation.objects.order_by("name")] == [
+        "kernel",
+        "kernel",
+        "two-kernel",
+    ]
+
+
 def test_a_catalog_slug_is_kept_even_if_a_name_had_taken_it():
     s.ingest_json(s.operation("norm"))
     stated = s.operation("other")
@@ -139,3 +164,10 @@ def test_the_database_refuses_to_alter_a_manifest(statement):
         connection.cursor() as cursor,
     ):
         cursor.execute(statement)
+
+
+def test_endless_errors_stop_the_reading_and_nothing_is_published(monkeypatch):
+    monkeypatch.setattr("runs.importers.bundle.MOST_PROBLEMS", 10)
+    report = s.ingest_json([*s.result(), *[{}] * 500], skip_invalid=True)
+    assert (len(report.errors), report.published) == (11, False)
+    assert "limit of 10 errors" in report.errors[-1].message
