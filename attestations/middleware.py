@@ -41,10 +41,12 @@ class Guards(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         """Refuses a large body by its stated length, before anything reads it."""
         length, limit = request.META.get("CONTENT_LENGTH", ""), settings.LIMITS.public_upload_bytes
-        with_fields = limit + settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if not str(length).isdecimal() or int(length) <= with_fields:
+        if not str(length).isdecimal():
             return None
-        if request.path.startswith("/admin/") and request.user.is_staff:
+        in_files = int(length) - settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if in_files > limit and request.path.startswith("/admin/") and request.user.is_staff:
+            limit = settings.LIMITS.upload_bytes
+        if in_files <= limit:
             return None
         return _refusal(request, 413, f"That is past the upload limit of {size_text(limit)}.")
 

@@ -132,6 +132,7 @@ MIDDLEWARE = [
     "kernelindex.page_cache.page_cache",
     "csp.middleware.CSPMiddleware",
     "kernelindex.middleware.tidy_urls",
+    "kernelindex.lock_waits.spare_readers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -171,12 +172,16 @@ if _database["ENGINE"].endswith("sqlite3"):
         # Writers queue for the lock up front, and WAL lets readers carry on meanwhile.
         "transaction_mode": "IMMEDIATE",
         "timeout": LOCK_WAIT_SECONDS,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-16000",
+        # Without a limit, the log would keep the size of the largest import.
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=16000000; PRAGMA cache_size=-16000"
+        ),
     }
 else:
     _database["CONN_HEALTH_CHECKS"] = True
-    _pool = {"min_size": 1, "max_size": max(8, WEB_THREADS)}
-    _database.setdefault("OPTIONS", {}).setdefault("pool", _pool)
+    # While the database is down, requests must fail soon, and reconnecting must not back off far.
+    _pool = {"min_size": 1, "max_size": max(8, WEB_THREADS), "timeout": 5, "reconnect_timeout": 3}
+    _database["OPTIONS"] = {"pool": _pool, "connect_timeout": 5} | _database.get("OPTIONS", {})
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

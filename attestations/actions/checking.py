@@ -121,7 +121,12 @@ def _deadline() -> Progress:
 def _limits_for(upload: Upload) -> Limits:
     limits, size = settings.LIMITS, sum(len(content) for _, content in upload.files)
     ratio = _MOST_UPLOADS_UNPACKED * limits.public_upload_bytes // max(size, 1)
-    return replace(limits, expansion_ratio=min(limits.expansion_ratio, ratio))
+    # A file that is read whole takes many times its size in memory, however small it came packed.
+    return replace(
+        limits,
+        expansion_ratio=min(limits.expansion_ratio, ratio),
+        upload_bytes=limits.public_upload_bytes,
+    )
 
 
 @contextmanager

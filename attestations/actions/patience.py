@@ -1,5 +1,6 @@
 """A long import holds the write lock. A visitor waits for a while, and is then told to retry."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,7 +8,11 @@ from django.conf import settings
 from django.db import OperationalError, connection, transaction
 
 from attestations.limits import TryLater
+from runs.actions.outages import full_disk
 from runs.actions.writing import writing
+
+NO_ROOM = "The server’s disk is full, so nothing was saved. Try again later."
+logger = logging.getLogger(__name__)
 
 
 def busy() -> TryLater:
@@ -20,6 +25,9 @@ def unless_busy() -> Iterator[None]:
     try:
         yield
     except OperationalError as error:
+        if advice := full_disk(error):
+            logger.error("%s", advice)
+            raise TryLater(NO_ROOM, status=503, seconds=300) from error
         raise busy() from error
 
 
@@ -30,6 +38,10 @@ def writing_as_visitor() -> Iterator[None]:
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 wait = f"{settings.LOCK_WAIT_SECONDS * 1000:.0f}"
-                cursor.execute("SELECT set_config('lock_timeout', %s, true)", [wait])
+                cursor.execute(
+                    "SELECT set_config('lock_timeout', %s, true) "
+                    "WHERE current_setting('lock_timeout') = '0'",
+                    [wait],
+                )
         with writing():
             yield

@@ -14,6 +14,7 @@ from runs.actions.exposure import exposure
 from runs.actions.heartbeat import beating
 from runs.actions.ingest import can_publish, publish_batch
 from runs.actions.originals import keep_originals, originals_on_disk
+from runs.actions.outages import full_disk, give_back_space, lost_database
 from runs.actions.publish import Plan, Report, forecast, plan
 from runs.actions.writing import Refused, audit, writing
 from runs.importers.options import Progress, no_progress
@@ -51,9 +52,20 @@ def work_on(batch_id: int, attempt: UUID, also: Progress = no_progress) -> None:
             logger.info("Import %s was taken from this worker.", batch_id)
         except (InvalidInput, Refused) as failure:
             _fail(mine, str(failure))
+        except KeyboardInterrupt:
+            _fail(mine, "It was interrupted.")
+            raise
         except Exception as error:
-            logger.exception("Import %s failed.", batch_id)
-            _fail(mine, printable(f"{type(error).__name__}: {error}"))
+            if advice := full_disk(error):
+                logger.error("Import %s failed. %s", batch_id, advice)
+                give_back_space()
+                _fail(mine, advice)
+            elif lost_database(error):
+                # It stays as running, and so a worker will resume it.
+                raise
+            else:
+                logger.exception("Import %s failed.", batch_id)
+                _fail(mine, printable(f"{type(error).__name__}: {error}"))
 
 
 def _move(batches: QuerySet[Import], state: State, **columns: Any) -> int:

@@ -1,7 +1,7 @@
 """The steps of a queued import: start, preview again, publish, retry, discard."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import partial
 from io import BytesIO
@@ -11,6 +11,7 @@ from uuid import uuid4
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
 
 from runs.actions.heartbeat import forget_beat, is_stalled
 from runs.actions.import_job import run_import
@@ -19,11 +20,14 @@ from runs.actions.originals import keep_originals
 from runs.actions.writing import Refused, audit
 from runs.importers.entries import SourceInfo
 from runs.manifests.limits import size_text
-from runs.models import Import
+from runs.models import AuditEvent, Import
 from runs.sync.feeds import FEEDS
 from runs.sync.fetching import why_not_allowed
 
 State = Import.State
+WORKER = "(worker)"
+# An import that keeps ending its worker, as by running it out of memory, must not do so for ever.
+MOST_RESUMPTIONS = 3
 
 
 def import_files(
@@ -97,6 +101,28 @@ def retry(batch: Import, *, actor: str) -> None:
             raise Refused("This import is still under way.")
         audit(actor=actor, action="import retried", subject=batch)
         _enqueue(batch)
+
+
+def resume_abandoned() -> None:
+    """Queues again each import whose worker was killed or lost the database."""
+    active = list(Import.objects.filter(state__in=[State.QUEUED, State.RUNNING]).defer("preview"))
+    jobs = DBTaskResult.objects.filter(status="READY", task_path=run_import.module_path)
+    waiting = {job.args_kwargs["args"][1] for job in jobs} if active else set()
+    for batch in active:
+        if str(batch.attempt) not in waiting and is_stalled(batch):
+            with suppress(Refused), _changing(batch, State(batch.state)):
+                _resume(batch)
+
+
+def _resume(batch: Import) -> None:
+    resumed = AuditEvent.objects.filter(action="import resumed", subject=str(batch))
+    if resumed.count() < MOST_RESUMPTIONS:
+        audit(actor=WORKER, action="import resumed", subject=batch, reason="Its worker stopped.")
+        _enqueue(batch)
+    else:
+        why = "Its worker stopped again and again. It may lack memory or disk space; see its log."
+        _enter(batch, State.FAILED, why)
+        audit(actor=WORKER, action="import failed", subject=batch, reason=why)
 
 
 def discard(batch: Import, *, actor: str, reason: str = "") -> None:

@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 from runs.actions import editorial, merging
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
-from runs.admin.reasons import BUSY, ReasonForm, reason_action, reason_field
+from runs.admin.reasons import ReasonForm, reason_action, reason_field, why_unsaved
 from runs.models import Implementation, Operation, Project, ProjectMerge, Run, Source
 from runs.sync.feeds import FEEDS
 
@@ -84,7 +84,9 @@ class EditableAdmin(FlatAdmin):
         try:
             return super().changeform_view(request, *args, **kwargs)
         except (Refused, OperationalError) as error:
-            messages.error(request, str(error) if isinstance(error, Refused) else BUSY)
+            messages.error(
+                request, str(error) if isinstance(error, Refused) else why_unsaved(error)
+            )
             return redirect(request.get_full_path())
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

@@ -27,7 +27,7 @@ from runs.admin.base import FlatAdmin, actor_of, link, list_of, page_of
 from runs.admin.corrections import IMPORT_ACTIONS
 from runs.admin.import_forms import NewImportForm, OptionsForm
 from runs.admin.queues import register_queue
-from runs.admin.reasons import BUSY, reason_field
+from runs.admin.reasons import reason_field, why_unsaved
 from runs.manifests.limits import size_text
 from runs.models import Run
 from runs.models.imports import Import, ImportFile
@@ -46,8 +46,8 @@ def _reporting(tell: Callable[[str], object]) -> Iterator[None]:
         tell(str(refusal))
     except ValidationError as error:
         tell(" ".join(error.messages))
-    except OperationalError:
-        tell(BUSY)
+    except OperationalError as error:
+        tell(why_unsaved(error))
 
 
 @admin.register(Import)

@@ -14,11 +14,18 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
+from runs.actions.outages import full_disk, give_back_space
 from runs.actions.writing import Refused
 from runs.admin.base import actor_of, page_of
 
-BUSY = "The database is busy, probably with an import. Nothing was changed; try again shortly."
+_BUSY = "The database is busy, probably with an import. Nothing was changed; try again shortly."
 _LISTED = 20
+
+
+def why_unsaved(error: OperationalError) -> str:
+    if advice := full_disk(error):
+        give_back_space()
+    return advice or _BUSY
 
 
 def reason_field(required: bool = True) -> forms.CharField:
@@ -77,8 +84,8 @@ def reason_action(
                 count = do(subject, actor=actor_of(request), **asked.cleaned_data)
             except Refused as refusal:
                 asked.add_error(None, str(refusal))
-            except OperationalError:
-                asked.add_error(None, BUSY)
+            except OperationalError as error:
+                asked.add_error(None, why_unsaved(error))
             else:
                 if count == 0:
                     messages.info(request, "Nothing needed changing.")

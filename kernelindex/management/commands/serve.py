@@ -6,11 +6,11 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError
 
 from kernelindex.server import address, static, web
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.writing import writing
+from runs.management.outages import explaining_outages
 from runs.models import Run
 
 
@@ -24,14 +24,12 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         with address.reserve(options["bind"]) as listener:
-            try:
+            with explaining_outages():
                 call_command("migrate", interactive=False, verbosity=0)
                 if not options["no_starter"]:
                     self.load_starter()
                 static.collect_if_changed()
                 self.create_curator()
-            except OperationalError as error:
-                raise CommandError(f"The database cannot be used: {error}") from None
             self.announce(address.host_of(listener), listener.getsockname()[1])
             web.run(listener)
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
-from django.db import OperationalError
 
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.publish import Report
@@ -15,6 +14,7 @@ from runs.actions.restore import restore
 from runs.actions.writing import Refused
 from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS, Input
+from runs.management.outages import outage_message
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
 from runs.manifests.problems import InvalidInput, Problem
@@ -49,8 +49,10 @@ class Command(BaseCommand):
             report = Report(errors=failure.problems)
         except Refused as refusal:
             report = Report(errors=[Problem.at("command line", str(refusal))])
-        except OperationalError as error:
-            report = Report(errors=[Problem.at("database", str(error).strip())])
+        except Exception as error:
+            if not (message := outage_message(error)):
+                raise
+            report = Report(errors=[Problem.at("ingest", message)])
         if options["json"]:
             self.stdout.write(json.dumps(report.as_json()))
         else:

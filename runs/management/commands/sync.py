@@ -7,6 +7,7 @@ from django.core.management import BaseCommand, CommandError
 from runs.actions.import_job import work_on
 from runs.actions.imports import create_remote_import
 from runs.management.commands.ingest import ACTOR
+from runs.management.outages import explaining_outages
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
 from runs.models import Import
@@ -23,6 +24,7 @@ class Command(BaseCommand):
         add("--preview", action="store_true", help="Leave each for a curator to publish in admin.")
         add("--skip-invalid", action="store_true", help="Publish the rest despite errors.")
 
+    @explaining_outages()
     def handle(self, *args: Any, **options: Any) -> None:
         if unknown := [name for name in options["feeds"] if name not in FEEDS]:
             raise CommandError(f"{unknown[0]!r} is not a feed. The feeds are: {', '.join(FEEDS)}.")

@@ -1,0 +1,1 @@
+"""A drill on loopback: processes are killed, disks fill up and limits are passed."""
