@@ -6,6 +6,7 @@ import random
 import sys
 import tempfile
 import time
+from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
@@ -42,7 +43,7 @@ def _question(run: models.Run) -> str:
 
 
 def addresses(count: str) -> dict[str, list[str]]:
-    """For each type of page, addresses that a spare parameter keeps out of the cache."""
+    """For each type of page, addresses; a spare parameter keeps a repeat out of the cache."""
     n, runs = int(count), models.Run.objects.with_context()
     some, ranked = _sample(runs, n), _sample(runs.filter(standing__position__gt=1), n)
     biggest = models.ComparisonGroup.objects.order_by("-size")[0]
@@ -94,14 +95,19 @@ def addresses(count: str) -> dict[str, list[str]]:
             )
         ],
     }
-    return {name: _distinct(name, paths, n) for name, paths in pages.items()}
+    seen: Counter[str] = Counter()
+    return {
+        name: [_first_hit(paths[i % len(paths)], seen) for i in range(n)]
+        for name, paths in pages.items()
+    }
 
 
-def _distinct(name: str, paths: list[str], count: int) -> list[str]:
-    repeated = [paths[n % len(paths)] for n in range(count)]
-    if name.startswith("admin"):
-        return repeated  # Never cached, and strict about parameters.
-    return [f"{path}{'&' if '?' in path else '?'}_={n}" for n, path in enumerate(repeated)]
+def _first_hit(path: str, seen: Counter[str]) -> str:
+    seen[path] += 1
+    # Admin is never cached, and is strict about parameters.
+    if seen[path] == 1 or path.startswith("/admin/"):
+        return path
+    return f"{path}{'&' if '?' in path else '?'}_={seen[path]}"
 
 
 def curator_cookie() -> str:

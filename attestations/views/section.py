@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from attestations.agreement import Tally, listed_ns, tally_of, verdict_on
 from attestations.models import Attestation, Report
 from runs.models import Run
+from runs.models.prepared import prepared_values
 from runs.policy.noise import AGREEMENT_BAND
 from runs.policy.units import format_value
 from runs.queries.paging import Page, page_of
@@ -22,12 +23,16 @@ class Activity(NamedTuple):
     is_under_review: bool
 
 
-def activity_on(run: Run) -> Activity:
-    """One query, which is all that most runs need."""
+@prepared_values
+def _activity(run_id: int) -> QuerySet[Run, Any]:
     notes = Attestation.objects.published().filter(run=OuterRef("id"))
     reports = Report.objects.under_review().filter(run=OuterRef("id"))
-    row = Run.objects.listed().filter(id=run.id).values_list(Exists(notes), Exists(reports))
-    return Activity(*row.first() or (False, False))
+    return Run.objects.listed().filter(id=run_id).values_list(Exists(notes), Exists(reports))
+
+
+def activity_on(run: Run) -> Activity:
+    """One query, which is all that most runs need."""
+    return Activity(*map(bool, next(iter(_activity(run.id)), (False, False))))
 
 
 def review_reasons(run: Run) -> list[Report.Reason]:

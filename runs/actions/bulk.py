@@ -112,3 +112,10 @@ def prefer_indexes() -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+
+
+def raw_rows(rows: models.QuerySet[Any, Any]) -> list[tuple[Any, ...]]:
+    """A `values_list` as the database gives it: faster, but booleans may be 0 and 1."""
+    with connection.cursor() as cursor:
+        cursor.execute(*rows.query.sql_with_params())
+        return cursor.fetchall()

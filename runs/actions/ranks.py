@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import F, FloatField, Func
 
-from runs.actions.bulk import chunked, id_list, insert, update
+from runs.actions.bulk import chunked, id_list, insert, raw_rows, update
 from runs.actions.flags import Findings, store_findings
 from runs.actions.summaries import summarize
 from runs.models import ComparisonGroup, Flag, Record, Run, Standing
@@ -52,7 +52,7 @@ def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
         )
     )
     contenders = defaultdict(list)
-    for row in rows:
+    for row in raw_rows(rows) if group_ids else ():
         contenders[row[0]].append(Contender._make(row[1:]))
     return contenders
 
@@ -122,7 +122,7 @@ def _record(group_id: int, run: Contender, previous: Contender) -> dict[str, Any
 
 def _store_standings(rankings: dict[int, Ranked]) -> None:
     standings = Standing.objects.filter(group__in=list(rankings))
-    stored = {row[0]: row for row in standings.values_list("run_id", "rank", "position")}
+    stored = {row[0]: row for row in raw_rows(standings.values_list("run_id", "rank", "position"))}
     added = []
     # Most rows move by the same amount, so a few statements shift a whole group.
     shifts = defaultdict(list)

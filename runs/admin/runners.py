@@ -97,8 +97,8 @@ class RerunAdmin(FlatAdmin):
     list_filter = ("outcome", "run__disputed", "runner")
     search_fields = ("run__name", "runner__operator", "runner__host")
     digest_field = "run__manifest__digest"
-    readonly_fields = (public_run, "summary")
-    exclude = ("run", "fingerprint")
+    readonly_fields = ("summary",)
+    exclude = ("fingerprint",)
     actions = [
         reason_action(
             "Confirm the match",

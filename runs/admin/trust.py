@@ -27,7 +27,7 @@ class FlagAdmin(FlatAdmin):
     search_fields = ("message", "code", "run__name")
     digest_field = "run__manifest__digest"
     fields = readonly_fields = (
-        public_run,
+        "run",
         "code",
         "message",
         "holds",

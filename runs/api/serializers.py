@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from runs.manifests.canonical import hex_of
 from runs.models import Flag, Run, Source
 from runs.models.manifest import Addressed
+from runs.models.prepared import prepared_values
 from runs.policy.noise import Gap
 from runs.queries.dossier import Dossier
 from runs.queries.trust import Trust
@@ -96,12 +98,16 @@ def part(digest: str | None, row: Addressed | None, *columns: str) -> Json:
     return {"digest": digest, "held": row is not None, **described, "spec": row and row.spec}
 
 
+@prepared_values
+def _digest_of_run(run_id: int) -> QuerySet[Run, Any]:
+    return Run.objects.filter(id=run_id).values_list("manifest_id")
+
+
 def _leader_id(run: Run) -> str | None:
     leader = run.group.leader_id
     if leader is None or leader == run.id:
         return run.hex if leader else None
-    # One column, since a whole run costs several times as much to fetch.
-    return hex_of(Run.objects.values_list("manifest_id", flat=True).get(id=leader))
+    return hex_of(_digest_of_run(leader)[0][0])
 
 
 def _cohort(request: HttpRequest, run: Run) -> Json:

@@ -12,33 +12,40 @@ M = TypeVar("M", bound=Model)
 _FIRST_MARK = 2**31 - 10_000
 
 
-class _Statement:
+class _Query:
+    """Built with a mark in place of each argument, to find where that argument goes."""
+
+    def __init__(self, build: Callable[..., QuerySet[Any, Any]], types: tuple[type, ...]) -> None:
+        marks = [kind(_FIRST_MARK + number) for number, kind in enumerate(types)]
+        self.compiler: Any = build(*marks).query.get_compiler(DEFAULT_DB_ALIAS)
+        self.sql, constants = self.compiler.as_sql()
+        if any(mark not in constants for mark in marks):
+            raise TypeError(f"{build.__name__} must pass each argument to its query as it is.")
+        self.slots = [(marks.index(c) if c in marks else None, c) for c in constants]
+
+    def rows(self, arguments: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, [c if at is None else arguments[at] for at, c in self.slots])
+            return cursor.fetchall()
+
+
+class _ModelQuery(_Query):
     """Django's own ModelIterable, with everything before the execution kept."""
 
     def __init__(self, build: Callable[..., QuerySet[Any]], types: tuple[type, ...]) -> None:
-        marks = [kind(_FIRST_MARK + number) for number, kind in enumerate(types)]
-        compiler: Any = build(*marks).query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, constants = compiler.as_sql()
-        if missing := [mark for mark in marks if mark not in constants]:
-            raise TypeError(
-                f"{build.__name__} must pass each argument to its query as is: {missing}"
-            )
-        self.slots = [(marks.index(c) if c in marks else None, c) for c in constants]
-        columns, own = compiler.select, compiler.klass_info["select_fields"]
-        self.model, self.own = compiler.klass_info["model"], slice(own[0], own[-1] + 1)
+        super().__init__(build, types)
+        columns, info = self.compiler.select, self.compiler.klass_info
+        own = info["select_fields"]
+        self.model, self.own = info["model"], slice(own[0], own[-1] + 1)
         self.names = [column[0].target.attname for column in columns[self.own]]
-        self.populators = get_related_populators(compiler.klass_info, columns, DEFAULT_DB_ALIAS)
-        self.converters = compiler.get_converters([column[0] for column in columns])
-        self.compiler = compiler
+        # The stubs describe a later Django, in which this takes another argument.
+        populators_of: Any = get_related_populators
+        self.populators = populators_of(info, columns, DEFAULT_DB_ALIAS)
+        self.converters = self.compiler.get_converters([column[0] for column in columns])
 
-    def fetch(self, arguments: tuple[Any, ...]) -> list[Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                self.sql, [c if slot is None else arguments[slot] for slot, c in self.slots]
-            )
-            rows = cursor.fetchall()
+    def instances(self, arguments: tuple[Any, ...]) -> list[Any]:
         found = []
-        for row in self.compiler.apply_converters(rows, self.converters):
+        for row in self.compiler.apply_converters(self.rows(arguments), self.converters):
             found.append(self.model.from_db(DEFAULT_DB_ALIAS, self.names, row[self.own]))
             for populator in self.populators:
                 populator.populate(row, found[-1])
@@ -50,10 +57,23 @@ def prepared(build: Callable[..., QuerySet[M]]) -> Callable[..., list[M]]:
 
     It runs once, so it must not branch on them. Annotations and prefetches are not supported.
     """
-    statement = lru_cache(maxsize=128)(lambda types: _Statement(build, types))
+    statement = lru_cache(maxsize=128)(lambda types: _ModelQuery(build, types))
 
     @wraps(build)
     def fetch(*arguments: int | str) -> list[M]:
-        return statement(tuple(map(type, arguments))).fetch(arguments)
+        return statement(tuple(map(type, arguments))).instances(arguments)
+
+    return fetch
+
+
+def prepared_values(
+    build: Callable[..., QuerySet[Any, Any]],
+) -> Callable[..., list[tuple[Any, ...]]]:
+    """The same for a `values_list` of integers and text, which need no conversion."""
+    statement = lru_cache(maxsize=128)(lambda types: _Query(build, types))
+
+    @wraps(build)
+    def fetch(*arguments: int | str) -> list[tuple[Any, ...]]:
+        return statement(tuple(map(type, arguments))).rows(arguments)
 
     return fetch

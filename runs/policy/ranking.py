@@ -23,7 +23,7 @@ class Contender(NamedTuple):
 
 def _ties(ordered: list[Contender]) -> list[list[Contender]]:
     equals = (list(same) for _, same in groupby(ordered, attrgetter("value")))
-    if any(run.source_native for run in ordered):
+    if any(run.source_native for run in ordered) or not any(r.interval_is_stated for r in ordered):
         return list(equals)
     ties: list[list[Contender]] = []
     # An interval overlaps every one in the tie exactly when it reaches both of these.
@@ -53,5 +53,6 @@ def rank(contenders: Sequence[Contender], lower_is_better: bool) -> list[tuple[i
     for place, tie in enumerate(_ties(ordered), 1):
         if len(tie) > 1:
             tie.sort(key=lambda run: (-run.evidence, -run.observed, run.implementation, run.id))
-        ranked += [(place, run) for run in tie]
+        for run in tie:
+            ranked.append((place, run))
     return ranked

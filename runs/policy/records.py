@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from runs.policy.noise import too_close
 from runs.policy.ranking import Contender
@@ -9,13 +10,15 @@ from runs.policy.ranking import Contender
 
 def lead_changes(contenders: Sequence[Contender], lower_is_better: bool) -> list[Contender]:
     """Each run that was the best when it was observed, oldest first."""
-    sign = 1 if lower_is_better else -1
-    leaders: list[Contender] = []
-    for run in sorted(
-        contenders, key=lambda run: (run.observed, sign * run.value, run.implementation, run.id)
-    ):
+    sign, leaders = 1 if lower_is_better else -1, list[Contender]()
+    for run in sorted(contenders, key=attrgetter("observed")):
         if not leaders or sign * run.value < sign * leaders[-1].value:
+            # Of runs observed at one moment, only the best ever led.
+            if leaders and leaders[-1].observed == run.observed:
+                leaders.pop()
             leaders.append(run)
+        elif (run.observed, run.value) == (leaders[-1].observed, leaders[-1].value):
+            leaders[-1] = min(leaders[-1], run, key=attrgetter("implementation", "id"))
     return leaders
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from runs.models import ComparisonGroup, Run
+from runs.models.prepared import prepared
 from runs.models.run import SET_ASIDE, RunQuerySet
 from runs.policy.groups import NO_METRIC
 from runs.queries.lookup import NotFound, find_group
@@ -19,6 +20,7 @@ ORDERS = {
 }
 # How far down the source's own board places are worked out.
 MOST_SOURCE_PLACES = 1000
+MOST_OTHER_GROUPS = 12
 _HAS_LISTED_RUN = Exists(Run.objects.listed().filter(group=OuterRef("id")))
 
 
@@ -70,11 +72,16 @@ def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
     return runs.filter(SET_ASIDE) if group.size else runs
 
 
-def other_groups(group: ComparisonGroup, most: int = 12) -> list[ComparisonGroup]:
-    """The same workload under another protocol, environment or metric."""
-    others = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
+@prepared
+def _other_groups(workload_digest: str, group_id: int) -> QuerySet[ComparisonGroup]:
+    others = ComparisonGroup.objects.filter(workload_digest=workload_digest, size__gt=0)
     others = others.select_related("protocol", "environment", "hardware", "leader")
-    return list(others.exclude(id=group.id).order_by("-size", "id")[:most])
+    return others.exclude(id=group_id).order_by("-size", "id")[:MOST_OTHER_GROUPS]
+
+
+def other_groups(group: ComparisonGroup) -> list[ComparisonGroup]:
+    """The same workload under another protocol, environment or metric."""
+    return _other_groups(group.workload_digest, group.id)
 
 
 def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
@@ -116,10 +123,16 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
     return SourceOrder(places, leader, rank != 1)
 
 
+@prepared
+def runs_placed(group_id: int, first: int, last: int) -> RunQuerySet:
+    """Those at these positions of the ranking, in its order."""
+    runs = Run.objects.filter(standing__group=group_id, standing__position__range=(first, last))
+    return runs.select_related("implementation", "standing").order_by("standing__position")
+
+
 def rival_of(run: Run) -> Run | None:
     """Whom a ranked run is measured against: the leader, or for the leader the next in line."""
     if run.rank is None or run.group.size < 2:
         return None
     position = 2 if run.group.leader_id == run.id else 1
-    rivals = Run.objects.filter(standing__group=run.group_id, standing__position=position)
-    return next(iter(rivals.select_related("implementation", "standing")), None)
+    return next(iter(runs_placed(run.group_id, position, position)), None)

@@ -1,6 +1,8 @@
 """Finds things by the references that people and programs use."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from django.db.models import Q
@@ -56,9 +58,14 @@ def find_group(key: str) -> ComparisonGroup:
     raise NotFound("No comparison group has that key.")
 
 
+@cache
+def _newest_with_slug(model: Any) -> Callable[[str], list[Any]]:
+    return prepared(lambda slug: model.objects.filter(slug=slug).order_by("-id")[:1])
+
+
 def by_slug(model: Any, slug: str) -> Any:
     """The row with that slug now or formerly, or None."""
-    for row in model.objects.filter(slug=slug).order_by("-id")[:1]:
+    for row in _newest_with_slug(model)(slug):
         return row
     former = SlugRedirect.objects.filter(kind=model._meta.model_name, slug=slug)
     return model.objects.filter(id__in=former.values("target_id")).first()

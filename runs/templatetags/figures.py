@@ -1,5 +1,6 @@
 """Filters for figures, dates and links. Built in, so templates need not load them."""
 
+import html
 from datetime import datetime
 from typing import Any
 
@@ -99,12 +100,30 @@ def evidence_badge(run: Any, prefix: str = "") -> str:
 
 
 @register.filter
-def cells(sizes: list[int | None]) -> str:
-    """A row of integers; a template loop over a large suite's cells would dominate its page."""
-    return mark_safe("".join(f"<td>{'–' if size is None else int(size)}</td>" for size in sizes))
-
-
-@register.filter
 def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
     """In a template, `mapping.items` would find a key that is called `items` first."""
     return list(mapping.items())
+
+
+# A template loop costs several times as much, and these loops would dominate the busiest pages.
+
+
+@register.filter
+def cells(values: list[Any]) -> str:
+    texts = ("–" if value is None else str(value) for value in values)
+    return mark_safe("".join(f"<td>{html.escape(text)}</td>" for text in texts))
+
+
+@register.filter
+def tick_marks(places: list[float]) -> str:
+    line = '<line class="tick" x1="{0:g}%" x2="{0:g}%" y1="28" y2="44"/>'
+    return mark_safe("".join(map(line.format, places)))
+
+
+@register.filter
+def argument_rows(arguments: list[tuple[str, ...]]) -> str:
+    row = (
+        '<tr><td class="tight"><code>{1}</code></td><td>{0}</td><td class="tight">{2}</td>'
+        '<td class="tight"><code>{3}</code> <span class="unit">{4}</span></td></tr>'
+    )
+    return mark_safe("\n".join(row.format(*map(html.escape, each)) for each in arguments))

@@ -2,19 +2,19 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from runs.models import Run
 from runs.policy.units import format_value
 from runs.queries.comparison import FEWEST, MOST, Aligned, Comparison, find_runs
 from runs.queries.fields import label_of, text_of
-from runs.queries.groups import ranked_runs
+from runs.queries.groups import runs_placed
 from runs.queries.lookup import NotFound, Withdrawn, find_run
 from runs.views.rendering import render_page, tombstone
 from runs.views.strip_chart import Mark, axis_caption, axis_over
 from runs.views.tables import Address, table_response, wants_table
 
+SUGGESTIONS = 4
 _ABOUT: dict[str, Callable[[Run], Any]] = {
     "Operation": lambda run: run.operation_name,
     "Metric": lambda run: run.group.metric_label,
@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 
 def compare_url(runs: list[Run]) -> str:
-    return reverse("compare", query=[("run", run.hex) for run in runs])
+    return "/compare" + "".join(f"{'&' if n else '?'}run={run.hex}" for n, run in enumerate(runs))
 
 
 def _row(field: Aligned, label: str = "") -> Row:
@@ -120,7 +120,8 @@ def compare_page(request: HttpRequest) -> HttpResponse:
 def _comparison_context(runs: list[Run]) -> dict[str, Any]:
     comparison = Comparison(runs)
     best = comparison.ranked[0] if comparison.gap else None
-    rivals = ranked_runs(runs[0].group).exclude(id__in=[run.id for run in runs])
+    best_placed = runs_placed(runs[0].group_id, 1, len(runs) + SUGGESTIONS)
+    rivals = [rival for rival in best_placed if rival not in runs][:SUGGESTIONS]
     return {
         "comparison": comparison if len(runs) >= FEWEST else None,
         "same_group": comparison.same_group,
@@ -131,10 +132,7 @@ def _comparison_context(runs: list[Run]) -> dict[str, Any]:
         ],
         "chart": _chart(comparison.ranked) if best else None,
         "sections": _sections(comparison),
-        "suggestions": [
-            (rival, compare_url([*runs, rival]))
-            for rival in rivals.order_by("standing__position")[:4]
-        ],
+        "suggestions": [(rival, compare_url([*runs, rival])) for rival in rivals],
     }
 
 

@@ -108,3 +108,14 @@ def test_the_primary_value(statistic, latency, value):
     assert (
         primary_of({"timing": {"primaryStatistic": statistic, "latencyNs": latency}}).value == value
     )
+
+
+@given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 5))), st.randoms())
+def test_lead_changes_do_not_depend_on_the_order_of_arrival(figures, random):
+    runs = [Contender(n, value, observed=day) for n, (value, day) in enumerate(figures)]
+    expected = []
+    for run in sorted(runs, key=lambda run: (run.observed, run.value, run.id)):
+        if not expected or run.value < expected[-1].value:
+            expected.append(run)
+    random.shuffle(runs)
+    assert lead_changes(runs, True) == expected
