@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from runs.actions.bulk import chunked, insert
@@ -54,22 +54,31 @@ def retract_import(batch: Import, *, actor: str, reason: str) -> int:
 def reinstate_import(batch: Import, *, actor: str, reason: str) -> int:
     """Runs that were retracted for reasons of their own stay retracted."""
     with writing():
-        changed = reinstate(
-            batch.runs.filter(retracted_with_import=True), actor=actor, reason=reason
-        )
+        own = batch.runs.filter(retracted_with_import=True)
+        # A fuller copy that came later took over the retraction, with its time.
+        heirs = _with_copies(own).filter(retracted_at__in=own.values("retracted_at"))
+        changed = reinstate(heirs, actor=actor, reason=reason)
         if changed:
             audit(actor=actor, action="import reinstated", subject=batch, reason=reason)
     return changed
 
 
+def _with_copies(runs: Runs) -> Runs:
+    """One measurement may be held twice: alone, and again with its definition or solution."""
+    origins = runs.exclude(origin="").values("origin")
+    return Run.objects.filter(Q(id__in=runs.values("id")) | Q(origin__in=origins))
+
+
 def withdraw(runs: Runs, *, actor: str, reason: str) -> int:
     reason = required(reason)
     state = {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}
-    return _correct(runs.filter(withdrawn_at=None), "withdrawn", actor, reason, **state)
+    return _correct(
+        _with_copies(runs).filter(withdrawn_at=None), "withdrawn", actor, reason, **state
+    )
 
 
 def undo_withdrawal(runs: Runs, *, actor: str, reason: str) -> int:
-    withdrawn = runs.filter(withdrawn_at__isnull=False)
+    withdrawn = _with_copies(runs).filter(withdrawn_at__isnull=False)
     state = {"withdrawn_at": None, "withdrawal_reason": ""}
     return _correct(withdrawn, "withdrawal undone", actor, required(reason), **state)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db.models import F, FloatField, Func
+from django.db.models import Exists, F, FloatField, Func, OuterRef
 
 from runs.actions.bulk import chunked, id_list, insert, raw_rows, update
 from runs.actions.flags import Findings, store_findings
@@ -76,12 +76,15 @@ class Ranking:
 def ranking_of(group_ids: Sequence[int]) -> Ranking:
     contenders, result = contenders_in(group_ids), Ranking()
     groups = ComparisonGroup.objects.filter(id__in=group_ids)
-    for group_id, metric, band in groups.values_list("id", "metric", "protocol__noise_band"):
+    is_native = Exists(Run.objects.listed().filter(group=OuterRef("id"), source_native=True))
+    for group_id, metric, band, native in groups.values_list(
+        "id", "metric", "protocol__noise_band", is_native
+    ):
         runs, unit = contenders[group_id], metric.rpartition(":")[2]
         lower, band = lower_is_better(unit), DEFAULT_NOISE_BAND if band is None else band
         ranked = result.ranked[group_id] = rank(runs, lower)
         leaders = lead_changes(runs, lower)
-        result.summaries.append(_summary(group_id, ranked, leaders))
+        result.summaries.append(_summary(group_id, ranked, leaders) | {"source_native": native})
         result.records += [_record(group_id, *pair) for pair in records(leaders, band)]
         if finding := far_ahead(ranked, unit):
             result.findings[ranked[0][1].id, finding.code] = (group_id, finding)

@@ -96,7 +96,12 @@ def _judge(run: Run, runner: Runner, upload: Upload) -> Rerun:
         ) is not None and 0 < value < 1e300:
             rerun.samples.append(value)
     rerun.mismatches |= _hardware(run, upload.machine["devices"])
+    names = (runner.hardware.name, run.hardware_name)
+    if hardware_mismatch(*names) == hardware_mismatch(*reversed(names)) == "hardware":
+        rerun.mismatches["hardware"] = f"a runner approved for {runner.hardware}"
     digests = [result["run"].digest for result in chosen]
+    if run.digest in digests:
+        raise Refused("That is the listed run itself, not a new measurement of it.")
     who = [runner.registered_at.isoformat(), *runner.identity]
     when = "" if digests else rerun.at.date().isoformat()
     rerun.fingerprint = digest_of([run.digest, who, when, digests, upload.failure, upload.machine])
@@ -105,7 +110,7 @@ def _judge(run: Run, runner: Runner, upload: Upload) -> Rerun:
 
 
 def record_rerun(run: Run, runner: Runner, upload: Upload) -> Rerun:
-    if run.status != "passed" or run.hardware is None:
+    if run.rerun_obstacle:
         raise Refused(f"This run cannot be rerun. {run.rerun_obstacle}")
     rerun = _judge(run, runner, upload)
     with writing():

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ from runs.models import (
 )
 
 _LINE, _RUN = TypeAdapter(catalog_rows.Line), TypeAdapter(catalog_rows.RunRow)
+# A site must accept its own export, whose logs may be long and may compress very well.
+_LIFTED = {"expansion_ratio": 10**6, "line_bytes": 2**31}
 
 
 def restore(inputs: Sequence[Input], *, actor: str, progress: Progress = no_progress) -> Report:
@@ -50,7 +53,7 @@ def restore(inputs: Sequence[Input], *, actor: str, progress: Progress = no_prog
         _require_empty_site()
         if len(inputs) != 1:
             raise InvalidInput.at("--restore", "takes one export")
-        with Bundle(ReadOptions(limits=settings.LIMITS)) as bundle:
+        with Bundle(ReadOptions(limits=replace(settings.LIMITS, **_LIFTED))) as bundle:
             with tempfile.TemporaryDirectory(prefix="kernelindex-") as scratch:
                 for file in Unpacker(bundle, Path(scratch)).files_in(*inputs[0]):
                     _read(file, bundle, progress)

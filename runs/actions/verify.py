@@ -31,10 +31,12 @@ from runs.models import (
     Protocol,
     Record,
     Run,
+    RunArtifact,
     Standing,
     Workload,
 )
 from runs.policy.environments import device_of
+from runs.policy.evidence import artifact_refs
 from runs.policy.groups import GroupIdentity
 from runs.policy.names import slugify
 from runs.policy.plausibility import OUTLIER
@@ -50,11 +52,11 @@ _MODELS: dict[Any, tuple[str, ...]] = {
     Environment: (kinds.ENVIRONMENT,),
     Run: (kinds.RUN,),
 }
-# Each state's column, the event that sets it and the one that clears it.
+# Each state's column, the events that set and clear it, and the column of its reason.
 _CORRECTIONS = {
-    "retracted_at": ("retracted", "reinstated"),
-    "withdrawn_at": ("withdrawn", "withdrawal undone"),
-    "superseded_by_id": ("superseded", "supersession undone"),
+    "retracted_at": ("retracted", "reinstated", "retraction_reason"),
+    "withdrawn_at": ("withdrawn", "withdrawal undone", "withdrawal_reason"),
+    "superseded_by_id": ("superseded", "supersession undone", ""),
 }
 
 
@@ -109,6 +111,14 @@ def _context() -> Differences:
                     "operation_id": operations.get(row.operation_digest)
                 }
                 yield from _compare(f"{model._meta.verbose_name} {row.digest}", row, expected)
+    for page in pages(Operation.objects.select_related("manifest")):
+        for row in page:
+            yield from _compare(f"operation {row.digest}", row, {"family": row.spec["family"]})
+    for page in pages(Protocol.objects.select_related("manifest")):
+        for row in page:
+            harness = row.spec["harness"]
+            stated = {"harness": harness["name"], "harness_version": harness.get("version", "")}
+            yield from _compare(f"protocol {row.digest}", row, stated)
     for page in pages(Environment.objects.select_related("manifest", "hardware")):
         for row in page:
             # Either the device table's name, or the one it had before the table knew it.
@@ -136,22 +146,30 @@ def _runs() -> Differences:
             )
             if run.group.identity != GroupIdentity.of(run.spec, primary):
                 yield f"run {run.digest}: it is in the wrong group"
+        yield from _artifact_refs(page)
         yield from _corrections(page)
         yield from _trust({run.id: run for run in page})
 
 
-def _corrections(runs: list[Run]) -> Differences:
-    events = AuditEvent.objects.filter(run__in=runs).order_by("id").values_list("run_id", "action")
-    latest = {
-        (run, column): action
-        for run, action in events
-        for column, pair in _CORRECTIONS.items()
-        if action in pair
+def _artifact_refs(runs: list[Run]) -> Differences:
+    stored = set(RunArtifact.objects.filter(run__in=runs).values_list("run__manifest_id", "digest"))
+    named = {
+        (run.digest, ref["digest"]) for run in runs for ref in artifact_refs(run.spec).values()
     }
-    for run in runs:
-        for column, (sets, _) in _CORRECTIONS.items():
-            if (getattr(run, column) is not None) != (latest.get((run.id, column)) == sets):
+    for run_digest, digest in sorted(stored ^ named):
+        yield f"run {run_digest}: its link to artifact {digest} does not match its manifest"
+
+
+def _corrections(runs: list[Run]) -> Differences:
+    events = list(AuditEvent.objects.filter(run__in=runs).order_by("id"))
+    for column, (sets, clears, reason_column) in _CORRECTIONS.items():
+        latest = {event.run_id: event for event in events if event.action in (sets, clears)}
+        for run in runs:
+            event = latest.get(run.id)
+            if (getattr(run, column) is not None) != (event is not None and event.action == sets):
                 yield f"run {run.digest}: whether it is {sets} does not match its history"
+            elif event and event.action == sets and reason_column:
+                yield from _compare(f"run {run.digest}", run, {reason_column: event.reason})
 
 
 def _flags(flags: Any, findings: Findings) -> Differences:

@@ -18,6 +18,8 @@ class Artifact(models.Model):
     license = models.TextField("licence", blank=True)
     has_content = models.BooleanField(default=False)
     content = models.TextField(blank=True)
+    # On a restored site: its content was not public, so must not be when it is imported again.
+    withheld = models.BooleanField(default=False, editable=False)
     released = models.BooleanField(default=False, help_text="Whether the public may read it.")
 
     def __str__(self) -> str:

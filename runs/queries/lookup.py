@@ -36,8 +36,9 @@ def find_run(ref: str) -> Run:
     found = _by_digest(f"sha256:{ref}") if re.fullmatch("[0-9a-f]{64}", ref) else []
     found = found or list(Run.objects.with_setup().matching(ref)[:2])
     if not found:
-        if tombstone := Tombstone.objects.filter(digest=f"sha256:{hex_of(ref.lower())}").first():
-            raise Withdrawn(tombstone)
+        if re.fullmatch("[0-9a-f]{8,64}", digits := hex_of(ref.lower())):
+            for tombstone in Tombstone.objects.filter(digest__startswith=f"sha256:{digits}"):
+                raise Withdrawn(tombstone)
         raise NotFound(f"No run goes by {shown(ref)}. Give its digest, or 8 or more digits of it.")
     if len(found) > 1:
         raise NotFound(f"Several runs start with {shown(ref)}. Give more digits.")

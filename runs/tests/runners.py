@@ -2,6 +2,7 @@
 
 from runs.actions.runners import issue_token
 from runs.models import Runner
+from runs.tests import samples
 
 
 def approve(hardware, operator="Example Lab", host="rack-1"):
@@ -21,3 +22,9 @@ def upload(client, token, run, *results, device="NVIDIA B200", failure=""):
     return client.post(
         f"/api/v1/runs/{run.hex}/reruns", body, content_type="application/json", headers=headers
     )
+
+
+def rerunnable(name="plain", ns=6000, **options):
+    """A `samples.result` whose source code is public."""
+    code = samples.implementation(name, projectRevision={"repository": "https://example.org/k"})
+    return samples.result(name, ns, impl=code, **options)

@@ -30,7 +30,9 @@ def methodology(request: HttpRequest) -> HttpResponse:
 @require_safe
 def advisory_list(request: HttpRequest) -> HttpResponse:
     page = requested_page(request, Advisory.objects.select_related("operation"), ("-id",))
-    return render_page(request, "trust/advisories.html", {"page": page}, partials=["results"])
+    return render_page(
+        request, "trust/advisories.html", {"page": page}, partials=["results"], json=True
+    )
 
 
 @require_safe
@@ -38,7 +40,7 @@ def advisory_page(request: HttpRequest, number: int) -> HttpResponse:
     advisory = get_object_or_404(Advisory.objects.select_related("operation"), id=number)
     exposed = Run.objects.listed().with_context().filter(exposures__advisory=advisory)
     context = {"advisory": advisory, "page": requested_page(request, exposed, ("-id",))}
-    return render_page(request, "trust/advisory.html", context, partials=["results"])
+    return render_page(request, "trust/advisory.html", context, partials=["results"], json=True)
 
 
 class AdvisoryFeed(Feed):
@@ -80,4 +82,4 @@ def implementation_comparison(request: HttpRequest) -> HttpResponse:
             tables.append((series, series.cases[:room]))
             room = max(room - len(series.cases), 0)
         context |= {"result": result, "tables": tables}
-    return render_page(request, "trust/implementations.html", context)
+    return render_page(request, "trust/implementations.html", context, json=bool(first and second))

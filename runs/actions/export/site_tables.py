@@ -208,6 +208,13 @@ SITE_TABLES = {
         "file_name has_content released content",
         "digest",
     ),
+    "site_hidden_artifacts": SiteTable(
+        Artifact,
+        lambda: public.artifacts().filter(Q(has_content=True) | Q(withheld=True), released=False),
+        "withheld",
+        "digest",
+        masks={"withheld": Value(True)},
+    ),
     "site_withdrawals": SiteTable(
         Tombstone,
         lambda: Run.objects.filter(withdrawn_at__isnull=False),

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Count, Q
+
+from runs.actions.export.public import withdrawn_implementations
 from runs.actions.publish.matching import RunEntry, match_runs
-from runs.actions.publish.naming import inferred_project, project_ids
 from runs.actions.publish.run_rows import source_slug
 from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
 from runs.importers.entries import AS_PUBLISHED, Details, Entry, RunDetails, SourceInfo
@@ -12,7 +14,18 @@ from runs.importers.sources import BUILT_IN, LOCAL
 from runs.manifests import kinds
 from runs.manifests.manifest import envelope
 from runs.manifests.problems import Where
-from runs.models import Artifact, ComparisonGroup, Implementation, Manifest, Run, Source, Workload
+from runs.models import (
+    Artifact,
+    ComparisonGroup,
+    Implementation,
+    Manifest,
+    Run,
+    RunArtifact,
+    Source,
+    Workload,
+)
+from runs.policy.evidence import artifact_refs
+from runs.policy.names import slugify
 
 LEADERBOARD = "leaderboard"
 _WAITING: dict[tuple[str, ...], list[tuple[Any, str]]] = {
@@ -34,6 +47,10 @@ def confine(bundle: Bundle, community: SourceInfo) -> None:
     _confine_runs(bundle, community)
     _confine_projects(bundle, community)
     _refuse_filling_in(bundle)
+    for entry in list(bundle.each(kinds.IMPLEMENTATION)):
+        code = entry.manifest.spec.get("source", {}).get("contentDigest", "")
+        if code and withdrawn_implementations().filter(source_digest=code).exists():
+            _refuse(bundle, entry, "would make public again what was withdrawn")
     for entry in list(bundle.each(kinds.OPERATION)):
         held = Manifest.objects.filter(digest=entry.manifest.digest).exists()
         _rewrite(bundle, entry, Details() if held else replace(entry.details, slug=""))
@@ -80,6 +97,17 @@ def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool) -> str:
     )
     if Run.objects.filter(group__in=groups, source__kind=LEADERBOARD).exists():
         return "would join a leaderboard's group"
+    if "sourceNative" in spec and groups.filter(source_native=False, size__gt=0).exists():
+        return "would make a strict group source-native, and so change its ties"
+    logs = [ref["digest"] for ref in artifact_refs(spec).values()]
+    unlisted_logs = (
+        RunArtifact.objects.filter(digest__in=logs)
+        .values("digest")
+        .annotate(listed=Count("id", filter=Q(run__withdrawn_at=None)))
+    )
+    withdrawn_code = withdrawn_implementations().filter(manifest=spec["implementationDigest"])
+    if unlisted_logs.filter(listed=0).exists() or withdrawn_code.exists():
+        return "would make public again what was withdrawn"
     return ""
 
 
@@ -103,29 +131,21 @@ def _confine_runs(bundle: Bundle, community: SourceInfo) -> None:
 
 
 def _confine_projects(bundle: Bundle, community: SourceInfo) -> None:
-    """An implementation that names someone else's project goes under the submitter's own."""
-
-    def is_anothers(slug: str) -> bool:
-        held = project_ids([slug]).get(slug)
-        own_runs = Run.objects.filter(project=held, source__slug=community.slug)
-        return held is not None and slug != community.slug and not own_runs.exists()
-
-    projects = list(bundle.each(kinds.PROJECT))
-    only_project = projects[0].details.slug if len(projects) == 1 else ""
-    for entry in projects:
-        if project_ids([entry.details.slug]):
-            bundle.spool.remove(kinds.PROJECT, entry.details.slug)
+    """A submitter's projects carry their name, so none can be or pass for another's."""
+    named = {entry.details.slug: entry.manifest.spec for entry in bundle.each(kinds.PROJECT)}
+    only_project = next(iter(named)) if len(named) == 1 else ""
+    for slug in named:
+        bundle.spool.remove(kinds.PROJECT, slug)
     for entry in list(bundle.each(kinds.IMPLEMENTATION)):
-        named = entry.details.project_slug or only_project
-        slug = named or inferred_project(entry.manifest)[0]
-        if not named or is_anothers(slug):
-            if named:
-                bundle.warn(
-                    f"The project {slug} is not yours, so this is filed under your own name."
-                )
-            slug = community.slug
-            own = envelope(kinds.PROJECT, {"name": community.name}, {"name": slug})
-            bundle.add(own, Where("submitter"), details=Details(slug))
+        if Manifest.objects.filter(digest=entry.manifest.digest).exists():
+            _rewrite(bundle, entry, Details())
+            continue
+        slug, spec = community.slug, {"name": community.name}
+        if (stated := entry.details.project_slug or only_project) in named:
+            slug = slugify(f"{community.slug} {stated}")
+            spec = named[stated] | {"name": f"{named[stated]['name']}, by {community.name}"}
+        own = envelope(kinds.PROJECT, spec, {"name": slug})
+        bundle.add(own, Where("submitter"), details=Details(slug))
         _rewrite(bundle, entry, Details(name=entry.details.name, project_slug=slug))
 
 

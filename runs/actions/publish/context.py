@@ -218,4 +218,5 @@ def store_artifacts(artifacts: list[ArtifactInfo]) -> None:
     for info in artifacts:
         if info.digest in held and info.content is not None:
             filled = {k: v for k, v in _artifact_columns(info).items() if v and k != "digest"}
-            Artifact.objects.filter(digest=info.digest, has_content=False).update(**filled)
+            if Artifact.objects.filter(digest=info.digest, has_content=False).update(**filled):
+                Artifact.objects.filter(digest=info.digest, withheld=True).update(released=False)

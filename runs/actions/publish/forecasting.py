@@ -66,13 +66,10 @@ class _Forecaster:
 
     def take(self, entries: list[RunEntry]) -> None:
         matches = match_runs(entries)
-        retracting = {
-            run_id for entry, run_id in matches.known if run_id and entry.details.retraction_reason
-        }
         leaving = [run.id for runs in matches.replaces.values() for run in runs]
-        leaving += Run.objects.filter(id__in=retracting, retracted_by_source=False).values_list(
-            "id", flat=True
-        )
+        leaving += Run.objects.filter(
+            id__in=matches.retractions, retracted_by_source=False
+        ).values_list("id", flat=True)
         for run in Run.objects.filter(id__in=leaving).select_related("group"):
             self.changes[run.group.identity].leaving.add(run.id)
         for entry in matches.new:

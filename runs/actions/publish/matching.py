@@ -17,13 +17,24 @@ class Matches:
     new: list[RunEntry] = field(default_factory=list)
     # Each with the id of the run that is held, or None for a tombstone or a repeat in the batch.
     known: list[tuple[RunEntry, int | None]] = field(default_factory=list)
+    also_retracted: list[tuple[RunEntry, int]] = field(default_factory=list)
     # New runs that are fuller copies of held ones, by digest.
     replaces: dict[str, list[Run]] = field(default_factory=dict)
+
+    @property
+    def retractions(self) -> dict[int, RunEntry]:
+        """By the id of the held run that each retracts."""
+        pairs = [*self.known, *self.also_retracted]
+        return {run: entry for entry, run in pairs if run and entry.details.retraction_reason}
 
 
 def match_runs(entries: list[RunEntry]) -> Matches:
     held = ids_by(Run, "manifest_id", (entry.manifest.digest for entry in entries))
-    origins = {e.details.origin for e in entries if e.manifest.digest not in held} - {""}
+    origins = {
+        entry.details.origin
+        for entry in entries
+        if entry.manifest.digest not in held or entry.details.retraction_reason
+    } - {""}
     same_origin = defaultdict(list)
     for run in Run.objects.filter(origin__in=origins).order_by("-completeness", "id"):
         same_origin[run.origin].append(run)
@@ -36,6 +47,9 @@ def match_runs(entries: list[RunEntry]) -> Matches:
         twins = same_origin.get(details.origin, [])
         thinner = [run for run in twins if run.completeness < details.completeness]
         as_published = details.completeness == AS_PUBLISHED
+        if details.retraction_reason and not as_published:
+            # A tool's row stands for the measurement, so its retraction reaches every copy.
+            matches.also_retracted += [(entry, run.id) for run in twins]
         if digest in held:
             matches.known.append((entry, held[digest]))
         elif withdrawn & {digest, details.origin}:

@@ -123,6 +123,14 @@ def implementation_slugs(
         for e in entries
         if not e.details.slug
     }
+    renames = SlugRedirect.objects.filter(kind="implementation", slug__in=set(made.values()))
+    for former, target in renames.values_list("slug", "target_id"):
+        renamed = Implementation.objects.get(id=target)
+        made |= {
+            d: renamed.slug
+            for d, slug in made.items()
+            if (slug, project_of[d][0]) == (former, renamed.project_id)
+        }
     held = Implementation.objects.filter(slug__in=set(made.values()))
     owners = dict(held.values_list("slug", "project").distinct())
     for digest, slug in made.items():

@@ -8,6 +8,7 @@ from runs.actions.bulk import chunked, ids_by
 from runs.actions.publish.community import confine
 from runs.actions.publish.matching import match_runs
 from runs.actions.publish.report import SUBJECTS, Report
+from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.importers.bundle import Bundle
 from runs.importers.entries import Entry, SourceInfo
 from runs.importers.options import Progress, no_progress
@@ -43,6 +44,7 @@ def plan(
     """With `community`, the batch has only a community submission's rights."""
     if community:
         confine(bundle, community)
+    leave_out_withdrawn(bundle)
     report = Report(skipped=bundle.skipped, warnings=bundle.warnings)
     total, done = bundle.count(*kinds.SPECS), 0
     for subject, shelves in SUBJECTS.items():
@@ -69,12 +71,9 @@ def _count_runs(entries: list[Entry[Any]], report: Report) -> None:
     matches = match_runs(entries)
     report.new["runs"] += len(matches.new)
     report.superseded += sum(map(len, matches.replaces.values()))
-    to_retract = [
-        run_id for entry, run_id in matches.known if run_id and entry.details.retraction_reason
-    ]
     report.retracted += sum(bool(entry.details.retraction_reason) for entry in matches.new)
     report.retracted += Run.objects.filter(
-        id__in=to_retract, retracted_at=None, retracted_by_source=False
+        id__in=matches.retractions, retracted_at=None, retracted_by_source=False
     ).count()
 
 

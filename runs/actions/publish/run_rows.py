@@ -135,6 +135,4 @@ def run_rows(entries: list[RunEntry], batch: Import) -> list[dict[str, Any]]:
             completeness=entry.details.completeness,
         )
         rows.append(row)
-    native = {row["group_id"] for row in rows if row["source_native"]}
-    ComparisonGroup.objects.filter(id__in=native, source_native=False).update(source_native=True)
     return rows

@@ -40,6 +40,9 @@ class RunWriter:
         insert(RunArtifact, refs)
         known = [(entry, run_id) for entry, run_id in matches.known if run_id]
         self._store_details(new + known)
+        retracted = {run_id: entry for entry, run_id in new if entry.details.retraction_reason}
+        for run_id, entry in (retracted | matches.retractions).items():
+            self._retract(entry, run_id)
         for digest, thinner in matches.replaces.items():
             for run in thinner:
                 self._replace(run, ids[digest])
@@ -54,8 +57,6 @@ class RunWriter:
         for entry, run_id in runs:
             if entry.details.supersedes:
                 self.successors[entry.details.supersedes] = run_id
-            if entry.details.retraction_reason:
-                self._retract(entry, run_id)
 
     def _mark_suspicious(self, known: list[tuple[RunEntry, int]]) -> None:
         for entry, run_id in known:

@@ -67,6 +67,8 @@ def _result(row: Row, disposition: str, file_is_verified: bool) -> Result:
         for key, value in arguments.items()
         if not _CHOSEN_AT_LAUNCH.fullmatch(key) and not _BUILT_IN.fullmatch(key)
     }
+    if arguments.get("gemm_kind", "gemm").lower() not in ("gemm", "universal"):
+        work["gemm_kind"] = arguments["gemm_kind"]  # Sparse or grouped is other work.
     # They scale the result; a whole number there is not a size.
     scales: dict[str, str] = {key: work.pop(key) for key in ("alpha", "beta") if key in work}
     verified = file_is_verified if disposition == "failed" else disposition != "not_verified"

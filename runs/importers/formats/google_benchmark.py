@@ -11,11 +11,13 @@ from runs.importers.results.builder import Builder, Method, Result
 from runs.importers.results.facts import PROVENANCE, fact
 from runs.importers.results.figures import Figure, nanoseconds
 from runs.importers.results.nodes import Node, documents, json_with_keys
-from runs.importers.results.spelling import known_unit
+from runs.importers.results.spelling import known_unit, token
 
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _SETTINGS = {"min_time", "min_warmup_time", "iterations", "repeats"}
 _CLOCKS = {"real_time", "manual_time", "process_time"}
+_OWN_NUMBERS = {"iterations", "real_time", "cpu_time", "threads", "repetitions"}
+_OWN_NUMBERS |= {"repetition_index", "family_index", "per_family_instance_index"}
 # A slash inside a template's brackets belongs to the name.
 _SEPARATOR = re.compile(r"/(?![^<>]*>)")
 
@@ -57,10 +59,22 @@ def _figure(rows: list[Node]) -> Figure:
     return Figure(statistics.fmean(times), "ns", "mean", len(times), others)
 
 
+def _counters(rows: list[Node]) -> dict[str, float]:
+    """Rates and the user's own counters, as means over the repetitions."""
+    values = defaultdict(list)
+    for key, node in (pair for row in rows for pair in row.pairs()):
+        is_counter = key not in _OWN_NUMBERS and type(node.value) in (int, float)
+        if is_counter and (value := node.amount()) is not None:
+            values[token(key)].append(value)
+    return {name: statistics.fmean(each) for name, each in values.items()}
+
+
 def _cpu(context: Node, bundle: Bundle) -> str:
     if named := fact(bundle, "cpu"):
         return named.text()
-    figures = {"threads": context["num_cpus"].amount(), "MHz": context["mhz_per_cpu"].amount()}
+    # The clock is measured at start-up, and differs a little from one run to the next.
+    clock = round(context["mhz_per_cpu"].amount() or 0, -2)
+    figures = {"threads": context["num_cpus"].amount(), "MHz": clock}
     return ", ".join(["Unnamed CPU", *(f"{n:g} {what}" for what, n in figures.items() if n)])
 
 
@@ -86,7 +100,7 @@ def _result(name: str, failed: bool, rows: list[Node], context: Node, bundle: Bu
         gpu=gpu,
         cpu=_cpu(context, bundle),
         date=context["date"],
-        metrics={"iterations": sum(iterations) or None},
+        metrics={"iterations": sum(iterations) or None} | ({} if failed else _counters(rows)),
         log=rows[0]["error_message"].content(),
     )
 

@@ -10,7 +10,7 @@ from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Res
 from runs.importers.results.facts import PROVENANCE, fact
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, documents, json_with_keys
-from runs.importers.results.spelling import stated, token
+from runs.importers.results.spelling import names_a_device, stated, token
 
 _STATISTICS = {"mean": "mean", "std": "stddev", "minimum": "min", "maximum": "max"}
 _STATISTICS |= {"p25": "q1", "p75": "q3"}
@@ -63,7 +63,9 @@ def _result(row: Node, report: Node) -> Result:
         implementation = str(parameters.pop(chosen))
     stats, extra, options = row["stats"], row["extra_info"], row["options"]
     others = {statistic: stats[key].amount() for statistic, key in _STATISTICS.items()}
-    device = (extra["gpu"] or extra["gpu_name"] or extra["device_name"]).text("")
+    said = [extra[key] for key in ("gpu", "gpu_name", "device_name", "device")]
+    places = [each.text("") for each in said if isinstance(each.value, str)]
+    on_cpu = "cpu" in [each.lower() for each in (*places, str(parameters.get("device")))]
     return Result(
         row.where,
         row["group"].text(function),
@@ -83,9 +85,9 @@ def _result(row: Node, report: Node) -> Result:
             Figure(stats["median"].positive(), "s", "median", stats["rounds"].count(), others)
         ],
         comparator=token(extra["comparator"].text(UNCHECKED)),
-        gpu=device,
+        gpu="" if on_cpu else next(filter(names_a_device, places), ""),
         cpu=_cpu(report["machine_info"]),
-        ran_on_cpu=extra["device"].value == "cpu",
+        ran_on_cpu=on_cpu,
         software=_software(report["machine_info"], extra),
         date=report["datetime"],
     )

@@ -14,6 +14,7 @@ from runs.importers.results.nodes import Node
 from runs.importers.results.tables import Row, Table, find_header, key_of
 from runs.manifests.kinds.run import STATUSES
 from runs.manifests.problems import InvalidInput, printable
+from runs.policy.units import UNITS
 from runs.policy.workloads import UNKNOWN
 
 # Each column, with the other headings that it may have.
@@ -31,6 +32,7 @@ COLUMNS = {
     "samples": "sample_count",
     "status": "",
     "checked": "",
+    "correct": "is_correct correctness",
     "project": "",
     "version": "",
     "repository": "",
@@ -67,9 +69,26 @@ _EXAMPLE = {
 TEMPLATE = f"{','.join(COLUMNS)}\r\n{','.join(_EXAMPLE.get(name, '') for name in COLUMNS)}\r\n"
 
 
+def _as_value(key: str) -> tuple[str, str]:
+    """`mean_ms` and `median_time` are the value, and name its statistic."""
+    match = re.fullmatch(r"(mean|avg|average|median|p50)(?:_(?:latency|time|runtime))?(_.+)?", key)
+    if match and (not match[2] or spelling.known_unit(match[2])):
+        return f"value{match[2] or ''}", _STATISTICS[match[1]]
+    return key, ""
+
+
+def _is_figure(key: str) -> bool:
+    """Such as `TFLOPS`, `bandwidth_gb_s` or `speedup`: another result, not part of the case."""
+    words = key.split("_")
+    units = {spelling.known_unit("_".join(words[start:])) for start in range(len(words))}
+    is_rate = any(not UNITS[unit].lower_is_better for unit in units if unit)
+    is_time = len(words) > 1 and bool(units & {"ns", "us", "ms"})
+    return is_rate or is_time or "speedup" in words
+
+
 def _meaning(key: str) -> tuple[str, str]:
     """A heading's column, and the unit in a heading such as `Time (ms)`."""
-    key = re.sub("[µμ]", "u", key)
+    key = _as_value(re.sub("[µμ]", "u", key))[0]
     for word, name in _BY_HEADING.items():
         may_have_unit = name in ("value", "std") and key.startswith(f"{word}_")
         if may_have_unit and (unit := spelling.known_unit(key.removeprefix(word))):
@@ -87,17 +106,22 @@ class Columns:
     keys: dict[str, str]
     units: dict[str, str]
     parameters: list[str]
+    figures: list[str]
 
     @classmethod
     def of(cls, table: Table) -> "Columns":
-        columns = cls({}, {}, [])
+        columns = cls({}, {}, [], [])
         for key, heading in table.headings.items():
             name, unit = _meaning(key)
+            if name == "value" and name in columns.keys and _as_value(key)[1]:
+                name = ""  # A median beside a mean: the first is the one that is ranked.
             if name in columns.keys:
                 message = f"is a second {name} column, after {columns.keys[name]}; keep one"
                 raise InvalidInput.at(table.where.at(heading), message)
             if name:
                 columns.keys[name], columns.units[name] = key, unit
+            elif _is_figure(key) or _as_value(key)[1]:
+                columns.figures.append(key)
             else:
                 columns.parameters.append(key)
         return columns
@@ -154,7 +178,10 @@ def _result(row: Row, columns: Columns, bundle: Bundle) -> Result:
         raise cell("status").wrong(f"must be one of {', '.join(STATUSES)}")
     if "operation" not in columns.keys and not given("operation"):
         raise missing(bundle, row.where, "operation")
-    statistic = statistic_of(given("statistic"))
+    if status == "passed" and cell("correct") and not cell("correct").flag():
+        status = "incorrect_numerical"
+    headed = _as_value(columns.key("value"))[1]
+    statistic = headed or statistic_of(given("statistic"))
     timer = spelling.token(given("timer").text("harness_reported"))
     return Result(
         row.where,
@@ -164,11 +191,16 @@ def _result(row: Row, columns: Columns, bundle: Bundle) -> Result:
         _parameters(row, columns),
         status=status,
         figures=[_figure(row, columns, statistic, bundle)] if status == "passed" else [],
-        comparator="author_checked" if given("checked").flag() else UNCHECKED,
+        comparator="author_checked" if cell("correct") or given("checked").flag() else UNCHECKED,
         gpu=cell("gpu").text(""),
         software={"cudaToolkit": given("cuda").text(""), "driver": given("driver").text("")},
         date=cell("observed_at"),
         date_order=row.table.date_order(columns.key("observed_at")),
+        metrics={
+            spelling.token(key): row.numeric(key).amount()
+            for key in columns.figures
+            if status == "passed"
+        },
         note=cell("notes").text(""),
     )
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from pathlib import PurePath
 
 from runs.importers.bundle import Bundle
@@ -14,8 +15,10 @@ from runs.importers.results.facts import PROVENANCE, fact, missing, require
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import as_float, as_integer
 from runs.importers.results.tables import Row, Table, find_header, is_numeric, key_of
+from runs.manifests.problems import InvalidInput
 
-_LABELLED = re.compile(r"(.+?) ?[(\[](?:[^()]*\()?([^()\[\]]+)[)\]]{1,2}")
+# The name, then a last bracket that holds the unit, perhaps inside a label of its own.
+_LABELLED = re.compile(r"(.+?) ?(?:\((?:[^()]*\()?([^()]+)\){1,2}|\[([^\[\]]+)\])")
 
 
 def _is_header(keys: list[str], below: list[list[str]]) -> bool:
@@ -39,7 +42,7 @@ def _is_certain(keys: list[str], below: list[list[str]]) -> bool:
 def _series(heading: str) -> tuple[str, str]:
     """Newer files add the plot's label to each name: `Triton (GB/s)`, `Torch (Time (ms))`."""
     match = _LABELLED.fullmatch(heading[:200])
-    unit = spelling.known_unit(match[2]) if match else None
+    unit = spelling.known_unit(match[2] or match[3]) if match else None
     return (match[1], unit) if match and unit else (heading, "")
 
 
@@ -89,6 +92,9 @@ def _read_file(file: InputFile, builder: Builder) -> None:
     axes = _axes(table, bundle)
     if not labelled and not fact(bundle, "unit"):
         return
+    series = [_series(heading) for key, heading in table.headings.items() if key not in axes]
+    if repeated := [name for (name, _), count in Counter(series).items() if count > 1]:
+        raise InvalidInput.at(table.where.at(repeated[0]), "names two columns; rename one")
     for row in table.rows():
         for key in (key for key in table.headings if key not in axes):
             with bundle.collecting():

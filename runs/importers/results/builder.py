@@ -10,7 +10,13 @@ from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
 from runs.importers.results.figures import Figure, measured
 from runs.importers.results.nodes import Node
-from runs.importers.results.spelling import labelled, listed, split_parameters, stated
+from runs.importers.results.spelling import (
+    labelled,
+    listed,
+    names_a_device,
+    split_parameters,
+    stated,
+)
 from runs.importers.results.writer import Writer, placeholder_operation
 from runs.importers.sources import BUILT_IN
 from runs.manifests import kinds
@@ -92,7 +98,8 @@ class Builder:
         if not self.writer.wants(result.benchmark, result.title, *result.other_names):
             return
         self.writer.begin(result.where)
-        gpu = result.gpu or ("" if result.ran_on_cpu else self._fact("gpu"))
+        gpu = result.gpu if names_a_device(result.gpu) else ""
+        gpu = gpu or ("" if result.ran_on_cpu else self._fact("gpu"))
         date = result.date or fact(self.bundle, "observed_at")
         needed = {"gpu": gpu or result.cpu, "observed_at": date}
         if absent := [name for name, value in needed.items() if not value]:

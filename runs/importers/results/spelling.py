@@ -19,6 +19,10 @@ _DTYPES = {
     "float8_e5m2": "fp8_e5m2",
     "float4_e2m1": "fp4_e2m1",
 }
+# A parameter is free text, so it has more spellings than a definition's dtypes.
+_DTYPE_PARAMETERS = _DTYPES | {short: short for short in _DTYPES.values()}
+_DTYPE_PARAMETERS |= {"half": "fp16", "f16": "fp16", "f32": "fp32", "f64": "fp64"}
+_DTYPE_PARAMETERS |= {name: name for name in ("fp8", "fp4", "tf32", "int8", "int32", "int64")}
 _UNIT_WORDS = {
     "ns": "nsec nanosecond nanoseconds",
     "us": "usec microsecond microseconds",
@@ -33,6 +37,13 @@ _UNIT_WORDS = {
     "tops": "top_s",
 }
 _UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
+
+
+def names_a_device(text: str) -> bool:
+    """False for `cuda`, `cuda:0` or a bare index, which say only where in a machine it ran."""
+    return bool(text) and not re.fullmatch(
+        r"(cuda|hip|xpu|gpu|mps)(:\d+)?|\d{1,2}|true|false", text, re.I
+    )
 
 
 def token(name: str) -> str:
@@ -83,7 +94,7 @@ def parameter_text(value: Any) -> str:
     if value.strip().lower() in ("true", "false"):
         return value.strip().lower()
     name = value.strip().removeprefix("torch.")
-    return _DTYPES.get(name.lower(), name)
+    return _DTYPE_PARAMETERS.get(name.lower(), name)
 
 
 def split_parameters(parameters: Mapping[str, Any]) -> tuple[dict[str, int], dict[str, str]]:

@@ -149,11 +149,13 @@ class Table:
             marks = self.decimal_marks
         if len(marks) == 1:
             return next(iter(marks))
-        if own == "." and (self.separator == "," or "," not in self.decimal_marks):
+        # Spreadsheets write semicolons where the comma is the decimal mark.
+        comma_is_likely = self.separator == ";" or "," in self.decimal_marks
+        if own == "." and (self.separator == "," or not comma_is_likely):
             return "."
         raise node.wrong(
             "is ambiguous: its mark may be a decimal comma or point, or may separate thousands. "
-            "Write the numbers with a decimal point and no grouping"
+            "Save the file with commas between cells, decimal points and no grouping"
         )
 
     def date_order(self, key: str) -> str:

@@ -2,8 +2,9 @@ import pytest
 
 from runs.actions import corrections
 from runs.actions.writing import Refused
-from runs.models import Record, Run
+from runs.models import Artifact, Implementation, Record, Run
 from runs.tests import samples as s
+from runs.tests.importers import tool_files as tools
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "Timer was reset"}
@@ -86,3 +87,36 @@ def test_the_query_and_the_rule_agree_on_eligibility():
     only(runs[3]).update(held=True)
     by_rule = [run for run in Run.objects.all() if not run.ineligible_reasons]
     assert by_rule == list(Run.objects.eligible()) == [runs[4]]
+
+
+def test_a_fuller_import_publishes_nothing_of_a_withdrawn_measurement():
+    tools.publish(tools.TRACE)
+    corrections.withdraw(Run.objects.all(), **WHO)
+    held = Implementation.objects.count(), Artifact.objects.count()
+    assert tools.publish(tools.DEFINITION, tools.SOLUTION, tools.TRACE).new["runs"] == 0
+    assert (Implementation.objects.count(), Artifact.objects.count()) == held
+
+
+def test_withdrawal_reaches_every_copy_of_a_measurement():
+    tools.publish(tools.TRACE)
+    tools.publish(tools.DEFINITION, tools.TRACE)
+    current = Run.objects.filter(superseded_by=None)
+    assert (corrections.withdraw(current, **WHO), Run.objects.listed().count()) == (2, 0)
+    assert corrections.undo_withdrawal(current, **WHO) == 2
+
+
+def test_reinstating_an_import_reaches_the_fuller_copy_that_inherited_its_retraction():
+    tools.publish(tools.TRACE)
+    batch = Run.objects.get().batch
+    corrections.retract_import(batch, **WHO)
+    tools.publish(tools.DEFINITION, tools.TRACE)
+    assert not Run.objects.eligible().exists()
+    corrections.reinstate_import(batch, **WHO)
+    assert Run.objects.eligible().count() == 1
+
+
+def test_a_disqualification_in_a_thin_copy_retracts_the_fuller_one():
+    tools.publish(tools.submissions())
+    tools.publish(tools.KERNEL, tools.submissions())
+    tools.publish(tools.submissions({"is_disqualified": True}))
+    assert not Run.objects.eligible().exists()

@@ -23,7 +23,8 @@ from runs.models import Advisory, Artifact, Flag, Import, Manifest, Run, Runner
 from runs.tests import samples as s
 from runs.tests.actions.test_advisories import advise
 from runs.tests.actions.test_plausibility import set_bounds
-from runs.tests.runners import approve, upload
+from runs.tests.importers import tool_files
+from runs.tests.runners import approve, rerunnable, upload
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "a-curators-login", "reason": "Line one\nLine two"}
@@ -39,7 +40,7 @@ def eventful_site(client):
     ingest([STARTER], actor="tests")
     code = {name: f"// {name} code" for name in ("open", "closed")}
     runs = s.publish(
-        *(s.result(f"k{n}", 6000 + 200 * n, day=n + 1) for n in range(6)),
+        *(rerunnable(f"k{n}", 6000 + 200 * n, day=n + 1) for n in range(6)),
         s.result("held", 1),
         s.result("cleared", 50, workload=s.case(16)),
         s.result("bounded", 3000, workload=s.suite()),
@@ -72,8 +73,8 @@ def eventful_site(client):
     trust.set_noise_band(runs[0].group.protocol, 0.02, **WHO)
     advise(harness="sample-bench", observed_from="2026-03-04")
     token = approve(runs[0].hardware)[1]
-    upload(client, token, runs[4], s.result("k4", 6800))
-    upload(client, token, runs[5], s.result("k5", 70_000))
+    upload(client, token, runs[4], rerunnable("k4", 6800))
+    upload(client, token, runs[5], rerunnable("k5", 70_000))
     runners.queue_reruns(only(runs[9]), **WHO)
     return runs
 
@@ -162,6 +163,8 @@ def test_a_damaged_export_restores_nothing(client, tmp_path, damage):
         ("UPDATE runs_run SET retracted_at = NULL", "does not match its history"),
         ("UPDATE runs_standing SET rank = 1", "rank and position"),
         ("UPDATE runs_comparisongroup SET key = 'sha256:00'", "key is"),
+        ("UPDATE runs_run SET retraction_reason = 'Other'", "retraction_reason is 'Other'"),
+        ("UPDATE runs_protocol SET harness = 'other'", "harness is 'other'"),
         ("DELETE FROM runs_flag", "flag too_fast"),
         ("UPDATE runs_project SET run_count = 9", "run_count is 9"),
     ],
@@ -180,3 +183,25 @@ def test_verify_names_a_row_that_was_altered_behind_its_back(statement, named):
     with pytest.raises(CommandError):
         call_command("verify", **output)
     assert named in output["stdout"].getvalue()
+
+
+def test_hidden_logs_stay_hidden_and_well_compressed_ones_restore(client, tmp_path):
+    hidden = tool_files.trace(evaluation__log="hidden")
+    long = tool_files.trace(evaluation__log="error\n" * 1_000_000, solution="other")
+
+    def build(client):
+        tool_files.publish(
+            hidden,
+            long,
+            long
+            | {
+                "solution": "third",
+                "evaluation": long["evaluation"] | {"log": "fault\n" * 1_000_000},
+            },
+        )
+        Artifact.objects.filter(content="hidden").update(released=False)
+
+    export_and_forget(client, tmp_path / "site", build)
+    assert restore([Input(tmp_path / "site", "site")], actor="tests").errors == []
+    tool_files.publish(hidden)
+    assert not Artifact.objects.get(content="hidden").released

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from runs.actions import corrections
 from runs.actions.publish import apply, forecast, plan
 from runs.importers.entries import SourceInfo
 from runs.importers.reading import read_bundle
@@ -59,7 +60,8 @@ def test_a_submission_goes_under_its_own_source_and_never_anothers_project(plann
     (held,) = s.publish(s.result("held"))
     planned([s.project(), *s.result("mine", 5000)], submit, COMMUNITY)
     mine = Run.objects.exclude(id=held.id).get()
-    assert (mine.source.name, mine.project.slug, mine.rank) == (COMMUNITY.name, COMMUNITY.slug, 1)
+    assert (mine.source.name, mine.rank) == (COMMUNITY.name, 1)
+    assert mine.project.name == "Acme Kernels, by Community: visitor"
     assert mine.implementation.slug != held.implementation.slug
 
 
@@ -71,6 +73,14 @@ def test_a_submission_is_refused_with_the_reason(planned):
     assert "names the source “NVIDIA SOL-ExecBench”" in refusal(s.result(sourceNative=board))
     s.publish(s.result("entry", sourceNative=board))
     assert "leaderboard's group" in refusal(s.result("intruder"))
+    s.publish(s.result(workload=s.case(5)))
+    assert "strict group" in refusal(
+        s.result("b", workload=s.case(5), sourceNative={"source": "x"})
+    )
+    logs = {"logs": {"uri": "log", "digest": s.digest(s.case())}}
+    (gone,) = s.publish(s.result("gone", workload=s.case(6), evidence=logs))
+    corrections.withdraw(Run.objects.filter(id=gone.id), actor="curator", reason="Private")
+    assert "withdrawn" in refusal(s.result("c", workload=s.case(6), evidence=logs))
     s.ingest_json(s.result(workload=s.case(77))[-1])
     assert "fill in" in refusal(s.case(77))
     assert "defines sources" in refusal(

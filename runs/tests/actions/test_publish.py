@@ -5,6 +5,7 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from runs.actions.publish import applying
+from runs.actions.publish.naming import change_slug
 from runs.models import (
     ComparisonGroup,
     Environment,
@@ -171,3 +172,12 @@ def test_endless_errors_stop_the_reading_and_nothing_is_published(monkeypatch):
     report = s.ingest_json([*s.result(), *[{}] * 500], skip_invalid=True)
     assert (len(report.errors), report.published) == (11, False)
     assert "limit of 10 errors" in report.errors[-1].message
+
+
+def test_a_new_revision_follows_a_renamed_implementation():
+    s.ingest_json([s.project(), s.implementation("first")])
+    renamed = Implementation.objects.get()
+    change_slug(renamed, "better-name")
+    renamed.save()
+    s.ingest_json([s.project(), s.implementation("second")])
+    assert {row.slug for row in Implementation.objects.all()} == {"better-name"}

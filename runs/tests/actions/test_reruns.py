@@ -8,7 +8,7 @@ from runs.actions.writing import Refused
 from runs.models import Rerun, Run, Runner
 from runs.policy.reruns import reading_of
 from runs.tests import samples as s
-from runs.tests.runners import approve, upload
+from runs.tests.runners import approve, rerunnable, upload
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "Looked into it"}
@@ -16,7 +16,7 @@ WHO = {"actor": "curator", "reason": "Looked into it"}
 
 @pytest.fixture
 def run():
-    return s.publish(s.result(ns=6000))[0]
+    return s.publish(rerunnable(ns=6000))[0]
 
 
 def state(run):
@@ -27,18 +27,18 @@ def state(run):
 def test_the_ladder_up_and_down(client, run):
     first, token = approve(run.hardware)
     for _ in range(2):
-        assert upload(client, token, run, s.result(ns=6100, day=2)).status_code == 201
+        assert upload(client, token, run, rerunnable(ns=6100, day=2)).status_code == 201
     assert (state(run), Rerun.objects.count()) == (("verified", False), 1)
     assert "The rerun agrees: 6.10 µs is 1.7% slower" in s.page_text(
         client.get(run.get_absolute_url())
     )
     for operator, host in ((" example  LAB", "rack-2"), ("Other Lab", "rack-2")):
         assert state(run) == ("verified", False)
-        upload(client, approve(run.hardware, operator, host)[1], run, s.result(ns=5900, day=3))
+        upload(client, approve(run.hardware, operator, host)[1], run, rerunnable(ns=5900, day=3))
     assert state(run) == ("replicated", False)
     runners.revoke_runners(Runner.objects.filter(id=first.id), **WHO)
     assert state(run) == ("verified", False)
-    assert upload(client, token, run, s.result(day=4)).status_code == 401
+    assert upload(client, token, run, rerunnable(day=4)).status_code == 401
     runners.revoke_runners(Runner.objects.all(), **WHO)
     assert state(run) == ("reported", False)
 
@@ -46,8 +46,8 @@ def test_the_ladder_up_and_down(client, run):
 @pytest.mark.parametrize(
     ("results", "failure"),
     [
-        ([s.result(ns=12_000)], ""),
-        ([s.result(ns=None, status="incorrect_numerical")], ""),
+        ([rerunnable(ns=12_000)], ""),
+        ([rerunnable(ns=None, status="incorrect_numerical")], ""),
         ([], "It crashed."),
     ],
 )
@@ -62,7 +62,7 @@ def test_a_failed_or_disagreeing_rerun_disputes_until_settled(client, run, resul
 
 
 def test_other_digests_count_only_once_a_curator_confirms_the_match(client, run):
-    answer = upload(client, approve(run.hardware)[1], run, s.result("remapped")).json()
+    answer = upload(client, approve(run.hardware)[1], run, rerunnable("remapped")).json()
     assert (list(answer["rerun"]["mismatches"]), state(run)) == (
         ["implementation"],
         ("reported", False),
@@ -72,7 +72,7 @@ def test_other_digests_count_only_once_a_curator_confirms_the_match(client, run)
 
 
 def test_other_hardware_never_counts(client, run):
-    upload(client, approve(run.hardware)[1], run, s.result(day=2), device="NVIDIA H200")
+    upload(client, approve(run.hardware)[1], run, rerunnable(day=2), device="NVIDIA H200")
     with pytest.raises(Refused):
         runners.confirm_matches(Rerun.objects.all(), **WHO)
     assert state(run) == ("reported", False)
@@ -81,8 +81,8 @@ def test_other_hardware_never_counts(client, run):
 def test_nothing_but_a_runner_raises_a_level(client, admin_client, run):
     approve(run.hardware)
     for caller, token in ((client, "kir_guess"), (client, ""), (admin_client, "")):
-        assert upload(caller, token, run, s.result(day=2)).status_code == 401
-    source, (*_, method, env, manifest) = str(uuid.uuid4()), s.result(day=5)
+        assert upload(caller, token, run, rerunnable(day=2)).status_code == 401
+    source, (*_, method, env, manifest) = str(uuid.uuid4()), rerunnable(day=5)
     claim = {
         "reproducedByKernelindex": True,
         "independentReplicationCount": 3,
@@ -102,14 +102,16 @@ def test_nothing_but_a_runner_raises_a_level(client, admin_client, run):
 
 
 def test_a_malformed_upload_is_refused_with_its_place(client, run):
-    broken = s.result(day=2)
+    broken = rerunnable(day=2)
     broken[-1]["spec"]["timing"]["latencyNs"]["mean"] = 0
     response = upload(client, approve(run.hardware)[1], run, broken)
     assert (response.status_code, "latencyNs.mean" in response.json()["detail"]) == (422, True)
     assert not Rerun.objects.exists()
 
 
-def test_the_queue_takes_only_runs_with_source_and_lists_them_by_hardware(client, run):
+def test_the_queue_takes_only_runs_with_source_and_lists_them_by_hardware(client):
+    (run,) = s.publish(s.result())
+    assert upload(client, approve(run.hardware)[1], run, s.result(day=2)).status_code == 422
     with pytest.raises(Refused, match="not public"):
         runners.queue_reruns(Run.objects.all(), **WHO)
     assert "This run cannot be rerun. Its source code is not public" in s.page_text(
@@ -135,3 +137,10 @@ def test_the_queue_takes_only_runs_with_source_and_lists_them_by_hardware(client
 def test_the_interval_of_repetitions(count, low, high):
     reading = reading_of(range(1, count + 1))
     assert (reading.low, reading.high) == (low, high)
+
+
+def test_neither_a_replay_nor_a_runner_of_other_hardware_verifies(client, run):
+    assert upload(client, approve(run.hardware)[1], run, rerunnable()).status_code == 422
+    (elsewhere,) = s.publish(s.result(env=s.environment("NVIDIA L40S")))
+    upload(client, approve(elsewhere.hardware)[1], run, rerunnable(day=2))
+    assert state(run) == ("reported", False)

@@ -6,13 +6,13 @@ from runs.admin.base import list_of, page_of
 from runs.models import Advisory, Flag, Rerun, Runner
 from runs.tests import samples as s
 from runs.tests.admin.desk import act, staff
-from runs.tests.runners import upload
+from runs.tests.runners import rerunnable, upload
 
 pytestmark = pytest.mark.django_db
 
 
 def test_a_token_is_shown_once_and_its_dispute_is_settled_in_admin(client):
-    (run,) = s.publish(s.result())
+    (run,) = s.publish(rerunnable())
     curator, fields = (
         staff("curator", "correct_run"),
         {"operator": "Lab", "host": "a", "hardware": run.hardware_id},
@@ -26,7 +26,7 @@ def test_a_token_is_shown_once_and_its_dispute_is_settled_in_admin(client):
         not in str(Runner.objects.values().get())
         + curator.get(page_of(Runner.objects.get())).content.decode()
     )
-    upload(client, token, run, s.result(ns=60_000))
+    upload(client, token, run, rerunnable(ns=60_000))
     assert "The rerun disagrees" in s.page_text(curator.get(list_of(Rerun, run__disputed__exact=1)))
     assert "Settle the dispute" in s.page_text(curator.get(page_of(Rerun.objects.get())))
     act(curator, "settle_the_dispute", Rerun.objects.all(), reason="The runner was throttled")

@@ -9,14 +9,13 @@ from runs.importers.results.definitions import COMPARATOR, REFERENCE
 from runs.importers.results.facts import fact, missing
 from runs.importers.results.figures import Figure, measured
 from runs.importers.results.nodes import Node
-from runs.importers.results.spelling import stated, token
+from runs.importers.results.spelling import names_a_device, stated, token
 from runs.manifests.kinds.run import STATUSES
 from runs.policy.gpus import identify
 from runs.policy.workloads import UNKNOWN
 
 _STATUSES = {status: status for status in STATUSES}
 _STATUSES |= {"incorrect": "incorrect_numerical", "reward_hack": "suspected_reward_hack"}
-_DEVICE_NUMBER = re.compile(r"(cuda|hip|xpu|gpu)(:\d+)?", re.I)
 # Forks put more than versions into `libs`. These would identify a machine or its owner.
 _PERSONAL = re.compile(r"(^|_)(host|hostname|node|user|username|path|dir|uuid|device)(_|$)")
 
@@ -74,7 +73,7 @@ def harness_of(trace: Node, bundle: Bundle) -> Harness:
 
 def _device_name(environment: Node, bundle: Bundle) -> str:
     for node in environment["hardware"], environment["device"], environment["libs"]["device_name"]:
-        if node and not _DEVICE_NUMBER.fullmatch(node.text()):
+        if names_a_device(node.text("")):
             return " ".join(node.text().replace("_", " ").split())
     if not (given := fact(bundle, "gpu")):
         raise missing(bundle, environment.where, "gpu")
