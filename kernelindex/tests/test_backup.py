@@ -9,8 +9,9 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.contenttypes.models import ContentType
+from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, transaction
 from django.test import Client
 
 from attestations.actions.tokens import issue_token
@@ -134,24 +135,20 @@ def test_a_backup_is_refused_whole_unless_it_is_sound_and_the_site_is_empty(
 
 
 def test_a_backup_from_before_an_upgrade_is_upgraded_as_it_is_restored(transactional_db, tmp_path):
-    def drop_every_table():
-        with connection.cursor() as cursor, connection.constraint_checks_disabled():
-            for name in connection.introspection.table_names():
-                cursor.execute(f"DROP TABLE {name} {'CASCADE' * (connection.vendor != 'sqlite')}")
-
     samples.publish(samples.result())
-    call_command("migrate", "attestations", "zero", verbosity=0)
-    try:
-        run_command("backup", path := tmp_path / "old.backup")
-        call_command("migrate", verbosity=0)
-        empty_the_database()
-        with pytest.raises(CommandError, match="earlier release"):
-            run_command("restore", path)
-        drop_every_table()
+    # Without the smallest app's migrations, the database stands for an earlier release.
+    call_command("migrate", "sessions", "zero", verbosity=0)
+    run_command("backup", path := tmp_path / "old.backup")
+    call_command("migrate", verbosity=0)
+    empty_the_database()
+    with pytest.raises(CommandError, match="earlier release"):
         run_command("restore", path)
-        assert (Run.objects.get().rank, Attestation.objects.count()) == (1, 0)
+    call_command("migrate", "sessions", "zero", verbosity=0)
+    try:
+        run_command("restore", path)
+        assert (Run.objects.get().rank, Session.objects.count()) == (1, 0)
     finally:
-        call_command("migrate", verbosity=0)
+        call_command("migrate", "sessions", verbosity=0)
 
 
 def test_a_backup_that_fails_leaves_the_last_one_whole(backup, monkeypatch):

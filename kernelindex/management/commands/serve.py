@@ -28,7 +28,7 @@ class Command(BaseCommand):
                 call_command("migrate", interactive=False, verbosity=0)
                 if not options["no_starter"]:
                     self.load_starter()
-                static.collect_if_changed()
+                self.collect_static()
                 self.create_curator()
             self.announce(address.host_of(listener), listener.getsockname()[1])
             web.run(listener)
@@ -44,6 +44,12 @@ class Command(BaseCommand):
         if report.errors:
             raise CommandError("\n".join(map(str, report.errors)))
         self.say(f"Loaded the starter data: {report.new['runs']:,} runs.")
+
+    def collect_static(self) -> None:
+        try:
+            static.collect_if_changed()
+        except OSError as error:
+            raise CommandError(f"Cannot write to {settings.STATIC_ROOT}: {error}") from None
 
     def create_curator(self) -> None:
         curators = User.objects.filter(is_superuser=True)
