@@ -133,6 +133,7 @@ def writes_in_biggest_group() -> dict[str, float]:
     dossier, publishing, retracting = Dossier(leader).manifests, [], []
     for _ in range(5):
         dossier["run"]["spec"]["timing"]["latencyNs"]["mean"] -= 1
+        dossier["run"]["spec"]["observedAt"] = f"{timezone.now():%Y-%m-%dT%H:%M:%S.%f}Z"
         with tempfile.TemporaryDirectory() as folder:
             (path := Path(folder) / "run.json").write_text(json.dumps(dossier))
             start = time.perf_counter()

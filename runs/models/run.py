@@ -32,6 +32,15 @@ _LISTED_BY = (
     "status",
     "batch",
 )
+_CONTEXT = (
+    "standing",
+    "group__workload",
+    "implementation",
+    "project",
+    "operation",
+    "hardware",
+    "source",
+)
 # The query form of `ineligible_reasons`; a test holds the two together.
 ELIGIBLE = Q(
     status="passed",
@@ -64,18 +73,11 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def with_context(self) -> Self:
         """Everything that a table row shows, in the same query."""
-        return self.select_related(
-            "standing",
-            "group__workload",
-            "implementation",
-            "project",
-            "operation",
-            "hardware",
-            "source",
-        )
+        bulky = ("group__outline", "group__history", "group__workload__bounds")
+        return self.select_related(*_CONTEXT).defer(*bulky)
 
     def with_setup(self) -> Self:
-        return self.with_context().select_related("group__protocol", "group__environment")
+        return self.select_related(*_CONTEXT, "group__protocol", "group__environment")
 
     def matching(self, ref: str) -> Self:
         """Runs that a digest, 8 or more of its digits, or a catalog UUID could mean."""
@@ -183,6 +185,7 @@ class Run(Addressed):
                 condition=Q(source_score__isnull=False),
             ),
             models.Index(name="run_operation_source", fields=["operation", "source", "evidence"]),
+            models.Index(name="run_disputed", fields=["id"], condition=Q(disputed=True)),
             models.Index(name="run_failed", fields=NEWEST_FIRST, condition=~Q(status="passed")),
             models.Index(
                 name="run_by_hardware_source", fields=["hardware", "source", *NEWEST_FIRST]

@@ -30,12 +30,16 @@ def record_subjects(**refs: str) -> dict[str, Any]:
 
 def records(**subjects: Any) -> QuerySet[Record]:
     """Filters are rows, named as in FILTERS. Page it by NEWEST_RECORDS."""
-    return Record.objects.filter(**subjects).select_related(
-        "run__implementation",
-        "run__operation",
-        "run__hardware",
-        "previous__implementation",
-        "group__workload",
+    return (
+        Record.objects.filter(**subjects)
+        .select_related(
+            "run__implementation",
+            "run__operation",
+            "run__hardware",
+            "previous__implementation",
+            "group__workload",
+        )
+        .defer("group__outline", "group__history", "group__workload__bounds")
     )
 
 

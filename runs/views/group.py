@@ -34,7 +34,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
     )
     if wants_table(request):
         return _table(request, group, ranked, sort)
-    page = requested_page(request, ranked, groups.ORDERS[sort])
+    page = requested_page(request, _as_rows(ranked), groups.ORDERS[sort])
     top, history = _top_two(group), records.history(group)
     context = {
         "group": group,
@@ -52,7 +52,9 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         "history": history,
         "history_chart": history_chart(group, history) if len(history) > 1 else None,
         "history_is_cut": records.history_is_cut(group),
-        "unranked": requested_page(request, groups.unranked_runs(group), NEWEST_FIRST, prefix="u"),
+        "unranked": requested_page(
+            request, _as_rows(groups.unranked_runs(group)), NEWEST_FIRST, prefix="u", size=20
+        ),
         "elsewhere": [(g, groups.what_differs(group, g)) for g in groups.other_groups(group)],
     }
     return render_page(request, "runs/group.html", context, partials=["results"], json=True)
@@ -73,10 +75,13 @@ def _table(
     return paged_table(request, name, columns.RUN, ranked, groups.ORDERS[sort])
 
 
+def _as_rows(runs: RunQuerySet) -> RunQuerySet:
+    """All else is the same for every run of a group."""
+    return runs.defer(None).select_related(None).select_related("standing", "implementation")
+
+
 def _top_two(group: ComparisonGroup) -> list[Run]:
-    runs = Run.objects.filter(standing__group=group, standing__position__lte=2)
-    return list(
-        runs.select_related("implementation", "group__protocol", "standing").order_by(
-            "standing__position"
-        )
-    )
+    runs = groups.runs_placed(group.id, 1, 2)
+    for run in runs:
+        run.group = group
+    return runs
