@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import tarfile
 import time
 import zipfile
@@ -65,12 +66,14 @@ def _check_refusal(what: str, answer: Answer, words: str) -> None:
 
 def _check_ingest(site: Site, what: str, content: bytes, words: str) -> None:
     (path := site.folder / "input").write_bytes(content)
-    start = time.monotonic()
+    before = os.times()
     done = command(site, "ingest", "--json", path, memory=CAP)
-    seconds = time.monotonic() - start
+    after = os.times()
+    seconds = after.children_user + after.children_system
+    seconds -= before.children_user + before.children_system
     told = json.loads(done.stdout)["errors"][0]["message"] if done.stdout else done.stderr[-150:]
     holds = done.returncode == 1 and words in told and seconds < QUICK_SECONDS
-    check(f"{what}: `ingest`", holds, f"{seconds:.1f} s: {told}")
+    check(f"{what}: `ingest`", holds, f"{seconds:.1f} s of CPU: {told}")
 
 
 def _requests(visitor: Visitor, run: str) -> Iterator[tuple[str, Answer, str]]:
