@@ -5,7 +5,7 @@ BIN := .venv/bin
 KERNELINDEX_TEST_CORPUS ?= $(abspath $(wildcard ../shared/data))
 export KERNELINDEX_TEST_CORPUS CATALOG
 
-.PHONY: run setup test lint bench
+.PHONY: run setup test lint bench drill
 
 run: .venv/.runtime
 ifdef CATALOG
@@ -28,6 +28,9 @@ lint: setup
 
 bench: .venv/.runtime
 	$(BIN)/python -m benchmarks "$${CATALOG:-$$KERNELINDEX_TEST_CORPUS/catalog/catalog.jsonl.zst}" $(ARGS)
+
+drill: .venv/.runtime
+	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name one with PYTHON=python3.12")'
