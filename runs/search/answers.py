@@ -14,7 +14,7 @@ from runs.search.entries import Entry
 from runs.search.filters import HAS_SOURCE, LICENSES
 from runs.search.index import Index
 from runs.search.question import Question
-from runs.search.ranking import GPU, SIZES, VARIANTS, Match
+from runs.search.ranking import GPU, SIZES, VARIANTS, WEAK, Match
 
 MOST_OPERATIONS = 6
 MOST_NEAREST = 5
@@ -104,7 +104,7 @@ def _place(
         best = groups.values_list("id", best_run(question.run_filters))
         allowed = {group for group, run in best if run}
     for match in matches:
-        shared = tuple(_operation_differences(question, match, plain))
+        shared = tuple(_operation_differences(index, question, match, plain))
         for case in sorted(cases[match], key=_most_contested):
             on_gpu = case.hardware_id in question.gpu.values
             if (question.gpu.strict and not on_gpu) or (
@@ -118,7 +118,8 @@ def _place(
                 asked = " or ".join(question.gpu.names)
                 differences += (Difference("gpu", asked, hardware.name if hardware else None),)
             # The operations are close already, so sizes now weigh more than names.
-            nearness = match.base / 4 + SIZES * fit.worth + GPU * on_gpu - OTHER_KIND * len(shared)
+            nearness = match.base / 4 + SIZES * fit.worth - OTHER_KIND * len(shared)
+            nearness += GPU * question.gpu.closeness([case.hardware_id])
             yield Placed(match, case, nearness, differences)
 
 
@@ -126,15 +127,18 @@ def _most_contested(case: Case) -> tuple[int, list[tuple[str, int]], int]:
     return -case.size, sorted(case.shapes[0].items()), case.group_id
 
 
-def _operation_differences(question: Question, match: Match, plain: bool) -> Iterator[Difference]:
+def _operation_differences(
+    index: Index, question: Question, match: Match, plain: bool
+) -> Iterator[Difference]:
     entry = match.entry
     other_kind = plain and bool(question.terms) and bool(VARIANTS.keys() & match.extra_terms)
-    if entry not in question.named and (other_kind or match.coverage < 0.75):
-        asked = " ".join(chip.value for chip in question.chips if chip.kind == "word")
-        yield Difference("operation", asked, entry.name)
+    postings = index.lexicon.postings
+    unmet = any(entry not in postings.get(term, ()) for term in question.subject.keys() - WEAK)
+    if entry not in question.named and (other_kind or unmet or match.coverage < 0.75):
+        yield Difference("operation", " ".join(question.subject.values()), entry.name)
     if question.dtype and not any(map(entry.has_dtype, question.dtype.values)):
         yield Difference(
-            "dtype", " or ".join(question.dtype.names), ", ".join(entry.dtypes) or None
+            "dtype", " or ".join(question.dtype.names), ", ".join(entry.working_dtypes) or None
         )
     if question.model and not question.model.values.intersection(entry.models):
         yield Difference(

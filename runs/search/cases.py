@@ -89,8 +89,9 @@ def cases_of(index: Index, entries: Sequence[Entry], question: Question) -> dict
 
 def _closest(entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
     groups = _groups([entry])
-    if question.gpu.values.intersection(entry.hardware):
-        groups = groups.filter(hardware__in=question.gpu.values)
+    gpu = question.gpu
+    if hardware := gpu.values.intersection(entry.hardware) or gpu.near.intersection(entry.hardware):
+        groups = groups.filter(hardware__in=hardware)
     if question.run_filters:
         groups = groups.alias(best=best_run(question.run_filters)).filter(best__isnull=False)
     distance: Any = None

@@ -1,6 +1,7 @@
 """Number formats, however they are spelled."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from runs.search.words import key_of
@@ -20,6 +21,7 @@ _SPELLINGS = {
     )
     for spelling in line.split()
 }
+_NARROW_FLOAT = re.compile(r"bf16|fp16|fp[468]")
 _PLAIN = re.compile(r"(?:nv|mx)?fp[468]|tf32|u?int(?:4|8|16|32|64)")
 
 
@@ -33,3 +35,14 @@ def answers_to(dtype: str) -> frozenset[str]:
     name = dtype_named(key_of(dtype)) or dtype.lower()
     family = re.fullmatch(r"(?:nv|mx)?(fp[468])(?:_e[2-5]\w+)?", name)
     return frozenset({name, name.removesuffix("fnuz"), family[1] if family else name})
+
+
+@lru_cache(maxsize=1024)
+def working_dtypes(in_name: Sequence[str], in_tensors: Sequence[str]) -> tuple[str, ...]:
+    """What an operation computes in, without the dtypes of its scales, indices and storage."""
+    if in_name:
+        # A tensor may say which kind of fp8 the name means.
+        closer = [each for each in in_tensors if not answers_to(each).isdisjoint(in_name)]
+        return tuple(dict.fromkeys([*in_name, *closer]))
+    narrow = [each for each in in_tensors if any(map(_NARROW_FLOAT.fullmatch, answers_to(each)))]
+    return tuple(narrow or in_tensors)

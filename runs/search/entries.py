@@ -7,7 +7,7 @@ from sys import intern
 from typing import Any
 
 from runs.search.axes import NOT_SIZES, axes_named
-from runs.search.dtypes import answers_to, dtype_named
+from runs.search.dtypes import answers_to, dtype_named, working_dtypes
 from runs.search.words import broader, key_of, split_words, stem, terms_of
 
 # How much a word counts, by where it was found.
@@ -45,8 +45,12 @@ class Entry:
     def get_absolute_url(self) -> str:
         return f"/operations/{self.slug}" if self.id else self.loose_url
 
+    @property
+    def working_dtypes(self) -> tuple[str, ...]:
+        return working_dtypes(self.name_dtypes, self.dtypes)
+
     def has_dtype(self, dtype: str) -> bool:
-        return any(dtype in answers_to(each) for each in (*self.dtypes, *self.name_dtypes))
+        return any(dtype in answers_to(each) for each in self.working_dtypes)
 
     def axes_for(self, name: str) -> list[str]:
         axes = [*self.constants, *self.variables]

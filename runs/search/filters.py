@@ -7,7 +7,9 @@ from typing import Any
 from runs.policy.evidence import Level
 from runs.policy.licenses import is_permissive, names_license
 from runs.search.dtypes import answers_to, dtype_named
+from runs.search.hardware import same_model
 from runs.search.index import Index
+from runs.search.makers import Maker, Makers
 from runs.search.question import Question, Wanted
 from runs.search.words import key_of, split_words, terms_of
 
@@ -55,6 +57,8 @@ def apply_filter(question: Question, index: Index, name: str, value: str, strict
         wanted.names.append(shown)
         wanted.values |= found
         wanted.strict |= strict
+        if name == "gpu":
+            wanted.near |= same_model(index.gpus, value)
     return shown
 
 
@@ -74,18 +78,15 @@ def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
             return index.lexicon.models.get(key, set()), value
         case "family":
             asked = _terms(value)
-            families = {entry.family for entry in index.lexicon.entries}
+            families = index.lexicon.families
             return {each for each in families if asked and asked <= _terms(each)}, value
         case "source":
             sources = sources_named(index, key)
             return set(sources), next(iter(sources.values())) if len(sources) == 1 else value
         case "project":
-            projects = [p for p in index.projects if p.slug == value.lower()]
-            projects = projects or [p for p in index.projects if key in (p.key, key_of(p.slug))]
-            projects = projects or [p for p in index.projects if key and p.key.startswith(key)]
-            return {p.project_id for p in projects}, projects[0].name if len(
-                projects
-            ) == 1 else value
+            projects = _projects_named(index.projects, value)
+            shown = projects[0].name if len(projects) == 1 else value
+            return {project.project_id for project in projects}, shown
         case "language":
             return {each for each in index.languages if each.lower() == value.lower()}, value
         case "license" if key == "permissive":
@@ -93,6 +94,15 @@ def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
         case "license":
             return {each for each in index.licenses if names_license(each, value)}, value
     return ({_LEVELS[key]}, f"{key} or better") if key in _LEVELS else (set(), value)
+
+
+def _projects_named(projects: Makers, value: str) -> list[Maker]:
+    key = key_of(value)
+    return (
+        projects.having(("slug", value.lower()))
+        or projects.having(("key", key), ("slug key", key))
+        or [each for each in projects.with_word_starting(key) if key and each.key.startswith(key)]
+    )
 
 
 def _terms(text: str) -> set[str]:
@@ -126,11 +136,11 @@ def _choices(index: Index, name: str) -> Iterable[str]:
         case "model":
             return (model for entry in index.lexicon.entries for model in entry.models)
         case "family":
-            return (entry.family for entry in index.lexicon.entries)
+            return index.lexicon.families
         case "source":
             return (slug for _, slug, _ in index.sources)
         case "project":
-            return (project.name for project in index.projects)
+            return (project.name for project in index.projects.all)
     return index.languages if name == "language" else index.licenses
 
 

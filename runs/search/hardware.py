@@ -1,7 +1,8 @@
 """Every name by which a question may call a GPU."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from runs.models import Hardware
 from runs.policy.gpus import DEVICES
@@ -51,3 +52,10 @@ def _names(product: str, vendor: str, architecture: str) -> Iterator[str]:
                     yield name
                     if words[model].startswith("mi") and end == model + 1:
                         yield name.rstrip("xa")
+
+
+def same_model(names: Mapping[str, set[int]], asked: str) -> set[int]:
+    """The hardware that the name covers once its form factor and memory are left off."""
+    words = split_words(re.sub(r"(?i)(?<=[0-9])(?=sxm|pcie|nvl)", " ", asked))
+    models = ("".join(words[:end]) for end in range(len(words) - 1, 0, -1))
+    return next((names[each] for each in models if names.get(each) and not each.isalpha()), set())

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Count
 
@@ -19,19 +19,10 @@ from runs.models import (
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
+from runs.search.makers import Maker, Makers
 from runs.search.words import key_of, split_words
 
 MOST_LOOSE_GROUPS = 5000
-
-
-class Maker(NamedTuple):
-    """A project, or an author within one."""
-
-    project_id: int
-    slug: str
-    name: str
-    run_count: int
-    key: str
 
 
 class Index:
@@ -70,31 +61,27 @@ class Index:
                 entry.loose_url = groups[0].get_absolute_url()
 
     @cached_property
-    def projects(self) -> list[Maker]:
+    def projects(self) -> Makers:
         rows = Project.objects.filter(run_count__gt=0).order_by("-run_count", "id")
-        return [
+        return Makers(
             Maker(*row, key_of(row[2]))
             for row in rows.values_list("id", "slug", "name", "run_count")
-        ]
-
-    @cached_property
-    def project_keys(self) -> set[str]:
-        return {project.key for project in self.projects}
+        )
 
     @cached_property
     def project_words(self) -> set[str]:
-        return {word for project in self.projects for word in split_words(project.name)}
+        return {word for project in self.projects.all for word in split_words(project.name)}
 
     @cached_property
-    def authors(self) -> list[Maker]:
+    def authors(self) -> Makers:
         """Those who are not simply their project's namesake."""
-        projects = {project.project_id: project for project in self.projects}
+        projects = {project.project_id: project for project in self.projects.all}
         pairs = Implementation.objects.filter(author__gt="").values_list("author", "project")
-        return [
+        return Makers(
             projects[project]._replace(name=author, key=key_of(author))
             for author, project in sorted(pairs.distinct())
             if project in projects and key_of(author) != projects[project].key
-        ]
+        )
 
     @cached_property
     def languages(self) -> list[str]:

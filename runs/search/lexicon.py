@@ -47,6 +47,7 @@ class Lexicon:
             self.by_benchmark[name] = Entry(None, slugify(name), readable_name(name))
             self._add(self.by_benchmark[name], [name], [])
         self.name_terms = {term for entry in self.entries for term in entry.name_terms}
+        self.families = {entry.family for entry in self.entries}
         self.labels = {label for entry in self.entries for label in entry.labels}
         axes = {axis for entry in self.entries for axis in (*entry.constants, *entry.variables)}
         self.axis_names = {*map(key_of, axes), *map(core_of, axes), *self.labels, *COMMON_NAMES}

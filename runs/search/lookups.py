@@ -8,9 +8,10 @@ from runs.models import ComparisonGroup, Implementation, Run, Workload
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.run import RunQuerySet
 from runs.search.entries import Entry
-from runs.search.index import Index, Maker
+from runs.search.index import Index
+from runs.search.makers import Maker, Makers
 from runs.search.question import Question
-from runs.search.words import key_of, split_words
+from runs.search.words import key_of
 
 MOST = 20
 
@@ -69,25 +70,18 @@ def find_runs(question: Question, authors: Sequence[Maker]) -> list[Run]:
     return [rows[row_id] for row_id in ids if row_id in rows]
 
 
-def _called(makers: Sequence[Maker], question: Question) -> list[Maker]:
+def _called(makers: Makers, question: Question) -> list[Maker]:
     """By the whole question or its unknown words; a name that merely contains them comes last."""
     keys = {key_of(text) for text in (question.text, " ".join(question.unknown))} - {""}
     keys |= {key for word in question.unknown if len(key := key_of(word)) >= 4}
-    whole = question.text.lower()
-    exact = [each for each in makers if each.key in keys or each.slug == whole]
-    parts = [key for key in keys if len(key) >= 3 and not key.isdigit()]
-    near = (m for m in makers for key in parts if key in m.key and _starts_a_word(key, m.name))
+    exact = makers.having(("slug", question.text.lower()), *(("key", key) for key in keys))
+    near = makers.with_word_starting(*(key for key in keys if len(key) >= 3 and not key.isdigit()))
     return list(dict.fromkeys([*exact, *near]))
-
-
-def _starts_a_word(key: str, name: str) -> bool:
-    words = split_words(name)
-    return any("".join(words[start:]).startswith(key) for start in range(len(words)))
 
 
 def find_projects(index: Index, question: Question) -> list[Maker]:
     chosen = question.run_filters.get("project__in", ())
-    named = [project for project in index.projects if project.project_id in chosen]
+    named = index.projects.having(*(("id", each) for each in chosen))
     return list(dict.fromkeys(named + _called(index.projects, question)))[:MOST]
 
 

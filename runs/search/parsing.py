@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from runs.search.axes import COMMON_NAMES
@@ -16,6 +17,8 @@ from runs.search.filters import (
     unknown_filter,
 )
 from runs.search.index import Index
+from runs.search.jargon import BLAS_DTYPES, CONTEXT
+from runs.search.notation import NOT_WHOLE, SERIES, VARIANT, gpu_counts
 from runs.search.question import Question, Size, Span
 from runs.search.spelling import mend
 from runs.search.words import FILLER, fold, key_of, phrase_at, stem, terms_of
@@ -73,9 +76,14 @@ class _Reader:
             # Another operation's name may read the same as a slug.
             by_slug = [entry for entry in named if entry.slug == self.rest.strip()]
             self.question.named = by_slug or list(named)
+        for span in list(gpu_counts(self.rest, self.index.gpus)):
+            self.blank(*span)
+            self.leave_out(span, "the number of GPUs is not searched")
         self.read_dimensions()
         self.words = [Word(fold(m[0]), *m.span()) for m in _WORD.finditer(self.rest)]
         self.read_names()
+        self.read_nicknames()
+        self.read_settings()
         self.read_sizes()
         self.read_terms()
 
@@ -96,6 +104,10 @@ class _Reader:
     def joined(self, start: int, end: int) -> str:
         texts = [word.text for word in self.words[max(start, 0) : end]]
         return "".join(texts) if len(texts) == end - start and all(texts) else ""
+
+    def leave_out(self, span: Span, why: str) -> None:
+        typed = self.question.text[span[0] : span[1]].strip()
+        self.question.hints.append(f"“{typed}” was left out: {why}.")
 
     def add_filter(self, name: str, value: str, span: Span, *, strict: bool) -> None:
         shown = apply_filter(self.question, self.index, name, value, strict)
@@ -147,18 +159,36 @@ class _Reader:
         for start in range(len(self.words)):
             for end in range(min(len(self.words), start + _LONGEST_NAME), start, -1):
                 if (key := self.joined(start, end)) and (kind := self.kind_of(key, start, end)):
-                    span = self.claim(start, end)
+                    span = self.claim(start, self.variant_end(end) if kind == "gpu" else end)
                     typed = self.question.text[span[0] : span[1]]
                     self.add_filter(kind, typed, span, strict=kind in ("source", "project"))
                     break
+
+    def read_nicknames(self) -> None:
+        """`H100s`, and `on a 4090`."""
+        for at, (text, start, _) in enumerate(self.words):
+            placed = re.search(r"\bon (?:an? |my |the )?$", self.rest[:start], re.I)
+            if text.isdigit() and placed and f"rtx{text}" in self.index.gpus:
+                self.add_filter("gpu", f"RTX {text}", self.claim(at, at + 1), strict=False)
+            elif re.fullmatch(r".+[0-9]x?s", text) and text[:-1] in self.index.gpus:
+                self.add_filter("gpu", text[:-1].upper(), self.claim(at, at + 1), strict=False)
+
+    def variant_end(self, end: int) -> int:
+        """Takes in the `SXM5 80 GB` after a GPU's name."""
+        for step in (2, 1):
+            if VARIANT.fullmatch(self.joined(end, end + step)):
+                return self.variant_end(end + step)
+        return end
 
     def kind_of(self, key: str, start: int, end: int) -> str | None:
         index, texts = self.index, [word.text for word in self.words]
         if dtype_named(key):
             return "dtype"
+        if SERIES.fullmatch(key) and not any(map(str.isdigit, texts[start : end - 1])):
+            return "gpu"
         if key in index.gpus:
             # `h20` is twenty heads beside `kv4`, and `h 100` or `b 200` may be sizes too.
-            like_size = SHORTHAND.fullmatch(key) and not index.gpus[key]
+            like_size = re.fullmatch("[a-z][0-9]+", key) and not index.gpus[key]
             beside = (m[1] for t in texts[end : end + 1] if (m := SHORTHAND.fullmatch(t)))
             if not (like_size and (end - start > 1 or self.lexicon.labels.intersection(beside))):
                 return "gpu"
@@ -180,7 +210,7 @@ class _Reader:
         unheard = any(
             t.isalnum() and not t.isdigit() and self.is_unheard(t) for t in texts[start:end]
         )
-        return "project" if unheard and key in index.project_keys else None
+        return "project" if unheard and index.projects.having(("key", key)) else None
 
     def is_unheard(self, text: str) -> bool:
         known = text in self.lexicon.spellings or text in FILLER or text in self.lexicon.axis_names
@@ -196,6 +226,26 @@ class _Reader:
             )
         return bool(key) and key in self.lexicon.axis_names
 
+    def read_settings(self) -> None:
+        """`cuda 12.8`, `rocm 7` and `eps 1e-6` hold no size."""
+        spans = [match.span() for match in NOT_WHOLE.finditer(self.rest)]
+        spans += [
+            (word.start, word.end)
+            for before, word in pairwise(self.words)
+            if stem(before.text) in CONTEXT and re.fullmatch("[0-9]{1,2}", word.text)
+        ]
+        for first, last in spans:
+            inside = [n for n, w in enumerate(self.words) if w.text and first <= w.start < last]
+            if inside:
+                start = inside[0] - self.names_a_setting(inside[0] - 1)
+                self.leave_out(self.claim(start, inside[-1] + 1), "it is not a size")
+
+    def names_a_setting(self, at: int) -> bool:
+        if not (text := self.joined(at, at + 1)) or self.ends_a_phrase(at):
+            return False
+        assigned = self.rest[self.words[at].end :].lstrip().startswith("=")
+        return stem(text) in CONTEXT or (assigned and (len(text) == 1 or self.is_unheard(text)))
+
     def read_sizes(self) -> None:
         for at in range(len(self.words)):
             text = self.words[at].text
@@ -209,10 +259,12 @@ class _Reader:
 
     def is_part_of_name(self, at: int) -> bool:
         """A problem's number such as `025`, or the 2 of `mamba 2`."""
-        texts = [word.text for word in self.words]
-        phrase = phrase_at(texts, at - 1) if at else None
-        numbered = texts[at].startswith("0") and texts[at] in self.lexicon.postings
-        return numbered or bool(phrase and phrase[1] > at)
+        text = self.words[at].text
+        return (text.startswith("0") and text in self.lexicon.postings) or self.ends_a_phrase(at)
+
+    def ends_a_phrase(self, at: int) -> bool:
+        phrase = phrase_at([word.text for word in self.words], at - 1) if at else None
+        return bool(phrase and phrase[1] > at)
 
     def axis_beside(self, at: int) -> tuple[str, int, int]:
         """The name before or after the number at this place, and the range of both together."""
@@ -254,9 +306,14 @@ class _Reader:
             span, shown = (words[start].start, words[end - 1].end), " ".join(texts[start:end])
             if dtype_named(shown):
                 self.add_filter("dtype", shown, span, strict=False)
-            elif term in self.lexicon.postings:
+                continue
+            if term in self.lexicon.postings:
                 question.terms.append(term)
                 question.note("word", shown, span)
             elif shown not in COMMON_NAMES:
                 question.unknown.append(question.text[span[0] : span[1]])
+            if term not in CONTEXT and shown not in COMMON_NAMES:
+                question.subject.setdefault(term, shown)
+            if shown in BLAS_DTYPES and not question.dtype:
+                self.add_filter("dtype", BLAS_DTYPES[shown], span, strict=False)
         question.terms = list(dict.fromkeys(question.terms))

@@ -1,5 +1,6 @@
 """What a question asks for, once it is understood."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ from runs.search.entries import Entry
 from runs.search.words import key_of
 
 Span = tuple[int, int]
+# What another variant of the GPU that was asked for is worth, against 1 for that very one.
+SAME_MODEL = 0.8
 
 
 class Size(NamedTuple):
@@ -48,6 +51,13 @@ class Wanted:
     names: list[str] = field(default_factory=list)
     values: set[Any] = field(default_factory=set)
     strict: bool = False
+    # Second best: the plain H100 for an H100 SXM.
+    near: set[Any] = field(default_factory=set)
+
+    def closeness(self, held: Collection[Any]) -> float:
+        if not self.values.isdisjoint(held):
+            return 1
+        return 0 if self.strict or self.near.isdisjoint(held) else SAME_MODEL
 
     def __bool__(self) -> bool:
         return bool(self.names)
@@ -58,6 +68,8 @@ class Question:
     text: str = ""
     terms: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
+    # The words that describe the operation, known or not, each with its term.
+    subject: dict[str, str] = field(default_factory=dict)
     sizes: list[Size] = field(default_factory=list)
     gpu: Wanted = field(default_factory=Wanted)
     dtype: Wanted = field(default_factory=Wanted)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from math import log10
 
 from django.db.models import Exists, OuterRef
@@ -19,12 +19,14 @@ from runs.search.words import broader, stem
 WORDS, SIZES, GPU, DTYPE, MODEL, NAMED = 100, 40, 24, 24, 24, 1000
 # Points lost for each word of its name that was not asked for.
 EXTRA, MOST_EXTRA = 2.0, 22.0
+# How many such words it counts as to be named after another dtype than the one asked for.
+OTHER_DTYPE = 3
 # Points for each tenfold of runs.
 RUNS = 1.5
 # These cost more, since they make an operation another one than its plain namesake.
 VARIANTS = {"backward": 12} | dict.fromkeys(map(stem, ("fused", "sparse", "grouped", "dual")), 4)
 # People add these without meaning much by them.
-_WEAK = frozenset(
+WEAK = frozenset(
     map(stem, ("forward", "layer", "block", "inference", "training", "model", "activation", "lm"))
 )
 MOST_CANDIDATES = 30
@@ -53,7 +55,7 @@ def rank(index: Index, question: Question, among: Sequence[Entry] = ()) -> list[
     """The best operations, at most `MOST_CANDIDATES` with results and as many without."""
     matches = [m for m in _candidates(index, question) if not among or m.entry in among]
     for match in matches:
-        match.score = match.base + GPU * (not question.gpu.values.isdisjoint(match.entry.hardware))
+        match.score = match.base + GPU * question.gpu.closeness(match.entry.hardware)
         if question.sizes:
             match.score += SIZES * match.sizer.at_best(measured=match.has_results)
     matches.sort(key=_order)
@@ -89,24 +91,34 @@ def _word_scores(index: Index, question: Question) -> dict[Entry, tuple[float, f
     """For each operation, the share of the words that it has, and the same by where it has them."""
     weights = {
         term: 0.25
-        if term in _WEAK
+        if term in WEAK
         else 1 + 0.25 * log10(len(index.lexicon.entries) / len(index.lexicon.postings[term]))
         for term in question.terms
     }
     total = sum(weights.values())
+    places = {term: index.lexicon.postings[term] for term in weights}
     scores: dict[Entry, tuple[float, float]] = {}
-    for term, weight in weights.items():
-        for entry, place in index.lexicon.postings[term].items():
-            coverage, quality = scores.get(entry, (0, 0))
-            scores[entry] = (coverage + weight / total, quality + place * weight / total)
-    least = 0.6 * max((coverage for coverage, _ in scores.values()), default=0)
+    least, left = 0.0, total
+    # Rarest first: once the other words cannot reach the bar alone, their operations need no visit.
+    for rarest in sorted(weights, key=lambda term: len(places[term])):
+        if left / total < least - 1e-9:
+            break
+        for entry in filterfalse(scores.__contains__, places[rarest]):
+            coverage = quality = 0.0
+            for term, weight in weights.items():
+                if place := places[term].get(entry):
+                    coverage += weight / total
+                    quality += place * weight / total
+            scores[entry] = coverage, quality
+            least = max(least, 0.6 * coverage)
+        left -= weights[rarest]
     return {entry: score for entry, score in scores.items() if score[0] >= least}
 
 
 def _allowed(question: Question, entries: Iterable[Entry]) -> Iterable[Entry]:
     """With no words to go by, a preference is all there is, so it rules out like a filter."""
     tests: tuple[tuple[Wanted, Callable[[Entry], bool]], ...] = (
-        (question.gpu, lambda entry: not question.gpu.values.isdisjoint(entry.hardware)),
+        (question.gpu, lambda entry: question.gpu.closeness(entry.hardware) > 0),
         (question.dtype, lambda entry: any(map(entry.has_dtype, question.dtype.values))),
         (question.model, lambda entry: not question.model.values.isdisjoint(entry.models)),
         (question.family, lambda entry: entry.family in question.family.values),
@@ -135,7 +147,9 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
         if question.terms:
             base -= min(sum(VARIANTS.get(term, EXTRA) for term in extra), MOST_EXTRA)
         if entry.name_dtypes or question.dtype.values:
-            base += _dtype_points(entry, question)
+            # A long fusion is not a better GEMM for having the right dtype.
+            remote = question.terms and len(extra) > 1 and not entry.name_dtypes
+            base += _dtype_points(entry, question) / (2 if remote else 1)
         if not question.model.values.isdisjoint(entry.models):
             base += MODEL
         yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))
@@ -147,11 +161,12 @@ def _dtype_points(entry: Entry, question: Question) -> float:
     held = list(filter(entry.has_dtype, asked))
     in_name = {each for dtype in entry.name_dtypes for each in answers_to(dtype)}
     others = [dtype for dtype in entry.name_dtypes if not asked & answers_to(dtype)]
-    share = sum(1 if dtype in in_name or not in_name else 0.6 for dtype in held)
     hidden = sum(dtype not in in_name and len(entry.dtypes) > 1 for dtype in held)
-    lost = EXTRA * (len(others) * bool(question.terms) + hidden)
+    lost = EXTRA * (
+        len(others) * bool(question.terms) * (1 if held or not asked else OTHER_DTYPE) + hidden
+    )
     to_the_letter = len(asked.intersection(entry.name_dtypes))
-    return DTYPE * share / max(len(asked), 1) + to_the_letter - lost
+    return DTYPE * len(held) / max(len(asked), 1) + to_the_letter - lost
 
 
 def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator[Match]:
@@ -213,5 +228,4 @@ def _score_cases(index: Index, question: Question, matches: list[Match]) -> None
 
 def _score(question: Question, match: Match, case: Case | None) -> float:
     hardware = [case.hardware_id] if case else match.entry.hardware
-    on_gpu = bool(question.gpu.values.intersection(hardware))
-    return match.base + SIZES * match.sizer.fit(case).worth + GPU * on_gpu
+    return match.base + SIZES * match.sizer.fit(case).worth + GPU * question.gpu.closeness(hardware)

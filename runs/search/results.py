@@ -7,8 +7,9 @@ from django.conf import settings
 from runs.models import Run
 from runs.search.answers import Answer, answer
 from runs.search.entries import Entry
-from runs.search.index import Index, Maker, current_index
+from runs.search.index import Index, current_index
 from runs.search.lookups import find_authors, find_projects, find_runs, operations_by_digest
+from runs.search.makers import Maker
 from runs.search.parsing import understand
 from runs.search.question import Question
 from runs.search.ranking import Match, rank

@@ -4,12 +4,17 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from string import ascii_lowercase, digits
 
+from runs.search.jargon import CONTEXT, TERMS
+from runs.search.words import stem
+
 LONGEST_WORD = 40
+# Up to this length, one letter often makes another term: `relu` and `gelu`, `irfft` and `rfft`.
+SHORT_WORD = 5
 
 
 def mend(word: str, known: Mapping[str, int], *, unfinished: bool) -> list[str]:
     """The words that were probably meant, or none. `known` says how common each word is."""
-    if len(word) > LONGEST_WORD:
+    if len(word) > LONGEST_WORD or stem(word) in TERMS or stem(word) in CONTEXT:
         return []
     longer = {each for each in known if each.startswith(word)}
     if len(word) < (2 if unfinished else 4):
@@ -30,7 +35,11 @@ def _one_slip_away(word: str) -> set[str]:
         head, tail = word[:cut], word[cut:]
         found |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         for letter in ascii_lowercase + digits:
-            found |= {head + letter + tail, head + letter + tail[1:]}
+            found.add(head + letter + tail)
+            if len(word) >= SHORT_WORD:
+                found.add(head + letter + tail[1:])
+    if len(word) <= SHORT_WORD:
+        return {each for each in found if each[0] == word[0] or sorted(each) == sorted(word)}
     return found
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 # The first spelling stands for the rest.
 SYNONYMS = (
-    "gemm, matmul, mm, bmm, sgemm, hgemm, mat mul, matrix multiply, matrix multiplication,"
+    "gemm, matmul, mm, bmm, sgemm, hgemm, dgemm, mat mul, matrix multiply, matrix multiplication,"
     " matrix product, matrix mult, matrix matrix multiplication, general matrix multiply",
     "gemv, matvec, matrix vector, matrix vector multiply, matrix vector multiplication,"
     " matrix vector product",
@@ -90,7 +90,8 @@ FILLER = frozenset(
         "known latency looking me my need of on op operation operator optimized optimised or over",
         "perf performance please precision quickest record result results run running runs s shape",
         "show speed that the there to type use using via vs want what whats which who with",
-        "benchmark benchmarks",
+        "benchmark benchmarks about am as be could currently good help know like measured now",
+        "should tell this today we when where will would you your",
     )
     for word in words.split()
 )

@@ -1,5 +1,6 @@
 import json
 import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -103,3 +104,29 @@ def test_models_projects_and_catalog_ids(client):
     assert ask(client, "SF Tensor")["projects"][0]["slug"] == "sol-user-amir-m-mir-sf-tensor"
     alias = RunAlias.objects.order_by("id").first()
     assert [run["id"] for run in ask(client, str(alias.id))["runs"]] == [alias.run.hex]
+
+
+def test_what_was_not_measured_is_never_exact():
+    for question, (slug, difference) in {
+        "bf16 gemm 4096": ("gemm-n4096-k4096", ("dtype", "bf16", "fp16")),
+        "gemm n=4096 k=4096 m=128 bf16": ("gemm-n4096-k4096", ("dtype", "bf16", "fp16")),
+        "int8 gemm": (r"gemm-n\d+-k\d+", ("dtype", "int8", "fp16")),
+        "sgemm": (r"gemm-n\d+-k\d+", ("dtype", "fp32", "fp16")),
+        "gqa decode fp32": ("gqa-.*", ("dtype", "fp32", "bf16")),
+        "fused linear cross-entropy": (".*linear.*", ("operation", ANY, ANY)),
+        "allgather gemm": ("gemm-.*", ("operation", "allgather gemm", ANY)),
+        "rmsnorm 4096 RTX 4090": ("rmsnorm-h4096", ("gpu", "RTX 4090", "NVIDIA B200")),
+        "matmul H100 SXM": ("gpumode-matmul-v2", ("gpu", "H100 SXM", "NVIDIA H100")),
+        "matmul A100 80GB": ("gpumode-matmul-v2", ("gpu", "A100 80GB", "NVIDIA A100")),
+        "matmul NVIDIA H100 80GB HBM3": ("gpumode-matmul-v2", ("gpu", ANY, "NVIDIA H100")),
+    }.items():
+        found = search(question)
+        first = found.answer.groups[0]
+        assert (found.answer.exact, first.differences) == (False, (difference,)), question
+        assert re.fullmatch(slug, first.operation.slug), question
+        assert found.operations[0].entry is first.operation, question
+
+
+def test_a_term_is_not_taken_for_its_neighbour():
+    for question in ("relu", "selu", "ifft", "relu 4096 B200"):
+        assert search(question).operations == [], question

@@ -6,6 +6,7 @@ from runs.models import Run
 from runs.search import cases
 from runs.search.examples import example_questions
 from runs.tests import samples
+from runs.tests.search.conftest import norm
 
 
 def leaders(found):
@@ -58,9 +59,29 @@ def test_every_kind_of_difference(site, ask):
         "rmsnorm hidden 2048 depth=3": [("depth", 3, None)],
         "rmsnorm 2048 fp16 on A100": [("dtype", "fp16", "bf16"), ("gpu", "A100", "NVIDIA B200")],
         "rmsnorm hidden 1024": [("operation", "rmsnorm", "Fused add RMSNorm h1024")],
+        "allgather rmsnorm 512": [("operation", "allgather rmsnorm", "RMSNorm h512")],
+        "rmsnorm H100 SXM": [("gpu", "H100 SXM", "NVIDIA H100 PCIe")],
     }.items():
         found = ask(question)
         assert (found["answer"]["match"], differences(found)) == ("nearest", expected), question
+
+
+def test_software_in_a_question_is_no_difference(site, ask):
+    assert ask("rmsnorm 512 in triton, cuda 12.8")["answer"]["match"] == "exact"
+
+
+def test_a_gpu_filter_allows_no_other_variant(site, ask):
+    assert ask('rmsnorm gpu:"H100 SXM"')["answer"]["match"] == "none"
+
+
+def test_a_dtype_in_the_name_outranks_those_of_the_tensors(site, ask):
+    (packed,) = samples.publish(samples.result(op=norm("mxfp4_rmsnorm_h640", 640)))
+    assert leaders(ask("fp4 rmsnorm")) == [packed.hex]
+    assert packed.hex not in leaders(ask("bf16 rmsnorm"))
+    assert packed.hex not in leaders(ask("rmsnorm 640 dtype:bf16"))
+    found = ask("rmsnorm 640 bf16")
+    assert found["answer"]["match"] == "nearest"
+    assert differences(found, leaders(found).index(packed.hex)) == [("dtype", "bf16", "mxfp4")]
 
 
 def test_only_ranked_runs_lead(site, ask):

@@ -1,3 +1,7 @@
+import csv
+import html
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -18,6 +22,26 @@ def test_nearest_cases_are_not_called_the_best(site, client):
     text = page_text(client.get("/search", {"q": "rmsnorm hidden 3000"}))
     assert "hidden_size: 2048you asked for 3000" in text
     assert "Best known" not in text
+
+
+def test_the_answer_as_a_table(site, client):
+    def exported(question):
+        headers = {"HX-Request": "true", "HX-Target": "results"}
+        body = client.get("/search", {"q": question}, headers=headers).content.decode()
+        links = re.findall(r'href="([^"]*format=(?:csv|md))"', body)
+        sheet, markdown = (client.get(html.unescape(link)).content.decode() for link in links)
+        return list(csv.DictReader(sheet.splitlines())), markdown
+
+    (row,), markdown = exported("rmsnorm 512 rows=8 B200")
+    assert (row["match"], row["value"], row["open_value"]) == ("exact", "1000", "3000")
+    assert row["open_url"].endswith(site["open"].get_absolute_url())
+    assert "| exact |  | RMSNorm h512 |" in markdown
+    row = exported("rmsnorm hidden 3000")[0][0]
+    assert (row["match"], row["open_url"]) == ("nearest", "")
+    assert row["differences"] == "hidden_size: 2048 (asked for 3000)"
+    assert client.get("/search?q=zebra&format=csv").content.count(b"\n") == 1
+    assert client.get("/search?q=rmsnorm&format=xls").status_code == 400
+    assert client.get("/search", {"q": "a" * 999, "format": "csv"}).status_code == 400
 
 
 def test_a_question_stays_text(site, client):

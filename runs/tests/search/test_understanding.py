@@ -5,6 +5,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from runs.search.filters import FILTERS
+from runs.search.spelling import mend
 
 pytestmark = pytest.mark.usefixtures("site")
 
@@ -107,7 +108,7 @@ def test_the_limit_is_named(client):
 PIECES = [
     *(f"{name}:" for name in FILTERS),
     *'rmsnorm hidden h rows of = : x , # sha256: " % _ B200 fp8 0 512 ² ٣ ß İ ſ K'.split(),  # noqa: SIM905
-    *(" ", " ", " ", "9" * 30, "deadbeef", "submission"),
+    *(" ", " ", " ", "9" * 30, "deadbeef", "submission", ".", "e-", "cuda", "RTX", "GB"),
 ]
 
 
@@ -118,3 +119,36 @@ def test_any_text_gets_an_answer(ask, pieces):
     found = ask(text)
     for chip in found["interpretation"]["chips"]:
         assert chip["typed"] in found["interpretation"]["query"]
+
+
+def test_numbers_that_are_not_sizes(ask):
+    for rest, gpu in {
+        "RTX 4090": "RTX 4090",
+        "GeForce RTX 4070 Ti": "GeForce RTX 4070 Ti",
+        "on a 3090": "RTX 3090",
+        "MI 250": "MI 250",
+        "B200 180 GB": "B200 180 GB",
+        "8xH100": "NVIDIA H100 PCIe",
+        "2 × B200": "NVIDIA B200",
+        "H100x8": "NVIDIA H100 PCIe",
+        "4x H100s": "NVIDIA H100 PCIe",
+        "cuda 12.8": None,
+        "rocm 7 torch v2.5.1": None,
+        "eps 1e-6": None,
+        "eps=1.5E-05 p=0.1": None,
+    }.items():
+        for question in (f"rmsnorm 512 {rest}", f"{rest} rmsnorm 512"):
+            read = [(c["kind"], c["value"]) for c in ask(question)["interpretation"]["chips"]]
+            expected = [("gpu", gpu)] * bool(gpu) + [("size", "512"), ("word", "rmsnorm")]
+            assert sorted(read) == expected, question
+    assert "“cuda 12.8” was left out" in hints(ask("rmsnorm cuda 12.8"))
+    assert "“8x” was left out" in hints(ask("rmsnorm 8xH100"))
+
+
+def test_only_slips_are_mended():
+    known = dict.fromkeys(("gelu", "silu", "fft", "rfft", "gemm", "softmax", "logit", "mask"), 1)
+    for unfinished in (False, True):
+        for term in ("relu", "selu", "ifft", "irfft", "softmin", "log", "zgemm", "task", "gemx"):
+            assert mend(term, known, unfinished=unfinished) == [], term
+    for slip, meant in {"gmem": "gemm", "gemmm": "gemm", "softnax": "softmax"}.items():
+        assert mend(slip, known, unfinished=False) == [meant]
