@@ -127,3 +127,23 @@ def argument_rows(arguments: list[tuple[str, ...]]) -> str:
         '<td class="tight"><code>{3}</code> <span class="unit">{4}</span></td></tr>'
     )
     return mark_safe("\n".join(row.format(*map(html.escape, each)) for each in arguments))
+
+
+@register.filter
+def case_rows(table: Any) -> str:
+    rows = []
+    for number, case in enumerate(table.cases, 1):
+        stated = (case.bound, case.baseline) if table.has_bounds else ()
+        bounds = "".join(f"<td>{figure(time, 'ns')}</td>" for time in stated)
+        rows.append(f"<tr>{cells([number, *case.sizes])}{bounds}</tr>")
+    return mark_safe("\n".join(rows))
+
+
+@register.filter
+def fact_rows(fields: list[tuple[str, str, bool]]) -> str:
+    rows = (
+        f"<dt>{html.escape(label)}</dt>"
+        f"<dd>{outside_link(text) if is_link else html.escape(text)}</dd>"
+        for label, text, is_link in fields
+    )
+    return mark_safe("\n".join(rows))
