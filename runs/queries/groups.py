@@ -21,6 +21,7 @@ ORDERS = {
 # How far down the source's own board places are worked out.
 MOST_SOURCE_PLACES = 1000
 MOST_OTHER_GROUPS = 12
+MOST_PLACED = 12
 _HAS_LISTED_RUN = Exists(Run.objects.listed().filter(group=OuterRef("id")))
 
 
@@ -125,9 +126,11 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
 
 @prepared
 def runs_placed(group_id: int, first: int, last: int) -> RunQuerySet:
-    """Those at these positions of the ranking, in its order."""
+    """Those at a few positions of the ranking, in its order."""
     runs = Run.objects.filter(standing__group=group_id, standing__position__range=(first, last))
-    return runs.select_related("implementation", "standing").order_by("standing__position")
+    runs = runs.select_related("implementation", "standing").order_by("standing__position")
+    # Without a limit PostgreSQL expects thousands of rows from a large group, and scans every run.
+    return runs[:MOST_PLACED]
 
 
 def rival_of(run: Run) -> Run | None:
