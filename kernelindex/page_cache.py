@@ -12,13 +12,13 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
 from kernelindex.middleware import Handler
 from kernelindex.views import unavailable
 from runs.actions.snapshot import snapshot
-from runs.models import SiteState
+from runs.models.site_state import current_token
 
 _NOT_PUBLIC = re.compile(
     r"/(admin|account|submit|reports|healthz|api/v1/(exports|submissions|reruns))\b"
@@ -26,7 +26,6 @@ _NOT_PUBLIC = re.compile(
 )
 _VARIANTS = ("HTTP_HX_REQUEST", "HTTP_HX_TARGET", "HTTP_HX_HISTORY_RESTORE_REQUEST")
 _KNOWN_VARY = {"", "hx-request", "hx-target"}
-_TOKEN_QUERY = f"SELECT token FROM {SiteState._meta.db_table} WHERE id = 1"
 _DAY = 86_400
 # Roughly what the key, the headers and Python's own bookkeeping add to a page.
 _OVERHEAD_BYTES = 2000
@@ -64,12 +63,6 @@ class _Pages:
                     self.size -= self.pages.popitem(last=False)[1].size
 
 
-def _token() -> str:
-    with connection.cursor() as cursor:
-        cursor.execute(_TOKEN_QUERY)
-        return (cursor.fetchone() or ("",))[0]
-
-
 def _is_the_same_for_everyone(response: HttpResponse) -> bool:
     """Django adds `Vary: Cookie` as soon as a view looks at the session or the CSRF token."""
     varies = {name.strip().lower() for name in response.get("Vary", "").split(",")}
@@ -87,7 +80,7 @@ def page_cache(get_response: Handler) -> Handler:
 
     def public_page(request: HttpRequest) -> HttpResponse:
         meta, capacity = request.META, settings.PAGE_CACHE_BYTES
-        token = _token() if capacity and "HTTP_AUTHORIZATION" not in meta else ""
+        token = current_token() if capacity and "HTTP_AUTHORIZATION" not in meta else ""
         address = f"{request.scheme}://{meta.get('HTTP_HOST')}{request.path}"
         query = meta.get("QUERY_STRING", "")
         # A citation holds the day of access.

@@ -17,7 +17,8 @@ from django_tasks_db.models import DBTaskResult
 from runs.actions.export import export_to
 from runs.actions.originals import CHUNK_BYTES
 from runs.actions.snapshot import snapshot
-from runs.models import AuditEvent, Run, SiteState
+from runs.models import AuditEvent, Run
+from runs.models.site_state import current_token
 from runs.models.export import Export, ExportChunk
 
 # One change is often followed by another.
@@ -43,12 +44,8 @@ def read_export(export: Export) -> Iterator[bytes]:
         yield piece
 
 
-def _site_token() -> str:
-    return SiteState.objects.values_list("token", flat=True).first() or ""
-
-
 def _is_current() -> bool:
-    return servable_exports().filter(site_token=_site_token()).exists()
+    return servable_exports().filter(site_token=current_token()).exists()
 
 
 def _jobs() -> Any:
@@ -84,7 +81,7 @@ def _build() -> None:
     started = time.monotonic()
     with tempfile.TemporaryFile() as file:
         with snapshot():
-            export = Export(site_token=_site_token(), generated_at=timezone.now())
+            export = Export(site_token=current_token(), generated_at=timezone.now())
             newest = _TAKEDOWNS.order_by("-id").values_list("id", flat=True).first()
             export.last_takedown, export.lines = newest or 0, export_to(file)
         export.size_bytes, export.build_seconds = file.tell(), time.monotonic() - started

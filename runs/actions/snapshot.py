@@ -3,6 +3,22 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.db import connection, transaction
+from psycopg import IsolationLevel
+
+
+@contextmanager
+def _beginning_read_only() -> Iterator[None]:
+    """psycopg puts these into its BEGIN, which saves a round trip."""
+    connection.ensure_connection()
+    session = connection.connection
+    usual = session.isolation_level
+    with connection.wrap_database_errors:
+        session.isolation_level, session.read_only = IsolationLevel.REPEATABLE_READ, True
+    try:
+        yield
+    finally:
+        if not session.closed:
+            session.isolation_level, session.read_only = usual, None
 
 
 @contextmanager
@@ -21,7 +37,6 @@ def snapshot() -> Iterator[None]:
             finally:
                 sqlite.transaction_mode = usual
         else:
+            stack.enter_context(_beginning_read_only())
             stack.enter_context(transaction.atomic())
-            with connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         yield

@@ -1,15 +1,33 @@
-"""Queries that are compiled once. On a busy page, building SQL costs far more than running it."""
+"""Queries that are built and planned once, which costs far more than running them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.query import get_related_populators
+from psycopg import RawCursor
+from psycopg.sql import Literal
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 _FIRST_MARK = 2**31 - 10_000
+
+
+def _literal(constant: Any) -> str:
+    return Literal(constant).as_string(connection.connection)
+
+
+def _cursor() -> CursorWrapper:
+    """One that sends arguments apart from the text, so that the database keeps the plan."""
+    if connection.vendor == "sqlite":
+        return connection.cursor()
+    connection.ensure_connection()
+    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
+    with connection.wrap_database_errors:
+        return wrap(cast(Any, RawCursor(connection.connection)))
 
 
 class _Query:
@@ -22,9 +40,13 @@ class _Query:
         if any(mark not in constants for mark in marks):
             raise TypeError(f"{build.__name__} must pass each argument to its query as it is.")
         self.slots = [(marks.index(c) if c in marks else None, c) for c in constants]
+        if connection.vendor == "postgresql":
+            # Constants are spelled out, so that a plan made once can use partial indexes.
+            self.sql %= tuple(_literal(c) if at is None else f"${at + 1}" for at, c in self.slots)
+            self.slots = [(at, None) for at in range(len(marks))]
 
     def rows(self, arguments: tuple[Any, ...]) -> list[tuple[Any, ...]]:
-        with connection.cursor() as cursor:
+        with _cursor() as cursor:
             cursor.execute(self.sql, [c if at is None else arguments[at] for at, c in self.slots])
             return cursor.fetchall()
 
@@ -77,3 +99,11 @@ def prepared_values(
         return statement(tuple(map(type, arguments))).rows(arguments)
 
     return fetch
+
+
+def padded(keys: Iterable[T]) -> list[T]:
+    """Arguments for an `IN`, repeated up to one of a few lengths, as each length is a statement."""
+    given, length = list(keys), 2
+    while length < len(given):
+        length *= 4
+    return given + given[:1] * (length - len(given))

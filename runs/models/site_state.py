@@ -1,4 +1,8 @@
+from typing import Any
+
 from django.db import models
+
+from runs.models.prepared import prepared_values
 
 
 class SiteState(models.Model):
@@ -8,3 +12,13 @@ class SiteState(models.Model):
 
     def __str__(self) -> str:
         return self.token
+
+
+@prepared_values
+def _token() -> models.QuerySet[SiteState, Any]:
+    return SiteState.objects.filter(id=1).values_list("token")
+
+
+def current_token() -> str:
+    """Empty until the first change."""
+    return next(iter(_token()), ("",))[0]

@@ -1,13 +1,14 @@
 """The best runs of the groups that fit a question, or else of the nearest ones."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Subquery
+from django.db.models import QuerySet
 
 from runs.models import ComparisonGroup, Implementation, Run
+from runs.models.prepared import padded, prepared, prepared_values
 from runs.policy.licenses import is_permissive
 from runs.search.cases import Case, Difference, best_run, cases_of
 from runs.search.entries import Entry
@@ -100,9 +101,7 @@ def _place(
     allowed = None
     if question.run_filters:
         ids = [case.group_id for each in cases.values() for case in each]
-        groups = ComparisonGroup.objects.filter(id__in=ids)
-        best = groups.values_list("id", best_run(question.run_filters))
-        allowed = {group for group, run in best if run}
+        allowed = _best_of(ids, question.run_filters)
     for match in matches:
         shared = tuple(_operation_differences(index, question, match, plain))
         for case in sorted(cases[match], key=_most_contested):
@@ -162,28 +161,54 @@ def _take_turns(placed: list[Placed], most: int, kind: Callable[[Placed], object
     return [placed[position] for position in sorted(p for _, p in sorted(turns)[:most])]
 
 
+@prepared
+def _runs(*ids: int) -> QuerySet[Run]:
+    return Run.objects.with_context().select_related("group__environment").filter(id__in=ids)
+
+
+@prepared_values
+def _leaders(*group_ids: int) -> QuerySet[ComparisonGroup, Any]:
+    return ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", "leader")
+
+
+def _best_of(group_ids: list[int], filters: Mapping[str, Any]) -> dict[int, int]:
+    """The first ranked run that meets the filters, for each group that has one."""
+    rows: Iterable[tuple[Any, ...]]
+    if filters:
+        rows = ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", best_run(filters))
+    else:
+        rows = _leaders(*padded(group_ids))
+    return {group: run for group, run in rows if run}
+
+
 def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[GroupAnswer]:
-    if not placed:
+    filters, groups = question.run_filters, [each.case.group_id for each in placed]
+    if not groups or not (best := _best_of(groups, filters)):
         return []
-    filters = question.run_filters
-    columns: list[str | Subquery] = [best_run(filters) if filters else "leader"]
+    best_open = {}
     if permissive := _permissive_licenses(index, placed):
         licenses = set(permissive).intersection(filters.get(LICENSES, permissive))
-        columns.append(best_run(filters | {HAS_SOURCE: True, LICENSES: licenses}))
-    groups = ComparisonGroup.objects.filter(id__in=[each.case.group_id for each in placed])
-    best = {row[0]: (*row[1:], None)[:2] for row in groups.values_list("id", *columns)}
-    ids = {run for pair in best.values() for run in pair if run}
-    runs = Run.objects.with_context().select_related("group__environment").in_bulk(ids)
+        best_open = _best_of(groups, filters | {HAS_SOURCE: True, LICENSES: licenses})
+    runs = {run.id: run for run in _runs(*padded({*best.values(), *best_open.values()}))}
     return [
-        GroupAnswer(each.match.entry, each.differences, runs[pair[0]], runs.get(pair[1]))
-        for each in placed
-        if (pair := best[each.case.group_id])[0]
+        GroupAnswer(
+            each.match.entry, each.differences, runs[best[group]], runs.get(best_open.get(group, 0))
+        )
+        for each, group in zip(placed, groups, strict=True)
+        if group in best
     ]
+
+
+@prepared_values
+def _licensed(operation_id: int, *licenses: str) -> QuerySet[Implementation, Any]:
+    rows = Implementation.objects.filter(operation=operation_id, license__in=licenses)
+    return rows.values_list("operation")[:1]
 
 
 def _permissive_licenses(index: Index, placed: list[Placed]) -> list[str]:
     """None if these operations have no such code, which spares a walk through each group."""
     permissive = list(filter(is_permissive, index.licenses))
     ids = {each.match.entry.id for each in placed}
-    reusable = Implementation.objects.filter(license__in=permissive, operation__in=ids - {None})
-    return permissive if None in ids or reusable.exists() else []
+    if permissive and any(each is None or _licensed(each, *permissive) for each in ids):
+        return permissive
+    return []

@@ -7,15 +7,8 @@ from typing import Any
 
 from django.db.models import Count
 
-from runs.models import (
-    ComparisonGroup,
-    Hardware,
-    Implementation,
-    Operation,
-    Project,
-    SiteState,
-    Source,
-)
+from runs.models import ComparisonGroup, Hardware, Implementation, Operation, Project, Source
+from runs.models.site_state import current_token
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
@@ -121,7 +114,7 @@ _rebuilding = Lock()
 
 def current_index() -> Index:
     global _current
-    token = next(iter(SiteState.objects.values_list("token", flat=True)), None)
+    token = current_token() or None
     with _rebuilding:
         if _current is None or token is None or _current.token != token:
             _current = Index(token, _current.lexicon if _current else None)

@@ -65,7 +65,8 @@ def find_runs(question: Question, authors: Sequence[Maker]) -> list[Run]:
         for runs in _referenced(question, authors)
         for i in runs.values_list("id", flat=True)[:MOST]
     ]
-    ids = list(dict.fromkeys(ids))[:MOST]
+    if not (ids := list(dict.fromkeys(ids))[:MOST]):
+        return []
     rows = Run.objects.with_context().filter(**question.run_filters).in_bulk(ids)
     return [rows[row_id] for row_id in ids if row_id in rows]
 
