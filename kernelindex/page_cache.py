@@ -27,6 +27,8 @@ _NOT_PUBLIC = re.compile(
 _VARIANTS = ("HTTP_HX_REQUEST", "HTTP_HX_TARGET", "HTTP_HX_HISTORY_RESTORE_REQUEST")
 _KNOWN_VARY = {"", "hx-request", "hx-target"}
 _DAY = 86_400
+# How long first hits go without asking for the token.
+_TOKEN_SECONDS = 1.0
 # Roughly what the key, the headers and Python's own bookkeeping add to a page.
 _OVERHEAD_BYTES = 2000
 
@@ -43,16 +45,25 @@ class _Pages:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.pages: OrderedDict[Hashable, _Page] = OrderedDict()
-        self.token, self.size = "", 0
+        self.token, self.size, self.checked_at = "", 0, 0.0
 
-    def get(self, token: str, key: Hashable) -> _Page | None:
+    def get(self, key: Hashable) -> tuple[str, _Page | None]:
+        """The page if it still holds, and the token under which to keep a new one.
+
+        That token may be outdated, which does no harm: its pages go when one is asked for.
+        """
+        now = time.monotonic()
+        if key not in self.pages and self.token and now - self.checked_at < _TOKEN_SECONDS:
+            return self.token, None
+        token = current_token()
         with self.lock:
             if token != self.token:
                 self.pages.clear()
                 self.token, self.size = token, 0
             if page := self.pages.get(key):
                 self.pages.move_to_end(key)
-            return page
+            self.checked_at = now
+            return token, page
 
     def put(self, token: str, key: Hashable, page: _Page, capacity: int) -> None:
         with self.lock:
@@ -80,12 +91,13 @@ def page_cache(get_response: Handler) -> Handler:
 
     def public_page(request: HttpRequest) -> HttpResponse:
         meta, capacity = request.META, settings.PAGE_CACHE_BYTES
-        token = current_token() if capacity and "HTTP_AUTHORIZATION" not in meta else ""
         address = f"{request.scheme}://{meta.get('HTTP_HOST')}{request.path}"
         query = meta.get("QUERY_STRING", "")
         # A citation holds the day of access.
         key = (address, query, *map(meta.get, _VARIANTS), time.time() // _DAY)
-        if token and (page := pages.get(token, key)):
+        is_shared = capacity and "HTTP_AUTHORIZATION" not in meta
+        token, page = pages.get(key) if is_shared else ("", None)
+        if page:
             return HttpResponse(page.content, headers=page.headers)
         with snapshot():
             response = get_response(request)

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import psycopg
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 
 # A host that vanishes closes no socket, so a silent one proves little for long.
 TRUST_SECONDS = 1.0
@@ -32,7 +32,15 @@ def _is_alive(connection: psycopg.Connection[Any]) -> bool:
     return True
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: str, params: Any) -> str:
+        """For the log of queries. psycopg does not keep the text of a prepared one."""
+        return super().last_executed_query(cursor, sql, params) or f"{sql} -- {params}"
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def _configure_connection(self, connection: psycopg.Connection[Any]) -> bool:
         # A prepared query is a look into an index whatever its arguments, so one plan serves.
         # No query here runs long enough to repay compiling it.

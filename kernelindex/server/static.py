@@ -4,9 +4,11 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.contrib.staticfiles.storage import staticfiles_storage
 from django.core.management import call_command
@@ -31,6 +33,18 @@ class Storage(CompressedManifestStaticFilesStorage):
             if Path(self.path(_STAMP)).read_text() == _sources_fingerprint():
                 return super().read_manifest()
         return None
+
+    @cached_property
+    def _urls(self) -> dict[tuple[str, str | None], str]:
+        return {}
+
+    def url(self, name: str | None, force: bool = False) -> str:
+        """Remembered, since every page asks for the same few."""
+        if name is None or settings.DEBUG:
+            return super().url(name, force)
+        if (key := (name, self.hashed_files.get(name))) not in self._urls:
+            self._urls[key] = super().url(name, force)
+        return self._urls[key]
 
     def stored_name(self, name: str) -> str:
         try:

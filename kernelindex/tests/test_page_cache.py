@@ -40,6 +40,17 @@ def test_no_process_keeps_a_page_past_an_import_or_a_retraction(run):
     assert everywhere("Mistimed")
 
 
+def test_a_page_first_seen_just_after_a_change_does_not_outlive_the_next(client, run, monkeypatch):
+    monkeypatch.setattr("kernelindex.page_cache._TOKEN_SECONDS", 3600)
+    client.get("/")
+    s.publish(s.result("faster", 5000))
+    with CaptureQueriesContext(connection) as queries:
+        assert "Rank 2 of 2" in s.page_text(client.get(run.get_absolute_url()))
+    assert not any("sitestate" in query["sql"] for query in queries)
+    s.publish(s.result("fastest", 4000))
+    assert "Rank 3 of 3" in s.page_text(client.get(run.get_absolute_url()))
+
+
 def test_a_fragment_and_its_page_are_kept_apart(client):
     for _ in range(2):
         assert (
