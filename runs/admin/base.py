@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from runs.admin.paging import KeysetChangeList
-from runs.models.manifest import DIGEST_LENGTH
+from runs.models.manifest import digest_span
 
 PUBLISH, CORRECT = "runs.publish_run", "runs.correct_run"
 
@@ -63,9 +63,7 @@ class FlatAdmin(admin.ModelAdmin):
         match = re.fullmatch(r"(?:sha256:)?([0-9a-f]{8,64})", term.lower())
         if not match or not self.digest_field:
             return None
-        start = f"sha256:{match[1]}"
-        span = (start, start.ljust(DIGEST_LENGTH, "f"))
-        found = rows.filter(**{f"{self.digest_field}__range": span})
+        found = rows.filter(**{f"{self.digest_field}__range": digest_span(match[1])})
         return found if found.exists() else None
 
     def get_search_results(

@@ -16,7 +16,7 @@ from runs.manifests.fields import Title
 from runs.models import Rerun, Run, Runner
 from runs.models.rerun import token_hash
 from runs.queries.lookup import find_run
-from runs.queries.trust import MOST_LISTED, rerun_summary
+from runs.queries.trust import newest_reruns, rerun_summary
 
 router = Router(tags=["reruns"])
 QUEUE_ROWS = 200
@@ -103,8 +103,7 @@ def rerun_queue(request: Any) -> Json:
 def list_reruns(request: HttpRequest, ref: str) -> Json:
     """A run's latest controlled reruns, newest first."""
     run = find_run(ref)
-    newest = run.reruns.select_related("runner").order_by("-id")[:MOST_LISTED]
-    return {"reruns": [_rerun(rerun, run) for rerun in newest]}
+    return {"reruns": [_rerun(rerun, run) for rerun in newest_reruns(run)]}
 
 
 @router.post(

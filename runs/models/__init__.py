@@ -1,3 +1,4 @@
+from runs.models import among  # noqa: F401 (registers the lookup)
 from runs.models.advisory import Advisory, Exposure
 from runs.models.artifact import Artifact, RunArtifact
 from runs.models.audit import AuditEvent

@@ -11,6 +11,12 @@ from runs.models.prepared import prepared
 DIGEST_LENGTH = 71
 
 
+def digest_span(start: str) -> tuple[str, str]:
+    """For `__range`: every digest that starts with these digits. An index serves it."""
+    first = f"sha256:{hex_of(start)}"
+    return first, first.ljust(DIGEST_LENGTH, "f")
+
+
 class Manifest(models.Model):
     """The text that was hashed. Triggers refuse to change or delete a row."""
 

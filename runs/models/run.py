@@ -1,7 +1,3 @@
-import re
-from typing import Self
-from uuid import UUID
-
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -12,6 +8,7 @@ from runs.models.group import ComparisonGroup, Standing
 from runs.models.implementation import Implementation, Project
 from runs.models.manifest import DIGEST_LENGTH, Addressed
 from runs.models.operation import Operation
+from runs.models.run_queryset import ELIGIBLE, NEWEST_FIRST, SET_ASIDE, RunQuerySet
 from runs.models.setup import Hardware
 from runs.models.source import Source
 from runs.policy.eligibility import REASONS, ineligible_reasons
@@ -19,9 +16,9 @@ from runs.policy.evidence import Level
 from runs.policy.groups import profile
 from runs.policy.names import readable_name
 from runs.policy.noise import Gap, Reading
-from runs.policy.units import UNITS
 
-NEWEST_FIRST = ("-observed_at", "-id")
+__all__ = ["ELIGIBLE", "NEWEST_FIRST", "SET_ASIDE", "Run", "RunAlias", "RunQuerySet"]
+
 _LISTED_BY = (
     "group",
     "implementation",
@@ -32,64 +29,6 @@ _LISTED_BY = (
     "status",
     "batch",
 )
-_CONTEXT = (
-    "standing",
-    "group__workload",
-    "implementation",
-    "project",
-    "operation",
-    "hardware",
-    "source",
-)
-# The query form of `ineligible_reasons`; a test holds the two together.
-ELIGIBLE = Q(
-    status="passed",
-    retracted_at=None,
-    superseded_by=None,
-    withdrawn_at=None,
-    held=False,
-    unit__in=list(UNITS),
-)
-
-# Spelled out, and without the rule on units, so that a partial index can serve it.
-SET_ASIDE = (
-    ~Q(status="passed")
-    | Q(retracted_at__isnull=False)
-    | Q(superseded_by__isnull=False)
-    | Q(held=True)
-)
-
-
-class RunQuerySet(models.QuerySet["Run"]):
-    def listed(self) -> Self:
-        """All that the public may see."""
-        return self.filter(withdrawn_at=None)
-
-    def eligible(self) -> Self:
-        return self.filter(ELIGIBLE)
-
-    def newest_first(self) -> Self:
-        return self.order_by(*NEWEST_FIRST)
-
-    def with_context(self) -> Self:
-        """Everything that a table row shows, in the same query."""
-        bulky = ("group__outline", "group__history", "group__workload__bounds")
-        return self.select_related(*_CONTEXT).defer(*bulky)
-
-    def with_setup(self) -> Self:
-        return self.select_related(*_CONTEXT, "group__protocol", "group__environment")
-
-    def matching(self, ref: str) -> Self:
-        """Runs that a digest, 8 or more of its digits, or a catalog UUID could mean."""
-        ref = ref.strip().lower()
-        if match := re.fullmatch(r"(?:sha256:)?([0-9a-f]{8,64})", ref):
-            start = f"sha256:{match[1]}"
-            if len(match[1]) == 64:
-                return self.filter(manifest=start)
-            return self.filter(manifest__gte=start, manifest__lte=start.ljust(DIGEST_LENGTH, "f"))
-        if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", ref):
-            return self.filter(aliases=UUID(ref))
-        return self.none()
 
 
 class Run(Addressed):

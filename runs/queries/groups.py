@@ -77,6 +77,7 @@ def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
 def _other_groups(workload_digest: str, group_id: int) -> QuerySet[ComparisonGroup]:
     others = ComparisonGroup.objects.filter(workload_digest=workload_digest, size__gt=0)
     others = others.select_related("protocol", "environment", "hardware", "leader")
+    others = others.defer("outline", "history")
     return others.exclude(id=group_id).order_by("-size", "id")[:MOST_OTHER_GROUPS]
 
 

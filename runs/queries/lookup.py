@@ -11,6 +11,7 @@ from django.http import Http404
 from runs.manifests.canonical import hex_of
 from runs.manifests.validation import shown
 from runs.models import ComparisonGroup, Run, SlugRedirect, Tombstone
+from runs.models.manifest import digest_span
 from runs.models.prepared import prepared
 from runs.models.run import RunQuerySet
 
@@ -37,7 +38,7 @@ def find_run(ref: str) -> Run:
     found = found or list(Run.objects.with_setup().matching(ref)[:2])
     if not found:
         if re.fullmatch("[0-9a-f]{8,64}", digits := hex_of(ref.lower())):
-            for tombstone in Tombstone.objects.filter(digest__startswith=f"sha256:{digits}"):
+            for tombstone in Tombstone.objects.filter(digest__range=digest_span(digits)):
                 raise Withdrawn(tombstone)
         raise NotFound(f"No run goes by {shown(ref)}. Give its digest, or 8 or more digits of it.")
     if len(found) > 1:

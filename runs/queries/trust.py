@@ -38,6 +38,10 @@ def rerun_summary(rerun: Rerun, run: Run) -> str:
     )
 
 
+def newest_reruns(run: Run) -> list[Rerun]:
+    return list(run.reruns.select_related("runner").order_by("-id")[:MOST_LISTED])
+
+
 class Trust:
     def __init__(self, dossier: Dossier) -> None:
         self.dossier, self.run = dossier, dossier.run
@@ -57,8 +61,7 @@ class Trust:
     def reruns(self) -> list[tuple[Rerun, str]]:
         if not self.run.has_history:
             return []
-        newest = self.run.reruns.select_related("runner").order_by("-id")[:MOST_LISTED]
-        return [(rerun, rerun_summary(rerun, self.run)) for rerun in newest]
+        return [(rerun, rerun_summary(rerun, self.run)) for rerun in newest_reruns(self.run)]
 
     @cached_property
     def history(self) -> list[AuditEvent]:

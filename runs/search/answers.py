@@ -1,7 +1,7 @@
 """The best runs of the groups that fit a question, or else of the nearest ones."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -101,7 +101,7 @@ def _place(
     allowed = None
     if question.run_filters:
         ids = [case.group_id for each in cases.values() for case in each]
-        allowed = _best_of(ids, question.run_filters)
+        allowed = {group for group, run in _best_of(ids, question.run_filters) if run}
     for match in matches:
         shared = tuple(_operation_differences(index, question, match, plain))
         for case in sorted(cases[match], key=_most_contested):
@@ -171,37 +171,38 @@ def _leaders(*group_ids: int) -> QuerySet[ComparisonGroup, Any]:
     return ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", "leader")
 
 
-def _best_of(group_ids: list[int], filters: Mapping[str, Any]) -> dict[int, int]:
-    """The first ranked run that meets the filters, for each group that has one."""
-    rows: Iterable[tuple[Any, ...]]
-    if filters:
-        rows = ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", best_run(filters))
-    else:
-        rows = _leaders(*padded(group_ids))
-    return {group: run for group, run in rows if run}
+def _best_of(group_ids: list[int], *filters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """Each group's id, and that of its first ranked run to meet each set of filters, or None."""
+    if filters == ({},):
+        return _leaders(*padded(group_ids))
+    columns = (best_run(each) if each else "leader" for each in filters)
+    return list(ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", *columns))
 
 
 def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[GroupAnswer]:
-    filters, groups = question.run_filters, [each.case.group_id for each in placed]
-    if not groups or not (best := _best_of(groups, filters)):
+    if not placed:
         return []
-    best_open = {}
+    filters = [question.run_filters]
     if permissive := _permissive_licenses(index, placed):
-        licenses = set(permissive).intersection(filters.get(LICENSES, permissive))
-        best_open = _best_of(groups, filters | {HAS_SOURCE: True, LICENSES: licenses})
-    runs = {run.id: run for run in _runs(*padded({*best.values(), *best_open.values()}))}
+        licenses = set(permissive).intersection(filters[0].get(LICENSES, permissive))
+        filters.append(filters[0] | {HAS_SOURCE: True, LICENSES: licenses})
+    rows = _best_of([each.case.group_id for each in placed], *filters)
+    best: dict[int, Any] = {row[0]: (*row[1:], None)[:2] for row in rows}
+    ids = {run for pair in best.values() for run in pair if run}
+    runs = {run.id: run for run in _runs(*padded(ids))} if ids else {}
     return [
-        GroupAnswer(
-            each.match.entry, each.differences, runs[best[group]], runs.get(best_open.get(group, 0))
-        )
-        for each, group in zip(placed, groups, strict=True)
-        if group in best
+        GroupAnswer(each.match.entry, each.differences, runs[pair[0]], runs.get(pair[1]))
+        for each in placed
+        if (pair := best[each.case.group_id])[0]
     ]
 
 
 @prepared_values
-def _licensed(operation_id: int, *licenses: str) -> QuerySet[Implementation, Any]:
-    rows = Implementation.objects.filter(operation=operation_id, license__in=licenses)
+def _licensed(*ids_and_licenses: int | str) -> QuerySet[Implementation, Any]:
+    """Whether any of these operations has an implementation under one of these licences."""
+    ids = [each for each in ids_and_licenses if isinstance(each, int)]
+    licenses = [each for each in ids_and_licenses if isinstance(each, str)]
+    rows = Implementation.objects.filter(operation__in=ids, license__in=licenses)
     return rows.values_list("operation")[:1]
 
 
@@ -209,6 +210,6 @@ def _permissive_licenses(index: Index, placed: list[Placed]) -> list[str]:
     """None if these operations have no such code, which spares a walk through each group."""
     permissive = list(filter(is_permissive, index.licenses))
     ids = {each.match.entry.id for each in placed}
-    if permissive and any(each is None or _licensed(each, *permissive) for each in ids):
+    if permissive and (None in ids or _licensed(*padded(ids), *permissive)):
         return permissive
     return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Q
 
 from runs.models import ComparisonGroup, Implementation, Run, Workload
-from runs.models.manifest import DIGEST_LENGTH
+from runs.models.manifest import digest_span
 from runs.models.run import RunQuerySet
 from runs.search.entries import Entry
 from runs.search.index import Index
@@ -17,8 +17,7 @@ MOST = 20
 
 
 def _starts(column: str, ref: str) -> Q:
-    start = f"sha256:{ref.removeprefix('sha256:')}"
-    return Q(**{f"{column}__gte": start, f"{column}__lte": start.ljust(DIGEST_LENGTH, "f")})
+    return Q(**{f"{column}__range": digest_span(ref)})
 
 
 def operations_by_digest(index: Index, question: Question) -> list[Entry]:
@@ -40,9 +39,11 @@ def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQue
             )
             yield runs.filter(standing__group__in=keyed).order_by("standing__position", "id")
             yield runs.filter(
-                implementation__in=Implementation.objects.filter(_starts("manifest", ref))
+                implementation__in=Implementation.objects.filter(_starts("manifest__digest", ref))
             )
-            yield runs.filter(group__workload__in=Workload.objects.filter(_starts("manifest", ref)))
+            yield runs.filter(
+                group__workload__in=Workload.objects.filter(_starts("manifest__digest", ref))
+            )
     whole = question.text
     external = list(question.external_ids)
     understood = any(c.is_filter or (c.kind == "word" and c.value == whole) for c in question.chips)

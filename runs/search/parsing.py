@@ -1,4 +1,4 @@
-"""Reads a question: filters and references first, then names, sizes and plain words."""
+"""Reads a question: what `marked` finds first, then names, sizes and plain words."""
 
 import re
 import unicodedata
@@ -10,35 +10,16 @@ from runs.search.axes import COMMON_NAMES
 from runs.search.dtypes import dtype_named
 from runs.search.entries import SHORTHAND
 from runs.search.filters import (
-    HAS_SOURCE,
-    SPELLINGS,
-    apply_filter,
     sources_named,
-    unknown_filter,
 )
 from runs.search.index import Index
 from runs.search.jargon import BLAS_DTYPES, CONTEXT
-from runs.search.notation import NOT_WHOLE, SERIES, VARIANT, gpu_counts
+from runs.search.marked import NUMBER, MarkedReader, number_in
+from runs.search.notation import NOT_WHOLE, SERIES, VARIANT
 from runs.search.question import Question, Size, Span
 from runs.search.spelling import mend
 from runs.search.words import FILLER, fold, key_of, phrase_at, stem, terms_of
 
-_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![0-9])|[0-9]{1,15})[km]?"
-_DIGEST = re.compile(
-    r"(?:https?://\S*/)?(?<!\w)(?P<ref>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-    r"|(?:sha256:|(?=[0-9]*[a-f])|(?=[0-9]{16}))[0-9a-f]{8,64})(?!\w)",
-    re.I | re.A,
-)
-_SUBMISSION = re.compile(r"(?:\bsubmission[\s/#:-]*|#)([0-9]+)\b", re.I)
-_FILTER = re.compile(
-    rf"""\b({"|".join(SPELLINGS)})\s*[:=]\s*(?!\w+[:=])(?:["“']([^"”']*)["”']?|(\S*))""",
-    re.I | re.A,
-)
-_ASSIGNMENT = re.compile(rf"\b([a-z]\w*)\s*[=:]\s*({_NUMBER})(?![^\W_]|\.[0-9])", re.I)
-_OTHER_FILTER = re.compile(r"""(?<!\S)([a-z_]+):(?![:/])(?:"[^"]*"?|\S+)""", re.I)
-_DIMENSIONS = re.compile(rf"\b{_NUMBER}(?:\s*[x×*]\s*{_NUMBER})+\b", re.I)
-_OPEN_SOURCE = re.compile(r"\b(?:open|public)[\s-]source\b", re.I)
-_PERMISSIVE = re.compile(r"\bpermissive(?:ly)?(?:\s+licen[cs]ed?)?\b", re.I)
 _WORD = re.compile(r"(?<![0-9],)[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![\w,])|[^\W_]+")
 _LONGEST_NAME = 8
 
@@ -58,15 +39,10 @@ def understand(text: str, index: Index) -> Question:
     return question
 
 
-def _number(text: str) -> int:
-    digits = text.lower().replace(",", "")
-    return int(digits.rstrip("km")) * {"k": 2**10, "m": 2**20}.get(digits[-1], 1)
-
-
-class _Reader:
+class _Reader(MarkedReader):
     def __init__(self, question: Question, index: Index) -> None:
-        self.question, self.index, self.lexicon = question, index, index.lexicon
-        self.rest = question.text
+        super().__init__(question, index)
+        self.lexicon = index.lexicon
         self.words: list[Word] = []
 
     def read(self) -> None:
@@ -76,9 +52,7 @@ class _Reader:
             # Another operation's name may read the same as a slug.
             by_slug = [entry for entry in named if entry.slug == self.rest.strip()]
             self.question.named = by_slug or list(named)
-        for span in list(gpu_counts(self.rest, self.index.gpus)):
-            self.blank(*span)
-            self.leave_out(span, "the number of GPUs is not searched")
+        self.read_gpu_counts()
         self.read_dimensions()
         self.words = [Word(fold(m[0]), *m.span()) for m in _WORD.finditer(self.rest)]
         self.read_names()
@@ -86,15 +60,6 @@ class _Reader:
         self.read_settings()
         self.read_sizes()
         self.read_terms()
-
-    def take(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        """Each match is blanked, so that later steps see the rest at the same positions."""
-        for match in list(pattern.finditer(self.rest)):
-            self.blank(*match.span())
-            yield match
-
-    def blank(self, start: int, end: int) -> None:
-        self.rest = self.rest[:start] + " " * (end - start) + self.rest[end:]
 
     def claim(self, start: int, end: int) -> Span:
         span = self.words[start].start, self.words[end - 1].end
@@ -104,56 +69,6 @@ class _Reader:
     def joined(self, start: int, end: int) -> str:
         texts = [word.text for word in self.words[max(start, 0) : end]]
         return "".join(texts) if len(texts) == end - start and all(texts) else ""
-
-    def leave_out(self, span: Span, why: str) -> None:
-        typed = self.question.text[span[0] : span[1]].strip()
-        self.question.hints.append(f"“{typed}” was left out: {why}.")
-
-    def add_filter(self, name: str, value: str, span: Span, *, strict: bool) -> None:
-        shown = apply_filter(self.question, self.index, name, value, strict)
-        self.question.note(name, shown, span, is_filter=strict)
-
-    def add_size(self, size: Size, span: Span) -> None:
-        self.question.sizes.append(size)
-        self.question.note("size", f"{size.name}={size.value}".lstrip("="), span)
-
-    def read_marked(self) -> None:
-        question = self.question
-        for match in self.take(_FILTER):
-            name, values = SPELLINGS[match[1].lower()], match[2] or match[3] or ""
-            if not key_of(values):
-                question.hints.append(f"“{name}:” needs a value.")
-                continue
-            parts = [values] if match[2] else filter(None, values.split(","))
-            shown = [apply_filter(question, self.index, name, part, True) for part in parts]
-            question.note(name, " or ".join(shown), match.span(), is_filter=True)
-        for match in self.take(_DIGEST):
-            question.digests.append(match["ref"].lower())
-            question.note("digest", match["ref"].lower()[:19], match.span())
-        for match in self.take(_SUBMISSION):
-            question.external_ids += [match[1], f"submission/{match[1]}"]
-            question.note("submission", match[1], match.span())
-        for match in self.take(_PERMISSIVE):
-            self.add_filter("license", "permissive", match.span(), strict=True)
-        for match in self.take(_OPEN_SOURCE):
-            question.run_filters[HAS_SOURCE] = True
-            question.note("code", "public", match.span(), is_filter=True)
-        # `head dim = 128` is read with the plain words, where its first word can join it.
-        for match in _ASSIGNMENT.finditer(self.rest):
-            before = self.rest[: match.start()].split()[-1:]
-            if not before or key_of(before[0] + match[1]) not in COMMON_NAMES:
-                self.add_size(Size(_number(match[2]), match[1].lower()), match.span())
-                self.blank(*match.span())
-        self.rest = re.sub(r":(?=[0-9]+\b)", " ", self.rest)
-        for match in self.take(_OTHER_FILTER):
-            question.hints.append(unknown_filter(match[1].lower()))
-
-    def read_dimensions(self) -> None:
-        for match in self.take(_DIMENSIONS):
-            values = [_number(each) for each in re.findall(_NUMBER, match[0], re.I)]
-            names = {2: "nk", 3: "mnk"}.get(len(values)) or [""] * len(values)
-            self.question.sizes += [Size(*pair, True) for pair in zip(values, names, strict=True)]
-            self.question.note("size", "×".join(map(str, values)), match.span())
 
     def read_names(self) -> None:
         for start in range(len(self.words)):
@@ -253,9 +168,9 @@ class _Reader:
             named = short and (len(short[1]) == 1 or short[1] in self.lexicon.axis_names)
             if short and named and self.is_unheard(text):
                 self.add_size(Size(int(short[2]), short[1]), self.claim(at, at + 1))
-            elif re.fullmatch(_NUMBER, text) and not self.is_part_of_name(at):
+            elif re.fullmatch(NUMBER, text) and not self.is_part_of_name(at):
                 name, start, end = self.axis_beside(at)
-                self.add_size(Size(_number(text), name), self.claim(start, end))
+                self.add_size(Size(number_in(text), name), self.claim(start, end))
 
     def is_part_of_name(self, at: int) -> bool:
         """A problem's number such as `025`, or the 2 of `mamba 2`."""

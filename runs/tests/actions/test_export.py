@@ -166,6 +166,12 @@ def test_a_damaged_export_restores_nothing(client, tmp_path, damage):
         ("UPDATE runs_run SET retraction_reason = 'Other'", "retraction_reason is 'Other'"),
         ("UPDATE runs_protocol SET harness = 'other'", "harness is 'other'"),
         ("DELETE FROM runs_flag", "flag too_fast"),
+        ("UPDATE runs_coverage SET ranked_count = 9", "its coverage does not match"),
+        (
+            "INSERT INTO runs_win (group_id, project_id, size)"
+            " SELECT group_id, project_id, 2 FROM runs_run LIMIT 1",
+            "its win does not match",
+        ),
         ("UPDATE runs_project SET run_count = 9", "run_count is 9"),
     ],
 )
