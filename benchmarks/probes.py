@@ -24,6 +24,7 @@ from django.test import Client  # noqa: E402
 from django.utils import timezone  # noqa: E402
 from django_tasks_db.models import DBTaskResult  # noqa: E402
 
+from kernelindex.cli import collect_garbage_rarely  # noqa: E402
 from runs import models  # noqa: E402
 from runs.actions import corrections  # noqa: E402
 from runs.actions.ingest import ingest  # noqa: E402
@@ -147,4 +148,5 @@ def writes_in_biggest_group() -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    collect_garbage_rarely()
     print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

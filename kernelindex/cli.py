@@ -35,9 +35,13 @@ class _Utility(ManagementUtility):
         return "\n".join([*lines, "", f"`{self.prog_name} COMMAND --help` lists its options."])
 
 
-def main() -> None:
-    # Reading manifests makes many containers and few cycles, so the default mostly wastes time.
+def collect_garbage_rarely() -> None:
+    """Reading manifests makes many containers and few cycles, so the default mostly wastes time."""
     gc.set_threshold(20_000)
+
+
+def main() -> None:
+    collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character must not fail a command whose work is done.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,7 +1,6 @@
 """Where an upload's runs would rank. It is read in a temporary folder, and nothing is kept."""
 
 import hashlib
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from runs.importers.reading import FORMATS, Input, read_bundle
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Problem, printable
 from runs.policy.names import slugify
+from runs.scratch import scratch_folder
 
 SHOWN_PROBLEMS = 50
 # A check runs inside a request that anyone can send, so its work is bounded.
@@ -131,7 +131,7 @@ def _limits_for(upload: Upload) -> Limits:
 
 @contextmanager
 def _bundle_of(upload: Upload, progress: Progress) -> Iterator[Bundle]:
-    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
+    with scratch_folder() as folder:
         inputs = []
         for number, (name, content) in enumerate(upload.files):
             inputs.append(Input(Path(folder) / str(number), printable(name)))

@@ -7,6 +7,7 @@ from typing import Any
 
 from runs.actions.bulk import chunked, insert, update
 from runs.actions.flags import Findings, store_findings
+from runs.manifests.canonical import read_canonical
 from runs.models import Advisory, ComparisonGroup, Exposure, Flag, Manifest, Rerun, Run
 from runs.policy.evidence import level_of
 from runs.policy.plausibility import OUTLIER, Physics
@@ -28,12 +29,12 @@ class Assessment:
 
 
 def _physics(group_ids: set[int]) -> dict[int, Physics]:
-    groups = ComparisonGroup.objects.filter(id__in=group_ids)
+    groups = ComparisonGroup.objects.filter(id__among=group_ids)
     rows = list(
         groups.values_list("id", "workload__manifest", "workload__bounds", "environment__manifest")
     )
-    held = Manifest.objects.defer("metadata").in_bulk({d for row in rows for d in row[1::2] if d})
-    specs = {digest: manifest.spec for digest, manifest in held.items()}
+    held = Manifest.objects.filter(digest__among={digest for row in rows for digest in row[1::2]})
+    specs = {d: read_canonical(text)["spec"] for d, text in held.values_list("digest", "canonical")}
     return {
         group_id: Physics.of(specs.get(workload), bounds, specs.get(environment))
         for group_id, workload, bounds, environment in rows
@@ -42,7 +43,7 @@ def _physics(group_ids: set[int]) -> dict[int, Physics]:
 
 def _judged_reruns(run_ids: list[int], result: Assessment) -> dict[int, list[Rerun]]:
     by_run = defaultdict(list)
-    for rerun in Rerun.objects.filter(run__in=run_ids).select_related(
+    for rerun in Rerun.objects.filter(run__among=run_ids).select_related(
         "runner", "run__group__protocol"
     ):
         outcome = rerun.outcome_for(rerun.run.reading, rerun.run.group.noise_band)
@@ -54,7 +55,7 @@ def _judged_reruns(run_ids: list[int], result: Assessment) -> dict[int, list[Rer
 
 
 def assessment_of(run_ids: list[int]) -> Assessment:
-    runs, result = Run.objects.filter(id__in=run_ids), Assessment()
+    runs, result = Run.objects.filter(id__among=run_ids), Assessment()
     rows = list(runs.values(*_FACTS, *_STATE, "implementation__has_source"))
     result.groups = {row["group_id"] for row in rows}
     physics, reruns = _physics(result.groups), _judged_reruns(run_ids, result)
@@ -87,7 +88,7 @@ def assess(run_ids: Iterable[int]) -> set[int]:
         groups |= result.groups
         update(Run, result.runs)
         update(Rerun, result.reruns)
-        store_findings(Flag.objects.filter(run__in=chunk).exclude(code=OUTLIER), result.findings)
-        Exposure.objects.filter(run__in=chunk).delete()
+        store_findings(Flag.objects.filter(run__among=chunk).exclude(code=OUTLIER), result.findings)
+        Exposure.objects.filter(run__among=chunk).delete()
         insert(Exposure, [{"advisory_id": a, "run_id": r} for a, r in sorted(result.exposures)])
     return groups

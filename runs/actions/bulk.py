@@ -23,7 +23,9 @@ def ids_by(model: type[models.Model], column: str, keys: Iterable[Any]) -> dict[
     """The primary key of each row whose `column` is one of `keys`."""
     rows = model._default_manager.values_list(column, "pk")
     return {
-        k: pk for chunk in chunked(set(keys)) for k, pk in rows.filter(**{f"{column}__in": chunk})
+        k: pk
+        for chunk in chunked(set(keys))
+        for k, pk in rows.filter(**{f"{column}__among": chunk})
     }
 
 
@@ -69,14 +71,23 @@ def update(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     key = model._meta.pk
     fields = [f for f in model._meta.concrete_fields if f.attname in rows[0] and f is not key]
     adapters = [(field.attname, _adapter(field)) for field in (*fields, key)]
-    quote = connection.ops.quote_name
-    settings = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
-    statement = (
-        f"UPDATE {quote(model._meta.db_table)} SET {settings} WHERE {quote(str(key.column))} = %s"
-    )
     values = [[adapt(row[n]) if adapt else row[n] for n, adapt in adapters] for row in rows]
+    quote = connection.ops.quote_name
+    table, names = quote(model._meta.db_table), [quote(str(f.column)) for f in (*fields, key)]
     with connection.cursor() as cursor:
-        cursor.executemany(statement, values)
+        if connection.vendor == "sqlite":
+            settings = ", ".join(f"{name} = %s" for name in names[:-1])
+            cursor.executemany(f"UPDATE {table} SET {settings} WHERE {names[-1]} = %s", values)
+        else:
+            settings = ", ".join(f"{name} = given.{name}" for name in names[:-1])
+            # Without its length, a text that is too long is refused and not cut short.
+            types = (str(f.db_type(connection)).partition("(")[0] for f in (*fields, key))
+            arrays = ", ".join(f"%s::{each}[]" for each in types)
+            cursor.execute(
+                f"UPDATE {table} SET {settings} FROM unnest({arrays}) given({', '.join(names)}) "
+                f"WHERE {table}.{names[-1]} = given.{names[-1]}",
+                [list(column) for column in zip(*values, strict=True)],
+            )
 
 
 def id_list(ids: Sequence[int]) -> RawSQL:
@@ -94,14 +105,11 @@ def pages(rows: models.QuerySet[Any], size: int = CHUNK) -> Iterator[list[Any]]:
         rest = rows.filter(pk__gt=page[-1]["pk"] if isinstance(page[-1], dict) else page[-1].pk)
 
 
-def refresh_statistics() -> None:
+def refresh_statistics(*only: type[models.Model]) -> None:
     """After a large write. Without them a planner takes new tables for empty, and scans."""
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("ANALYZE")
-        else:
-            tables = (m._meta.db_table for m in apps.get_app_config("runs").get_models())
-            cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
+        for model in only or apps.get_app_config("runs").get_models():
+            cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)}")
 
 
 def prefer_indexes() -> None:

@@ -18,8 +18,8 @@ from runs.actions.export import export_to
 from runs.actions.originals import CHUNK_BYTES
 from runs.actions.snapshot import snapshot
 from runs.models import AuditEvent, Run
-from runs.models.site_state import current_token
 from runs.models.export import Export, ExportChunk
+from runs.models.site_state import current_token
 
 # One change is often followed by another.
 SETTLING = timedelta(seconds=10)

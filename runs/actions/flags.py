@@ -42,7 +42,9 @@ def store_findings(stored: QuerySet[Flag], findings: Findings) -> None:
 
 
 def flag_summaries(run_ids: list[int]) -> list[dict[str, int]]:
-    standing = list(Flag.objects.standing().filter(run__in=run_ids).values_list("run_id", "holds"))
+    standing = list(
+        Flag.objects.standing().filter(run__among=run_ids).values_list("run_id", "holds")
+    )
     counts, held = Counter(run for run, _ in standing), {run for run, holds in standing if holds}
     return [{"id": run, "flag_count": counts[run], "held": run in held} for run in run_ids]
 

@@ -1,7 +1,6 @@
 """Read, plan and publish in one call."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +20,7 @@ from runs.manifests.limits import MIB, size_text
 from runs.manifests.problems import InvalidInput, printable
 from runs.models import Run, Source
 from runs.models.imports import Import, current_version
+from runs.scratch import scratch_folder
 from runs.sync.feeds import FEEDS
 
 STARTER = Input(Path(runs.__file__).parent / "starter", "starter data")
@@ -91,7 +91,7 @@ def label_for(names: Sequence[str]) -> str:
 @contextmanager
 def _rereadable(inputs: Sequence[Input | Path]) -> Iterator[list[Input]]:
     """A pipe gives its bytes once, and they are needed twice: to read and to keep."""
-    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
+    with scratch_folder() as folder:
         named = [each if isinstance(each, Input) else Input(each, str(each)) for each in inputs]
         for number, (path, name) in enumerate(named):
             # What cannot be opened is reported when it is read.

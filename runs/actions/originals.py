@@ -1,7 +1,6 @@
 """Keeps an import's files in the database, where every web and worker process can read them."""
 
 import hashlib
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from runs.importers.reading import Input
 from runs.manifests.limits import MIB
 from runs.manifests.problems import InvalidInput, printable
 from runs.models.imports import FileChunk, Import, ImportFile
+from runs.scratch import scratch_folder
 
 CHUNK_BYTES = 2 * MIB
 # A file's name and its bytes, or where they lie.
@@ -72,7 +72,7 @@ def read_original(file: ImportFile) -> Iterator[bytes]:
 
 @contextmanager
 def originals_on_disk(batch: Import) -> Iterator[list[Input]]:
-    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
+    with scratch_folder() as folder:
         inputs = []
         for file in batch.files.all():
             path = Path(folder) / str(file.id)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db.models import Exists, F, FloatField, Func, OuterRef
+from django.db.models import Exists, FloatField, Func, OuterRef
 
-from runs.actions.bulk import chunked, id_list, insert, raw_rows, update
+from runs.actions.bulk import chunked, insert, raw_rows, update
 from runs.actions.flags import Findings, store_findings
+from runs.actions.standings import store_standings
 from runs.actions.summaries import summarize
-from runs.models import ComparisonGroup, Flag, Record, Run, Standing
+from runs.models import ComparisonGroup, Coverage, Flag, Project, Record, Run, Standing, Win
 from runs.policy.noise import DEFAULT_NOISE_BAND, ratio
 from runs.policy.plausibility import OUTLIER, far_ahead
 from runs.policy.ranking import Contender, rank
@@ -20,6 +21,7 @@ from runs.policy.units import lower_is_better
 
 OUTLINE_POINTS = 48
 HISTORY_POINTS = 100
+WRITTEN_BY_RERANK = (ComparisonGroup, Coverage, Flag, Project, Record, Standing, Win)
 Ranked = list[tuple[int, Contender]]
 
 
@@ -37,7 +39,7 @@ class _Seconds(Func):
 def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
     rows = (
         Run.objects.eligible()
-        .filter(group__in=group_ids)
+        .filter(group__among=group_ids)
         .values_list(
             "group_id",
             "id",
@@ -75,7 +77,7 @@ class Ranking:
 
 def ranking_of(group_ids: Sequence[int]) -> Ranking:
     contenders, result = contenders_in(group_ids), Ranking()
-    groups = ComparisonGroup.objects.filter(id__in=group_ids)
+    groups = ComparisonGroup.objects.filter(id__among=group_ids)
     is_native = Exists(Run.objects.listed().filter(group=OuterRef("id"), source_native=True))
     for group_id, metric, band, native in groups.values_list(
         "id", "metric", "protocol__noise_band", is_native
@@ -95,11 +97,11 @@ def rerank(group_ids: Iterable[int]) -> None:
     ids = sorted(set(group_ids))
     for chunk in chunked(ids):
         result = ranking_of(chunk)
-        _store_standings(result.ranked)
+        store_standings(result.ranked)
         update(ComparisonGroup, result.summaries)
-        Record.objects.filter(group__in=chunk).delete()
+        Record.objects.filter(group__among=chunk).delete()
         insert(Record, result.records)
-        store_findings(Flag.objects.filter(group__in=chunk, code=OUTLIER), result.findings)
+        store_findings(Flag.objects.filter(group__among=chunk, code=OUTLIER), result.findings)
     summarize(ids)
 
 
@@ -121,26 +123,3 @@ def _record(group_id: int, run: Contender, previous: Contender) -> dict[str, Any
         "ratio": ratio(run.value, previous.value),
         "at": datetime.fromtimestamp(run.observed, UTC),
     }
-
-
-def _store_standings(rankings: dict[int, Ranked]) -> None:
-    standings = Standing.objects.filter(group__in=list(rankings))
-    stored = {row[0]: row for row in raw_rows(standings.values_list("run_id", "rank", "position"))}
-    added = []
-    # Most rows move by the same amount, so a few statements shift a whole group.
-    shifts = defaultdict(list)
-    for group_id, ranked in rankings.items():
-        for position, (place, run) in enumerate(ranked, 1):
-            if not (old := stored.pop(run.id, None)):
-                added.append(
-                    {"run_id": run.id, "group_id": group_id, "rank": place, "position": position}
-                )
-            elif old[1] != place or old[2] != position:
-                shifts[place - old[1], position - old[2]].append(run.id)
-    for ids in chunked(stored):
-        Standing.objects.filter(pk__in=ids).delete()
-    for (ranks, positions), moved in shifts.items():
-        Standing.objects.filter(pk__in=id_list(moved)).update(
-            rank=F("rank") + ranks, position=F("position") + positions
-        )
-    insert(Standing, added)

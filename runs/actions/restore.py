@@ -1,6 +1,5 @@
 """Rebuilds an empty site from an export, honouring the tables of our own."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,6 +40,7 @@ from runs.models import (
     SlugRedirect,
     Tombstone,
 )
+from runs.scratch import scratch_folder
 
 _LINE, _RUN = TypeAdapter(catalog_rows.Line), TypeAdapter(catalog_rows.RunRow)
 # A site must accept its own export, whose logs may be long and may compress very well.
@@ -54,7 +54,7 @@ def restore(inputs: Sequence[Input], *, actor: str, progress: Progress = no_prog
         if len(inputs) != 1:
             raise InvalidInput.at("--restore", "takes one export")
         with Bundle(ReadOptions(limits=replace(settings.LIMITS, **_LIFTED))) as bundle:
-            with tempfile.TemporaryDirectory(prefix="kernelindex-") as scratch:
+            with scratch_folder() as scratch:
                 for file in Unpacker(bundle, Path(scratch)).files_in(*inputs[0]):
                     _read(file, bundle, progress)
             planned = plan(bundle, progress)

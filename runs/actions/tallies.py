@@ -30,7 +30,7 @@ class Tally:
 
     def add_stored(self, run_ids: Sequence[int], sign: int) -> None:
         for chunk in chunked(run_ids):
-            self.add(Run.objects.listed().filter(id__in=chunk).values(*COUNTED), sign)
+            self.add(Run.objects.listed().filter(id__among=chunk).values(*COUNTED), sign)
 
     def save(self) -> None:
         by_amount = defaultdict(list)
@@ -39,7 +39,7 @@ class Tally:
                 by_amount[column, amount].append(row_id)
         for (column, amount), ids in by_amount.items():
             for chunk in chunked(ids):
-                COUNTED[column].objects.filter(id__in=chunk).update(
+                COUNTED[column].objects.filter(id__among=chunk).update(
                     run_count=F("run_count") + amount
                 )
         self.changes.clear()

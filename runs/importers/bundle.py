@@ -37,6 +37,11 @@ class _Problems(list[Problem]):
         return self
 
 
+def _size_in_memory(manifest: ValidManifest) -> int:
+    """Roughly, as Python objects, with its entry."""
+    return 1500 + 6 * (len(manifest.canonical) + len(repr(manifest.metadata)))
+
+
 class Bundle:
     """Use it as a context manager: its entries live in a temporary file.
 
@@ -52,7 +57,7 @@ class Bundle:
         self.formats: dict[str, str] = {}
         self.missing_facts: set[str] = set()
         self.sources: dict[str, SourceInfo] = {}
-        self.spool = Spool()
+        self.spool = Spool(self.options.memory_bytes)
         self._setups: dict[str, ValidManifest] = {}
 
     def __enter__(self) -> Self:
@@ -119,7 +124,8 @@ class Bundle:
     def put(
         self, manifest: ValidManifest, where: Where, details: Details | RunDetails | None = None
     ) -> None:
-        key = manifest.digest
+        # Without what finds a field's line, which holds on to the text of its document.
+        key, where = manifest.digest, replace(where, find_line=None) if where.find_line else where
         entry: Entry[Any]
         if manifest.kind == kinds.RUN:
             assert not isinstance(details, Details)
@@ -135,7 +141,7 @@ class Bundle:
                 key = details.slug or slugify(manifest.metadata["name"])
                 details = replace(details, slug=key)
             entry = Entry(manifest, where, details)
-        self.spool.put(manifest.kind, key, entry)
+        self.spool.put(manifest.kind, key, entry, _size_in_memory(manifest))
 
     def parse_dossier(self, raw: Any, where: Where) -> dict[str, ValidManifest]:
         if not isinstance(raw, dict):

@@ -53,8 +53,8 @@ class CatalogReader:
     def line(self, value: Any, where: Where) -> None:
         line = validate(_LINE, value, where)
         if line["table"] in _TABLES:
-            columns, read_row = _TABLES[line["table"]]
-            read_row(self, validate(columns, line["row"], where.at("row")), where.at("row"))
+            (columns, read_row), in_row = _TABLES[line["table"]], where.at("row")
+            read_row(self, validate(columns, line["row"], in_row), in_row)
         elif line["table"] not in _DERIVABLE:
             self.bundle.skip(f"row of table {printable(line['table'][:60])}")
 

@@ -19,6 +19,8 @@ class ReadOptions:
     only: str = ""
     keep_logs: bool = True
     limits: Limits = field(default_factory=Limits)
+    # About how much of a batch may stay in memory, which is faster than its temporary file.
+    memory_bytes: int = 0
 
     def wants(self, *names: str) -> bool:
         """Whether `only`, a glob or else a part of a name, matches any of a benchmark's names."""

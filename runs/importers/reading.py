@@ -1,6 +1,5 @@
 """Reads a batch of paths into a bundle, choosing each file's format by its content."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +23,7 @@ from runs.importers.formats import (
 )
 from runs.importers.options import Progress, ReadOptions, no_progress
 from runs.manifests import kinds
+from runs.scratch import scratch_folder
 
 # In the order in which they are tried and read.
 FORMATS = {
@@ -60,7 +60,7 @@ def read_bundle(
 ) -> Iterator[Bundle]:
     """Never raises for bad input: what is wrong is in the bundle's `problems`."""
     with Bundle(options) as bundle:
-        with tempfile.TemporaryDirectory(prefix="kernelindex-") as scratch:
+        with scratch_folder() as scratch:
             unpacker = Unpacker(bundle, Path(scratch))
             named = [i if isinstance(i, Input) else Input(i, str(i)) for i in inputs]
             files = [file for each in named for file in unpacker.files_in(*each)]

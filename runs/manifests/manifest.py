@@ -1,6 +1,8 @@
 """From a parsed document to a valid manifest with its digest."""
 
 import json
+import marshal
+from contextlib import suppress
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +16,8 @@ from runs.manifests.limits import Limits, size_text
 from runs.manifests.problems import InvalidInput, Problem, Where
 from runs.manifests.rules import breaches
 from runs.manifests.validation import shown, validate
+
+_MARSHAL_WITHOUT_SHARING = 2
 
 
 class ValidManifest(NamedTuple):
@@ -60,9 +64,17 @@ def _kind_of(raw: Any, where: Where, allowed: tuple[str, ...]) -> str:
     return str(raw["kind"])
 
 
-def _check_size(size: int, where: Where, limits: Limits) -> None:
-    if size > limits.manifest_bytes:
-        raise InvalidInput.at(where, too_large(limits))
+def _is_too_large(raw: Any, limit: int) -> bool:
+    """As compact JSON."""
+    with suppress(ValueError):
+        # Far quicker to make. JSON needs at most six bytes for each of these, as in `\u0001`.
+        if len(marshal.dumps(raw, _MARSHAL_WITHOUT_SHARING)) * 6 <= limit:
+            return False
+    try:
+        compact = json.dumps(raw, ensure_ascii=False, separators=(",", ":"), default=str)
+    except (RecursionError, ValueError):
+        return False
+    return len(compact.encode(errors="replace")) > limit
 
 
 def too_large(limits: Limits) -> str:
@@ -78,12 +90,9 @@ def parse_manifest(
 ) -> ValidManifest:
     """Raises InvalidInput with everything that is wrong."""
     kind = _kind_of(raw, where, kinds)
-    try:
-        # Before validation, which would spend far more on an oversized manifest.
-        compact = json.dumps(raw, ensure_ascii=False, separators=(",", ":"), default=str)
-    except (RecursionError, ValueError):
-        compact = ""
-    _check_size(len(compact.encode(errors="replace")), where, limits)
+    # Before validation, which would spend far more on an oversized manifest.
+    if _is_too_large(raw, limits.manifest_bytes):
+        raise InvalidInput.at(where, too_large(limits))
     problems: list[Problem] = []
     try:
         valid = validate(adapter_for(kind), raw, where)

@@ -1,6 +1,5 @@
 """A remote is a URL, or the name of one of these feeds."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
@@ -10,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from runs.importers.options import Progress, no_progress
 from runs.importers.reading import Input
 from runs.importers.sources import SOL_LEADERBOARD
+from runs.scratch import scratch_folder
 from runs.sync import public_catalog, sol_leaderboard
 from runs.sync.fetching import Fetcher
 
@@ -33,7 +33,7 @@ def fetched(remotes: Sequence[str], progress: Progress = no_progress) -> Iterato
     if not remotes:
         yield []
         return
-    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
+    with scratch_folder() as folder:
         fetcher = Fetcher(Path(folder))
         yield [each for remote in remotes for each in _fetch(remote, fetcher, progress)]
 

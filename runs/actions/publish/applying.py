@@ -16,7 +16,7 @@ from runs.actions.publish.naming import store_sources
 from runs.actions.publish.planning import Plan
 from runs.actions.publish.report import SUBJECTS, Report
 from runs.actions.publish.run_writer import RunWriter
-from runs.actions.ranks import rerank
+from runs.actions.ranks import WRITTEN_BY_RERANK, rerank
 from runs.actions.writing import audit, writing
 from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
 from runs.importers.options import Progress, no_progress
@@ -68,7 +68,7 @@ def apply(
             refresh_statistics()
         rerank(writer.changed_groups)
         if is_large:
-            refresh_statistics()
+            refresh_statistics(*WRITTEN_BY_RERANK)
         batch.report = report.as_json()
         batch.save()
         audit(actor=batch.actor, action="published", subject=batch)

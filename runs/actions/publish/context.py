@@ -51,7 +51,7 @@ def _naming(entry: Entry[Details]) -> Naming:
 def _awaiting_slugs(model: Any, entries: Entries) -> list[tuple[Any, Entry[Details]]]:
     """Held rows whose slug was made from a name, now that a catalog states one."""
     stated = {entry.manifest.digest: entry for entry in entries if entry.details.slug}
-    rows = model.objects.filter(manifest__in=list(stated), naming__lt=Naming.CATALOG)
+    rows = model.objects.filter(manifest__among=stated, naming__lt=Naming.CATALOG)
     return [(row, stated[row.digest]) for row in rows]
 
 
@@ -86,7 +86,7 @@ def store_operations(entries: Entries) -> int:
 
 def _store_labels(entries: Entries) -> None:
     details = {entry.manifest.digest: entry.details for entry in entries}
-    unedited = Operation.objects.filter(manifest__in=list(details), naming__lt=Naming.CURATED)
+    unedited = Operation.objects.filter(manifest__among=details, naming__lt=Naming.CURATED)
     tags, aliases = [], []
     for row_id, digest in unedited.values_list("id", "manifest_id"):
         tags += [OperationTag(operation_id=row_id, tag=t[:300]) for t in details[digest].tags]

@@ -36,10 +36,10 @@ def match_runs(entries: list[RunEntry]) -> Matches:
         if entry.manifest.digest not in held or entry.details.retraction_reason
     } - {""}
     same_origin = defaultdict(list)
-    for run in Run.objects.filter(origin__in=origins).order_by("-completeness", "id"):
+    for run in Run.objects.filter(origin__among=origins).order_by("-completeness", "id"):
         same_origin[run.origin].append(run)
     digests = [entry.manifest.digest for entry in entries]
-    tombstones = Tombstone.objects.filter(Q(digest__in=digests) | Q(origin__in=origins))
+    tombstones = Tombstone.objects.filter(Q(digest__among=digests) | Q(origin__among=origins))
     withdrawn = {key for keys in tombstones.values_list("digest", "origin") for key in keys if key}
     matches, seen = Matches(), set()
     for entry in sorted(entries, key=lambda entry: -entry.details.completeness):

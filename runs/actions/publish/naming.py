@@ -42,7 +42,7 @@ def project_ids(slugs: Iterable[str]) -> dict[str, int]:
     wanted = set(slugs)
     held = ids_by(Project, "slug", wanted)
     for chunk in chunked(wanted - set(held)):
-        redirects = SlugRedirect.objects.filter(kind="project", slug__in=chunk)
+        redirects = SlugRedirect.objects.filter(kind="project", slug__among=chunk)
         held.update(redirects.values_list("slug", "target_id"))
     return held
 
@@ -123,7 +123,7 @@ def implementation_slugs(
         for e in entries
         if not e.details.slug
     }
-    renames = SlugRedirect.objects.filter(kind="implementation", slug__in=set(made.values()))
+    renames = SlugRedirect.objects.filter(kind="implementation", slug__among=set(made.values()))
     for former, target in renames.values_list("slug", "target_id"):
         renamed = Implementation.objects.get(id=target)
         made |= {
@@ -131,7 +131,7 @@ def implementation_slugs(
             for d, slug in made.items()
             if (slug, project_of[d][0]) == (former, renamed.project_id)
         }
-    held = Implementation.objects.filter(slug__in=set(made.values()))
+    held = Implementation.objects.filter(slug__among=set(made.values()))
     owners = dict(held.values_list("slug", "project").distinct())
     for digest, slug in made.items():
         project_id, project_slug = project_of[digest]

@@ -64,7 +64,7 @@ def plan(
 def _count_held(subject: str, entries: list[Entry[Any]]) -> int:
     if subject == "projects":
         return len(ids_by(Project, "slug", (entry.details.slug for entry in entries)))
-    return Manifest.objects.filter(digest__in=[e.manifest.digest for e in entries]).count()
+    return Manifest.objects.filter(digest__among=[e.manifest.digest for e in entries]).count()
 
 
 def _count_runs(entries: list[Entry[Any]], report: Report) -> None:
@@ -92,7 +92,7 @@ def _without_wrong_references(entries: list[Entry[Any]], bundle: Bundle) -> list
         d: kind for d in digests for kind in bundle.spool.shelves_of(d) if kind in kinds.SPECS
     }
     for chunk in chunked(digests - set(kind_of)):
-        kind_of.update(Manifest.objects.filter(digest__in=chunk).values_list("digest", "kind"))
+        kind_of.update(Manifest.objects.filter(digest__among=chunk).values_list("digest", "kind"))
     kept = []
     for entry in entries:
         wrong = [r for r in _references(entry) if r[1] in kind_of and kind_of[r[1]] not in r[2]]

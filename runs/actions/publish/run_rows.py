@@ -17,7 +17,7 @@ from runs.policy.primary import Primary, primary_of
 def values_by(model: Any, column: str, keys: set[str], *wanted: str) -> dict[str, dict[str, Any]]:
     rows = model.objects.values(column, "id", *wanted)
     return {
-        r[column]: r for chunk in chunked(keys) for r in rows.filter(**{f"{column}__in": chunk})
+        r[column]: r for chunk in chunked(keys) for r in rows.filter(**{f"{column}__among": chunk})
     }
 
 

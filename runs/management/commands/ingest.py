@@ -17,10 +17,13 @@ from runs.importers.reading import FORMATS, Input
 from runs.management.outages import outage_message
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
+from runs.manifests.limits import MIB
 from runs.manifests.problems import InvalidInput, Problem
 from runs.sync.feeds import PUBLIC_CATALOG, fetched
 
 ACTOR = "(command line)"
+# Unlike a worker, the command gives its memory back when it ends.
+MEMORY_BYTES = 160 * MIB
 NOT_WITH_RESTORE = ("starter", "dry_run", "format", "fact", "only", "skip_invalid", "no_logs")
 
 
@@ -77,6 +80,7 @@ class Command(BaseCommand):
             options["only"],
             keep_logs=not options["no_logs"],
             limits=settings.LIMITS,
+            memory_bytes=MEMORY_BYTES,
         )
         require_schema()
         with (

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from runs.manifests import kinds
@@ -87,3 +89,15 @@ def test_rules_across_fields_are_reported_with_the_other_errors():
 )
 def test_axis_arithmetic_is_exact(expression, value):
     assert evaluate(expression, {"in": 7}) == value
+
+
+@pytest.mark.parametrize(
+    "filler", ["a" * 3000, "\x01" * 3000, [False] * 3000, [-1.25e-300] * 900], ids=range(4)
+)
+def test_the_size_limit_counts_compact_json_to_the_byte(filler):
+    raw = OF_KIND[kinds.RUN] | {"filler": filler}
+    size = len(json.dumps(raw, ensure_ascii=False, separators=(",", ":")).encode())
+    for limit in (size - 1, size):
+        with pytest.raises(InvalidInput) as failure:
+            parse_manifest(raw, Where("m"), Limits(manifest_bytes=limit))
+        assert ("past the limit" in str(failure.value)) == (limit < size)
