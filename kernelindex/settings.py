@@ -166,7 +166,6 @@ _database: dict[str, Any] = env.database("DATABASE_URL") or {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "db.sqlite3",
 }
-_prepares = env.flag("KERNELINDEX_PREPARED_STATEMENTS", True)
 if _database["ENGINE"].endswith("sqlite3"):
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
@@ -182,12 +181,7 @@ else:
     _database["ENGINE"] = "kernelindex.postgresql"
     # While the database is down, requests must fail soon, and reconnecting must not back off far.
     _pool = {"min_size": 1, "max_size": max(8, WEB_THREADS), "timeout": 5, "reconnect_timeout": 3}
-    _database["OPTIONS"] = {
-        "pool": _pool,
-        "connect_timeout": 5,
-        # Only for runs.models.prepared: Django's own cursors never prepare.
-        "prepare_threshold": 0 if _prepares else None,
-    } | _database.get("OPTIONS", {})
+    _database["OPTIONS"] = {"pool": _pool, "connect_timeout": 5} | _database.get("OPTIONS", {})
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

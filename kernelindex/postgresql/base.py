@@ -32,6 +32,12 @@ def _is_alive(connection: psycopg.Connection[Any]) -> bool:
     return True
 
 
+def _is_direct(connection: psycopg.Connection[Any]) -> bool:
+    """A pooler makes up the process id that it announces, and may mix up prepared statements."""
+    serving = connection.execute("SELECT pg_backend_pid()").fetchone()
+    return serving == (connection.info.backend_pid,)
+
+
 class DatabaseOperations(operations.DatabaseOperations):
     def last_executed_query(self, cursor: Any, sql: str, params: Any) -> str:
         """For the log of queries. psycopg does not keep the text of a prepared one."""
@@ -42,9 +48,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
 
     def _configure_connection(self, connection: psycopg.Connection[Any]) -> bool:
-        # A prepared query is a look into an index whatever its arguments, so one plan serves.
-        # No query here runs long enough to repay compiling it.
-        connection.execute("SET plan_cache_mode = force_generic_plan; SET jit = off")
+        if _is_direct(connection):
+            # Only for runs.models.prepared: Django's own cursors never prepare.
+            connection.prepare_threshold = 0
+            # Each looks into an index whatever its arguments, so one plan serves them all.
+            # And no query here runs long enough to repay compiling it.
+            connection.execute("SET plan_cache_mode = force_generic_plan; SET jit = off")
         super()._configure_connection(connection)  # type: ignore[misc]
         return True
 

@@ -2,6 +2,7 @@
 
 import uuid
 
+import psycopg
 import pytest
 from django.db import DatabaseError, connection, transaction
 
@@ -85,3 +86,15 @@ if connection.vendor == "postgresql":
         for _ in range(connection.pool.max_size):
             assert one("SELECT pg_backend_pid()") != ended
             connection.close()
+
+    def test_behind_a_pooler_nothing_is_prepared(transactional_db, client, monkeypatch):
+        monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", 1)
+        (run,) = s.publish(s.result())
+        connection.close()
+        connection.close_pool()
+        try:
+            assert client.get(run.get_absolute_url()).status_code == 200
+            assert one("SELECT COUNT(*) FROM pg_prepared_statements") == 0
+        finally:
+            connection.close()
+            connection.close_pool()
