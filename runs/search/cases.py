@@ -9,11 +9,11 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from django.db import models
-from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery, TextField, When
+from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Abs, Cast, Least
 
-from runs.models import ComparisonGroup, Standing
+from runs.models import ComparisonGroup, Manifest, Standing
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.question import Question, Size
@@ -58,10 +58,9 @@ def _groups(entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
 
 
 def _read(groups: QuerySet[ComparisonGroup], most: int) -> Iterable[tuple[int | None, Case]]:
-    suite = models.Case(
-        When(workload__is_suite=True, then="workload__manifest__canonical"),
-        output_field=TextField(),
-    )
+    # Unlike a join, this leaves the manifests of single cases unread.
+    held = Manifest.objects.filter(digest=OuterRef("workload_digest")).values("canonical")
+    suite = models.Case(When(workload__is_suite=True, then=Subquery(held)))
     columns = ("operation", "id", "hardware", "size", "workload__axes", suite)
     for operation, group, hardware, size, axes, text in groups.values_list(*columns)[:most]:
         shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]] if text else [axes]
@@ -134,7 +133,8 @@ class Sizer:
         self.entry = entry
         self.choices = [(size, axes_for(entry, size)) for size in sizes]
         # Those with the fewest axes to choose from go first.
-        self.choices.sort(key=lambda choice: len(choice[1]))
+        if len(sizes) > 1:
+            self.choices.sort(key=lambda choice: len(choice[1]))
 
     @cached_property
     def varies(self) -> bool:
@@ -146,13 +146,10 @@ class Sizer:
         for size, axes in self.choices:
             assumed = size.value if measured else None
             exact = [axis for axis in axes if constants.get(axis, assumed) == size.value]
-            total += max(
-                (
-                    self._worth(size, axis, constants.get(axis, assumed or 0))
-                    for axis in exact or axes
-                ),
-                default=0,
-            )
+            best = 0.0
+            for axis in exact or axes:
+                best = max(best, self._worth(size, axis, constants.get(axis, assumed or 0)))
+            total += best
         return total / len(self.choices)
 
     def _worth(self, size: Size, axis: str, value: int, varied: float = AS_CASE) -> float:

@@ -21,7 +21,8 @@ class Size(NamedTuple):
 
     @property
     def key(self) -> str:
-        return self.name if self.name.isalpha() and self.name.islower() else key_of(self.name)
+        is_plain = not self.name or (self.name.isalpha() and self.name.islower())
+        return self.name if is_plain else key_of(self.name)
 
 
 class Chip(NamedTuple):

@@ -136,23 +136,33 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
     scores |= dict.fromkeys(question.named, (1, 1))
     asked = {each for term in question.terms for each in (term, *broader(term))}
     expected = asked | index.gpus.keys()
+    # In a large index, most operations differ from many others only in their sizes.
+    alike: dict[object, tuple[float, list[str]]] = {}
     for entry in _allowed(question, scores):
-        coverage, quality = scores[entry]
-        base = (
-            WORDS * quality + NAMED * (entry in question.named) + RUNS * log10(1 + entry.run_count)
-        )
-        # `GQA` costs nothing in a name that has no other word for `attention`.
-        unmet = asked.difference(entry.name_terms)
-        extra = [t for t in entry.name_terms if t not in expected and unmet.isdisjoint(broader(t))]
-        if question.terms:
-            base -= min(sum(VARIANTS.get(term, EXTRA) for term in extra), MOST_EXTRA)
-        if entry.name_dtypes or question.dtype.values:
-            # A long fusion is not a better GEMM for having the right dtype.
-            remote = question.terms and len(extra) > 1 and not entry.name_dtypes
-            base += _dtype_points(entry, question) / (2 if remote else 1)
+        if (kind := (entry.name_terms, entry.name_dtypes, entry.dtypes)) not in alike:
+            alike[kind] = _name_points(entry, question, asked, expected)
+        (coverage, quality), (base, extra) = scores[entry], alike[kind]
+        base += WORDS * quality + NAMED * (entry in question.named)
+        base += RUNS * log10(1 + entry.run_count)
         if not question.model.values.isdisjoint(entry.models):
             base += MODEL
         yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))
+
+
+def _name_points(
+    entry: Entry, question: Question, asked: set[str], expected: set[str]
+) -> tuple[float, list[str]]:
+    """For its dtypes and for the words of its name that were not asked for, and those words."""
+    # `GQA` costs nothing in a name that has no other word for `attention`.
+    unmet, points = asked.difference(entry.name_terms), 0.0
+    extra = [t for t in entry.name_terms if t not in expected and unmet.isdisjoint(broader(t))]
+    if question.terms:
+        points -= min(sum(VARIANTS.get(term, EXTRA) for term in extra), MOST_EXTRA)
+    if entry.name_dtypes or question.dtype.values:
+        # A long fusion is not a better GEMM for having the right dtype.
+        remote = question.terms and len(extra) > 1 and not entry.name_dtypes
+        points += _dtype_points(entry, question) / (2 if remote else 1)
+    return points, extra
 
 
 def _dtype_points(entry: Entry, question: Question) -> float:
