@@ -52,8 +52,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
             # Only for runs.models.prepared: Django's own cursors never prepare.
             connection.prepare_threshold = 0
             # Each looks into an index whatever its arguments, so one plan serves them all.
-            # And no query here runs long enough to repay compiling it.
-            connection.execute("SET plan_cache_mode = force_generic_plan; SET jit = off")
+            connection.execute("SET plan_cache_mode = force_generic_plan")
+            # Both take longer to start than a page's queries take to run.
+            connection.execute("SET jit = off; SET max_parallel_workers_per_gather = 0")
         super()._configure_connection(connection)  # type: ignore[misc]
         return True
 

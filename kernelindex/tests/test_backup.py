@@ -24,7 +24,9 @@ from runs.actions.imports import import_files
 from runs.actions.originals import CHUNK_BYTES, read_original
 from runs.compression import zstd
 from runs.models import Manifest, Run
+from runs.models.group import BLOCK
 from runs.models.imports import ImportFile
+from runs.queries.groups import ORDERS, ranked_runs
 from runs.tests import samples
 
 MOMENT = datetime(2026, 3, 1, 12, 0, 0, 123456, UTC)
@@ -149,6 +151,29 @@ def test_a_backup_from_before_an_upgrade_is_upgraded_as_it_is_restored(transacti
         assert (Run.objects.get().rank, Session.objects.count()) == (1, 0)
     finally:
         call_command("migrate", "sessions", verbosity=0)
+
+
+def test_rankings_from_before_their_blocks_open_in_place_and_from_a_backup(
+    transactional_db, tmp_path
+):
+    runs = samples.publish(*(samples.result(f"k{n}", 6000 + n) for n in range(BLOCK + 2)))
+
+    def ranks():
+        ranked = ranked_runs(runs[0].group).order_by(*ORDERS["rank"])
+        return [(run.id, run.rank, run.standing.block) for run in ranked]
+
+    expected = [(run.id, rank, rank // BLOCK) for rank, run in enumerate(runs, 1)]
+    try:
+        call_command("migrate", "runs", "0003", verbosity=0)
+        run_command("backup", path := tmp_path / "old.backup")
+        call_command("migrate", verbosity=0)
+        assert ranks() == expected
+        empty_the_database()
+        call_command("migrate", "runs", "0003", verbosity=0)
+        run_command("restore", path)
+        assert ranks() == expected
+    finally:
+        call_command("migrate", verbosity=0)
 
 
 def test_a_backup_that_fails_leaves_the_last_one_whole(backup, monkeypatch):

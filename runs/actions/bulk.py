@@ -42,7 +42,8 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     if not rows:
         return
     auto = model._meta.auto_field
-    fields = [f for f in model._meta.concrete_fields if f is not auto or f.attname in rows[0]]
+    stored = (f for f in model._meta.concrete_fields if not isinstance(f, models.GeneratedField))
+    fields = [f for f in stored if f is not auto or f.attname in rows[0]]
     columns = []
     for field in fields:
         name, adapt = field.attname, _adapter(field)

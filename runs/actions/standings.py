@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from runs.actions.bulk import insert, raw_rows
 from runs.models import Standing
+from runs.models.group import placed_between
 from runs.policy.ranking import Contender
 
 # From this many neighbours on, a statement of their own is faster than a list of their ids.
@@ -16,8 +17,8 @@ LONG_STRETCH = 1000
 Shift = tuple[int, int]
 
 
-def _shift(by: Shift, **which: Any) -> None:
-    Standing.objects.filter(**which).update(rank=F("rank") + by[0], position=F("position") + by[1])
+def _shift(by: Shift, which: Q) -> None:
+    Standing.objects.filter(which).update(rank=F("rank") + by[0], position=F("position") + by[1])
 
 
 def _shift_stretch(
@@ -30,7 +31,7 @@ def _shift_stretch(
     by, ids = max(moving.items(), key=lambda item: len(item[1]))
     first, last = stored[ids[0]][2], stored[ids[-1]][2]
     if len(ids) >= LONG_STRETCH and last - first + 1 == len(ids):
-        _shift(by, group=group_id, position__range=(first, last))
+        _shift(by, Q(group=group_id) & placed_between(first, last))
         del moving[by]
 
 
@@ -55,5 +56,5 @@ def store_standings(rankings: Mapping[int, Sequence[tuple[int, Contender]]]) -> 
             shifts[by] += ids
     Standing.objects.filter(pk__among=gone).delete()
     for by, ids in shifts.items():
-        _shift(by, pk__among=ids)
+        _shift(by, Q(pk__among=ids))
     insert(Standing, added)

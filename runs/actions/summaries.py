@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 
 from runs.actions.bulk import chunked, insert
 from runs.models import ComparisonGroup, Hardware, Project, Record, Run, Standing
+from runs.models.group import BEST_FIRST
 from runs.models.summaries import Coverage, Win
 
 _RECORD_LINKS = ("operation", "hardware", "project", "source")
@@ -48,7 +49,7 @@ def wins_in(group_ids: list[int]) -> list[dict[str, int]]:
     rivals: QuerySet[Standing] = Standing.objects.filter(
         group=OuterRef("id"), run__project__isnull=False
     ).exclude(run__project=OuterRef("leader__project"))
-    best_rival = Subquery(rivals.order_by("position").values("rank")[:1])
+    best_rival = Subquery(rivals.order_by(*BEST_FIRST).values("rank")[:1])
     won = ComparisonGroup.objects.alias(best_rival=best_rival).filter(
         best_rival__gt=1,
         id__among=group_ids,

@@ -102,16 +102,35 @@ class ComparisonGroup(models.Model):
         )
 
 
+BLOCK = 32
+BEST_FIRST = ("block", "position")
+
+
+def placed_between(first: int, last: int, through: str = "") -> models.Q:
+    """Standings at these positions, in the form that the index serves."""
+    blocks = [models.Value(position) / BLOCK for position in (first, last)]
+    return models.Q(
+        (f"{through}block__range", blocks), (f"{through}position__range", (first, last))
+    )
+
+
 class Standing(models.Model):
-    """An eligible run's place. A narrow table of its own, since one new leader moves every row."""
+    """An eligible run's place. A narrow table of its own, since one new leader moves every row.
+
+    The index holds blocks of positions, so most rows that move leave it untouched. Order by
+    BEST_FIRST and filter with `placed_between`: `position` alone reads the whole group.
+    """
 
     run = models.OneToOneField("runs.Run", models.PROTECT, primary_key=True)
     group = models.ForeignKey(ComparisonGroup, models.PROTECT, related_name="+", db_index=False)
     rank = models.IntegerField()
     position = models.IntegerField()
+    block = models.GeneratedField(
+        expression=models.F("position") / BLOCK, output_field=models.IntegerField(), db_persist=True
+    )
 
     class Meta:
-        indexes = [models.Index(name="standing_order", fields=["group", "position"])]
+        indexes = [models.Index(name="standing_blocks", fields=["group", "block"])]
         constraints = [
             models.CheckConstraint(
                 name="rank_within_position",

@@ -6,14 +6,15 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from runs.models import ComparisonGroup, Run
+from runs.models.group import BEST_FIRST, placed_between
 from runs.models.prepared import prepared
 from runs.models.run import SET_ASIDE, RunQuerySet
 from runs.policy.groups import NO_METRIC
 from runs.queries.lookup import NotFound, find_group
 
 ORDERS = {
-    "rank": ("standing__position",),
-    "-rank": ("-standing__position",),
+    "rank": tuple(f"standing__{column}" for column in BEST_FIRST),
+    "-rank": tuple(f"-standing__{column}" for column in BEST_FIRST),
     "observed": ("observed_at", "id"),
     "-observed": ("-observed_at", "-id"),
     "source": ("-source_score", "id"),
@@ -128,8 +129,8 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
 @prepared
 def runs_placed(group_id: int, first: int, last: int) -> RunQuerySet:
     """Those at a few positions of the ranking, in its order."""
-    runs = Run.objects.filter(standing__group=group_id, standing__position__range=(first, last))
-    runs = runs.select_related("implementation", "standing").order_by("standing__position")
+    runs = Run.objects.filter(placed_between(first, last, "standing__"), standing__group=group_id)
+    runs = runs.select_related("implementation", "standing").order_by(*ORDERS["rank"])
     # Without a limit PostgreSQL expects thousands of rows from a large group, and scans every run.
     return runs[:MOST_PLACED]
 

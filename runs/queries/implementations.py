@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from runs.manifests.validation import shown
 from runs.models import Artifact, Implementation, Run, Standing
+from runs.models.group import placed_between
 from runs.models.run import RunQuerySet
 from runs.queries.lookup import NotFound, by_slug
 
@@ -77,8 +78,8 @@ def rivals(runs: list[Run], most: int = 6) -> list[Rival]:
     """Other implementations near the top of these runs' groups, the most often met first."""
     own = {run.implementation.slug for run in runs if run.implementation}
     near_top = Standing.objects.filter(
+        placed_between(1, most),
         group__in={run.group_id for run in runs if run.rank and run.group.size > 1},
-        position__lte=most,
         run__implementation__isnull=False,
     ).values_list("position", "group", "run__implementation__slug", "run__implementation")
     met: dict[str, set[int]] = {}

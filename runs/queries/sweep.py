@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from runs.manifests.canonical import hex_of
 from runs.models import ComparisonGroup, Implementation, Standing
+from runs.models.group import placed_between
 from runs.models.prepared import prepared
 from runs.policy.workloads import sizes
 
@@ -125,8 +126,8 @@ def _best_slice(cases: list[Case], axis: str, through: str) -> list[Case]:
 def _series(cases: list[Case], axis: str) -> list[Series]:
     """The implementations that place best, each with its best run of each case."""
     rows = Standing.objects.filter(
+        placed_between(1, DEPTH),
         group__in=[case.group.id for case in cases],
-        position__lte=DEPTH,
         run__implementation__isnull=False,
     ).values_list(
         "position",

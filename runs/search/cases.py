@@ -14,6 +14,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Abs, Cast, Least
 
 from runs.models import ComparisonGroup, Manifest, Standing
+from runs.models.group import BEST_FIRST
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.question import Question, Size
@@ -116,7 +117,7 @@ def best_run(filters: Mapping[str, Any]) -> Subquery:
     """For a query of groups: the id of each one's first ranked run that meets the filters."""
     lookups = {f"run__{lookup}": value for lookup, value in filters.items()}
     standings = Standing.objects.filter(group=OuterRef("id"), **lookups)
-    return Subquery(standings.order_by("position").values("run")[:1])
+    return Subquery(standings.order_by(*BEST_FIRST).values("run")[:1])
 
 
 def axes_for(entry: Entry, size: Size) -> list[str]:

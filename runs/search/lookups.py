@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Q
 
 from runs.models import ComparisonGroup, Implementation, Run, Workload
+from runs.models.group import placed_between
 from runs.models.manifest import digest_span
 from runs.models.run import RunQuerySet
 from runs.search.entries import Entry
@@ -37,7 +38,8 @@ def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQue
             keyed = ComparisonGroup.objects.filter(
                 _starts("key", ref) | _starts("provisional_key", ref)
             )
-            yield runs.filter(standing__group__in=keyed).order_by("standing__position", "id")
+            best = runs.filter(placed_between(1, MOST, "standing__"), standing__group__in=keyed)
+            yield best.order_by("standing__position", "id")
             yield runs.filter(
                 implementation__in=Implementation.objects.filter(_starts("manifest__digest", ref))
             )

@@ -7,6 +7,8 @@ from django.test.utils import CaptureQueriesContext
 from runs.actions import corrections, standings
 from runs.actions.verify import differences
 from runs.models import Run
+from runs.models.group import BLOCK
+from runs.queries.groups import runs_placed
 from runs.tests import samples as s
 
 pytestmark = pytest.mark.django_db
@@ -41,3 +43,14 @@ def test_a_new_leader_moves_a_long_group_by_its_range(monkeypatch):
     (shift,) = (q["sql"] for q in queries if q["sql"].startswith('UPDATE "runs_standing"'))
     assert "BETWEEN 1 AND 3" in shift
     assert [s.fresh(run).rank for run in runs] == [2, 3, 4]
+
+
+@pytest.mark.parametrize(("sort", "step"), [("rank", 1), ("-rank", -1)])
+def test_pages_and_places_run_on_across_the_blocks_of_the_index(client, sort, step):
+    runs = s.publish(*(s.result(f"k{n}", 6000 + n) for n in range(2 * BLOCK + 3)))
+    address, cursor, seen = f"/api/v1/groups/{runs[0].group.hex}?sort={sort}&limit=7", "", []
+    while cursor is not None:
+        page = client.get(f"{address}&cursor={cursor}").json()
+        cursor, seen = page["nextCursor"], seen + [row["id"] for row in page["runs"]]
+    assert seen == [run.hex for run in runs][::step]
+    assert runs_placed(runs[0].group_id, BLOCK - 1, BLOCK + 1) == runs[BLOCK - 2 : BLOCK + 1]
