@@ -15,8 +15,11 @@ def _row(what: str, figure: str, target: str, met: bool) -> None:
 
 
 def _publishing(site: Site, catalog: Path) -> None:
-    floor = float(site.python("-m", "benchmarks.hash_only", catalog).output)
+    before = site.python("-m", "benchmarks.hash_only", catalog)
     done = site.manage("ingest", catalog)
+    after = site.python("-m", "benchmarks.hash_only", catalog)
+    # A slow moment of the machine must not flatter the ratio.
+    floor = min(float(before.output), float(after.output))
     figure = f"{done.seconds / floor:.1f}× ({done.seconds:.1f} s against {floor:.1f} s)"
     _row("Publishing, against only hashing", figure, "4×", done.seconds <= 4 * floor)
     _row("Publishing, peak memory", f"{done.peak_mib:.0f} MiB", "400 MiB", done.peak_mib < 400)

@@ -9,7 +9,7 @@ from runs.models import Run, load_manifests
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
 from runs.queries.fields import FieldPath, flatten
-from runs.queries.lookup import find_run
+from runs.queries.lookup import find_each
 
 FEWEST, MOST = 2, 8
 
@@ -31,7 +31,7 @@ class Aligned(NamedTuple):
 
 def find_runs(refs: list[str]) -> list[Run]:
     """In the order given, each once, with the manifests that a comparison reads."""
-    runs = list({run.id: run for run in map(find_run, dict.fromkeys(refs))}.values())
+    runs = list({run.id: run for run in find_each(list(dict.fromkeys(refs)))}.values())
     groups = [run.group for run in runs]
     load_manifests(*(part for g in groups for part in (g.workload, g.protocol, g.environment)))
     return runs

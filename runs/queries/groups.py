@@ -1,11 +1,13 @@
 """What is shown about a comparison group."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from runs.models import ComparisonGroup, Run
+from runs.actions.bulk import id_list
+from runs.models import ComparisonGroup, Run, Standing
 from runs.models.group import BEST_FIRST, placed_between
 from runs.models.prepared import prepared
 from runs.models.run import SET_ASIDE, RunQuerySet
@@ -133,6 +135,15 @@ def runs_placed(group_id: int, first: int, last: int) -> RunQuerySet:
     runs = runs.select_related("implementation", "standing").order_by(*ORDERS["rank"])
     # Without a limit PostgreSQL expects thousands of rows from a large group, and scans every run.
     return runs[:MOST_PLACED]
+
+
+def near_top(group_ids: Iterable[int], depth: int) -> QuerySet[Standing]:
+    """The first few standings of each group, of runs whose implementation is held."""
+    # Shown the ids, PostgreSQL expects most of a large group to qualify, and scans every run.
+    groups = id_list(list(group_ids))
+    return Standing.objects.filter(
+        placed_between(1, depth), group__in=groups, run__implementation__isnull=False
+    )
 
 
 def rival_of(run: Run) -> Run | None:

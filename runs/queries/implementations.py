@@ -6,9 +6,9 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, QuerySet
 
 from runs.manifests.validation import shown
-from runs.models import Artifact, Implementation, Run, Standing
-from runs.models.group import placed_between
+from runs.models import Artifact, Implementation, Run
 from runs.models.run import RunQuerySet
+from runs.queries.groups import near_top
 from runs.queries.lookup import NotFound, by_slug
 
 MOST_REVISIONS = 50
@@ -77,14 +77,13 @@ class Rival:
 def rivals(runs: list[Run], most: int = 6) -> list[Rival]:
     """Other implementations near the top of these runs' groups, the most often met first."""
     own = {run.implementation.slug for run in runs if run.implementation}
-    near_top = Standing.objects.filter(
-        placed_between(1, most),
-        group__in={run.group_id for run in runs if run.rank and run.group.size > 1},
-        run__implementation__isnull=False,
-    ).values_list("position", "group", "run__implementation__slug", "run__implementation")
+    contested = {run.group_id for run in runs if run.rank and run.group.size > 1}
+    placed = near_top(contested, most).values_list(
+        "position", "group", "run__implementation__slug", "run__implementation"
+    )
     met: dict[str, set[int]] = {}
     ids = {}
-    for _, group, slug, implementation in sorted(near_top):
+    for _, group, slug, implementation in sorted(placed):
         if slug not in own:
             met.setdefault(slug, set()).add(group)
             ids[slug] = implementation

@@ -1,7 +1,7 @@
 """Finds things by the references that people and programs use."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -29,13 +29,28 @@ class Withdrawn(Exception):
 
 
 @prepared
-def _by_digest(digest: str) -> RunQuerySet:
-    return Run.objects.with_setup().filter(manifest=digest)
+def _by_digest(*digests: str) -> RunQuerySet:
+    return Run.objects.with_setup().filter(manifest__in=digests)
+
+
+def find_each(refs: Sequence[str]) -> list[Run]:
+    """For a few references. Whole digests, which is what links hold, share one query."""
+    whole = [f"sha256:{ref}" for ref in refs if re.fullmatch("[0-9a-f]{64}", ref)]
+    held = {run.hex: run for run in _by_digest(*whole)} if whole else {}
+    runs = []
+    for ref in refs:
+        if (run := held.get(ref) or _only_match(ref)).withdrawn_at:
+            raise Withdrawn(run)
+        runs.append(run)
+    return runs
 
 
 def find_run(ref: str) -> Run:
-    found = _by_digest(f"sha256:{ref}") if re.fullmatch("[0-9a-f]{64}", ref) else []
-    found = found or list(Run.objects.with_setup().matching(ref)[:2])
+    return find_each([ref])[0]
+
+
+def _only_match(ref: str) -> Run:
+    found = list(Run.objects.with_setup().matching(ref)[:2])
     if not found:
         if re.fullmatch("[0-9a-f]{8,64}", digits := hex_of(ref.lower())):
             for tombstone in Tombstone.objects.filter(digest__range=digest_span(digits)):
@@ -43,8 +58,6 @@ def find_run(ref: str) -> Run:
         raise NotFound(f"No run goes by {shown(ref)}. Give its digest, or 8 or more digits of it.")
     if len(found) > 1:
         raise NotFound(f"Several runs start with {shown(ref)}. Give more digits.")
-    if found[0].withdrawn_at:
-        raise Withdrawn(found[0])
     return found[0]
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from runs.manifests.canonical import hex_of
-from runs.models import ComparisonGroup, Implementation, Standing
-from runs.models.group import placed_between
+from runs.models import ComparisonGroup, Implementation
 from runs.models.prepared import prepared
 from runs.policy.workloads import sizes
+from runs.queries.groups import near_top
 
 MOST_SERIES = 5
 MOST_POINTS = 150
@@ -125,11 +125,7 @@ def _best_slice(cases: list[Case], axis: str, through: str) -> list[Case]:
 
 def _series(cases: list[Case], axis: str) -> list[Series]:
     """The implementations that place best, each with its best run of each case."""
-    rows = Standing.objects.filter(
-        placed_between(1, DEPTH),
-        group__in=[case.group.id for case in cases],
-        run__implementation__isnull=False,
-    ).values_list(
+    rows = near_top((case.group.id for case in cases), DEPTH).values_list(
         "position",
         "group",
         *(f"run__{name}" for name in ("implementation", "value", "low", "high", "manifest")),
