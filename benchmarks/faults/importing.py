@@ -38,6 +38,7 @@ def served(site: Site) -> Iterator[tuple[Server, Curator]]:
     with site.serving() as server:
         curator = Curator(server.port, cookie)
         seconds_until("the server answers", lambda: curator.ask("/healthz").status == 200)
+        seconds_until("all of its processes have started", lambda: len(children_of(server)) == 3)
         yield server, curator
 
 

@@ -126,4 +126,5 @@ def exceed() -> None:
                 _check_refusal(f"A curator's upload of {size} MiB", answer, "limit of 256 MiB")
             for what, answer, words in _requests(visitor, a_run(site)):
                 _check_refusal(what, answer, words)
-            check("No process ended", children_of(server) == processes)
+            now = children_of(server)
+            check("No process ended", now == processes, f"{processes}, then {now}")
