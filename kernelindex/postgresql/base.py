@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 import psycopg
 from django.db.backends.postgresql import base, operations
 
+from runs.kept_plans import is_direct
+
 # A host that vanishes closes no socket, so a silent one proves little for long.
 TRUST_SECONDS = 1.0
 _answered_at: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
@@ -32,12 +34,6 @@ def _is_alive(connection: psycopg.Connection[Any]) -> bool:
     return True
 
 
-def _is_direct(connection: psycopg.Connection[Any]) -> bool:
-    """A pooler makes up the process id that it announces, and may mix up prepared statements."""
-    serving = connection.execute("SELECT pg_backend_pid()").fetchone()
-    return serving == (connection.info.backend_pid,)
-
-
 class DatabaseOperations(operations.DatabaseOperations):
     def last_executed_query(self, cursor: Any, sql: str, params: Any) -> str:
         """For the log of queries. psycopg does not keep the text of a prepared one."""
@@ -48,10 +44,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
     ops_class = DatabaseOperations
 
     def _configure_connection(self, connection: psycopg.Connection[Any]) -> bool:
-        if _is_direct(connection):
-            # Only for runs.models.prepared: Django's own cursors never prepare.
-            connection.prepare_threshold = 0
-            # Each looks into an index whatever its arguments, so one plan serves them all.
+        if is_direct(connection):
+            # A prepared query looks into an index whatever its arguments, so one plan serves.
             connection.execute("SET plan_cache_mode = force_generic_plan")
             # Both take longer to start than a page's queries take to run.
             connection.execute("SET jit = off; SET max_parallel_workers_per_gather = 0")

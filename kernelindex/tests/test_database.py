@@ -1,5 +1,6 @@
 """The shortcuts that are taken past Django's own way to the database."""
 
+import tracemalloc
 import uuid
 
 import psycopg
@@ -10,6 +11,7 @@ from runs.actions import bulk
 from runs.actions.snapshot import snapshot
 from runs.models import Run, RunAlias, Source
 from runs.models.prepared import padded, prepared
+from runs.models.site_state import current_token
 from runs.tests import samples as s
 
 AWKWARD = ['a"b', "a\\", "{a,b}", "NULL", " a ", "", "100%s", "$1", "it's", "ü\n😀"]
@@ -77,6 +79,16 @@ if connection.vendor == "postgresql":
         for run in runs:
             assert client.get(run.get_absolute_url()).status_code == 200
         assert one(uses, '%"runs_run"."digest" = $1') == before + 2
+
+    def test_the_text_of_a_large_query_is_not_kept(db):
+        current_token()
+        tracemalloc.start()
+        try:
+            for letter in "abcdefgh":
+                assert one("SELECT length(%s)", letter * 10**6) == 10**6
+            assert tracemalloc.get_traced_memory()[0] < 4 * 10**6
+        finally:
+            tracemalloc.stop()
 
     def test_a_pooled_connection_that_the_server_ended_is_not_handed_out(transactional_db):
         ended = one("SELECT pg_backend_pid()")

@@ -8,8 +8,9 @@ from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.query import get_related_populators
-from psycopg import RawCursor
 from psycopg.sql import Literal
+
+from runs.kept_plans import PreparingCursor
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
@@ -27,7 +28,7 @@ def _cursor() -> CursorWrapper:
     connection.ensure_connection()
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     with connection.wrap_database_errors:
-        return wrap(cast(Any, RawCursor(connection.connection)))
+        return wrap(cast(Any, PreparingCursor(connection.connection)))
 
 
 class _Query:
