@@ -75,10 +75,10 @@ if connection.vendor == "postgresql":
     def test_a_run_is_looked_up_with_one_kept_plan(db, client):
         runs = s.publish(s.result("a"), s.result("b"))
         uses = "SELECT SUM(generic_plans) FROM pg_prepared_statements WHERE statement LIKE %s"
-        before = one(uses, '%"runs_run"."digest" = $1') or 0
+        before = one(uses, '%"runs_run"."digest" IN ($1)') or 0
         for run in runs:
             assert client.get(run.get_absolute_url()).status_code == 200
-        assert one(uses, '%"runs_run"."digest" = $1') == before + 2
+        assert one(uses, '%"runs_run"."digest" IN ($1)') == before + 2
 
     def test_the_text_of_a_large_query_is_not_kept(db):
         current_token()
