@@ -115,6 +115,19 @@ def cells(values: list[Any]) -> str:
 
 
 @register.filter
+def aligned_rows(fields: list[tuple[str, list[str], bool]]) -> str:
+    same = '<tr><th scope="row">{}</th>{}</tr>'
+    marked = (
+        '<tr class="differs"><th scope="row">{} <span class="badge warn">differs</span></th>{}</tr>'
+    )
+    rows = (
+        (marked if differs else same).format(html.escape(label), cells(texts))
+        for label, texts, differs in fields
+    )
+    return mark_safe("\n".join(rows))
+
+
+@register.filter
 def tick_marks(places: list[float]) -> str:
     line = '<line class="tick" x1="{0:g}%" x2="{0:g}%" y1="28" y2="44"/>'
     return mark_safe("".join(map(line.format, places)))
