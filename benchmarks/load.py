@@ -51,7 +51,7 @@ class Reader:
         return sum(map(len, loaded)) + (len(gzip.compress(inline.encode())) if inline else 0)
 
 
-def requests_a_second(port: int, path: str, connections: int = 8, seconds: float = 3) -> float:
+def requests_a_second(port: int, path: str, connections: int = 8, seconds: float = 1) -> float:
     """On bare sockets, so that the client takes little of the two cores."""
     request = f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n\r\n".encode()
     selector, done = selectors.DefaultSelector(), 0

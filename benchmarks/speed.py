@@ -8,6 +8,8 @@ from benchmarks.site import Site, new_site
 
 FIRST_HITS = {"run": 12, "operation": 20, "compare": 12, "search": 30, "run JSON": 7}
 SAMPLES, WARM_UP = 300, 20
+# Now and then one worker accepts every connection, which halves that round's rate.
+LOAD_ROUNDS = 11
 
 
 def _row(what: str, figure: str, target: str, met: bool) -> None:
@@ -54,7 +56,7 @@ def measure(catalog: Path, postgres: str) -> None:
             _first_hits(ours, Reader(yardstick.port), addresses)
             rounds = [
                 (requests_a_second(server.port, run), requests_a_second(yardstick.port, "/"))
-                for _ in range(3)
+                for _ in range(LOAD_ROUNDS)
             ]
             page, view = (median(rates) for rates in zip(*rounds, strict=True))
             figure = f"{page / view:.2f} ({page:,.0f} against {view:,.0f} a second)"
