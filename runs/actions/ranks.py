@@ -40,6 +40,8 @@ def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
     rows = (
         Run.objects.eligible()
         .filter(group__among=group_ids)
+        # Ranking walks them in this order, which is far faster if they lie so in memory.
+        .order_by("value")
         .values_list(
             "group_id",
             "id",

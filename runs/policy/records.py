@@ -10,16 +10,17 @@ from runs.policy.ranking import Contender
 
 def lead_changes(contenders: Sequence[Contender], lower_is_better: bool) -> list[Contender]:
     """Each run that was the best when it was observed, oldest first."""
-    sign, leaders = 1 if lower_is_better else -1, list[Contender]()
-    for run in sorted(contenders, key=attrgetter("observed")):
-        if not leaders or sign * run.value < sign * leaders[-1].value:
-            # Of runs observed at one moment, only the best ever led.
-            if leaders and leaders[-1].observed == run.observed:
+    leaders: list[Contender] = []
+    # From the best down, a run led if it came before every better one.
+    for run in sorted(contenders, key=attrgetter("value"), reverse=not lower_is_better):
+        if not leaders or run.observed < leaders[-1].observed:
+            # Of runs with one value, only the first ever led.
+            if leaders and leaders[-1].value == run.value:
                 leaders.pop()
             leaders.append(run)
-        elif (run.observed, run.value) == (leaders[-1].observed, leaders[-1].value):
+        elif run.observed == leaders[-1].observed and run.value == leaders[-1].value:
             leaders[-1] = min(leaders[-1], run, key=attrgetter("implementation", "id"))
-    return leaders
+    return leaders[::-1]
 
 
 def records(leaders: Sequence[Contender], band: float) -> Iterator[tuple[Contender, Contender]]:

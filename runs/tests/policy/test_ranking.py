@@ -110,12 +110,19 @@ def test_the_primary_value(statistic, latency, value):
     )
 
 
-@given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 5))), st.randoms())
-def test_lead_changes_do_not_depend_on_the_order_of_arrival(figures, random):
-    runs = [Contender(n, value, observed=day) for n, (value, day) in enumerate(figures)]
+@pytest.mark.parametrize("sign", [1, -1])
+@given(
+    figures=st.lists(st.tuples(st.integers(1, 5), st.integers(1, 5), st.sampled_from("ab"))),
+    random=st.randoms(),
+)
+def test_lead_changes_do_not_depend_on_the_order_of_arrival(sign, figures, random):
+    runs = [
+        Contender(n, value, observed=day, implementation=name)
+        for n, (value, day, name) in enumerate(figures)
+    ]
     expected = []
-    for run in sorted(runs, key=lambda run: (run.observed, run.value, run.id)):
-        if not expected or run.value < expected[-1].value:
+    for run in sorted(runs, key=lambda r: (r.observed, sign * r.value, r.implementation, r.id)):
+        if not expected or sign * run.value < sign * expected[-1].value:
             expected.append(run)
     random.shuffle(runs)
-    assert lead_changes(runs, True) == expected
+    assert lead_changes(runs, sign == 1) == expected
