@@ -1,23 +1,34 @@
 PYTHON ?= python3
 BIND ?= 127.0.0.1:8000
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 8 --max-worker-restart 0 --dist loadgroup -p no:benchmark
 
 KERNELINDEX_TEST_CORPUS ?= $(abspath $(wildcard ../shared/data))
 export KERNELINDEX_TEST_CORPUS CATALOG
+REAL_CATALOG := "$${CATALOG:-$$KERNELINDEX_TEST_CORPUS/catalog/catalog.jsonl.zst}"
 
-.PHONY: run setup test lint bench drill
+.PHONY: run setup test test-slow test-postgres test-all lint bench drill screenshots
 
-run: .venv/.runtime
+run: $(VENV)/.runtime
 ifdef CATALOG
 	$(BIN)/python manage.py migrate --verbosity 0
 	$(BIN)/python manage.py ingest --starter "$$CATALOG"
 endif
 	exec $(BIN)/python manage.py serve --bind "$(BIND)"
 
-setup: .venv/.dev
+setup: $(VENV)/.dev
 
 test: setup
-	bash .ci/suite $(ARGS)
+	env -u DATABASE_URL $(PYTEST) -m 'not slow' $(ARGS)
+
+test-slow: setup
+	env -u DATABASE_URL $(PYTEST) -m slow $(ARGS)
+
+test-postgres: setup
+	.ci/with-postgres $(PYTEST) -m 'not wheel' $(ARGS)
+
+test-all: test test-slow test-postgres
 
 lint: setup
 	$(BIN)/ruff check .
@@ -26,21 +37,24 @@ lint: setup
 	$(BIN)/python manage.py makemigrations --check --dry-run
 	$(BIN)/mypy
 
-bench: .venv/.runtime
-	$(BIN)/python -m benchmarks "$${CATALOG:-$$KERNELINDEX_TEST_CORPUS/catalog/catalog.jsonl.zst}" $(ARGS)
+bench: $(VENV)/.runtime
+	$(BIN)/python -m benchmarks $(REAL_CATALOG) $(ARGS)
 
-drill: .venv/.runtime
+screenshots: setup
+	$(BIN)/python -m benchmarks.screenshots $(REAL_CATALOG)
+
+drill: $(VENV)/.runtime
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name one with PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
 # Serving needs none of the test tools, so the first `make run` does not wait for them.
-.venv/.runtime: requirements.txt | $(BIN)/pip
+$(VENV)/.runtime: requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-.venv/.dev: requirements.txt pyproject.toml | $(BIN)/pip
+$(VENV)/.dev: requirements.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	@touch .venv/.runtime $@
+	@touch $(VENV)/.runtime $@

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from attestations.models import Attestation
-from runs.models import Run
+from runs.models import AnyRun, Run
 from runs.policy.noise import Reading, agrees, format_gap, ratio
 from runs.policy.units import to_nanoseconds
 
 
-def listed_ns(run: Run) -> float | None:
+def listed_ns(run: AnyRun) -> float | None:
     """None unless the run lists a time above zero."""
-    listed = to_nanoseconds(run.value, run.unit)
+    listed = to_nanoseconds(run.value, run.unit) if isinstance(run, Run) else None
     return listed if listed and listed > 0 else None
 
 
@@ -25,7 +25,7 @@ class Verdict:
     agrees: bool
 
     @classmethod
-    def on(cls, observed_ns: float | None, run: Run, band: float) -> "Verdict | None":
+    def on(cls, observed_ns: float | None, run: AnyRun, band: float) -> "Verdict | None":
         listed = listed_ns(run)
         if observed_ns is None or listed is None:
             return None
@@ -45,7 +45,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Tally:
+class NoteCounts:
     """Of a run's published notes. `verdicts` counts the notes that gave each time."""
 
     verdicts: Counter[Verdict | None]
@@ -66,20 +66,31 @@ class Tally:
     def total(self) -> int:
         return self.verdicts.total()
 
+    @property
+    def in_words(self) -> str:
+        counts = {"agree": self.agree, "disagree": self.disagree, "other": self.other}
+        return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
 
-def tallies(runs: Iterable[Run], band: float) -> dict[int, Tally]:
+
+def note_counts(runs: Iterable[Run], band: float) -> dict[int, NoteCounts]:
     """By run id, for runs of one group, in one query."""
-    by_id = {run.id: run for run in runs if not run.withdrawn_at}
-    found: dict[int, Tally] = defaultdict(lambda: Tally(Counter()))
+    by_id = {run.id: run for run in runs if run.is_public}
+    found: dict[int, NoteCounts] = defaultdict(lambda: NoteCounts(Counter()))
     times = Attestation.objects.published().filter(run__in=list(by_id))
     for run_id, observed, notes in times.values_list("run", "observed_ns").annotate(Count("id")):
         found[run_id].verdicts[Verdict.on(observed, by_id[run_id], band)] += notes
     return found
 
 
-def tally_of(run: Run) -> Tally:
-    return tallies([run], run.group.noise_band)[run.id]
+def note_counts_of(run: AnyRun) -> NoteCounts:
+    if not isinstance(run, Run):
+        return NoteCounts(Counter({None: run.attestations.published().count()}))
+    return note_counts([run], run.group.noise_band)[run.id]
 
 
-def verdict_on(note: Attestation, run: Run) -> Verdict | None:
-    return Verdict.on(note.observed_ns, run, run.group.noise_band)
+def noise_band_of(run: AnyRun) -> float:
+    return run.group.noise_band if isinstance(run, Run) else 0
+
+
+def verdict_on(note: Attestation, run: AnyRun) -> Verdict | None:
+    return Verdict.on(note.observed_ns, run, noise_band_of(run))

@@ -1,22 +1,21 @@
 """Guards for requests that anyone can send, admin's sign-in among them."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from attestations.actions.patience import busy, unless_busy
+from attestations.actions.busy import busy, unless_busy
 from attestations.limits import TryLater, client_of, hourly
+from attestations.views.forms import refusal_page
 from runs.manifests.limits import size_text
 
 # Views that test a password, and redirect only if it was right.
 _PASSWORD_VIEWS = {
-    *("login", "password_change", "delete-account"),
+    *("login", "password_change", "change-email", "delete-account"),
     *("admin:login", "admin:password_change"),
 }
 _HEADINGS = {413: "Content Too Large", 429: "Too Many Requests", 503: "Service Unavailable"}
@@ -27,8 +26,7 @@ def _refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         problem = {"type": "about:blank", "title": heading, "status": status, "detail": detail}
         return JsonResponse(problem, status=status, content_type="application/problem+json")
-    context = {"heading": heading.capitalize(), "detail": detail, "status": status}
-    return HttpResponse(render_to_string("error.html", context), status=status)
+    return refusal_page(status, heading.capitalize(), detail)
 
 
 def _try_later(request: HttpRequest, later: TryLater) -> HttpResponse:
@@ -50,9 +48,7 @@ class Guards(MiddlewareMixin):
             return None
         return _refusal(request, 413, f"That is past the upload limit of {size_text(limit)}.")
 
-    def process_view(
-        self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
-    ) -> HttpResponse | None:
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
         """Pays for a password attempt first, so that parallel guesses cannot outrun the count."""
         match = request.resolver_match
         if request.method in ("POST", "PUT") and match and match.view_name in _PASSWORD_VIEWS:

@@ -28,7 +28,10 @@ from kernelindex.cli import collect_garbage_rarely  # noqa: E402
 from runs import models  # noqa: E402
 from runs.actions import corrections  # noqa: E402
 from runs.actions.ingest import ingest  # noqa: E402
+from runs.actions.snapshots import freeze  # noqa: E402
+from runs.queries.boards import Scoreboard  # noqa: E402
 from runs.queries.dossier import Dossier  # noqa: E402
+from runs.queries.freezable import table_at  # noqa: E402
 
 dice = random.Random(1)
 
@@ -43,6 +46,11 @@ def _question(run: models.Run) -> str:
     return quote(f"{run.operation_name} {run.hardware_name.split()[-1]}")
 
 
+def _snapshots(addresses: list[str]) -> list[str]:
+    account = User.objects.get_or_create(username="benchmark-reader")[0]
+    return [freeze(table_at(each), account=account).get_absolute_url() for each in addresses]
+
+
 def addresses(count: str) -> dict[str, list[str]]:
     """For each type of page, addresses; a spare parameter keeps a repeat out of the cache."""
     n, runs = int(count), models.Run.objects.with_context()
@@ -55,6 +63,7 @@ def addresses(count: str) -> dict[str, list[str]]:
         for m in (models.Operation, models.Project, models.Hardware, models.Source)
     }
     tags = _sample(models.OperationTag.objects.filter(tag__startswith="model:"), n)
+    boards = _sample(models.Board.objects.all(), n)
     pages = {
         "run": [run.get_absolute_url() for run in some],
         "run JSON": [f"/api/v1/runs/{run.hex}" for run in some],
@@ -70,6 +79,30 @@ def addresses(count: str) -> dict[str, list[str]]:
         "GPU": [row.get_absolute_url() for row in used[models.Hardware]],
         "source": [row.get_absolute_url() for row in used[models.Source]],
         "model": [f"/models/{quote(tag.tag.removeprefix('model:'))}" for tag in tags],
+        "model at a size": [
+            f"/models/{quote(tag.tag.removeprefix('model:'))}?hardware=B200&tokens={2**power}"
+            for power, tag in enumerate(tags[:14])
+        ],
+        "unmeasured": [f"{row.get_absolute_url()}/unmeasured" for row in used[models.Hardware]],
+        "suites": ["/suites"],
+        "scoreboard": [board.get_absolute_url() for board in boards],
+        "scoreboard JSON": [f"/api/v1{board.get_absolute_url()}" for board in boards],
+        "scoreboard, other baseline": [
+            f"{board.get_absolute_url()}&baseline={offered[1].ref}"
+            for board in boards
+            if len(offered := Scoreboard(board).baselines()) > 1
+        ],
+        "system": [row.get_absolute_url() for row in _sample(models.BoardRow.objects.all(), n)],
+        "two implementations": [
+            f"/compare/implementations?a={r.implementation.slug}&b={r.group.leader.implementation.slug}"
+            for r in ranked
+        ],
+        "projects, filtered": [
+            f"/projects?hardware={run.hardware.slug}&source={run.source.slug}" for run in some
+        ],
+        "snapshot": _snapshots(
+            [biggest.get_absolute_url(), *(r.group.get_absolute_url() for r in ranked[:9])]
+        ),
         "home": ["/"],
         "indexes": ["/operations", "/projects", "/gpus", "/models", "/sources"],
         "records": [
@@ -120,11 +153,11 @@ def curator_cookie() -> str:
 
 
 def settle() -> None:
-    """So that neither the export's build nor autovacuum runs during the measuring."""
+    """Puts off the export's build and does autovacuum's work, so neither runs while measuring."""
     DBTaskResult.objects.update(run_after=timezone.now() + timedelta(days=1))
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("VACUUM")
+            cursor.execute("VACUUM ANALYZE")
 
 
 def writes_in_biggest_group() -> dict[str, float]:

@@ -41,13 +41,14 @@ def free_port() -> int:
 class Site:
     folder: Path
     environment: dict[str, str]
+    checkout: Path = ROOT
 
     def python(self, *arguments: str | Path) -> Finished:
         start = time.perf_counter()
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
             process = subprocess.Popen(
                 [sys.executable, *arguments],
-                cwd=ROOT,
+                cwd=self.checkout,
                 env=self.environment,
                 stdout=output,
                 stderr=errors,
@@ -69,11 +70,18 @@ class Site:
         """What a function of benchmarks.probes returns, run with this site's database."""
         return json.loads(self.python("-m", "benchmarks.probes", name, *arguments).output)
 
+    def log_of(self, port: int) -> Path:
+        return self.folder / f"server-{port}.log"
+
     @contextmanager
     def running(self, arguments: Sequence[str], port: int) -> Iterator[Server]:
-        with (self.folder / f"server-{port}.log").open("w+") as log:
+        with self.log_of(port).open("w+") as log:
             process = subprocess.Popen(
-                [sys.executable, *arguments], cwd=ROOT, env=self.environment, stdout=log, stderr=log
+                [sys.executable, *arguments],
+                cwd=self.checkout,
+                env=self.environment,
+                stdout=log,
+                stderr=log,
             )
             try:
                 deadline = time.monotonic() + STARTUP_SECONDS
@@ -118,17 +126,17 @@ def _own_database(server_url: str) -> Iterator[str]:
 
 
 @contextmanager
-def new_site(postgres: str = "") -> Iterator[Site]:
+def new_site(postgres: str = "", checkout: Path = ROOT) -> Iterator[Site]:
     """On SQLite, or in a new database on the PostgreSQL server at that URL."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kernelindex-bench-")))
         ours = ("KERNELINDEX_", "DATABASE_URL", "DJANGO_")
         environment = {name: text for name, text in os.environ.items() if not name.startswith(ours)}
-        environment["KERNELINDEX_DATA_DIR"] = str(folder)
+        environment |= {"KERNELINDEX_DATA_DIR": str(folder), "PYTHONPATH": str(checkout)}
         # The limiter still does its work for every request.
         environment["KERNELINDEX_MAX_API_READS_A_MINUTE"] = "10000000"
         if postgres:
             environment["DATABASE_URL"] = stack.enter_context(_own_database(postgres))
-        site = Site(folder, environment)
+        site = Site(folder, environment, checkout)
         site.manage("migrate")
         yield site

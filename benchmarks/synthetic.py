@@ -44,7 +44,7 @@ def _id(table: int, number: int) -> str:
 
 def _operation(number: int) -> Json:
     family, hidden = FAMILIES[number % len(FAMILIES)], 128 * (number // len(FAMILIES) + 1)
-    tensor = {"shape": ["batch_size", "hidden_size"], "dtype": "bf16"}
+    tensor = {"shape": ["batch_size", 128], "dtype": "bf16"}
     spec = {
         "family": family,
         "axes": {

@@ -1,6 +1,5 @@
 """The API root: its routers, its OpenAPI document, and what each exception answers."""
 
-import logging
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +17,7 @@ from attestations.limits import TryLater
 from kernelindex.api_document import complete
 from kernelindex.api_parser import StrictParser
 from kernelindex.problems import problem
+from kernelindex.views import unavailable
 from runs.actions.writing import Refused
 from runs.api.serializers import instant
 from runs.manifests.limits import size_text
@@ -25,12 +25,12 @@ from runs.manifests.problems import InvalidInput, Problem, Where
 from runs.queries.lookup import NotFound, Withdrawn
 from runs.queries.paging import BadCursor
 
-logger = logging.getLogger(__name__)
 MOST_ERRORS = 50
 RETRY_SECONDS = 30
 _ROUTERS = (
     *("runs", "compare", "search", "groups", "operations", "directory"),
-    *("advisories", "manifests", "exports", "reruns"),
+    *("advisories", "manifests", "exports", "reruns", "history", "serving"),
+    *("suites", "snapshots"),
 )
 
 
@@ -142,9 +142,5 @@ def try_later(request: HttpRequest, exception: TryLater) -> HttpResponse:
     return problem(exception.status, str(exception), retry_after=exception.seconds)
 
 
-@api.exception_handler(InterfaceError)
-@api.exception_handler(OperationalError)
-def database_unavailable(request: HttpRequest, exception: Exception) -> HttpResponse:
-    logger.warning("The database did not answer: %s", exception)
-    detail = "The database is busy or down. Try again shortly."
-    return problem(503, detail, retry_after=RETRY_SECONDS)
+for _outage in (InterfaceError, OperationalError):
+    api.exception_handler(_outage)(unavailable)

@@ -1,12 +1,12 @@
 """What every API answer shares: the rate limit, CORS, ETags, and errors in one form."""
 
-import hashlib
 import re
 from http import HTTPStatus
+from typing import cast
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.utils.cache import get_conditional_response
+from django.middleware.http import ConditionalGetMiddleware
 
 from attestations.limits import client_of
 from kernelindex.middleware import Handler
@@ -18,13 +18,16 @@ _READS_BY_POST = re.compile(r"/api/v1/(compare|resolve/.*)")
 
 
 def api_conventions(get_response: Handler) -> Handler:
+    # Not for pages: a feed's Last-Modified does not move when an entry is taken back.
+    with_etag = cast(Handler, ConditionalGetMiddleware(get_response))
+
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith("/api/"):
             return get_response(request)
         posts_to_read = bool(_READS_BY_POST.fullmatch(request.path_info))
         if request.method == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in request.META:
             return _preflight("GET, HEAD, POST" if posts_to_read else "GET, HEAD")
-        response = _answer(request, get_response)
+        response = _answer(request, with_etag)
         if request.method in ("GET", "HEAD") or posts_to_read:
             response["Access-Control-Allow-Origin"] = "*"
             response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
@@ -56,19 +59,12 @@ def _answer(request: HttpRequest, get_response: Handler) -> HttpResponse:
         response = get_response(request)
     finally:
         request.method = method
-    if response.status_code == 200 and method in ("GET", "HEAD"):
-        response = _unless_unchanged(request, response)
+    if response.status_code in (200, 304) and method in ("GET", "HEAD"):
+        private = "HTTP_AUTHORIZATION" in request.META
+        response.setdefault("Cache-Control", "private, no-cache" if private else "no-cache")
     if response.status_code >= 400 and response.get("Content-Type") != MEDIA_TYPE:
         return _as_problem(request, response)
     return response
-
-
-def _unless_unchanged(request: HttpRequest, response: HttpResponse) -> HttpResponse:
-    if "ETag" not in response and not response.streaming:
-        response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()[:32]}"'
-    private = "HTTP_AUTHORIZATION" in request.META
-    response.setdefault("Cache-Control", "private, no-cache" if private else "no-cache")
-    return get_conditional_response(request, response.get("ETag"), response=response) or response
 
 
 def _as_problem(request: HttpRequest, response: HttpResponse) -> HttpResponse:

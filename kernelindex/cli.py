@@ -12,7 +12,20 @@ from runs import __version__
 
 _OUR_APPS = ("kernelindex", "runs", "attestations")
 # These need none of a site's settings, and so leave no data folder behind.
-_CLIENT_COMMANDS = {"search", "show", "compare", "cite", "submit", "place", "validate", "mcp"}
+_CLIENT_COMMANDS = {
+    "search",
+    "model",
+    "scoreboard",
+    "show",
+    "publish",
+    "report",
+    "compare",
+    "cite",
+    "submit",
+    "place",
+    "validate",
+    "mcp",
+}
 
 
 class _Utility(ManagementUtility):
@@ -37,7 +50,7 @@ class _Utility(ManagementUtility):
 
 def collect_garbage_rarely() -> None:
     """Reading manifests makes many containers and few cycles, so the default mostly wastes time."""
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000, 10)
 
 
 def main() -> None:

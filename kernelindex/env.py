@@ -68,6 +68,12 @@ def database(name: str) -> dict[str, Any]:
     raise ImproperlyConfigured(f"{name} must look like postgres://user:password@host:5432/name.")
 
 
+def redis_url(name: str) -> str:
+    if text(name) and not text(name).startswith(("redis://", "rediss://", "unix://")):
+        raise ImproperlyConfigured(f"{name} must look like redis://host:6379/0.")
+    return text(name)
+
+
 def stored_secret(path: Path) -> str:
     """The secret in `path`, made on first use. Processes that start together get the same one."""
     if not path.exists():

@@ -16,18 +16,18 @@ BRIEF_SECONDS = 2.0
 _LEAST_SECONDS = 0.05
 
 
-def spare_readers(get_response: Handler) -> Handler:
+def limit_waiting_writers(get_response: Handler) -> Handler:
     """Half of the threads may wait in full. Other writers soon get their form back."""
-    lock, patient_since = threading.Lock(), list[float]()
+    lock, waiting_since = threading.Lock(), list[float]()
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.method in ("GET", "HEAD", "OPTIONS"):
             return get_response(request)
         now = time.monotonic()
         with lock:
-            if has_place := len(patient_since) < max(1, settings.WEB_THREADS // 2):
-                patient_since.append(now)
-            stuck_for = now - max(patient_since)
+            if has_place := len(waiting_since) < max(1, settings.WEB_THREADS // 2):
+                waiting_since.append(now)
+            stuck_for = now - max(waiting_since)
         if not has_place:
             with _waiting_at_most(max(BRIEF_SECONDS - stuck_for, _LEAST_SECONDS)):
                 return get_response(request)
@@ -35,7 +35,7 @@ def spare_readers(get_response: Handler) -> Handler:
             return get_response(request)
         finally:
             with lock:
-                patient_since.remove(now)
+                waiting_since.remove(now)
 
     return middleware
 

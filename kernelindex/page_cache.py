@@ -1,117 +1,81 @@
-"""Public pages, read from one snapshot and kept in each process until the record changes.
+"""Keeps the answers of `public_page` views in Django's cache, under the database's token.
 
-Every hit checks the database's token, which every change replaces in its own transaction. So no
-process can serve a page that a retraction, an approved note or an import has outdated.
+Every change replaces the token in its own transaction, and every hit checks it. So no process can
+serve a page that a retraction, an approved note or an import has outdated.
 """
 
-import re
-import threading
+import hashlib
+import logging
 import time
-from collections import OrderedDict
-from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any
 
 from django.conf import settings
+from django.contrib.staticfiles.storage import staticfiles_storage
+from django.core.cache import caches
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 
 from kernelindex.middleware import Handler
 from kernelindex.views import unavailable
-from runs.actions.snapshot import snapshot
+from runs import __version__
+from runs.caching import may_share, token_of
+from runs.compression import zstd
 from runs.models.site_state import current_token
 
-_NOT_PUBLIC = re.compile(
-    r"/(admin|account|submit|reports|healthz|api/v1/(exports|submissions|reruns))\b"
-    r"|/runs/[^/]+/(attest|report)\b"
-)
-_VARIANTS = ("HTTP_HX_REQUEST", "HTTP_HX_TARGET", "HTTP_HX_HISTORY_RESTORE_REQUEST")
-_KNOWN_VARY = {"", "hx-request", "hx-target"}
+logger = logging.getLogger(__name__)
+_VARIANTS = ("QUERY_STRING", "HTTP_HX_REQUEST", "HTTP_HX_TARGET", "HTTP_HX_HISTORY_RESTORE_REQUEST")
 _DAY = 86_400
-# How long first hits go without asking for the token.
-_TOKEN_SECONDS = 1.0
-# Roughly what the key, the headers and Python's own bookkeeping add to a page.
-_OVERHEAD_BYTES = 2000
+_REST_SECONDS = 10
 
 
-class _Page(NamedTuple):
-    content: bytes
-    headers: dict[str, str]
-    size: int
+class PageCache:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+        # The last token seen. Looking under it first spares a miss, and other routes, a query.
+        self.token = ""
+        self.resting_until = 0.0
+        # A shared cache outlives an upgrade or a change of address.
+        self.site = (__version__, getattr(staticfiles_storage, "manifest_hash", ""))
 
-
-class _Pages:
-    """The most recently used pages of one token."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.pages: OrderedDict[Hashable, _Page] = OrderedDict()
-        self.token, self.size, self.checked_at = "", 0, 0.0
-
-    def get(self, key: Hashable) -> tuple[str, _Page | None]:
-        """The page if it still holds, and the token under which to keep a new one.
-
-        That token may be outdated, which does no harm: its pages go when one is asked for.
-        """
-        now = time.monotonic()
-        if key not in self.pages and self.token and now - self.checked_at < _TOKEN_SECONDS:
-            return self.token, None
-        token = current_token()
-        with self.lock:
-            if token != self.token:
-                self.pages.clear()
-                self.token, self.size = token, 0
-            if page := self.pages.get(key):
-                self.pages.move_to_end(key)
-            self.checked_at = now
-            return token, page
-
-    def put(self, token: str, key: Hashable, page: _Page, capacity: int) -> None:
-        with self.lock:
-            if token == self.token and key not in self.pages and page.size * 8 <= capacity:
-                self.pages[key] = page
-                self.size += page.size
-                while self.size > capacity:
-                    self.size -= self.pages.popitem(last=False)[1].size
-
-
-def _is_the_same_for_everyone(response: HttpResponse) -> bool:
-    """Django adds `Vary: Cookie` as soon as a view looks at the session or the CSRF token."""
-    varies = {name.strip().lower() for name in response.get("Vary", "").split(",")}
-    return (
-        response.status_code == 200
-        and not response.streaming
-        and not response.cookies
-        and varies <= _KNOWN_VARY
-        and not re.search("no-store|private", response.get("Cache-Control", ""))
-    )
-
-
-def page_cache(get_response: Handler) -> Handler:
-    pages = _Pages()
-
-    def public_page(request: HttpRequest) -> HttpResponse:
-        meta, capacity = request.META, settings.PAGE_CACHE_BYTES
-        address = f"{request.scheme}://{meta.get('HTTP_HOST')}{request.path}"
-        query = meta.get("QUERY_STRING", "")
-        # A citation holds the day of access.
-        key = (address, query, *map(meta.get, _VARIANTS), time.time() // _DAY)
-        is_shared = capacity and "HTTP_AUTHORIZATION" not in meta
-        token, page = pages.get(key) if is_shared else ("", None)
-        if page:
-            return HttpResponse(page.content, headers=page.headers)
-        with snapshot():
-            response = get_response(request)
-        if token and _is_the_same_for_everyone(response):
-            size = len(response.content) + len(ascii(key)) + _OVERHEAD_BYTES
-            pages.put(token, key, _Page(response.content, dict(response.items()), size), capacity)
-        return response
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if request.method not in ("GET", "HEAD") or _NOT_PUBLIC.match(request.path_info):
-            return get_response(request)
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if not may_share(request):
+            return self.get_response(request)
+        name = self._name(request)
         try:
-            return public_page(request)
+            if kept := self._find(name):
+                return kept
         except (OperationalError, InterfaceError) as error:
             return unavailable(request, error)
+        response = self.get_response(request)
+        if token := token_of(response):
+            self.token = token
+            packed = zstd.compress(response.content, level=1)
+            if len(packed) <= settings.CACHED_PAGE_BYTES:
+                self._ask("set", f"{token}:{name}", (packed, dict(response.items())))
+        return response
 
-    return middleware
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        """A snapshot begins outside the API's own handlers."""
+        is_outage = isinstance(error, OperationalError | InterfaceError)
+        return unavailable(request, error) if is_outage else None
+
+    def _name(self, request: HttpRequest) -> str:
+        address = (settings.SITE_URL, request.scheme, request.META.get("HTTP_HOST"), request.path)
+        # A citation holds the day of access.
+        parts = (self.site, address, *map(request.META.get, _VARIANTS), time.time() // _DAY)
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+    def _find(self, name: str) -> HttpResponse | None:
+        token = self.token
+        kept = self._ask("get", f"{token}:{name}")
+        if kept and token == current_token():
+            return HttpResponse(zstd.decompress(kept[0]), headers=kept[1])
+        return None
+
+    def _ask(self, method: str, *arguments: Any) -> Any:
+        try:
+            if time.monotonic() >= self.resting_until:
+                return getattr(caches["pages"], method)(*arguments)
+        except Exception as error:  # Each cache backend has errors of its own.
+            logger.warning("Serving without the page cache for %s s: %s", _REST_SECONDS, error)
+            self.resting_until = time.monotonic() + _REST_SECONDS

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import django
 from csp.constants import NONE, SELF
 from django.http.request import split_domain_port
 
@@ -21,6 +22,7 @@ _default_data = ASSETS_DIR / ".data" if IS_CHECKOUT else _user_data
 DATA_DIR = env.folder("KERNELINDEX_DATA_DIR", _default_data)
 
 DEBUG = env.flag("KERNELINDEX_DEBUG")
+PRIVATE = env.flag("KERNELINDEX_PRIVATE")
 SECRET_KEY = env.text("KERNELINDEX_SECRET_KEY") or env.stored_secret(DATA_DIR / "secret-key")
 
 SITE_URL = env.origin("KERNELINDEX_SITE_URL")
@@ -55,8 +57,31 @@ CONTENT_SECURITY_POLICY = {
 
 WEB_WORKERS = env.number("KERNELINDEX_WORKERS", 2, minimum=1)
 WEB_THREADS = env.number("KERNELINDEX_THREADS", 4, minimum=1)
-PAGE_CACHE_BYTES = env.number("KERNELINDEX_PAGE_CACHE_BYTES", 4 * 1024 * 1024)
 ACCESS_LOG = env.flag("KERNELINDEX_ACCESS_LOG")
+
+PAGE_CACHE_BYTES = env.number("KERNELINDEX_PAGE_CACHE_BYTES", 4 * 1024 * 1024)
+# The most that one page may take, compressed. Django's cache counts entries, not bytes.
+CACHED_PAGE_BYTES = max(32 * 1024, PAGE_CACHE_BYTES // 1024)
+_most_pages = max(1, PAGE_CACHE_BYTES // CACHED_PAGE_BYTES)
+_in_process: dict[str, Any] = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+_pages = _in_process | {
+    "LOCATION": "pages",
+    # When it is full, only the least recently used page goes.
+    "OPTIONS": {"MAX_ENTRIES": _most_pages, "CULL_FREQUENCY": _most_pages},
+}
+if _redis := env.redis_url("KERNELINDEX_REDIS_URL"):
+    _pages = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": _redis,
+        "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
+    }
+# In debug mode, an edit to a template must show at once.
+_fragments = {"BACKEND": "django.core.cache.backends.dummy.DummyCache"} if DEBUG else _in_process
+CACHES = {
+    "default": _in_process,
+    "template_fragments": _fragments | {"LOCATION": "fragments", "OPTIONS": {"MAX_ENTRIES": 1000}},
+    "pages": _pages | {"KEY_PREFIX": "kernelindex:pages", "TIMEOUT": 3600},
+}
 
 EMAIL_HOST = env.text("KERNELINDEX_EMAIL_HOST")
 EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if EMAIL_HOST else 'console'}.EmailBackend"
@@ -87,6 +112,7 @@ RATES = {
         "password_resets": 5,
         "checks": 60,
         "submissions": 10,
+        "project_uploads": 5000,
     }.items()
 }
 # How long a request waits for the write lock, which a long import holds.
@@ -106,6 +132,7 @@ PUBLIC_CATALOG_URL = env.text(
 SOL_API_URL = env.text(
     "KERNELINDEX_SOL_API_URL", "https://research.nvidia.com/benchmarks/sol-execbench/api"
 )
+SOL_API_TOKEN = env.text("KERNELINDEX_SOL_API_TOKEN")
 
 INSTALLED_APPS = [
     "kernelindex",
@@ -119,27 +146,31 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "csp",
     "django_htmx",
-    "django_tasks",
     "django_tasks_db",
     "ninja",
-    "template_partials",
 ]
+_builtins = ["runs.templatetags.figures", "runs.templatetags.drawing"]
+if django.VERSION < (6,):  # Later ones have tasks and partials built in.
+    INSTALLED_APPS += ["django_tasks", "template_partials"]
+    _builtins.append("template_partials.templatetags.partials")
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "kernelindex.api_middleware.api_conventions",
-    "kernelindex.page_cache.page_cache",
+    "kernelindex.page_cache.PageCache",
     "csp.middleware.CSPMiddleware",
     "kernelindex.middleware.tidy_urls",
-    "kernelindex.lock_waits.spare_readers",
+    "kernelindex.lock_waits.limit_waiting_writers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "kernelindex.private_site.require_login_or_token",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "kernelindex.control_characters.ControlCharacters",
     "attestations.middleware.Guards",
 ]
 
@@ -152,7 +183,7 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["template_partials.templatetags.partials", "runs.templatetags.figures"],
+            "builtins": _builtins,
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -167,7 +198,6 @@ _database: dict[str, Any] = env.database("DATABASE_URL") or {
     "NAME": DATA_DIR / "db.sqlite3",
 }
 if _database["ENGINE"].endswith("sqlite3"):
-    _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
         # Writers queue for the lock up front, and WAL lets readers carry on meanwhile.
         "transaction_mode": "IMMEDIATE",
@@ -178,10 +208,10 @@ if _database["ENGINE"].endswith("sqlite3"):
         ),
     }
 else:
-    _database["ENGINE"] = "kernelindex.postgresql"
-    # While the database is down, requests must fail soon, and reconnecting must not back off far.
-    _pool = {"min_size": 1, "max_size": max(8, WEB_THREADS), "timeout": 5, "reconnect_timeout": 3}
-    _database["OPTIONS"] = {"pool": _pool, "connect_timeout": 5} | _database.get("OPTIONS", {})
+    _database["OPTIONS"] = {"connect_timeout": 5} | _database.get("OPTIONS", {})
+    _database["CONN_HEALTH_CHECKS"] = True
+# Each thread keeps its connection. A pool would wait seconds over each one that a restart ended.
+_database["CONN_MAX_AGE"] = 0 if _database["OPTIONS"].get("pool") else None
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -5,9 +5,10 @@ from kernelindex import views
 from kernelindex.api import api
 
 urlpatterns = [
+    # First, or each of its requests would be tried against every page's route.
+    path("api/v1/", api.urls),
     path("", include("runs.urls")),
     path("", include("attestations.urls")),
-    path("api/v1/", api.urls),
     path("healthz", views.healthz, name="healthz"),
     path("admin/", admin.site.urls),
 ]

@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 
-from attestations.actions.patience import NO_ROOM
-from kernelindex.api import problem
-from runs.actions.outages import full_disk
+from attestations.actions.busy import NO_ROOM
+from kernelindex.problems import problem
+from runs.db.outages import full_disk
 from runs.manifests.limits import size_text
 from runs.models import SiteState
 from runs.queries.lookup import NotFound

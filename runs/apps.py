@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
-from runs import triggers
+from runs.db import triggers
 
 
 class RunsConfig(AppConfig):
@@ -9,8 +9,9 @@ class RunsConfig(AppConfig):
     verbose_name = "Index"
 
     def ready(self) -> None:
-        from runs.actions import export_job, writing
+        from runs.actions import export_job, upgrade, writing
 
         post_migrate.connect(triggers.install, sender=self)
+        post_migrate.connect(upgrade.apply_new_rules, sender=self)
         post_migrate.connect(export_job.schedule_if_behind, sender=self)
         writing.changed.connect(export_job.schedule_export)

@@ -8,6 +8,7 @@ document.addEventListener("htmx:afterSwap", showCopyButtons);
 document.addEventListener("click", async (event) => {
   const button = event.target.closest("[data-copy]");
   if (!button) return;
+  const label = (button.dataset.label ??= button.textContent);
   const source = document.getElementById(button.dataset.copy);
   try {
     await navigator.clipboard.writeText(source.textContent.trim());
@@ -17,7 +18,7 @@ document.addEventListener("click", async (event) => {
     getSelection().selectAllChildren(source);
     button.textContent = "Selected";
   }
-  setTimeout(() => (button.textContent = "Copy"), 1500);
+  setTimeout(() => (button.textContent = label), 1500);
 });
 
 // htmx drops error responses. A refusal that comes as a fragment is meant to be read.
@@ -41,6 +42,13 @@ function showFailure({ detail }) {
 document.addEventListener("htmx:responseError", showFailure);
 document.addEventListener("htmx:sendError", showFailure);
 document.addEventListener("htmx:afterSwap", () => document.getElementById("request-failed")?.remove());
+
+// When the control that had the focus is swapped away, the keyboard goes on from what replaced it.
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (document.activeElement !== document.body || target.id !== "results") return;
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+});
 
 // "/" goes to the search box, the arrow keys walk its suggestions, and Escape closes them.
 document.addEventListener("keydown", (event) => {

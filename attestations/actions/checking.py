@@ -10,20 +10,24 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
-from attestations.actions.patience import unless_busy
+from attestations.actions.busy import unless_busy
 from attestations.hashing import keyed_hash
 from attestations.limits import hourly
-from runs.actions.exposure import exposure
+from runs.actions import repeats
+from runs.actions.privacy import privacy_preview
 from runs.actions.publish import forecast, plan
 from runs.actions.writing import Refused
 from runs.importers.bundle import Bundle
 from runs.importers.entries import SourceInfo
 from runs.importers.options import Progress, ReadOptions
 from runs.importers.reading import FORMATS, Input, read_bundle
+from runs.importers.tabular.roles import TableReading
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Problem, printable
-from runs.policy.names import slugify
+from runs.models import Source
+from runs.policy.names import slugify, without_addresses
 from runs.scratch import scratch_folder
 
 SHOWN_PROBLEMS = 50
@@ -43,6 +47,10 @@ class Upload:
     def checksums(self) -> list[str]:
         return sorted(hashlib.sha256(content).hexdigest() for _, content in self.files)
 
+    def checksums_of(self, read: set[str]) -> list[str]:
+        files = [file for file in self.files if repeats.is_among(file[0], read)]
+        return replace(self, files=files).checksums
+
     @property
     def fingerprint(self) -> str:
         return keyed_hash("upload", self.checksums, self.options)
@@ -55,6 +63,7 @@ class Check:
     warnings: list[str] = field(default_factory=list)
     skipped: dict[str, int] = field(default_factory=dict)
     formats: list[str] = field(default_factory=list)
+    tables: list[TableReading] = field(default_factory=list)
     # Those that its formats can use, and those that they need and lack.
     facts: list[str] = field(default_factory=list)
     missing_facts: list[str] = field(default_factory=list)
@@ -62,17 +71,27 @@ class Check:
     # Only for an account: why it could not send this upload, and what sending would make public.
     refusals: list[Problem] = field(default_factory=list)
     exposure: dict[str, Any] = field(default_factory=dict)
+    # Whether its runs would stand beside those of a published import of the same file.
+    would_repeat: bool = False
 
     @property
     def can_be_sent(self) -> bool:
         return bool(self.exposure) and not self.errors and not self.refusals
 
 
+def sources_named_after(name: str) -> QuerySet[Source]:
+    return Source.objects.filter(name__iexact=f"{name} (community)")
+
+
 def community_source(account: User) -> SourceInfo:
     """The id keeps apart names that make one slug, and a name that is taken again later."""
-    name = account.get_username()
+    name = without_addresses(account.get_username())
+    slug = f"community-{slugify(name)[:40]}-{account.pk}"
+    # Sign-up refuses a former account's name, but admin does not.
+    if sources_named_after(name).exclude(slug=slug).exists():
+        name = f"{name} #{account.pk}"
     return SourceInfo(
-        f"community-{slugify(name)[:40]}-{account.pk}",
+        slug,
         f"{name} (community)",
         "community",
         attribution=f"Submitted by {name}",
@@ -83,30 +102,38 @@ def check_upload(upload: Upload, *, account: User | None, client: str) -> Check:
     """Bad input is returned in the errors. May raise TryLater, or Refused if it takes too long."""
     with unless_busy():
         hourly("checks").spend(f"account {account.pk}" if account else client)
-    check, in_time = Check(upload), _deadline()
+    check, in_time = Check(upload), deadline()
     try:
-        with _bundle_of(upload, in_time) as bundle:
+        with bundle_of(upload, in_time) as bundle:
             planned = plan(bundle, in_time)
             check.forecast = forecast(planned)
             check.errors, check.warnings = planned.report.errors, bundle.warnings
             check.skipped = dict(bundle.skipped)
             formats = [FORMATS[name] for name in dict.fromkeys(bundle.formats.values())]
             check.formats = [each.title for each in formats]
+            check.tables = bundle.tables
             check.facts = [fact for each in formats for fact in each.facts]
             check.missing_facts = sorted(bundle.missing_facts)
+            for earlier in repeats.earlier_imports(upload.checksums_of(planned.result_files)):
+                bundle.warn(repeats.was_import(earlier))
+            check.would_repeat = repeats.any_stands(upload.checksums_of(planned.adding_files))
             if account and not check.errors:
-                report = plan(bundle, in_time, community=community_source(account)).report
+                planned = plan(bundle, in_time, community=community_source(account))
+                report = planned.report
                 check.refusals = report.errors
+                if not report.errors:
+                    # As the account's own, its runs may have other digests.
+                    check.forecast = forecast(planned)
                 if not report.errors and not report.new["runs"]:
                     where = upload.files[0][0]
                     check.refusals = [Problem.at(where, "holds no run that the index lacks")]
-                check.exposure = exposure(bundle)
+                check.exposure = privacy_preview(bundle)
     except InvalidInput as failure:
         check.errors = failure.problems
     return check
 
 
-def _deadline() -> Progress:
+def deadline() -> Progress:
     end = time.monotonic() + _MOST_SECONDS
 
     def in_time(stage: str, done: int, total: int) -> None:
@@ -130,7 +157,7 @@ def _limits_for(upload: Upload) -> Limits:
 
 
 @contextmanager
-def _bundle_of(upload: Upload, progress: Progress) -> Iterator[Bundle]:
+def bundle_of(upload: Upload, progress: Progress) -> Iterator[Bundle]:
     with scratch_folder() as folder:
         inputs = []
         for number, (name, content) in enumerate(upload.files):

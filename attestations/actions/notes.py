@@ -5,12 +5,13 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
+from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.actions.deciding import decide
-from attestations.actions.patience import unless_busy, writing_as_visitor
 from attestations.hashing import keyed_hash
 from attestations.limits import hourly
 from attestations.models import Attestation
-from runs.models import Run
+from runs.models import AnyRun
+from runs.models.audit import Action
 
 State = Attestation.State
 Notes = QuerySet[Attestation]
@@ -30,14 +31,14 @@ def publishes_at_once(account: User | None) -> bool:
 
 @unless_busy()
 def file_note(
-    run: Run, content: Mapping[str, Any], *, account: User | None, client: str
+    run: AnyRun, content: Mapping[str, Any], *, account: User | None, client: str
 ) -> tuple[Attestation, bool]:
     """The note, and whether it is new. `content` is a NoteForm's. May raise TryLater."""
     fingerprint = keyed_hash("note", run.digest, account and account.pk, content)
     if filed := Attestation.objects.filter(fingerprint=fingerprint).first():
         return filed, False
     hourly("notes").spend(f"account {account.pk}" if account else client)
-    columns = {**content, "run": run, "account": account}
+    columns = {**content, run.link: run, "account": account}
     if account:
         columns["author"] = account.get_username()
     # A pending note changes nothing that the public sees, so it needs no lock.
@@ -49,12 +50,12 @@ def file_note(
 
 def approve_notes(notes: Notes, *, actor: str, reason: str) -> int:
     unseen = notes.filter(state__in=[State.PENDING, State.HIDDEN])
-    return decide(unseen, "note approved", actor, reason, state=State.PUBLISHED, approved=True)
+    return decide(unseen, Action.NOTE_APPROVED, actor, reason, state=State.PUBLISHED, approved=True)
 
 
 def hide_notes(notes: Notes, *, actor: str, reason: str) -> int:
-    standing = notes.filter(state__in=[State.PENDING, State.PUBLISHED])
-    return decide(standing, "note hidden", actor, reason, state=State.HIDDEN, approved=False)
+    unhidden = notes.filter(state__in=[State.PENDING, State.PUBLISHED])
+    return decide(unhidden, Action.NOTE_HIDDEN, actor, reason, state=State.HIDDEN, approved=False)
 
 
 @unless_busy()

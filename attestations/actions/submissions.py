@@ -1,29 +1,48 @@
 """A submission is an ordinary import that has a submitter, and only a community's rights."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import models, transaction
 
+from attestations.actions.busy import unless_busy
 from attestations.actions.checking import SHOWN_PROBLEMS, Check, Upload, community_source
-from attestations.actions.patience import unless_busy
 from attestations.limits import hourly
 from runs.actions.imports import discard, import_files
 from runs.actions.writing import Refused
+from runs.models import Run
 from runs.models.imports import FileChunk, Import, ImportFile
+from runs.models.run_queryset import RunQuerySet
 from runs.queries.lookup import NotFound
 
 State = Import.State
-WITHDRAWN = "Withdrawn by its submitter."
+_WITHDRAWN_OUTCOME = "Withdrawn by its submitter."
 
 
-def state_of(batch: Import) -> str:
-    """In a submitter's terms: pending, published, declined or withdrawn."""
+class SubmissionState(models.TextChoices):
+    """An import's state in its submitter's terms."""
+
+    PENDING = "pending", "Waiting for a curator"
+    PUBLISHED = "published"
+    DECLINED = "declined", "Declined by a curator"
+    WITHDRAWN = "withdrawn"
+
+
+def state_of(batch: Import) -> SubmissionState:
     if batch.state == State.DISCARDED:
-        return "withdrawn" if batch.outcome == WITHDRAWN else "declined"
-    return "published" if batch.state == State.PUBLISHED else "pending"
+        is_withdrawn = batch.outcome == _WITHDRAWN_OUTCOME
+        return SubmissionState.WITHDRAWN if is_withdrawn else SubmissionState.DECLINED
+    return SubmissionState.PUBLISHED if batch.state == State.PUBLISHED else SubmissionState.PENDING
 
 
 def answer_to(batch: Import) -> str:
-    return batch.outcome if state_of(batch) == "declined" else ""
+    return batch.outcome if state_of(batch) == SubmissionState.DECLINED else ""
+
+
+def held_before(batch: Import) -> RunQuerySet:
+    """The runs of its preview that another import brought first."""
+    digests = [row["digest"] for row in batch.preview.get("forecast", {}).get("runs", [])]
+    copies = Run.objects.filter(origin__among=batch.preview.get("origins", []), superseded_by=None)
+    digests += copies.values_list("manifest", flat=True)
+    return Run.objects.public().filter(manifest__in=digests).exclude(id__in=batch.runs.all())
 
 
 def find_submission(account: User, number: int) -> Import:
@@ -73,10 +92,10 @@ def withdraw_submission(batch: Import, *, actor: str) -> None:
         if batch.state == State.PUBLISHED:
             raise Refused("This is published already. To have a run retracted, report it.")
         if batch.state != State.DISCARDED:
-            discard(batch, actor=actor, reason=WITHDRAWN)
+            discard(batch, actor=actor, reason=_WITHDRAWN_OUTCOME)
         checksums = set(batch.files.values_list("sha256", flat=True))
         batch.files.all().delete()
         shared = ImportFile.objects.filter(sha256__in=checksums).values("sha256")
         FileChunk.objects.filter(sha256__in=checksums).exclude(sha256__in=shared).delete()
-        batch.preview, batch.outcome = {}, WITHDRAWN
+        batch.preview, batch.outcome = {}, _WITHDRAWN_OUTCOME
         batch.save()

@@ -1,15 +1,13 @@
 from typing import Any
 
 from django.contrib import admin
-from django.utils.html import format_html, format_html_join
 
 from attestations.actions.notes import approve_notes, hide_notes
-from attestations.admin.shared import QueueAdmin, typed
+from attestations.admin.shared import QueueAdmin, cell
 from attestations.agreement import verdict_on
 from attestations.models import Attestation
 from runs.admin.queues import register_queue
 from runs.admin.reasons import ReasonForm, reason_action
-from runs.policy.units import format_value
 
 State = Attestation.State
 
@@ -54,31 +52,7 @@ class AttestationAdmin(QueueAdmin):
 
     def note(self, note: Attestation) -> str:
         """All that approval would make public, so that the list is enough to decide on."""
-        parts = (
-            self.heading(note),
-            self.measured(note),
-            typed(note.body),
-            note.environment,
-            self.evidence(note),
-        )
-        return format_html_join("", "<div>{}</div>", ((part,) for part in parts if part))
-
-    def measured(self, note: Attestation) -> str:
-        if note.observed_ns is None:
-            return ""
-        text = format_value(note.observed_ns, "ns")
-        if verdict := verdict_on(note, note.run):
-            text += f", {verdict.difference} listed: {'agrees' if verdict.agrees else 'disagrees'}"
-        if note.observed_baseline_ns:
-            text += f"; baseline {format_value(note.observed_baseline_ns, 'ns')}"
-        return text
-
-    def heading(self, note: Attestation) -> str:
-        kind = "account" if note.is_confirmed else "unconfirmed"
-        heading = "<strong>{}</strong>, by <bdi>{}</bdi> ({})"
-        return (
-            format_html(heading, note.get_type_display(), note.author, kind) if note.author else ""
-        )
+        return cell("note", note=note, verdict=verdict_on(note, note.subject))
 
 
 register_queue("Pending notes", Attestation, Attestation.objects.pending, state__exact="pending")

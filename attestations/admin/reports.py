@@ -6,10 +6,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.html import format_html
 
-from attestations.actions.reports import dismiss, investigate, resolve, retract_reported
-from attestations.admin.shared import QueueAdmin, typed
+from attestations.actions.reports import dismiss, investigate, reopen, resolve, retract_reported
+from attestations.admin.shared import QueueAdmin, cell
 from attestations.models import Report
 from runs.admin.queues import register_queue
 from runs.admin.reasons import reason_action
@@ -28,6 +27,9 @@ def turn_into_an_advisory(
         messages.error(request, "An advisory starts from one report. Select just one.")
         return None
     report, run = chosen[0], chosen[0].run
+    if run is None:
+        messages.error(request, "Advisories cover kernel runs, and this is about a serving run.")
+        return None
     protocol = Dossier(run).protocol
     harness = protocol.spec["harness"] if protocol else {}
     initial = {
@@ -35,7 +37,7 @@ def turn_into_an_advisory(
         "evidence_url": report.evidence_url,
         "harness": harness.get("name", ""),
         "harness_version": harness.get("version", ""),
-        "operation": run.operation_id or "",
+        "operation": run.operation.slug if run.operation else "",
     }
     messages.info(request, "This is the reporter’s own text. Edit it: saving makes it public.")
     return redirect(_fitted(reverse("admin:runs_advisory_add"), initial, report.detail))
@@ -50,17 +52,27 @@ def _fitted(path: str, initial: dict[str, Any], description: str, most: int = 40
     return url
 
 
-turn_into_an_advisory.offered = lambda report: True  # type: ignore[attr-defined]
+turn_into_an_advisory.offered = lambda report: report.run_id  # type: ignore[attr-defined]
+
+
+class StateFilter(admin.SimpleListFilter):
+    title, parameter_name = "state", "state__exact"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return Report.State.choices
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        return queryset.in_state(self.value()) if self.value() else queryset
 
 
 @admin.register(Report)
 class ReportAdmin(QueueAdmin):
     list_display = ("item", "report", "run_facts")
-    list_filter = ("state", "reason")
+    list_filter = (StateFilter, "reason")
     search_fields = ("detail",)
-    readonly_fields = ("report", "run_facts")
+    readonly_fields = ("report", "run_facts", "current_state")
     fields = (
-        *("run_facts", "report", "contact", "created_at", "state"),
+        *("run_facts", "report", "contact", "created_at", "current_state"),
         *("decided_by", "decided_at", "decision_reason"),
     )
     actions = [
@@ -69,8 +81,17 @@ class ReportAdmin(QueueAdmin):
             investigate,
             explanation=f"The run shows “under review”, with the kind of issue only. {_ANSWER}",
             done="Reports now under review: {count}.",
-            offered=lambda report: report.state != Report.State.UNDER_REVIEW,
+            offered=lambda report: (
+                report.current_state in (Report.State.OPEN, Report.State.DISMISSED)
+            ),
             permission="moderate",
+        ),
+        reason_action(
+            "Reopen",
+            reopen,
+            explanation=f"The report is under review again, and the run says so. {_ANSWER}",
+            done="Reports now under review: {count}.",
+            offered=lambda report: report.current_state == Report.State.RESOLVED,
         ),
         reason_action(
             "Retract the run",
@@ -78,7 +99,7 @@ class ReportAdmin(QueueAdmin):
             explanation="The run loses its rank at once and keeps its page, under a banner with "
             f"your reason, which is public. The report is resolved. {_ANSWER}",
             done="Reports resolved by retracting the run: {count}.",
-            offered=lambda report: not report.run.retracted_at,
+            offered=lambda report: not report.subject.retracted_at,
         ),
         reason_action(
             "Resolve",
@@ -99,9 +120,20 @@ class ReportAdmin(QueueAdmin):
         turn_into_an_advisory,
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        reports: Any = super().get_queryset(request)
+        return reports.with_current_state()
+
+    @admin.display(description="State")
+    def current_state(self, report: Report) -> str:
+        why = ", by a correction of its run" if report.is_answered_by_correction else ""
+        return f"{report.current_state.label}{why}"
+
+    def item(self, row: Any) -> str:
+        return cell("item", row=row, kind="report", state=self.current_state(row))
+
     def report(self, report: Report) -> str:
-        parts = (report.get_reason_display(), typed(report.detail), self.evidence(report))
-        return format_html("<strong>{}</strong>{}{}", *parts)
+        return cell("report", report=report)
 
 
 register_queue("Open reports", Report, Report.objects.unread, state__exact="open")

@@ -2,8 +2,10 @@
 
 from ninja import Router
 
-from attestations.api import notes, submissions
+from attestations.api import freezing, history, notes, submissions
 
 router = Router(tags=["community"])
 router.add_router("", notes.router)
 router.add_router("", submissions.router)
+router.add_router("", history.router)
+router.add_router("", freezing.router)

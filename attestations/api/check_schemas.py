@@ -1,8 +1,9 @@
-from typing import Any, Literal
+from typing import Any
 
 from ninja import Field, Schema
 from pydantic import create_model
 
+from attestations.actions.submissions import SubmissionState
 from attestations.forms.upload import FACTS
 from runs.api.schemas.base import Instant, Shape
 
@@ -10,6 +11,7 @@ from runs.api.schemas.base import Instant, Shape
 class _Options(Schema):
     format: str = Field("", description="Detected from the content unless given.")
     only: str = Field("", description="Keeps the benchmarks whose names match.")
+    column: list[str] = Field([], description="`HEADING=ROLE`: what a column of a table is.")
     leave_out_logs: bool = False
 
 
@@ -60,6 +62,7 @@ class CheckResult(Shape):
     runs: list[PlacedRun] = Field(description="At most 200: flagged ones first, known ones last.")
     totalRuns: int
     formats: list[str]
+    columns: dict[str, dict[str, str]] = Field({}, description="The role of each table's headings.")
     errors: list[UploadError]
     missingFacts: list[str]
     warnings: list[str]
@@ -71,7 +74,7 @@ class CheckResult(Shape):
 
 class Submission(Shape):
     id: int
-    state: Literal["pending", "published", "declined", "withdrawn"]
+    state: SubmissionState
     answer: str | None = Field(description="The curator's reason for declining it.")
     files: str
     createdAt: Instant

@@ -3,11 +3,13 @@ from typing import Annotated, Any, Literal
 from django.conf import settings
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
+from ninja.decorators import decorate_view
+from ninja.errors import HttpError
 from pydantic import ConfigDict
 from pydantic.alias_generators import to_snake
 
 from attestations.actions.notes import file_note
-from attestations.agreement import tally_of, verdict_on
+from attestations.agreement import note_counts_of, verdict_on
 from attestations.api.shared import caller, personal_token, validate
 from attestations.forms.notes import NoteForm
 from attestations.limits import client_of
@@ -16,11 +18,13 @@ from attestations.views.section import NEWEST_NOTE_FIRST, review_reasons
 from runs.api.schemas.base import Instant, Paged, Shape
 from runs.api.schemas.problem import problems
 from runs.api.serializers import instant
-from runs.models import Run
-from runs.queries.lookup import find_run
+from runs.caching import public_page
+from runs.models import AnyRun
+from runs.queries.lookup import find_run, find_serving_run
 from runs.queries.paging import page_of
 
 router = Router()
+Limit = Annotated[int, Query(ge=1, le=settings.LIMITS.api_page_rows)]
 
 
 class NewNote(Schema):
@@ -64,7 +68,7 @@ class Notes(Paged):
     underReview: list[str] = Field(description="The kinds of issue that curators are looking into.")
 
 
-def _note(note: Attestation, run: Run) -> dict[str, Any]:
+def _note(note: Attestation, run: AnyRun) -> dict[str, Any]:
     verdict = verdict_on(note, run)
     return {
         "id": note.id,
@@ -85,20 +89,33 @@ def _note(note: Attestation, run: Run) -> dict[str, Any]:
 
 
 @router.get("/runs/{ref}/attestations", response={200: Notes, **problems(404, 410)})
+@decorate_view(public_page)
 def list_attestations(
     request: HttpRequest,
     ref: str,
-    limit: Annotated[int, Query(ge=1, le=settings.LIMITS.api_page_rows)] = 100,
+    limit: Limit = 100,
     cursor: str = "",
 ) -> dict[str, Any]:
     """A run's published notes, newest first. They never change its rank or evidence level."""
-    run = find_run(ref)
-    tally = tally_of(run)
+    return _notes_on(find_run(ref), limit, cursor)
+
+
+@router.get("/serving-runs/{ref}/attestations", response={200: Notes, **problems(404, 410)})
+@decorate_view(public_page)
+def list_serving_notes(
+    request: HttpRequest, ref: str, limit: Limit = 100, cursor: str = ""
+) -> dict[str, Any]:
+    """A serving run's published notes, newest first."""
+    return _notes_on(find_serving_run(ref), limit, cursor)
+
+
+def _notes_on(run: AnyRun, limit: int, cursor: str) -> dict[str, Any]:
+    counts = note_counts_of(run)
     page = page_of(run.attestations.published(), NEWEST_NOTE_FIRST, after=cursor, size=limit)
     return {
         "attestations": [_note(note, run) for note in page.rows],
         "nextCursor": page.next,
-        "tally": {"agree": tally.agree, "disagree": tally.disagree, "other": tally.other},
+        "tally": {"agree": counts.agree, "disagree": counts.disagree, "other": counts.other},
         "underReview": [reason.value for reason in review_reasons(run)],
     }
 
@@ -110,7 +127,25 @@ def list_attestations(
 )
 def add_attestation(request: HttpRequest, ref: str, note: NewNote) -> Status[dict[str, Any]]:
     """Files a note, which may wait for a curator: see `state`. A repeat answers 200."""
-    run = find_run(ref)
+    return _filed(request, find_run(ref), note)
+
+
+@router.post(
+    "/serving-runs/{ref}/attestations",
+    auth=personal_token,
+    response={200: Note, 201: Note, **problems(401, 404, 410, 413)},
+)
+def add_serving_note(request: HttpRequest, ref: str, note: NewNote) -> Status[dict[str, Any]]:
+    """As for a kernel run, but without `observed` or `observedBaseline`."""
+    run = find_serving_run(ref)
+    if note.observed or note.observedBaseline:
+        raise HttpError(
+            400, "observed: a serving run lists no time. Give your figures in the body."
+        )
+    return _filed(request, run, note)
+
+
+def _filed(request: HttpRequest, run: AnyRun, note: NewNote) -> Status[dict[str, Any]]:
     typed = {to_snake(name): value for name, value in note.model_dump().items()}
     validate(form := NoteForm(typed, signed_in=True))
     filed, is_new = file_note(

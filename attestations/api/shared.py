@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import cast
 
 from django import forms
@@ -7,7 +8,9 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 from pydantic.alias_generators import to_camel
 
+from attestations.actions.checking import Upload
 from attestations.actions.tokens import account_with_token
+from attestations.forms.upload import UploadForm
 
 
 class PersonalToken(HttpBearer):
@@ -29,6 +32,13 @@ personal_token = PersonalToken()
 
 def caller(request: HttpRequest) -> User:
     return cast(User, request.auth)  # type: ignore[attr-defined]
+
+
+def upload_of(request: HttpRequest, form: UploadForm) -> Upload:
+    """A mistyped fact is no field of the form. Passed on, it gets the readers' warning."""
+    upload = form.upload()
+    unknown = {name: request.POST.get(name, "") for name in request.POST if name not in form.fields}
+    return replace(upload, options=upload.options | {"facts": upload.options["facts"] | unknown})
 
 
 def validate(form: forms.Form) -> None:

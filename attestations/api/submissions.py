@@ -2,19 +2,21 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from django.http import HttpRequest
+from django.urls import reverse
 from ninja import File, Form, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
 from attestations.actions import submissions
 from attestations.actions.checking import Check, check_upload
 from attestations.api.check_schemas import CheckResult, Submission, UploadOptions
-from attestations.api.shared import caller, personal_token, validate
+from attestations.api.shared import caller, personal_token, upload_of, validate
 from attestations.forms.upload import UploadForm
 from attestations.limits import client_of
 from runs.actions.import_job import KEPT_ERRORS
 from runs.actions.writing import Refused
 from runs.api.schemas.problem import problems
 from runs.api.serializers import instant
+from runs.importers.tabular.roles import columns_of
 from runs.models import Import
 from runs.queries.urls import absolute_url
 
@@ -25,7 +27,9 @@ Options = Annotated[UploadOptions, Form(...)]
 
 def _checked(request: HttpRequest, options: Any) -> Check:
     validate(form := UploadForm(options.model_dump(), request.FILES))
-    return check_upload(form.upload(), account=caller(request), client=client_of(request))
+    return check_upload(
+        upload_of(request, form), account=caller(request), client=client_of(request)
+    )
 
 
 def _submission(request: HttpRequest, batch: Import) -> dict[str, Any]:
@@ -36,7 +40,7 @@ def _submission(request: HttpRequest, batch: Import) -> dict[str, Any]:
         "files": batch.label,
         "createdAt": instant(batch.created_at),
         "publishedAt": instant(batch.published_at),
-        "url": absolute_url(request, f"/account/submissions/{batch.id}"),
+        "url": absolute_url(request, reverse("submission", args=[batch.id])),
     }
 
 
@@ -51,6 +55,7 @@ def check_result(request: HttpRequest, file: Files, options: Options) -> dict[st
         ],
         "totalRuns": check.forecast.get("totalRuns", 0),
         "formats": check.formats,
+        "columns": columns_of(check.tables),
         "errors": [asdict(error) for error in check.errors[:KEPT_ERRORS]],
         "missingFacts": check.missing_facts,
         "warnings": check.warnings[:KEPT_ERRORS],

@@ -5,6 +5,8 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 from django.core.validators import RegexValidator
 
+from attestations.actions.accounts import is_retired
+from attestations.actions.mail import send_mail
 from attestations.forms.fields import Line, PublicForm
 
 _PASSWORD_HELP = "At least 8 characters; not a common one, not only digits, and unlike your name."
@@ -34,9 +36,15 @@ class SignUpForm(PublicForm, auth_forms.UserCreationForm):
         model = User
         fields = ("username", "email")
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
         self.fields["password1"].help_text = _PASSWORD_HELP
+
+    def clean_username(self) -> str:
+        name = super().clean_username()
+        if name and is_retired(name):
+            raise forms.ValidationError("This name belonged to an earlier account. Choose another.")
+        return name
 
 
 class SignInForm(PublicForm, auth_forms.AuthenticationForm):
@@ -44,7 +52,10 @@ class SignInForm(PublicForm, auth_forms.AuthenticationForm):
 
 
 class ResetForm(PublicForm, auth_forms.PasswordResetForm):
-    pass
+    def send_mail(self, *templates_and_addresses: Any, **options: Any) -> None:
+        """Django's own would tell only the log of a failure."""
+        _, _, context, _, address = templates_and_addresses
+        send_mail("reset", address, context, account=context["user"])
 
 
 class NewPasswordForm(PublicForm, auth_forms.SetPasswordForm):
@@ -57,7 +68,7 @@ class ChangePasswordForm(NewPasswordForm, auth_forms.PasswordChangeForm):
     pass
 
 
-class DeleteAccountForm(PublicForm):
+class _WithPassword(PublicForm):
     password = forms.CharField(
         strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
     )
@@ -67,10 +78,29 @@ class DeleteAccountForm(PublicForm):
         self.account = account
 
     def clean_password(self) -> None:
-        if self.account.is_staff:
-            raise forms.ValidationError("A staff account is deleted in admin, by a superuser.")
         if not self.account.check_password(self.cleaned_data["password"]):
             raise forms.ValidationError("That is not your password.")
+
+
+class DeleteAccountForm(_WithPassword):
+    def clean_password(self) -> None:
+        if self.account.is_staff:
+            raise forms.ValidationError("A staff account is deleted in admin, by a superuser.")
+        super().clean_password()
+
+
+class EmailForm(_WithPassword):
+    email = forms.EmailField(
+        label="Email address",
+        required=False,
+        max_length=254,
+        help_text="Used to reset a lost password. Leave it empty to remove it.",
+    )
+    field_order = ["email", "password"]
+
+    def __init__(self, data: Any, account: User) -> None:
+        super().__init__(data, account)
+        self.initial["email"] = account.email
 
 
 class TokenForm(PublicForm):

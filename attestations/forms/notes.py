@@ -28,10 +28,12 @@ class NoteForm(PublicForm):
     evidence_url = WebLink(label="Link to evidence (optional)")
     author = Line(label="Your name", help_text="Shown in public, as unconfirmed.", max_length=80)
 
-    def __init__(self, data: Any, *, signed_in: bool) -> None:
+    def __init__(self, data: Any, *, signed_in: bool, timed: bool = True) -> None:
         super().__init__(data, auto_id="note-%s")
         if signed_in:
             del self.fields["author"]
+        if not timed:
+            del self.fields["observed"], self.fields["observed_baseline"]
 
     def clean(self) -> None:
         super().clean()

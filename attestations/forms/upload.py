@@ -1,4 +1,3 @@
-import re
 import zlib
 from base64 import b64decode, b64encode
 from typing import Any
@@ -9,6 +8,7 @@ from django.core import signing
 
 from attestations.actions.checking import Check, Upload
 from attestations.forms.fields import Line, PublicForm
+from runs import forms as reading_forms
 from runs.importers.reading import FORMATS
 from runs.manifests.limits import MIB, size_text
 
@@ -29,13 +29,7 @@ def _label(fact: str) -> str:
 
 
 def naming_fields(message: str) -> str:
-    """Importers name the command line's flags; this page has a field for each."""
-
-    def field(flag: re.Match[str]) -> str:
-        return f"the field “{_label(flag[1])}”{' as ' if flag[2] == '=' else ''}"
-
-    message = re.sub(r"(--fact (\w+))=VALUE, such as \2=", r"\1, such as ", message)
-    return re.sub(r"--fact (\w+)(=VALUE|=|)", field, message)
+    return reading_forms.naming_fields(message, _label)
 
 
 def carried(files: Files) -> str:
@@ -69,6 +63,7 @@ class UploadForm(PublicForm):
         required=False,
         max_length=300,
     )
+    column = reading_forms.ColumnsField()
     leave_out_logs = forms.BooleanField(label="Leave logs out of what is published", required=False)
 
     def __init__(self, data: Any, files: Any) -> None:
@@ -99,6 +94,8 @@ class UploadForm(PublicForm):
             "keep_logs": not data["leave_out_logs"],
             "facts": {fact: data[fact] for fact in FACTS if data[fact]},
         }
+        if data["column"]:
+            options["columns"] = data["column"]
         return Upload(self.chosen, options)
 
     def ask_for_facts(self, check: Check) -> None:

@@ -6,8 +6,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from attestations.models.about_run import AboutRun, about_one_run
 from attestations.models.decided import Decided
-from runs.models import Run
+from runs.models import Run, ServingRun
 
 
 class AttestationQuerySet(models.QuerySet["Attestation"]):
@@ -18,7 +19,7 @@ class AttestationQuerySet(models.QuerySet["Attestation"]):
         return self.filter(state=Attestation.State.PENDING)
 
 
-class Attestation(Decided):
+class Attestation(AboutRun, Decided):
     """Someone's note on a run. Nothing in the index reads it."""
 
     class Type(models.TextChoices):
@@ -33,7 +34,12 @@ class Attestation(Decided):
         HIDDEN = "hidden", "Hidden by a curator"
         WITHDRAWN = "withdrawn", "Withdrawn"
 
-    run = models.ForeignKey(Run, models.PROTECT, related_name="attestations", db_index=False)
+    run = models.ForeignKey(
+        Run, models.PROTECT, null=True, related_name="attestations", db_index=False
+    )
+    serving_run = models.ForeignKey(
+        ServingRun, models.PROTECT, null=True, related_name="attestations"
+    )
     type = models.CharField(max_length=30, choices=Type)
     body = models.TextField(blank=True)
     # The account's name, or whatever a visitor typed.
@@ -48,7 +54,7 @@ class Attestation(Decided):
 
     created_at = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=12, choices=State, default=State.PENDING)
-    # A curator's latest decision. It outlives a withdrawal, as its author's standing rests on it.
+    # A curator's latest decision. It outlives a withdrawal, as `publishes_at_once` rests on it.
     approved = models.BooleanField(null=True)
     # Of the run, the account and the content, so that a note sent twice is filed once.
     fingerprint = models.CharField(max_length=64, unique=True, null=True)  # noqa: DJ001
@@ -64,6 +70,7 @@ class Attestation(Decided):
         ]
         constraints = [
             Decided.constraint("note"),
+            about_one_run("note"),
             models.CheckConstraint(
                 name="note_times_above_zero",
                 condition=Q(observed_ns__gt=0) & Q(observed_baseline_ns__gt=0),
@@ -71,7 +78,7 @@ class Attestation(Decided):
         ]
 
     def __str__(self) -> str:
-        return f"Note {self.pk} on run {self.run.hex[:12]}"
+        return f"Note {self.pk} on run {self.subject.hex[:12]}"
 
     @property
     def is_confirmed(self) -> bool:

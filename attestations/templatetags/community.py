@@ -1,59 +1,52 @@
 """How the pages of the index show notes and reports without importing them."""
 
-from collections.abc import Iterable
-from typing import Any
-
 from django import template
 from django.template.loader import render_to_string
-from django.utils.html import format_html, format_html_join
 
-from attestations.agreement import Tally, tallies
+from attestations.agreement import NoteCounts, note_counts
 from attestations.forms.upload import naming_fields
-from attestations.views.section import Activity, activity_on, review_reasons, section_context
-from runs.models import ComparisonGroup, Run
+from attestations.views.section import has_notes_or_reports, review_reasons, section_context
+from runs.models import AnyRun, ComparisonGroup, Import, Run
 
 register = template.Library()
 register.filter("naming_fields", naming_fields)
 
 
-def _activity(context: template.Context, run: Run) -> Activity:
-    """Kept for the length of the render, across included templates."""
-    kept: Any = context.render_context.dicts[0]
-    if (key := ("community", run.id)) not in kept:
-        kept[key] = activity_on(run)
-    return kept[key]
+@register.filter
+def added_runs(batch: Import) -> int:
+    return sum(batch.report.get(kind, {}).get("new", 0) for kind in ("runs", "servingRuns"))
+
+
+def _is_discussed(context: template.Context, run: AnyRun) -> bool:
+    """Asked once a request, though two tags need it."""
+    known = context["request"].META if "request" in context else {}
+    if (key := f"attestations.discussed.{run.link}.{run.id}") not in known:
+        known[key] = run.is_public and has_notes_or_reports(run)
+    return known[key]
 
 
 @register.simple_tag(takes_context=True)
-def community_section(context: template.Context, run: Run) -> str:
+def community_section(context: template.Context, run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
-    shown = section_context(run) if _activity(context, run).has_notes else {"run": run}
+    shown = section_context(run) if _is_discussed(context, run) else {"run": run}
     return render_to_string("attestations/section.html", shown)
 
 
 @register.simple_tag(takes_context=True)
-def under_review(context: template.Context, run: Run) -> str:
-    if not _activity(context, run).is_under_review:
-        return ""
-    return render_to_string("attestations/under_review.html", {"reasons": review_reasons(run)})
+def under_review(context: template.Context, run: AnyRun) -> str:
+    reasons = _is_discussed(context, run) and review_reasons(run)
+    return (
+        render_to_string("attestations/under_review.html", {"reasons": reasons}) if reasons else ""
+    )
 
 
 @register.simple_tag
-def note_tallies(runs: Iterable[Run], group: ComparisonGroup) -> dict[int, Tally]:
-    return dict(tallies(runs, group.noise_band))
+def note_tallies(runs: list[Run], group: ComparisonGroup) -> dict[int, NoteCounts]:
+    return dict(note_counts(runs, group.noise_band))
 
 
 @register.filter
-def tally_for(found: dict[int, Tally], run: Run) -> str:
-    if not (tally := found.get(run.id)):
+def tally_for(found: dict[int, NoteCounts], run: AnyRun) -> str:
+    if run.id not in found:
         return ""
-    counts = ((tally.agree, "agree"), (tally.disagree, "disagree"), (tally.other, "other"))
-    words = format_html_join(", ", "{} {}", (count for count in counts if count[0]))
-    return format_html('<small><a href="/runs/{}#community">Notes: {}</a></small>', run.hex, words)
-
-
-@register.filter
-def user_link(url: str) -> str:
-    if not url.lower().startswith(("https://", "http://")):
-        return url
-    return format_html('<a href="{}" rel="ugc nofollow noopener">{}</a>', url, url)
+    return render_to_string("attestations/note_counts.html", {"run": run, "counts": found[run.id]})

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from attestations.models import Attestation
-from attestations.tests.visitors import PASSWORD, approved_note, public_text
+from attestations.tests.visitors import PASSWORD, approved_note, note_on, public_text, signed_in
 from runs.tests.samples import page_text
 
 NEW = "battery staple 9"
@@ -60,3 +60,17 @@ def test_deleting_an_account_erases_its_notes(member, moderator, run):
 
 def test_admin_keeps_its_own_password_page(curator):
     assert "admin/base.html" in [t.name for t in curator.get("/admin/password_change/").templates]
+
+
+def test_erasing_a_note_and_revoking_a_token_ask_first(member, run):
+    note_on(member, run)
+    member.post("/account", {"name": "nightly"})
+    links = re.findall(r'href="(\S+/(?:withdraw|revoke))"', member.get("/account").content.decode())
+    assert len(links) == 2
+    for link, named in zip(links, ("Ran it again.", "nightly"), strict=True):
+        assert "cannot be undone" in (asked := page_text(member.get(link)))
+        assert named in asked
+        signed_in(f"other-{len(named)}").post(link)
+        assert named in page_text(member.get("/account"))
+        assert named not in page_text(member.post(link, follow=True))
+        assert member.get(link).status_code == 302

@@ -7,7 +7,7 @@ from attestations.tests.visitors import note_on, signed_in
 from runs.actions.corrections import withdraw
 from runs.models import Import, Run
 from runs.tests import samples
-from runs.tests.admin.desk import act, bundle_bytes
+from runs.tests.admin.curating import act, bundle_bytes
 
 NOTE = {"type": "reproduced", "body": "From CI.", "observed": "11.5us", "observedBaseline": "23us"}
 MINE = bundle_bytes(samples.result("mine", 6000))

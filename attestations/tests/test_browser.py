@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from attestations.models import Attestation
 from attestations.tests.visitors import PASSWORD
 from runs.tests import samples
-from runs.tests.admin.desk import bundle_bytes
+from runs.tests.admin.curating import bundle_bytes
 
 pytestmark = pytest.mark.browser
 
@@ -29,10 +29,10 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     new_context, live_server, ranked, curator, scripts
 ):
     site, (leader, second) = live_server.url, ranked
-    visitor, desk = (new_context(java_script_enabled=scripts).new_page() for _ in range(2))
+    visitor, admin = (new_context(java_script_enabled=scripts).new_page() for _ in range(2))
     address = site + leader.get_absolute_url()
     session = {"name": "sessionid", "value": curator.cookies["sessionid"].value, "url": site}
-    desk.context.add_cookies([session])
+    admin.context.add_cookies([session])
 
     visitor.goto(address)
     assert visitor.context.cookies() == []
@@ -50,7 +50,7 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     visitor.reload()
     assert Attestation.objects.get().body == "Clocks\nwere locked."
 
-    decide(desk, site, "Pending notes", "Note ", "Approve", "Fine.")
+    decide(admin, site, "Pending notes", "Note ", "Approve", "Fine.")
     visitor.goto(address)
     expect(visitor.locator("#community")).to_contain_text("2.00× slower than the listed 5.75 µs")
 
@@ -62,7 +62,7 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     visitor.get_by_role("button", name="Send the report").click()
     private_link = visitor.locator("#private-link").inner_text()
 
-    decide(desk, site, "Open reports", "Report ", "Retract the run", "It skips the work.")
+    decide(admin, site, "Open reports", "Report ", "Retract the run", "It skips the work.")
     visitor.goto(private_link)
     expect(visitor.locator("main")).to_contain_text("It skips the work.")
     visitor.goto(address)

@@ -1,11 +1,14 @@
+import re
+
 from django.contrib.auth.models import Group, Permission
 
 from attestations.models import Report
 from attestations.tests.visitors import PASSWORD, note_on, public_text, report_on
+from runs.actions.corrections import withdraw
 from runs.admin.base import list_of, page_of
-from runs.models import Advisory
+from runs.models import Advisory, Run
 from runs.tests import samples
-from runs.tests.admin.desk import NEW_IMPORT, act
+from runs.tests.admin.curating import NEW_IMPORT, act
 from runs.tests.samples import page_text
 
 
@@ -70,7 +73,7 @@ def test_a_report_prefills_an_advisory(client, curator, run):
     assert initial["description"] == "It returns zeros."
     assert initial["evidence_url"] == "https://example.org/a?b=1&c=2"
     assert (initial["harness"], initial["harness_version"]) == ("sample-bench", "1")
-    assert initial["operation"] == str(run.operation_id)
+    assert initial["operation"] == run.operation.slug
     assert not Advisory.objects.exists()
 
     report, _ = report_on(client, run, detail="µ" * 4000)
@@ -93,4 +96,52 @@ def test_a_cached_page_outlives_no_decision(client, member, moderator, run, sett
     member.post("/account/delete", {"password": PASSWORD})
     assert "At once." not in public_text(run)
     act(moderator, "accept_for_investigation", [report], reason="Looking.")
+    assert "Under review" in public_text(run)
+
+
+def test_a_retraction_answers_the_runs_reports_until_it_is_undone(client, moderator, curator, run):
+    def queues():
+        return re.findall(r"(?:Open reports|under review) (\d+)", page_text(curator.get("/admin/")))
+
+    (reviewed, link), _ = report_on(client, run), report_on(client, run, detail="Unread.")
+    act(moderator, "accept_for_investigation", [reviewed], reason="Looking.")
+    act(curator, "retract", [run], reason="It skips the work.")
+    assert "Under review" not in public_text(run)
+    assert queues() == ["0", "0"]
+    assert "Unread." in page_text(curator.get(list_of(Report, state__exact="resolved")))
+    act(moderator, "dismiss", [reviewed], reason="Nothing to it.")
+    assert "Resolved Curator’s answer The run was retracted: It skips" in page_text(
+        client.get(link)
+    )
+
+    report_on(client, run, detail="The retraction is wrong.")
+    assert queues() == ["1", "0"]
+    act(curator, "reinstate", [run], reason="It does the work.")
+    assert "Under review: reward hack." in public_text(run)
+    assert queues() == ["2", "1"]
+
+
+def test_only_a_withdrawal_answers_a_licence_issue(client, curator, run):
+    report, link = report_on(client, run, reason="license_issue")
+    act(curator, "accept_for_investigation", [report], reason="Looking.")
+    act(curator, "retract", [run], reason="It skips the work.")
+    assert "Waiting for a curator" in page_text(client.get(link))
+    withdraw(Run.objects.filter(id=run.id), actor="curator", reason="Not theirs.")
+    assert "Resolved Curator’s answer The run was withdrawn." in page_text(client.get(link))
+
+
+def test_only_a_curator_reopens_what_was_upheld(client, moderator, curator, run):
+    (upheld, link), (other, _) = report_on(client, run), report_on(client, run, detail="Also.")
+    act(moderator, "accept_for_investigation", [upheld, other], reason="Looking.")
+    chosen = {"action": "retract_the_run", "_selected_action": upheld.pk, "confirmed": "1"}
+    curator.post(list_of(Report, state__exact="under_review"), chosen | {"reason": "Zeros."})
+    assert "Under review" not in public_text(run)
+    assert Report.objects.get(id=upheld.id).decided_by == "curator"
+
+    refused = act(moderator, "accept_for_investigation", [upheld], reason="Mine now.")
+    assert "Only a curator can reopen it" in page_text(refused)
+    for action in ("reopen", "dismiss"):
+        act(moderator, action, [upheld], reason="Mine now.")
+    assert "Resolved Curator’s answer Zeros." in page_text(client.get(link))
+    act(curator, "reopen", [upheld], reason="A second look.")
     assert "Under review" in public_text(run)

@@ -4,12 +4,12 @@ from dataclasses import replace
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from attestations.models import RateCounter
+from attestations.models import RateCounter, RetiredName
 from attestations.tests.visitors import PASSWORD, signed_in
 from runs.models import Import, Run
 from runs.models.imports import FileChunk
 from runs.tests import samples
-from runs.tests.admin.desk import bundle_bytes, decide, work
+from runs.tests.admin.curating import bundle_bytes, decide, work
 from runs.tests.samples import page_text
 
 MINE = bundle_bytes(samples.result("mine", 6000))
@@ -113,3 +113,44 @@ def test_missing_facts_are_asked_for_and_the_file_is_not_chosen_again(client, db
     facts = {"gpu": "B200", "observed_at": "2026-03-01", "unit": "ms"}
     answer = client.post("/submit", {"carried": asked.context["carried"], **facts})
     assert "500.0 µs rank 1 of 2" in page_text(answer)
+
+
+def test_a_submission_that_another_got_ahead_of_says_so_and_links_the_runs(member, curator):
+    rival = signed_in("rival")
+    _, page = (send(each, check(each)).url for each in (rival, member))
+    work()
+    for batch in Import.objects.order_by("id"):
+        decide(curator, batch, "publish", again="on")
+    answer = member.get(page)
+    assert "No run was added." in page_text(answer)
+    assert "under the source “member" not in page_text(answer)
+    assert Run.objects.get().get_absolute_url() in answer.content.decode()
+    assert "held already" in page_text(member.get("/account"))
+    assert "held already" not in page_text(rival.get("/account"))
+
+
+def test_a_deleted_accounts_name_makes_no_second_source(client, member, curator):
+    def publish(visitor, content):
+        send(visitor, check(visitor, content))
+        work()
+        decide(curator, Import.objects.latest("id"), "publish")
+
+    def is_refused(name):
+        fields = {"username": name, "password1": PASSWORD, "password2": PASSWORD}
+        return "an earlier account" in page_text(client.post("/account/sign-up", fields), 400)
+
+    publish(member, MINE)
+    for leaver in (member, signed_in("quiet")):
+        leaver.post("/account/delete", {"password": PASSWORD})
+    assert is_refused("Member")
+    assert is_refused("QUIET")
+    # As after an upgrade, or a restored export.
+    RetiredName.objects.all().delete()
+    assert is_refused("member")
+
+    made_in_admin = signed_in("member")
+    for name in ("second", "third"):
+        publish(made_in_admin, bundle_bytes(samples.result(name, 7000)))
+    renamed = f"member #{made_in_admin.account.pk} (community)"
+    sources = Run.objects.order_by("id").values_list("source__name", flat=True)
+    assert list(sources) == ["member (community)", renamed, renamed]

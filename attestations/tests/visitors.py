@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from attestations.models import Attestation, Report
-from runs.tests.admin.desk import act
+from runs.tests.admin.curating import act
 from runs.tests.samples import page_text
 
 PASSWORD = "correct horse"

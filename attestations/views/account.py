@@ -8,17 +8,19 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
 
+from attestations.actions.accounts import set_email
+from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.actions.notes import publishes_at_once, withdraw_notes
-from attestations.actions.patience import unless_busy, writing_as_visitor
 from attestations.actions.submissions import state_of
 from attestations.actions.tokens import issue_token
-from attestations.forms.accounts import DeleteAccountForm, TokenForm
+from attestations.forms.accounts import DeleteAccountForm, EmailForm, TokenForm
 from attestations.models import Attestation
 from attestations.views.forms import form_page, posted
 from runs.actions.writing import Refused
-from runs.views.rendering import requested_page
+from runs.views.rendering import render_page, requested_page
 
 _ROWS = 20
 
@@ -40,7 +42,7 @@ def account_page(request: HttpRequest) -> HttpResponse:
     notes = account.attestations.exclude(state=Attestation.State.WITHDRAWN).select_related(
         "run__implementation", "run__operation", "run__hardware"
     )
-    batches = account.imports.exclude(community={}).defer("preview", "report")
+    batches = account.imports.exclude(community={}).defer("preview")
     sent = requested_page(request, batches, ["-id"], prefix="s", size=_ROWS)
     context = {
         "at_once": publishes_at_once(account),
@@ -53,20 +55,41 @@ def account_page(request: HttpRequest) -> HttpResponse:
     return form_page(request, "attestations/account.html", form, context)
 
 
-@login_required(redirect_field_name=None)
-@require_POST
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
 def withdraw_note(request: HttpRequest, number: int) -> HttpResponse:
     mine = _me(request).attestations.filter(id=number)
-    get_object_or_404(mine)
-    withdraw_notes(mine)
+    note = get_object_or_404(mine)
+    if request.method == "POST":
+        withdraw_notes(mine)
+    elif note.state != note.State.WITHDRAWN:
+        return render_page(request, "attestations/withdraw_note.html", {"note": note})
     return redirect("/account#notes")
 
 
-@login_required(redirect_field_name=None)
-@require_POST
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
 def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
-    _me(request).tokens.filter(id=number).delete()
+    mine = _me(request).tokens.filter(id=number)
+    if request.method == "POST":
+        mine.delete()
+    elif token := mine.first():
+        return render_page(request, "attestations/revoke_token.html", {"token": token})
     return redirect("/account#tokens")
+
+
+@never_cache
+@login_required
+@sensitive_post_parameters()
+@require_http_methods(["GET", "HEAD", "POST"])
+def change_email(request: HttpRequest) -> HttpResponse:
+    form = EmailForm(posted(request), _me(request))
+    if not form.is_valid():
+        return form_page(request, "attestations/change_email.html", form, {})
+    set_email(_me(request), form.cleaned_data["email"])
+    return redirect("/account?done=email")
 
 
 @never_cache

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 
 from attestations.limits import TryLater
 from runs.views.rendering import render_page
@@ -17,6 +18,20 @@ def account_of(request: HttpRequest) -> User | None:
 
 def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
+
+
+def refusal_page(status: int, heading: str, detail: str) -> HttpResponse:
+    context = {"heading": heading, "detail": detail, "status": status}
+    return HttpResponse(render_to_string("error.html", context), status=status)
+
+
+def expired() -> TryLater:
+    """For a form that is shown again because its CSRF token is stale."""
+    message = (
+        "Nothing was sent: this form has expired, as it does when you sign in elsewhere or block "
+        "this site’s cookie. Look it over and send it again."
+    )
+    return TryLater(message, status=403, seconds=0)
 
 
 def form_page(
@@ -36,6 +51,6 @@ def form_page(
     status = later.status if later else 400 if form.errors else 200
     context = context | {"form": form}
     response = render_page(request, template, context, partials=partials, status=status)
-    if later:
+    if later and later.seconds:
         response["Retry-After"] = later.seconds
     return response

@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 from django_htmx.http import retarget
@@ -8,9 +9,11 @@ from attestations.actions.notes import file_note, publishes_at_once
 from attestations.forms.notes import NoteForm
 from attestations.limits import TryLater, client_of
 from attestations.models import Attestation
-from attestations.views.forms import account_of, form_page, posted
+from attestations.views.drafts import resumed_draft
+from attestations.views.forms import account_of, expired, form_page, posted
 from attestations.views.section import NEWEST_NOTE_FIRST, NOTES_A_PAGE, section_context
-from runs.models import Run
+from runs.caching import public_page
+from runs.models import AnyRun, Run
 from runs.views.rendering import render_page, requested_page, run_view
 
 _TEMPLATE, _PARTIALS = "attestations/attest.html", ["note-form"]
@@ -19,9 +22,11 @@ _TEMPLATE, _PARTIALS = "attestations/attest.html", ["note-form"]
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 @run_view
-def attest(request: HttpRequest, run: Run) -> HttpResponse:
+def attest(request: HttpRequest, run: AnyRun) -> HttpResponse:
     account, later = account_of(request), None
-    form = NoteForm(posted(request), signed_in=account is not None)
+    form = _form(request, run)
+    if draft := resumed_draft(request):
+        form.initial = draft.dict()
     if form.is_valid():
         try:
             note, _ = file_note(run, form.content(), account=account, client=client_of(request))
@@ -31,11 +36,27 @@ def attest(request: HttpRequest, run: Run) -> HttpResponse:
             return _receipt(request, run, note)
     elif not form.is_bound and request.GET.get("filed") in Attestation.State.values:
         return render_page(request, _TEMPLATE, {"run": run, "filed": request.GET["filed"]})
-    context = {"run": run, "at_once": publishes_at_once(account)}
+    return _form_page(request, run, form, later)
+
+
+@run_view
+def attest_again(request: HttpRequest, run: AnyRun) -> HttpResponse:
+    return _form_page(request, run, _form(request, run), expired())
+
+
+def _form(request: HttpRequest, run: AnyRun) -> NoteForm:
+    signed_in = account_of(request) is not None
+    return NoteForm(posted(request), signed_in=signed_in, timed=isinstance(run, Run))
+
+
+def _form_page(
+    request: HttpRequest, run: AnyRun, form: NoteForm, later: TryLater | None
+) -> HttpResponse:
+    context = {"run": run, "at_once": publishes_at_once(account_of(request))}
     return form_page(request, _TEMPLATE, form, context, partials=_PARTIALS, later=later)
 
 
-def _receipt(request: HttpRequest, run: Run, note: Attestation) -> HttpResponse:
+def _receipt(request: HttpRequest, run: AnyRun, note: Attestation) -> HttpResponse:
     in_place, is_public = getattr(request, "htmx", False), note.state == note.State.PUBLISHED
     if in_place and is_public:
         context = section_context(run) | {"just_published": True}
@@ -51,9 +72,13 @@ def _receipt(request: HttpRequest, run: Run, note: Attestation) -> HttpResponse:
 
 
 @require_safe
+@public_page
 @run_view
-def notes_page(request: HttpRequest, run: Run) -> HttpResponse:
+def notes_page(request: HttpRequest, run: AnyRun) -> HttpResponse:
     notes = run.attestations.published()
     page = requested_page(request, notes, NEWEST_NOTE_FIRST, size=NOTES_A_PAGE)
-    data = f"/api/v1/runs/{run.hex}/attestations"
+    data = reverse(
+        "api:list_attestations" if isinstance(run, Run) else "api:list_serving_notes",
+        args=[run.hex],
+    )
     return render_page(request, "attestations/notes.html", section_context(run, page), json=data)

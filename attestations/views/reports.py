@@ -3,14 +3,15 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
+from django_htmx.http import HttpResponseClientRedirect
 
 from attestations.actions.reports import file_report
 from attestations.forms.notes import ReportForm
 from attestations.hashing import hash_of
 from attestations.limits import TryLater, client_of
 from attestations.models import Report
-from attestations.views.forms import form_page, posted
-from runs.models import Run
+from attestations.views.forms import expired, form_page, posted
+from runs.models import AnyRun
 from runs.queries.lookup import NotFound
 from runs.queries.urls import absolute_url
 from runs.views.rendering import render_page, run_view
@@ -21,7 +22,7 @@ _TEMPLATE, _PARTIALS = "attestations/report.html", ["report-form"]
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 @run_view
-def report(request: HttpRequest, run: Run) -> HttpResponse:
+def report(request: HttpRequest, run: AnyRun) -> HttpResponse:
     form, later = ReportForm(posted(request)), None
     if form.is_valid():
         client = client_of(request)
@@ -32,10 +33,20 @@ def report(request: HttpRequest, run: Run) -> HttpResponse:
             later = refusal
         else:
             path = reverse("report-state", args=[key])
-            if not getattr(request, "htmx", False):
-                return redirect(path)
-            context = {"run": run, "private_link": absolute_url(request, path)}
-            return render_page(request, _TEMPLATE, context, partials=_PARTIALS)
+            # The link is then the page's address, which a reload and the history keep.
+            in_place = getattr(request, "htmx", False)
+            return HttpResponseClientRedirect(path) if in_place else redirect(path)
+    return _form_page(request, run, form, later)
+
+
+@run_view
+def report_again(request: HttpRequest, run: AnyRun) -> HttpResponse:
+    return _form_page(request, run, ReportForm(request.POST), expired())
+
+
+def _form_page(
+    request: HttpRequest, run: AnyRun, form: ReportForm, later: TryLater | None
+) -> HttpResponse:
     return form_page(request, _TEMPLATE, form, {"run": run}, partials=_PARTIALS, later=later)
 
 

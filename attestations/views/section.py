@@ -1,14 +1,13 @@
 """What a run's page shows of its notes and reports. It is the same for every reader."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import connection
 
-from attestations.agreement import Tally, listed_ns, tally_of, verdict_on
-from attestations.models import Attestation, Report
-from runs.models import Run
-from runs.models.prepared import prepared_values
+from attestations.agreement import NoteCounts, listed_ns, noise_band_of, note_counts_of, verdict_on
+from attestations.models import Report
+from runs.models import AnyRun
 from runs.policy.noise import AGREEMENT_BAND
 from runs.policy.units import format_value
 from runs.queries.paging import Page, page_of
@@ -18,24 +17,18 @@ NOTES_A_PAGE = 10
 NEWEST_NOTE_FIRST = ("-id",)
 
 
-class Activity(NamedTuple):
-    has_notes: bool
-    is_under_review: bool
+def has_notes_or_reports(run: AnyRun) -> bool:
+    """In any state. Most runs have neither, and this costs a tenth of building a queryset."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT EXISTS (SELECT 1 FROM attestations_attestation WHERE {run.link}_id = %s)"
+            f" OR EXISTS (SELECT 1 FROM attestations_report WHERE {run.link}_id = %s)",
+            [run.id, run.id],
+        )
+        return bool(cursor.fetchone()[0])
 
 
-@prepared_values
-def _activity(run_id: int) -> QuerySet[Run, Any]:
-    notes = Attestation.objects.published().filter(run=OuterRef("id"))
-    reports = Report.objects.under_review().filter(run=OuterRef("id"))
-    return Run.objects.listed().filter(id=run_id).values_list(Exists(notes), Exists(reports))
-
-
-def activity_on(run: Run) -> Activity:
-    """One query, which is all that most runs need."""
-    return Activity(*map(bool, next(iter(_activity(run.id)), (False, False))))
-
-
-def review_reasons(run: Run) -> list[Report.Reason]:
+def review_reasons(run: AnyRun) -> list[Report.Reason]:
     reasons = run.reports.under_review().values_list("reason", flat=True).distinct()
     return sorted(map(Report.Reason, reasons))
 
@@ -57,8 +50,8 @@ class Plot:
         return "start" if self.listed < 25 else "end" if self.listed > 75 else "middle"
 
 
-def _plot(run: Run, tally: Tally, band: float) -> Plot | None:
-    verdicts, listed = list(filter(None, tally.verdicts)), listed_ns(run)
+def _plot(run: AnyRun, counts: NoteCounts, band: float) -> Plot | None:
+    verdicts, listed = list(filter(None, counts.verdicts)), listed_ns(run)
     if not verdicts or not listed:
         return None
     low, high = listed * (1 - band), listed * (1 + band)
@@ -75,14 +68,14 @@ def _plot(run: Run, tally: Tally, band: float) -> Plot | None:
     )
 
 
-def section_context(run: Run, page: Page | None = None) -> dict[str, Any]:
+def section_context(run: AnyRun, page: Page | None = None) -> dict[str, Any]:
     page = page or page_of(run.attestations.published(), NEWEST_NOTE_FIRST, size=NOTES_A_PAGE)
-    tally, band = tally_of(run), max(AGREEMENT_BAND, run.group.noise_band)
+    counts, band = note_counts_of(run), max(AGREEMENT_BAND, noise_band_of(run))
     return {
         "run": run,
         "page": page,
         "notes": [(note, verdict_on(note, run)) for note in page.rows],
-        "tally": tally,
+        "counts": counts,
         "band": f"{band * 100:g}%",
-        "plot": _plot(run, tally, band),
+        "plot": _plot(run, counts, band),
     }

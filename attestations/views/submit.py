@@ -13,9 +13,11 @@ from attestations.actions import submissions
 from attestations.actions.checking import SHOWN_PROBLEMS, check_upload, community_source
 from attestations.forms.upload import UploadForm, carried
 from attestations.limits import TryLater, client_of
-from attestations.views.forms import account_of, form_page, posted
+from attestations.views.drafts import resumed_draft
+from attestations.views.forms import account_of, expired, form_page, posted
 from runs.actions.ingest import label_for
 from runs.actions.writing import Refused
+from runs.forms import previews_of, role_picker
 from runs.importers.reading import FORMATS
 from runs.models.run import NEWEST_FIRST
 from runs.policy.eligibility import REASONS
@@ -25,14 +27,17 @@ from runs.views.rendering import render_page, requested_page
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def submit_page(request: HttpRequest) -> HttpResponse:
-    account, form, later = account_of(request), UploadForm(posted(request), request.FILES), None
-    context: dict[str, Any] = {"formats": FORMATS.values(), "shown_problems": SHOWN_PROBLEMS}
+    form = UploadForm(resumed_draft(request) or posted(request), request.FILES)
+    account, later = account_of(request), None
+    context: dict[str, Any] = {}
     if form.is_valid():
         upload, wants_sending = form.upload(), "send" in request.POST
         try:
             check = check_upload(upload, account=account, client=client_of(request))
             # The button carries what was previewed, so that nothing else is sent unseen.
-            if account and check.can_be_sent and request.POST.get("send") == upload.fingerprint:
+            is_previewed = request.POST.get("send") == upload.fingerprint
+            is_meant = not check.would_repeat or "again" in request.POST
+            if account and check.can_be_sent and is_previewed and is_meant:
                 return redirect("submission", submissions.submit(check, account=account)[0].id)
         except TryLater as refusal:
             later = refusal
@@ -47,11 +52,30 @@ def submit_page(request: HttpRequest) -> HttpResponse:
                 "rows": [(row, _why_unranked(row)) for row in check.forecast.get("runs", [])],
                 "source": account and community_source(account),
                 "not_sent": wants_sending,
+                "unconfirmed": is_previewed and not is_meant,
             }
+    return _form_page(request, form, context, later)
+
+
+def submit_again(request: HttpRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES)
+    form.full_clean()
+    return _form_page(request, form, {}, expired())
+
+
+def _form_page(
+    request: HttpRequest, form: UploadForm, context: dict[str, Any], later: TryLater | None
+) -> HttpResponse:
+    context |= {"formats": FORMATS.values(), "shown_problems": SHOWN_PROBLEMS}
+    tables = previews_of(context["check"].tables) if "check" in context else []
+    roles = form.cleaned_data.get("column", {}) if form.is_bound else {}
+    context["picker"] = role_picker(tables, roles)
     if form.chosen:
         label = label_for([name for name, _ in form.chosen])
         context |= {"label": label, "carried": carried(form.chosen)}
-    response = form_page(request, "attestations/submit.html", form, context, later=later)
+    response = form_page(
+        request, "attestations/submit.html", form, context, partials=["checked"], later=later
+    )
     if form.has_error("file", "too_large"):
         response.status_code = 413
     return response
@@ -78,7 +102,8 @@ def submission_page(request: HttpRequest, number: int) -> HttpResponse:
         "state": submissions.state_of(batch),
         "answer": submissions.answer_to(batch),
         "refusal": refusal,
-        "page": requested_page(request, batch.runs.listed().with_context(), NEWEST_FIRST),
+        "held_before": submissions.held_before(batch).with_context().order_by(*NEWEST_FIRST),
+        "page": requested_page(request, batch.runs.public().with_context(), NEWEST_FIRST),
     }
     status = 409 if refusal else 200
     return render_page(request, "attestations/submission.html", context, status=status)

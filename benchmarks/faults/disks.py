@@ -44,7 +44,7 @@ def _nearly_full(disk: Path) -> Iterator[None]:
 
 def _import_with(site: Site, catalog: Path, disk: Path, words: str) -> None:
     with served(site) as (_, curator):
-        held, run = column(site, "SELECT count(*) FROM runs_manifest"), a_run(site)
+        stored, run = column(site, "SELECT count(*) FROM runs_manifest"), a_run(site)
         curator.settled(page := curator.upload(catalog.read_bytes()))
         with _nearly_full(disk):
             done = command(site, "ingest", "--skip-invalid", catalog)
@@ -62,7 +62,7 @@ def _import_with(site: Site, catalog: Path, disk: Path, words: str) -> None:
             status = curator.ask(run).status
             check("Pages are still served", status == 200, status)
         now = column(site, "SELECT count(*) FROM runs_manifest")
-        check("Nothing is published", now == held, f"{now[0]} manifests, as before")
+        check("Nothing is published", now == stored, f"{now[0]} manifests, as before")
         curator.press(page, "retry")
         curator.settled(page)
         states = column(site, "SELECT state FROM runs_import")

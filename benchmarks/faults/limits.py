@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import tarfile
 import time
 import zipfile
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 from benchmarks.faults.checks import MIB, a_run, cap_memory, check, children_of, command, heading
 from benchmarks.faults.clients import NEW_IMPORT, Answer, Visitor
 from benchmarks.faults.importing import served
-from benchmarks.site import Site, new_site
+from benchmarks.site import Server, Site, new_site
 from runs.compression import zstd
 from runs.manifests.manifest import envelope
 
@@ -104,13 +105,23 @@ def _requests(visitor: Visitor, run: str) -> Iterator[tuple[str, Answer, str]]:
     yield f"Over {API_READS:,} API reads in a minute", refused, f"{API_READS:,}"
 
 
+def _check_survivors(site: Site, server: Server, before: list[int]) -> None:
+    """A worker may end by choice, to give its memory back."""
+    log, now = site.log_of(server.port).read_text(), children_of(server)
+    workers = [int(pid) for pid in re.findall(r"worker started \(pid (\d+)\)", log)]
+    by_choice = log.count("The worker gives way")
+    lost = len(set(before) - {*now, *workers}) + len(set(workers) - set(now)) - by_choice
+    check("No process was lost", lost == 0, f"{lost} lost; {by_choice} gave way to a new one")
+
+
 def exceed() -> None:
     heading(f"Input past each limit, with {CAP // MIB} MiB of address space a process")
     with new_site() as site:
         del site.environment["KERNELINDEX_MAX_API_READS_A_MINUTE"]
         with served(site) as (server, curator):
             visitor, processes = Visitor(server.port), children_of(server)
-            for pid in processes:
+            # The server too, so that a worker which takes over has the same cap.
+            for pid in (server.pid, *processes):
                 cap_memory(pid, CAP)
             for what, content, words in _files():
                 _check_ingest(site, what, content, words)
@@ -126,5 +137,4 @@ def exceed() -> None:
                 _check_refusal(f"A curator's upload of {size} MiB", answer, "limit of 256 MiB")
             for what, answer, words in _requests(visitor, a_run(site)):
                 _check_refusal(what, answer, words)
-            now = children_of(server)
-            check("No process ended", now == processes, f"{processes}, then {now}")
+            _check_survivors(site, server, processes)

@@ -7,9 +7,9 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from kernelindex.backups.tables import FORMAT, VERSION, Table, continue_after, parsers, tables_at
-from runs.actions import bulk
 from runs.actions.writing import Refused
 from runs.compression import zstd
+from runs.db import bulk
 from runs.manifests.limits import MIB
 
 # `migrate` fills these, with ids that may differ from the backup's.

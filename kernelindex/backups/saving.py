@@ -7,9 +7,9 @@ from django.db.migrations.loader import MigrationLoader
 
 import runs
 from kernelindex.backups.tables import FORMAT, VERSION, Table, as_text, last_id, tables_at
-from runs.actions.snapshot import snapshot
 from runs.actions.writing import Refused
 from runs.compression import zstd
+from runs.db.snapshot import snapshot
 
 _ROWS_AT_ONCE, _FILE_PIECES_AT_ONCE = 200, 4
 

@@ -11,10 +11,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 import runs
-from kernelindex.client.connection import Connection, ServerError, bare_ref, run_path
+from kernelindex.client import scoreboards
+from kernelindex.client.connection import Connection, ServerError, run_path
+from kernelindex.client.models import model_kernels
 from kernelindex.client.offline import validation
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input
+from runs.policy.permalinks import bare_ref
 
 Json = dict[str, Any]
 _INSTRUCTIONS = (
@@ -62,6 +65,14 @@ def agent_server(server: Connection) -> MCPServer:
             return server.post("/resolve/kernel", wanted | {"policy": policy, "limit": limit})
 
     @tool
+    def model(name: str, gpu: str | None = None, tokens: int | None = None) -> Json:
+        """For each operation of a model such as `deepseek-v3`, on one GPU at the case nearest to
+        `tokens`: the fastest kernel, the fastest with public code and a permissive licence, their
+        share of the hardware's limit, and what has no result."""
+        with _told_to_agent():
+            return model_kernels(server, name, gpu, tokens)
+
+    @tool
     def run(ref: str) -> Json:
         """Everything about one run, by its digest, 8 or more of its digits, or its url."""
         with _told_to_agent():
@@ -72,6 +83,14 @@ def agent_server(server: Connection) -> MCPServer:
         """Whether one of two to eight runs is really faster, or why they cannot be compared."""
         with _told_to_agent():
             return server.post("/compare", {"runs": [bare_ref(ref) for ref in runs]})
+
+    @tool
+    def scoreboard(suite: str = "", board: str = "", baseline: str = "", limit: int = 10) -> Json:
+        """A suite's scoreboards, such as `kernelbench-level-1` or `sol-execbench`; with no `suite`,
+        the list of suites. `board` is one board's key, `baseline` a system to compare with, and
+        `limit` the rows a board. Give a mean with its coverage, and a board with its `rules`."""
+        with _told_to_agent():
+            return scoreboards.scoreboard(server, suite, board, baseline, limit)
 
     @tool
     def validate(text: str) -> Json:

@@ -21,7 +21,12 @@ PLACEHOLDER = "{output}"
 
 
 class CommandFailed(Exception):
-    """The benchmark itself failed, which is a result. Its message is fit to be public."""
+    """Its message is fit to be public. `results` are its dossiers, if the tool said what failed."""
+
+    def __init__(self, status: int, results: list[dict[str, Any]]) -> None:
+        super().__init__(f"The benchmark command exited with status {status}.")
+        has_failure = any(result["run"]["spec"]["status"] != "passed" for result in results)
+        self.results = results if has_failure else []
 
 
 def measure(
@@ -45,14 +50,22 @@ def measure(
             )
         except OSError as error:
             raise InvalidInput.at(words[0], f"cannot be started: {error.strerror}") from None
-        if done.returncode:
-            raise CommandFailed(f"The benchmark command exited with status {done.returncode}.")
-        if not to_file:
-            target.write_bytes(done.stdout)
-        elif _written_at(target) == before:
-            raise InvalidInput.at(str(output or PLACEHOLDER), "was not written by the command")
         facts = {"observed_at": datetime.now(UTC).isoformat(), **options.facts}
-        return _dossiers(Input(target, "the command's output"), replace(options, facts=facts))
+        results = []
+        try:
+            if not to_file:
+                target.write_bytes(done.stdout)
+            elif _written_at(target) == before:
+                raise InvalidInput.at(str(output or PLACEHOLDER), "was not written by the command")
+            results = _dossiers(
+                Input(target, "the command's output"), replace(options, facts=facts)
+            )
+        except InvalidInput:
+            if not done.returncode:
+                raise
+        if done.returncode:
+            raise CommandFailed(done.returncode, results)
+        return results
 
 
 def _written_at(path: Path) -> int:

@@ -11,6 +11,7 @@ from django.core.management import BaseCommand, CommandError
 from kernelindex import env
 from kernelindex.client.connection import Connection, ServerError
 from runs.manifests.problems import InvalidInput, printable
+from runs.policy.ranking import rank_text
 from runs.policy.units import format_value
 
 # 1 is kept for an answer of "no", so that a script can tell it from a failure to ask.
@@ -49,21 +50,18 @@ class PrintingCommand(BaseCommand):
 
 class ClientCommand(PrintingCommand):
     needs_token = False
+    token_wanted = "a personal token from {server}/account"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        add_server_option(parser)
-        if self.needs_token:
-            parser.add_argument("--token", default="", help="Default: KERNELINDEX_TOKEN.")
+        add_server_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            server = Connection(options["server"])
-            if self.needs_token:
-                server.token = options["token"].strip() or env.text("KERNELINDEX_TOKEN")
-                if not server.token:
-                    where = f"{server.server}/account"
-                    raise ServerError(f"Set KERNELINDEX_TOKEN to a personal token from {where}.")
+            server = connect(options)
+            if self.needs_token and not server.token:
+                wanted = self.token_wanted.format(server=server.server)
+                raise ServerError(f"Set KERNELINDEX_TOKEN to {wanted}.")
             self.ask(server, options)
         except (ServerError, InvalidInput) as error:
             raise CommandError(str(error), returncode=FAILED) from None
@@ -75,11 +73,22 @@ class ClientCommand(PrintingCommand):
         raise NotImplementedError
 
 
-def add_server_option(parser: ArgumentParser) -> None:
+class ProjectCommand(ClientCommand):
+    needs_token = True
+    token_wanted = "the project's token, from {server}/projects/SLUG/settings"
+
+
+def add_server_options(parser: ArgumentParser) -> None:
     default = env.text("KERNELINDEX_URL")
     parser.add_argument(
         "--server", default=default, metavar="URL", help="Default: KERNELINDEX_URL."
     )
+    parser.add_argument("--token", default="", help="Default: KERNELINDEX_TOKEN.")
+
+
+def connect(options: dict[str, Any]) -> Connection:
+    """With the token, if there is one: a private instance wants it for reading too."""
+    return Connection(options["server"], options["token"].strip() or env.text("KERNELINDEX_TOKEN"))
 
 
 def _cell(value: Any) -> str:
@@ -98,15 +107,16 @@ def figure(row: dict[str, Any]) -> str:
     return format_value(row["value"], row["unit"])
 
 
-def standing(rank: int | None, size: int, reasons: list[str]) -> str:
-    return f"{rank} of {size:,}" if rank else f"unranked: {', '.join(reasons)}".replace("_", " ")
+def place_text(rank: int | None, size: int, reasons: list[str]) -> str:
+    place = rank_text(rank, size, brief=True)
+    return place if rank else f"{place}: {', '.join(reasons)}".replace("_", " ")
 
 
 RUN_HEADING = ("run", "implementation", "result", "rank", "hardware", "evidence")
 
 
 def run_cells(row: dict[str, Any]) -> tuple[Any, ...]:
-    rank = standing(row["rank"], row["groupSize"], row["ineligibleReasons"])
+    rank = place_text(row["rank"], row["groupSize"], row["ineligibleReasons"])
     marks = [mark for mark in ("flagged", "disputed", "exposed") if row[mark]]
     evidence = ", ".join([row["evidence"], *marks])
     return row["id"][:12], row["implementation"], figure(row), rank, row["hardware"], evidence

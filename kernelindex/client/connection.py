@@ -1,7 +1,6 @@
 """JSON over HTTP to one instance, with failures as plain messages."""
 
 import json
-import re
 from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any
@@ -11,6 +10,7 @@ from urllib.request import Request, urlopen
 
 import runs
 from runs.manifests.problems import printable
+from runs.policy.permalinks import bare_ref
 
 TIMEOUT_SECONDS = 120
 
@@ -23,14 +23,9 @@ class ServerError(Exception):
         self.status = status
 
 
-def bare_ref(ref: str) -> str:
-    """A reference to a run, which may have been pasted as the address of any of its pages."""
-    return re.split("[/?#]", ref.rpartition("/runs/")[2].strip())[0] if "/runs/" in ref else ref
-
-
 def run_path(ref: str) -> str:
     """The API path of a run, from any reference to it or its pasted permalink."""
-    if not (bare := bare_ref(ref).strip()):
+    if not (bare := bare_ref(ref)):
         raise ServerError("Name a run by its digest, 8 or more of its digits, or its address.")
     return f"/runs/{quote(bare, safe=':', errors='replace')}"
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input, read_bundle
+from runs.importers.tabular.roles import columns_of
 from runs.manifests.kinds import SPECS
 
 
@@ -19,5 +20,7 @@ def validation(inputs: Sequence[Input | Path], options: ReadOptions) -> dict[str
                 {"digest": each.digest, "kind": each.kind, "name": each.metadata["name"]}
                 for each in manifests
             ],
+            "formats": bundle.formats,
+            "columns": columns_of(bundle.tables),
             "errors": [asdict(problem) for problem in bundle.problems],
         }

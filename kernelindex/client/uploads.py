@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from kernelindex.client.connection import Connection, ServerError
+from runs.importers.options import ReadOptions
+from runs.importers.tabular.roles import parse_columns
+from runs.management.arguments import add_column_argument
 from runs.manifests.limits import Limits, size_text
 from runs.manifests.problems import InvalidInput
 
@@ -17,6 +20,14 @@ def _fact(pair: str) -> tuple[str, str]:
     if "=" not in pair or not re.fullmatch(r"\w+", name, re.ASCII):
         raise ArgumentTypeError(f"must be NAME=VALUE, such as gpu=B200 (found {pair!r})")
     return name, value.strip()
+
+
+def _column(pair: str) -> str:
+    try:
+        parse_columns([pair])
+    except InvalidInput as failure:
+        raise ArgumentTypeError(failure.problems[0].message) from None
+    return pair
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
@@ -31,7 +42,14 @@ def add_file_arguments(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="What a file omits, such as gpu=B200.",
     )
+    add_column_argument(parser, _column)
     add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
+
+
+def read_options(options: dict[str, Any]) -> ReadOptions:
+    """For reading the files here, as `upload` has the server read them."""
+    columns = parse_columns(options["column"])
+    return ReadOptions(options["format"], dict(options["fact"]), options["only"], columns=columns)
 
 
 def _content(path: Path) -> bytes:
@@ -50,6 +68,7 @@ def _utf8(text: str) -> bytes:
 def upload(server: Connection, route: str, options: dict[str, Any], **more: str) -> Any:
     fields = dict(options["fact"]) | {name: options[name] for name in ("format", "only")} | more
     parts = [(f'name="{name}"', _utf8(value)) for name, value in fields.items()]
+    parts += [('name="column"', _utf8(pair)) for pair in options.get("column", [])]
     for path in options["files"]:
         name = re.sub(r'["\\\x00-\x1f]', "_", path.name)
         parts.append((f'name="file"; filename="{name}"', _content(path)))

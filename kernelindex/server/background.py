@@ -11,6 +11,8 @@ from typing import Any, NoReturn
 
 from django.core.management import call_command
 
+from kernelindex.management.commands import db_worker
+
 logger = logging.getLogger(__name__)
 _RESTART_SECONDS = 2
 _GRACE_SECONDS = 10
@@ -31,7 +33,7 @@ class BackgroundWorker:
         if self.is_running() or time.monotonic() < self.next_start:
             return
         if self.pid:
-            logger.warning("The background worker ended; starting another.")
+            logger.info("The background worker ended; starting another.")
         self.next_start = time.monotonic() + _RESTART_SECONDS
         server = os.getpid()
         self.pid = os.fork()
@@ -57,7 +59,9 @@ def _work(server: int, listeners: Iterable[Any]) -> NoReturn:
         for listener in listeners:
             listener.close()
         threading.Thread(target=_end_with, args=[server], daemon=True).start()
-        call_command("db_worker", reload=False, startup_delay=False)
+        command = db_worker.Command()
+        command.is_supervised = True
+        call_command(command, reload=False, startup_delay=False)
     except Exception:
         logger.exception("The background worker failed.")
     finally:

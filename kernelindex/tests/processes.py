@@ -20,7 +20,7 @@ def environment(**variables):
 
 
 def manage(data_dir, *arguments, **variables):
-    env = environment(KERNELINDEX_DATA_DIR=data_dir, **variables)
+    env = environment(**{"KERNELINDEX_DATA_DIR": data_dir} | variables)
     return subprocess.run(
         [*MANAGE, *arguments], env=env, capture_output=True, text=True, timeout=120
     )
@@ -61,11 +61,14 @@ class Server:
         return response
 
 
-@contextmanager
 def serving(command, folder, *options, **variables):
+    return running([*command, "serve", "--bind", "127.0.0.1:0", *options], folder, **variables)
+
+
+@contextmanager
+def running(arguments, folder, **variables):
     log = folder / "server.log"
     with log.open("w") as output:
-        arguments = [*command, "serve", "--bind", "127.0.0.1:0", *options]
         process = subprocess.Popen(
             arguments, cwd=folder, env=environment(**variables), stdout=output
         )

@@ -24,4 +24,5 @@ FETCH_ALLOWED_HOSTS = []
 # The whole suite is one client.
 LIMITS = replace(LIMITS, api_reads_a_minute=0)
 
-PAGE_CACHE_BYTES = 0
+# Otherwise each test client would begin by listing every static file.
+WHITENOISE_AUTOREFRESH = True

@@ -18,11 +18,11 @@ from attestations.actions.tokens import issue_token
 from attestations.models import Attestation
 from attestations.tests.visitors import PASSWORD, approved_note, report_on, signed_in
 from kernelindex.tests.processes import manage
-from runs import triggers
 from runs.actions.corrections import retract
 from runs.actions.imports import import_files
 from runs.actions.originals import CHUNK_BYTES, read_original
 from runs.compression import zstd
+from runs.db import triggers
 from runs.models import Manifest, Run
 from runs.models.group import BLOCK
 from runs.models.imports import ImportFile
@@ -61,6 +61,7 @@ def backup(db, tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_a_whole_site_moves_to_sqlite_and_back_unchanged(transactional_db, tmp_path):
     run, slower = samples.publish(samples.result("swift", 5750), samples.result("steady", 6400))
     retract(Run.objects.filter(id=slower.id), actor="tests", reason=TEXT)
@@ -153,6 +154,7 @@ def test_a_backup_from_before_an_upgrade_is_upgraded_as_it_is_restored(transacti
         call_command("migrate", "sessions", verbosity=0)
 
 
+@pytest.mark.slow
 def test_rankings_from_before_their_blocks_open_in_place_and_from_a_backup(
     transactional_db, tmp_path
 ):

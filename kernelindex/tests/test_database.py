@@ -1,17 +1,16 @@
-"""The shortcuts that are taken past Django's own way to the database."""
+"""What differs between the two databases."""
 
-import tracemalloc
 import uuid
+from contextlib import closing
 
 import psycopg
 import pytest
+from django.core.signals import request_started
 from django.db import DatabaseError, connection, transaction
 
-from runs.actions import bulk
-from runs.actions.snapshot import snapshot
+from runs.db import bulk
+from runs.db.snapshot import snapshot
 from runs.models import Run, RunAlias, Source
-from runs.models.prepared import padded, prepared
-from runs.models.site_state import current_token
 from runs.tests import samples as s
 
 AWKWARD = ['a"b', "a\\", "{a,b}", "NULL", " a ", "", "100%s", "$1", "it's", "ü\n😀"]
@@ -35,14 +34,6 @@ def test_among_finds_what_in_finds(sources):
     ]
 
 
-def test_a_prepared_query_takes_arguments_and_constants_as_text(sources):
-    named = prepared(lambda *names: Source.objects.filter(name__in=names).order_by("id"))
-    for count, source in enumerate(sources, 1):
-        assert named(*padded(AWKWARD[:count])) == sources[:count]
-        constant = prepared(lambda slug, s=source: Source.objects.filter(slug=slug, name=s.name))
-        assert constant(source.slug) == [source]
-
-
 def test_a_bulk_update_stores_text_as_it_is(sources):
     names = AWKWARD[::-1]
     bulk.update(Source, [{"id": s.id, "name": n} for s, n in zip(sources, names, strict=True)])
@@ -57,56 +48,37 @@ def test_a_snapshot_leaves_the_connection_fit_for_writing(transactional_db):
     assert Source.objects.count() == 1
 
 
-if connection.vendor == "postgresql":
+def one(query, *values):
+    with connection.cursor() as cursor:
+        cursor.execute(query, values)
+        return cursor.fetchone()[0]
 
-    def one(query, *values):
-        with connection.cursor() as cursor:
-            cursor.execute(query, values)
-            return cursor.fetchone()[0]
 
-    def test_a_snapshot_is_repeatable_and_read_only(transactional_db):
-        settings = "SELECT (current_setting(%s), current_setting(%s))"
-        names = ("transaction_isolation", "transaction_read_only")
-        with snapshot():
-            assert one(settings, *names) == ("repeatable read", "on")
-        with transaction.atomic():
-            assert one(settings, *names) == ("read committed", "off")
+@pytest.mark.postgres
+def test_a_snapshot_is_repeatable_and_read_only(transactional_db):
+    settings = "SELECT (current_setting(%s), current_setting(%s))"
+    names = ("transaction_isolation", "transaction_read_only")
+    with snapshot():
+        assert one(settings, *names) == ("repeatable read", "on")
+    with transaction.atomic():
+        assert one(settings, *names) == ("read committed", "off")
 
-    def test_a_run_is_looked_up_with_one_kept_plan(db, client):
-        runs = s.publish(s.result("a"), s.result("b"))
-        uses = "SELECT SUM(generic_plans) FROM pg_prepared_statements WHERE statement LIKE %s"
-        before = one(uses, '%"runs_run"."digest" IN ($1)') or 0
-        for run in runs:
-            assert client.get(run.get_absolute_url()).status_code == 200
-        assert one(uses, '%"runs_run"."digest" IN ($1)') == before + 2
 
-    def test_the_text_of_a_large_query_is_not_kept(db):
-        current_token()
-        tracemalloc.start()
-        try:
-            for letter in "abcdefgh":
-                assert one("SELECT length(%s)", letter * 10**6) == 10**6
-            assert tracemalloc.get_traced_memory()[0] < 4 * 10**6
-        finally:
-            tracemalloc.stop()
+@pytest.mark.postgres
+def test_a_request_outlives_the_end_of_its_threads_last_connection(transactional_db):
+    ended = one("SELECT pg_backend_pid()")
+    with closing(connection.copy()) as other, other.cursor() as cursor:
+        cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [ended])
+    request_started.send(None, environ={})
+    assert one("SELECT pg_backend_pid()") != ended
 
-    def test_a_pooled_connection_that_the_server_ended_is_not_handed_out(transactional_db):
-        ended = one("SELECT pg_backend_pid()")
-        with connection.pool.connection() as other:
-            connection.close()
-            other.execute("SELECT pg_terminate_backend(%s, 5000)", [ended])
-        for _ in range(connection.pool.max_size):
-            assert one("SELECT pg_backend_pid()") != ended
-            connection.close()
 
-    def test_behind_a_pooler_nothing_is_prepared(transactional_db, client, monkeypatch):
-        monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", 1)
-        (run,) = s.publish(s.result())
-        connection.close()
-        connection.close_pool()
-        try:
-            assert client.get(run.get_absolute_url()).status_code == 200
-            assert one("SELECT COUNT(*) FROM pg_prepared_statements") == 0
-        finally:
-            connection.close()
-            connection.close_pool()
+@pytest.mark.postgres
+def test_only_a_direct_connection_has_its_settings_changed(transactional_db, monkeypatch):
+    changed = "SELECT COUNT(*) FROM pg_settings WHERE source = 'session' AND name = 'jit'"
+    connection.close()
+    assert one(changed) == 1
+    monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", 1)
+    connection.close()
+    assert one(changed) == 0
+    connection.close()

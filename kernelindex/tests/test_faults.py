@@ -24,7 +24,15 @@ from runs.actions import heartbeat, imports
 from runs.actions.writing import writing
 from runs.models import Import, Manifest, Run
 from runs.tests import samples
-from runs.tests.admin.desk import NEW_IMPORT, bundle_bytes, decide, press, previewed, staff, work
+from runs.tests.admin.curating import (
+    NEW_IMPORT,
+    bundle_bytes,
+    decide,
+    press,
+    previewed,
+    staff,
+    work,
+)
 from runs.tests.samples import page_text
 
 RESULTS = bundle_bytes(*(samples.result(f"kernel{n}", 1000 * n) for n in range(1, 40)))
@@ -172,7 +180,7 @@ def test_writers_past_half_of_the_threads_do_not_wait_out_an_import(
         query = "PRAGMA busy_timeout" if connection.vendor == "sqlite" else "SHOW lock_timeout"
         return connection.cursor().execute(query).fetchone()
 
-    guarded, usual = lock_waits.spare_readers(view), wait()
+    guarded, usual = lock_waits.limit_waiting_writers(view), wait()
     (thread := threading.Thread(target=slow)).start()
     holding.wait()
     status = guarded(rf.post("/")).status_code

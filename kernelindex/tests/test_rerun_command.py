@@ -1,21 +1,26 @@
 """The installed command, a live server and the real example benchmark."""
 
+import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+from io import StringIO
 
 import pytest
 from django.conf import settings
+from django.core.management import CommandError, call_command
 
-from kernelindex.client.machine import amd_devices, nvidia_devices
-from runs.actions import runners, trust
-from runs.actions.ingest import ingest
-from runs.models import Rerun, Run, Runner
+from kernelindex.client import machine
+from kernelindex.tests.processes import MANAGE
+from runs.actions import trust
+from runs.actions.ingest import STARTER, ingest
+from runs.models import Rerun, Run
 from runs.tests import samples as s
-from runs.tests.runners import approve
+from runs.tests.admin.curating import act, bundle_bytes, staff
+from runs.tests.runners import approve, rerunnable
 
-BENCHMARK = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "examples/cpu-kernels"]
-ONE_CASE = ["-k", "rmsnorm and einsum and 64x1024"]
 WHO = {"actor": "curator", "reason": "A busy test machine"}
 
 
@@ -28,58 +33,105 @@ def shell(tmp_path):
     kept |= {
         "KERNELINDEX_DATA_DIR": str(tmp_path / "runner"),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_PLUGINS": "pytest_benchmark.plugin",
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
     }
-    kept["PYTEST_PLUGINS"] = "pytest_benchmark.plugin"
+    (tmp_path / "examples").symlink_to(settings.ASSETS_DIR / "examples")
 
-    def run(*words, **environment):
-        return subprocess.run(
-            words, env=kept | environment, cwd=settings.ASSETS_DIR, capture_output=True, text=True
-        )
+    def run(script):
+        script = f'kernelindex() {{ {shlex.join(MANAGE)} "$@"; }}\n{script}'
+        command = ["bash", "-ec", script]
+        done = subprocess.run(command, env=kept, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     return run
 
 
-@pytest.mark.django_db(transaction=True)
-def test_verified_then_disputed_then_revoked(live_server, shell, tmp_path):
-    recorded = tmp_path / "recorded.json"
-    assert shell(*BENCHMARK, *ONE_CASE, f"--benchmark-json={recorded}").returncode == 0
-    assert ingest([recorded], actor="tests").errors == []
-    run = Run.objects.with_setup().get()
-    trust.set_noise_band(run.group.protocol, 2, **WHO)
-    runners.queue_reruns(Run.objects.all(), **WHO)
-    token = approve(run.hardware)[1]
+@pytest.mark.slow
+def test_the_documented_walk_through(live_server, shell, tmp_path):
+    page = (settings.ASSETS_DIR / "docs/reruns.md").read_text()
+    first, second = re.findall(r"```sh\n(.*?)```", page, re.S)
+    _, case, measuring, importing = first.strip().splitlines()
+    ingest([STARTER], actor="tests")
 
-    def rerun(*words, **environment):
-        command = [sys.executable, "manage.py", "rerun", "--server", live_server.url]
-        return shell(*command, *words, KERNELINDEX_RUNNER_TOKEN=token, **environment)
+    shell(f"{case}\n{measuring}")
+    # In this process, which has the test's database.
+    _, command, file = importing.split()
+    call_command(command, str(tmp_path / file), verbosity=0)
+    run, curator = Run.objects.with_setup().latest("id"), staff("curator", "correct_run")
+    act(curator, "queue_for_a_rerun", [run], reason="A trial.")
+    fields = {"operator": "Me", "host": "desk", "hardware": run.hardware_id}
+    token = curator.post("/admin/runs/runner/add/", fields).context["token"]
+    band = float(re.search(r"noise band to `(.+?)`", page)[1])
+    trust.set_noise_band(run.group.protocol, band, **WHO)
 
-    measuring = ["--", *BENCHMARK, *ONE_CASE, "--benchmark-json={output}"]
-    assert run.hex in rerun("--list").stdout
-    assert "cannot be started" in rerun(run.hex, "--", "no-such-benchmark").stderr
-    assert not Rerun.objects.exists()
-
-    done = rerun(run.hex[:10], "--times", "2", *measuring)
-    assert "The run is verified." in done.stdout, done.stdout + done.stderr
-    assert len(Rerun.objects.get().samples) == 2
-    assert os.uname().nodename not in str(Rerun.objects.get().machine)
-
-    assert "and disputed" in rerun(run.hex, "--times", "1", *measuring, CPU_KERNELS_SLOW="1").stdout
-    assert s.fresh(run).disputed
-
-    runners.revoke_runners(Runner.objects.all(), **WHO)
-    assert (s.fresh(run).evidence, s.fresh(run).disputed) == (run.evidence, False)
-    refused = rerun("--list")
-    assert (refused.returncode, "Traceback" in refused.stderr) == (1, False)
+    second = second.replace("kir_...", token).replace("http://127.0.0.1:8000", live_server.url)
+    slowed = "CPU_KERNELS_SLOW=1 " + second[second.index('kernelindex rerun "$RUN"') :]
+    printed = shell(f"{case}\n{second}\n{slowed}").splitlines()
+    assert [line.rpartition(". ")[2] for line in printed] == [
+        "The run is verified.",
+        "The run is verified, and disputed.",
+    ]
+    assert list(Run.objects.filter(disputed=True)) == [run]
+    assert os.uname().nodename not in str(Rerun.objects.first().machine)
     assert not list((tmp_path / "runner").glob("*.sqlite3"))
 
 
-def test_devices_from_the_vendors_tools():
-    listing = "NVIDIA H100 80GB HBM3, 580.65.06\nNVIDIA H100 80GB HBM3, 580.65.06\n"
-    assert nvidia_devices(listing) == (
-        ["NVIDIA H100 80GB HBM3"] * 2,
-        {"NVIDIA driver": "580.65.06"},
-    )
-    report = 'WARNING: idle\n{"card0": {"Card Series": "AMD Instinct MI300X"}, '
-    report += '"system": {"Driver version": "6.8.5"}}\n'
-    assert amd_devices(report) == (["AMD Instinct MI300X"], {"AMD driver": "6.8.5"})
-    assert nvidia_devices("No devices were found\n") == amd_devices("") == ([], {})
+def test_only_a_failure_that_the_tool_reports_disputes(live_server, tmp_path, monkeypatch):
+    (run,) = s.publish(rerunnable())
+    monkeypatch.setattr(machine, "_output", lambda tool, *_: "B200, 1" * (tool == "nvidia-smi"))
+    token = approve(run.hardware)[1]
+
+    def rerun(*command):
+        printed = StringIO()
+        server = {"server": live_server.url, "token": token, "stdout": printed, "stderr": printed}
+        call_command("rerun", run.hex, "--", *command, **server)
+        return printed.getvalue()
+
+    with pytest.raises(CommandError, match="cannot be started"):
+        rerun("no-such-benchmark")
+    assert not Rerun.objects.exists()
+
+    said = rerun(sys.executable, "-m", "not_installed")
+    assert "the fault may be in the command or on this machine" in said
+    assert "disputes nothing unless a curator confirms the failure. The run is reported." in said
+
+    wrong = tmp_path / "wrong.json"
+    wrong.write_bytes(bundle_bytes(rerunnable(ns=None, status="incorrect_numerical")))
+    assert "and disputed" in rerun("sh", "-c", 'cat "$0"; exit 1', str(wrong))
+
+
+def amd_smi(name, **driver):
+    return {"gpu": 0, "asic": {"market_name": name}, "driver": driver or "N/A"}
+
+
+def rocm_smi(name):
+    report = {"card0": {"Card Series": name}, "system": {"Driver version": "6.8.5"}}
+    return f"WARNING: idle\n{json.dumps(report)}"
+
+
+MI300X = "AMD Instinct MI300X"
+
+
+@pytest.mark.parametrize(
+    ("outputs", "gpus", "drivers"),
+    [
+        ({"nvidia-smi": "NVIDIA B200, 580.65\n" * 2}, ["NVIDIA B200"], ["580.65"]),
+        ({"nvidia-smi": "[N/A], [N/A]\nNVIDIA L4, N/A\n"}, ["NVIDIA L4"], []),
+        ({"nvidia-smi": "No devices were found\n", "amd-smi": "null"}, [], []),
+        ({"rocm-smi": rocm_smi(MI300X)}, [MI300X], ["6.8.5"]),
+        ({"rocm-smi": rocm_smi("N/A")}, [], ["6.8.5"]),
+        ({"amd-smi": json.dumps([amd_smi(MI300X, version="6.1")], indent=4)}, [MI300X], ["6.1"]),
+        ({"amd-smi": "[WARN] x\n" + json.dumps({"gpu_data": [amd_smi(MI300X)]})}, [MI300X], []),
+        (
+            {"amd-smi": json.dumps([amd_smi("N/A")]), "rocm-smi": rocm_smi(MI300X)},
+            [MI300X],
+            ["6.8.5"],
+        ),
+    ],
+)
+def test_devices_from_the_vendors_tools(monkeypatch, outputs, gpus, drivers):
+    monkeypatch.setattr(machine, "_output", lambda tool, *_: outputs.get(tool, ""))
+    found = machine.detect()
+    assert (found.gpus, list(found.software.values())[1:]) == (gpus, drivers)

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -10,7 +11,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from kernelindex.server import address
-from kernelindex.tests.processes import MANAGE, serving, wait_for
+from kernelindex.tests.processes import MANAGE, manage, running, serving, wait_for
 from runs.models import Run
 
 
@@ -28,6 +29,7 @@ def has_ended(pid):
     return state.stdout.strip()[:1] in ("", "Z")
 
 
+@pytest.mark.slow
 def test_first_start_sets_up_and_the_second_repeats_nothing(variables, tmp_path, settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]
     User.objects.create_user("curator")
@@ -56,6 +58,23 @@ def test_first_start_sets_up_and_the_second_repeats_nothing(variables, tmp_path,
         server.process.kill()
         wait_for(lambda: has_ended(worker))
     assert manifest.stat().st_mtime_ns == collected_at
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["db_worker", "serve"])
+def test_a_worker_that_a_job_has_grown_gives_way_to_a_new_one(variables, tmp_path, command):
+    (tmp_path / "greedy.py").write_text(
+        "from runs.compat import task\nkept = []\n"
+        "@task()\ndef grow(size):\n    kept.append(b'x' * size)\n"
+    )
+    variables["PYTHONPATH"] = tmp_path
+    queue = "from greedy import grow; [grow.enqueue(size) for size in (1, 10**8, 1)]"
+    assert manage(tmp_path, "shell", "-c", queue, **variables).returncode == 0
+    options = ["--bind", "127.0.0.1:0", "--no-starter"] if command == "serve" else []
+    with running([*MANAGE, command, *options], tmp_path, **variables) as process:
+        process.printed("greedy.grow state=SUCCESSFUL", 3)
+    events = re.findall("Starting worker|SUCCESSFUL", process.log.read_text())
+    assert events == ["Starting worker", *["SUCCESSFUL"] * 2, "Starting worker", "SUCCESSFUL"]
 
 
 def test_no_starter_and_a_taken_port(db, monkeypatch):

@@ -2,102 +2,152 @@
 
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q
 from django.utils import timezone
 
-from runs.actions.bulk import chunked, insert
-from runs.actions.ranks import rerank
-from runs.actions.tallies import recounting
+from runs.actions import import_effects as effects
+from runs.actions.recording import Runs, enter, fixed, leave, set_successors, tell
 from runs.actions.writing import Refused, audit, required, writing
-from runs.models import AuditEvent, Import, Run
-
-Runs = QuerySet[Run]
-_NOT_RETRACTED = {"retracted_at": None, "retraction_reason": "", "retracted_with_import": False}
-
-
-def _correct(runs: Runs, action: str, actor: str, reason: str, **state: Any) -> int:
-    groups: set[int] = set()
-    with writing():
-        ids, now = list(dict.fromkeys(runs.values_list("id", flat=True))), timezone.now()
-        for chunk in chunked(ids):
-            changing = Run.objects.filter(id__in=chunk)
-            with recounting(chunk if "withdrawn_at" in state else []):
-                changing.update(**state, has_history=True)
-            event = {"at": now, "actor": actor, "action": action, "reason": reason}
-            rows = list(changing.only("name", "manifest_id", "group_id"))
-            insert(AuditEvent, [event | {"subject": str(run), "run_id": run.id} for run in rows])
-            groups.update(run.group_id for run in rows)
-        rerank(groups)
-    return len(ids)
+from runs.models import Import, Replacement, Run
+from runs.models.audit import Action
+from runs.models.run_queryset import in_state
+from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN
 
 
 def retract(runs: Runs, *, actor: str, reason: str, with_import: bool = False) -> int:
-    reason = required(reason)
-    state = {"retraction_reason": reason, "retracted_with_import": with_import}
-    standing = runs.filter(retracted_at=None)
-    return _correct(standing, "retracted", actor, reason, retracted_at=timezone.now(), **state)
+    """A run that went with its import gets a retraction of its own, which outlasts that one."""
+    open_to_it = ~in_state(RETRACTED)
+    if not with_import:
+        open_to_it |= Q(retracted_with_import=True)
+    with writing():
+        chosen, reason = runs.filter(open_to_it), required(reason)
+        return enter(RETRACTED, chosen, actor, reason, retracted_with_import=with_import)
 
 
 def reinstate(runs: Runs, *, actor: str, reason: str) -> int:
-    retracted = runs.filter(retracted_at__isnull=False)
-    return _correct(retracted, "reinstated", actor, required(reason), **_NOT_RETRACTED)
+    """Undoes the latest retraction. Beneath a run's own there may still be its import's."""
+    reason = required(reason)
+    with writing():
+        runs = fixed(runs)
+        own = fixed(runs.filter(in_state(RETRACTED), retracted_with_import=False))
+        if runs.model is Run:
+            spared = runs.filter(retracted_with_import=True)
+            Replacement.objects.filter(run__in=spared, by=None).delete()
+        changed = leave(RETRACTED, runs, actor, reason)
+        effects.retract_with_imports(own, actor)
+        effects.settle_supersessions(actor, reason)
+    return changed
 
 
 def retract_import(batch: Import, *, actor: str, reason: str) -> int:
+    """Fuller copies of its measurements go with it, and the runs that it replaced come back."""
+    reason = required(reason)
     with writing():
-        changed = retract(batch.runs.all(), actor=actor, reason=reason, with_import=True)
-        if changed:
-            audit(actor=actor, action="import retracted", subject=batch, reason=reason)
+        batch.refresh_from_db()
+        if batch.state != Import.State.PUBLISHED:
+            raise Refused("This import is not published, so it has no runs to retract.")
+        is_first = _mark(batch, timezone.now(), reason)
+        reached = effects.all_reached_by(batch)
+        changed = sum(effects.retract_with_imports(runs, actor) for runs in reached)
+        effects.reinstate_with_imports(effects.dropped_by(batch), actor, reason)
+        effects.settle_supersessions(actor, reason)
+        if is_first or changed:
+            audit(actor=actor, action=Action.IMPORT_RETRACTED, subject=batch, reason=reason)
     return changed
 
 
 def reinstate_import(batch: Import, *, actor: str, reason: str) -> int:
-    """Runs that were retracted for reasons of their own stay retracted."""
+    """Runs that were retracted for reasons of their own, or with another import, stay so."""
+    reason = required(reason)
     with writing():
-        own = batch.runs.filter(retracted_with_import=True)
-        # A fuller copy that came later took over the retraction, with its time.
-        heirs = _with_copies(own).filter(retracted_at__in=own.values("retracted_at"))
-        changed = reinstate(heirs, actor=actor, reason=reason)
-        if changed:
-            audit(actor=actor, action="import reinstated", subject=batch, reason=reason)
+        batch.refresh_from_db()
+        is_first, reached = _mark(batch, None, ""), effects.all_reached_by(batch)
+        # In 0.1.0 a fuller copy took over a retraction with its time, but without its mark.
+        times = batch.runs.filter(retracted_with_import=True).values("retracted_at")
+        reached[0].filter(retracted_at__in=times).update(retracted_with_import=True)
+        changed = sum(effects.reinstate_with_imports(runs, actor, reason) for runs in reached)
+        effects.retract_with_imports(effects.dropped_by(batch), actor)
+        effects.settle_supersessions(actor, reason)
+        if is_first or changed:
+            audit(actor=actor, action=Action.IMPORT_REINSTATED, subject=batch, reason=reason)
     return changed
 
 
+def _mark(batch: Import, retracted_at: Any, reason: str) -> bool:
+    """Returns whether that changes its state."""
+    if changes := bool(retracted_at) != bool(batch.retracted_at):
+        batch.retracted_at, batch.retraction_reason = retracted_at, reason
+        batch.save(update_fields=["retracted_at", "retraction_reason"])
+    return changes
+
+
 def _with_copies(runs: Runs) -> Runs:
-    """One measurement may be held twice: alone, and again with its definition or solution."""
-    origins = runs.exclude(origin="").values("origin")
-    return Run.objects.filter(Q(id__in=runs.values("id")) | Q(origin__in=origins))
+    """One measurement may be held twice: with more of its context, or with corrected facts."""
+    if runs.model is not Run:
+        return runs
+    read_again = Replacement.objects.filter(batch__corrects__isnull=False, by__isnull=False)
+    found, new = set[int](), set(runs.values_list("id", flat=True))
+    while new:
+        found |= new
+        origins = Run.objects.filter(id__among=new).exclude(origin="").values("origin")
+        copies = Run.objects.filter(origin__in=origins).values_list("id", flat=True)
+        pairs = read_again.filter(Q(run__among=new) | Q(by__among=new)).values_list("run", "by")
+        new = {*copies, *(run for pair in pairs for run in pair)} - found
+    return Run.objects.filter(id__among=found)
 
 
 def withdraw(runs: Runs, *, actor: str, reason: str) -> int:
-    reason = required(reason)
-    state = {"withdrawn_at": timezone.now(), "withdrawal_reason": reason}
-    return _correct(
-        _with_copies(runs).filter(withdrawn_at=None), "withdrawn", actor, reason, **state
-    )
+    with writing():
+        public = _with_copies(runs).exclude(in_state(WITHDRAWN))
+        return enter(WITHDRAWN, public, actor, required(reason))
 
 
 def undo_withdrawal(runs: Runs, *, actor: str, reason: str) -> int:
-    withdrawn = _with_copies(runs).filter(withdrawn_at__isnull=False)
-    state = {"withdrawn_at": None, "withdrawal_reason": ""}
-    return _correct(withdrawn, "withdrawal undone", actor, required(reason), **state)
+    with writing():
+        return leave(WITHDRAWN, _with_copies(runs), actor, required(reason))
+
+
+def _only(run: Any) -> Runs:
+    rows: Runs = type(run).objects.filter(id=run.id)
+    return rows
 
 
 def supersede(run: Run, *, by: Run, actor: str, reason: str) -> int:
     reason = required(reason)
     with writing():
-        successor = Run.objects.get(id=by.id)
+        successor = _only(by).get()
         if successor.leads_to(run):
             raise Refused("A run cannot be superseded by itself, or by one that it supersedes.")
-        if successor.withdrawn_at:
+        if not successor.is_public:
             raise Refused("A withdrawn run cannot supersede another.")
-        other = Run.objects.filter(id=run.id).exclude(superseded_by=successor)
-        changed = _correct(other, "superseded", actor, reason, superseded_by=successor)
-        if changed:
-            audit(actor=actor, action="superseded an earlier run", subject=successor, reason=reason)
-    return changed
+        if _only(run).filter(superseded_by=by).exists():
+            return 0
+        _tell_successors(_only(run), actor, reason)
+        tell(_only(by), Action.SUPERSEDED_ANOTHER, actor, reason, {by.id: run.id})
+        return set_successors(type(run), {run.id: by.id}, actor, reason)
 
 
 def undo_supersession(run: Run, *, actor: str, reason: str) -> int:
-    superseded = Run.objects.filter(id=run.id, superseded_by__isnull=False)
-    return _correct(superseded, "supersession undone", actor, required(reason), superseded_by=None)
+    return undo_supersessions(_only(run), actor=actor, reason=reason)
+
+
+def undo_supersessions(runs: Runs, *, actor: str, reason: str) -> int:
+    """Undoes the latest of each. Beneath a curator's there may still be an import's."""
+    reason = required(reason)
+    with writing():
+        runs = fixed(runs.filter(in_state(SUPERSEDED)))
+        _tell_successors(runs, actor, reason)
+        if runs.model is Run:
+            Replacement.objects.filter(run__in=runs, by=F("run__superseded_by")).delete()
+        ended = dict.fromkeys(runs.values_list("id", flat=True))
+        changed = set_successors(runs.model, ended, actor, reason)
+        effects.settle_supersessions(actor, reason)
+    return changed
+
+
+def _tell_successors(runs: Runs, actor: str, reason: str) -> None:
+    """Each whose history says that it superseded a run learns that it no longer does."""
+    told = runs.filter(superseded_by__history__action=Action.SUPERSEDED_ANOTHER).distinct()
+    for run in list(told):
+        others = {run.superseded_by_id: run.id}
+        tell(_only(run.superseded_by), Action.SUPERSEDES_NO_MORE, actor, reason, others)

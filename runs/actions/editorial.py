@@ -7,7 +7,9 @@ from django.db.models import QuerySet
 
 from runs.actions.publish.naming import change_slug
 from runs.actions.writing import Refused, audit, required, writing
+from runs.derived import refresh
 from runs.models import Artifact, Implementation, Naming, Operation, Project, SlugRedirect, Source
+from runs.models.audit import Action
 from runs.policy.names import slugify
 
 Editable = Operation | Project | Implementation | Source
@@ -58,8 +60,11 @@ def edit(row: Editable, values: Mapping[str, Any], *, actor: str, reason: str) -
         if changes:
             row.naming = Naming.CURATED
             row.save()
+            if isinstance(row, Implementation):
+                # Boards tell systems apart by their names.
+                refresh(row.runs.all())
             subject = f"{row._meta.verbose_name} {row.slug}: {'; '.join(changes)}"
-            audit(actor=actor, action="edited", subject=subject, reason=reason)
+            audit(actor=actor, action=Action.EDITED, subject=subject, reason=reason)
     return bool(changes)
 
 
@@ -90,11 +95,12 @@ def hide_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) ->
 
 def _set_released(artifacts: QuerySet[Artifact], released: bool, actor: str, reason: str) -> int:
     reason = required(reason)
-    action = "artifact released" if released else "artifact hidden"
+    action = Action.ARTIFACT_RELEASED if released else Action.ARTIFACT_HIDDEN
     with writing():
         changing = artifacts.filter(has_content=True).exclude(released=released)
         digests = list(changing.values_list("digest", flat=True))
         for digest in digests:
             Artifact.objects.filter(digest=digest).update(released=released)
             audit(actor=actor, action=action, subject=digest, reason=reason)
+        refresh(Implementation.objects.filter(source_digest__among=digests))
     return len(digests)

@@ -3,22 +3,22 @@
 import hashlib
 import tempfile
 import time
-from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from django.apps import apps
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Model
 from django.utils import timezone
-from django_tasks import task
 from django_tasks_db.models import DBTaskResult
 
 from runs.actions.export import export_to
 from runs.actions.originals import CHUNK_BYTES
-from runs.actions.snapshot import snapshot
-from runs.models import AuditEvent, Run
-from runs.models.export import Export, ExportChunk
+from runs.compat import task
+from runs.db.snapshot import snapshot
+from runs.models import Run, ServingRun
+from runs.models.export import TAKEDOWNS, Export, ExportChunk
 from runs.models.site_state import current_token
 
 # One change is often followed by another.
@@ -27,25 +27,10 @@ SETTLING = timedelta(seconds=10)
 REST_FACTOR = 5
 # The one before the newest stays, for downloads that are under way.
 KEPT = 2
-_TAKEDOWNS = AuditEvent.objects.filter(action__in=("retracted", "withdrawn", "artifact hidden"))
-
-
-def servable_exports() -> QuerySet[Export]:
-    """Newest first. One that holds something since taken down is never among them."""
-    later = _TAKEDOWNS.filter(id__gt=OuterRef("last_takedown"))
-    return Export.objects.filter(~Exists(later)).order_by("-id")
-
-
-def read_export(export: Export) -> Iterator[bytes]:
-    sent = number = 0
-    while sent < export.size_bytes:
-        piece = bytes(export.chunks.get(number=number).data)
-        sent, number = sent + len(piece), number + 1
-        yield piece
 
 
 def _is_current() -> bool:
-    return servable_exports().filter(site_token=current_token()).exists()
+    return Export.objects.servable().filter(site_token=current_token()).exists()
 
 
 def _jobs() -> Any:
@@ -64,9 +49,10 @@ def schedule_export(**signal: Any) -> None:
 
 def schedule_if_behind(**signal: Any) -> None:
     """After `migrate`, and so whenever a server starts: a build may have been cut off."""
-    needed = {model._meta.db_table for model in (Export, DBTaskResult)}
+    models: list[type[Model]] = [*apps.get_app_config("runs").get_models(), DBTaskResult]
+    needed = {model._meta.db_table for model in models}
     migrated = needed <= set(connection.introspection.table_names())
-    if migrated and Run.objects.exists() and not _is_current():
+    if migrated and (Run.objects.exists() or ServingRun.objects.exists()) and not _is_current():
         schedule_export()
 
 
@@ -82,16 +68,18 @@ def _build() -> None:
     with tempfile.TemporaryFile() as file:
         with snapshot():
             export = Export(site_token=current_token(), generated_at=timezone.now())
-            newest = _TAKEDOWNS.order_by("-id").values_list("id", flat=True).first()
+            newest = TAKEDOWNS.order_by("-id").values_list("id", flat=True).first()
             export.last_takedown, export.lines = newest or 0, export_to(file)
         export.size_bytes, export.build_seconds = file.tell(), time.monotonic() - started
         file.seek(0)
         export.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         file.seek(0)
         with transaction.atomic():
-            Export.objects.filter(sha256=export.sha256).delete()
+            same = Export.objects.filter(sha256=export.sha256)
+            export.pinned = same.filter(pinned=True).exists()
+            same.delete()
             export.save()
             for number, piece in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
                 ExportChunk.objects.create(export=export, number=number, data=piece)
-            kept = list(servable_exports().values_list("id", flat=True)[:KEPT])
-            Export.objects.exclude(id__in=kept).delete()
+            kept = list(Export.objects.servable().values_list("id", flat=True)[:KEPT])
+            Export.objects.filter(pinned=False).exclude(id__in=kept).delete()

@@ -2,24 +2,30 @@
 
 import logging
 from collections import Counter
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django_tasks import task
 
-from runs.actions.exposure import exposure
 from runs.actions.heartbeat import beating
 from runs.actions.ingest import can_publish, publish_batch
 from runs.actions.originals import keep_originals, originals_on_disk
-from runs.actions.outages import full_disk, give_back_space, lost_database
-from runs.actions.publish import Plan, Report, forecast, plan
+from runs.actions.privacy import privacy_preview
+from runs.actions.publish import ImportReport, Plan, forecast, plan
+from runs.actions.publish.correcting import mark_replacements, readings_in
+from runs.actions.repeats import is_among
 from runs.actions.writing import Refused, audit, writing
+from runs.compat import task
+from runs.db.outages import full_disk, give_back_space, lost_database
+from runs.forms import previews_of
 from runs.importers.options import Progress, no_progress
 from runs.importers.reading import FORMATS, read_bundle
+from runs.manifests import kinds
 from runs.manifests.problems import InvalidInput, printable
+from runs.models.audit import Action
 from runs.models.imports import Import, current_version
 from runs.sync.feeds import fetched
 
@@ -76,7 +82,7 @@ def _fail(mine: QuerySet[Import], why: str, **columns: Any) -> None:
     with transaction.atomic():
         if batch := mine.select_for_update().first():
             _move(mine, State.FAILED, outcome=why, **columns)
-            audit(actor=batch.actor, action="import failed", subject=batch, reason=why)
+            audit(actor=batch.actor, action=Action.IMPORT_FAILED, subject=batch, reason=why)
 
 
 def _fetch(mine: QuerySet[Import], progress: Progress) -> None:
@@ -93,6 +99,9 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
         originals_on_disk(batch) as inputs,
         read_bundle(inputs, batch.read_options, progress) as bundle,
     ):
+        if batch.corrects:
+            with read_bundle(inputs, batch.corrects.read_options, progress) as as_then:
+                mark_replacements(bundle, batch.corrects, readings_in(as_then))
         planned = plan(bundle, progress, community=batch.community_source)
         if batch.approved and can_publish(planned.report, batch.skip_invalid):
             with writing():
@@ -103,7 +112,7 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
         progress("Preparing the preview", 0, 1)
         found = {
             "report": _shortened(planned.report),
-            "preview": _preview(planned),
+            "preview": _preview(planned) | _checksums(planned, batch),
             "importer_version": current_version(),
         }
         if batch.approved:
@@ -113,9 +122,17 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
             _move(mine, State.PREVIEW, **found)
 
 
-def _shortened(report: Report) -> dict[str, Any]:
+def _shortened(report: ImportReport) -> dict[str, Any]:
     whole = report.as_json()
     return whole | {"errors": whole["errors"][:KEPT_ERRORS], "error_count": len(report.errors)}
+
+
+def _checksums(planned: Plan, batch: Import) -> dict[str, list[str]]:
+    files = list(batch.files.all())
+    return {
+        key: [file.sha256 for file in files if is_among(file.name, names)]
+        for key, names in (("results", planned.result_files), ("adding", planned.adding_files))
+    }
 
 
 def _detected(planned: Plan) -> dict[str, Any]:
@@ -127,14 +144,18 @@ def _detected(planned: Plan) -> dict[str, Any]:
             {"name": name, "title": FORMATS[name].title, "files": files}
             for name, files in formats.items()
         ],
+        "tables": previews_of(bundle.tables),
         "facts": sorted(facts),
         "missing_facts": sorted(bundle.missing_facts),
     }
 
 
 def _preview(planned: Plan) -> dict[str, Any]:
+    first_runs = islice(planned.bundle.each(kinds.RUN), FORECAST_ROWS)
     return _detected(planned) | {
         "has_valid": any(planned.report.totals.values()),
         "forecast": forecast(planned, FORECAST_ROWS),
-        "exposure": exposure(planned.bundle),
+        # Another owner's copy of a measurement has another digest.
+        "origins": [run.details.origin for run in first_runs if run.details.origin],
+        "exposure": privacy_preview(planned.bundle),
     }

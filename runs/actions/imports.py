@@ -21,6 +21,8 @@ from runs.actions.writing import Refused, audit
 from runs.importers.entries import SourceInfo
 from runs.manifests.limits import size_text
 from runs.models import AuditEvent, Import
+from runs.models.audit import Action
+from runs.models.imports import ImportFile
 from runs.sync.feeds import FEEDS
 from runs.sync.fetching import why_not_allowed
 
@@ -79,8 +81,48 @@ def preview_again(batch: Import, *, actor: str, options: Mapping[str, Any]) -> N
         if batch.is_erased:
             raise Refused("This import's files were erased, so it cannot be reopened.")
         if batch.state == State.DISCARDED:
-            audit(actor=actor, action="import reopened", subject=batch)
+            audit(actor=actor, action=Action.IMPORT_REOPENED, subject=batch)
         batch.options, batch.approved = dict(options), False
+        _enqueue(batch)
+
+
+def why_not_replace(earlier: Import, *, by: Import | None = None) -> str:
+    """Empty if a new reading of its files, or that of `by`, may take its place."""
+    if earlier.state != State.PUBLISHED or not earlier.files.exists():
+        return "Only a published import that kept its files can be corrected."
+    if later := earlier.corrected_by:
+        return f"Import {later.id} has corrected it already. Correct that one."
+    if by and by.community != earlier.community:
+        return "The two imports have different owners."
+    if by and earlier.files.exclude(sha256__in=by.files.values("sha256")).exists():
+        return "The earlier import has files that this one lacks."
+    return ""
+
+
+def correct_facts(earlier: Import, *, actor: str, options: Mapping[str, Any]) -> Import:
+    """Queues the preview of an import that reads the same files again, and supersedes its runs."""
+    if why := why_not_replace(earlier):
+        raise Refused(why)
+    with transaction.atomic():
+        batch = _create(
+            earlier.label,
+            actor,
+            options=dict(options),
+            community=earlier.community,
+            corrects=earlier,
+        )
+        kept = earlier.files.values("name", "size_bytes", "sha256")
+        ImportFile.objects.bulk_create(ImportFile(batch=batch, **file) for file in kept)
+        _enqueue(batch)
+    return batch
+
+
+def preview_in_place_of(batch: Import, earlier: Import, *, options: Mapping[str, Any]) -> None:
+    """Makes it a correction of an earlier import of the same files."""
+    with _changing(batch, State.PREVIEW):
+        if why := why_not_replace(earlier, by=batch):
+            raise Refused(why)
+        batch.options, batch.corrects = dict(options), earlier
         _enqueue(batch)
 
 
@@ -99,7 +141,7 @@ def retry(batch: Import, *, actor: str) -> None:
     with _changing(batch, State.FAILED, State.QUEUED, State.RUNNING):
         if batch.is_active and not is_stalled(batch):
             raise Refused("This import is still under way.")
-        audit(actor=actor, action="import retried", subject=batch)
+        audit(actor=actor, action=Action.IMPORT_RETRIED, subject=batch)
         _enqueue(batch)
 
 
@@ -115,28 +157,30 @@ def resume_abandoned() -> None:
 
 
 def _resume(batch: Import) -> None:
-    resumed = AuditEvent.objects.filter(action="import resumed", subject=str(batch))
+    resumed = AuditEvent.objects.filter(action=Action.IMPORT_RESUMED, subject=str(batch))
     if resumed.count() < MOST_RESUMPTIONS:
-        audit(actor=WORKER, action="import resumed", subject=batch, reason="Its worker stopped.")
+        audit(
+            actor=WORKER, action=Action.IMPORT_RESUMED, subject=batch, reason="Its worker stopped."
+        )
         _enqueue(batch)
     else:
         why = "Its worker stopped again and again. It may lack memory or disk space; see its log."
         _enter(batch, State.FAILED, why)
-        audit(actor=WORKER, action="import failed", subject=batch, reason=why)
+        audit(actor=WORKER, action=Action.IMPORT_FAILED, subject=batch, reason=why)
 
 
 def discard(batch: Import, *, actor: str, reason: str = "") -> None:
     """Its files stay, so that it can be reopened."""
     with _changing(batch, State.PREVIEW, State.FAILED, State.QUEUED, State.RUNNING):
         _enter(batch, State.DISCARDED, reason)
-        audit(actor=actor, action="import discarded", subject=batch, reason=reason)
+        audit(actor=actor, action=Action.IMPORT_DISCARDED, subject=batch, reason=reason)
 
 
 def _create(label: str, actor: str, **columns: Any) -> Import:
     batch = Import.objects.create(
         label=label, actor=actor, uploaded_by=actor, state=State.QUEUED, **columns
     )
-    audit(actor=actor, action="import started", subject=batch)
+    audit(actor=actor, action=Action.IMPORT_STARTED, subject=batch)
     return batch
 
 

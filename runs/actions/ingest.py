@@ -1,29 +1,33 @@
 """Read, plan and publish in one call."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.urls import reverse
 from django.utils import timezone
 
 import runs
-from runs.actions.originals import Original, keep_originals
-from runs.actions.publish import Plan, Report, apply, plan
+from runs.actions.originals import Original, checksum_and_size, keep_originals
+from runs.actions.privacy import warn_of_private
+from runs.actions.publish import ImportReport, Plan, apply, plan
+from runs.actions.repeats import earlier_imports, is_among, was_import
 from runs.actions.writing import writing
 from runs.importers.bundle import Bundle
 from runs.importers.options import Progress, ReadOptions, no_progress
 from runs.importers.reading import Input, read_bundle
 from runs.manifests.limits import MIB, size_text
 from runs.manifests.problems import InvalidInput, printable
-from runs.models import Run, Source
+from runs.models import Source
 from runs.models.imports import Import, current_version
+from runs.models.starter import STARTER_LABEL
+from runs.models.starter import holds_only_starter_data as holds_only_starter_data
 from runs.scratch import scratch_folder
 from runs.sync.feeds import FEEDS
 
-STARTER = Input(Path(runs.__file__).parent / "starter", "starter data")
+STARTER = Input(Path(runs.__file__).parent / "starter", STARTER_LABEL)
 _NAMES_IN_A_LABEL = 4
 
 
@@ -36,13 +40,20 @@ def ingest(
     skip_invalid: bool = False,
     remote: str = "",
     progress: Progress = no_progress,
-) -> Report:
+) -> ImportReport:
     """Bad input is returned in the report's errors, not raised."""
     options = options or ReadOptions(limits=settings.LIMITS)
     try:
         with _rereadable(inputs) as named, read_bundle(named, options, progress) as bundle:
             planned = plan(bundle, progress)
-            if dry_run or not can_publish(planned.report, skip_invalid):
+            _warn_of_earlier_imports(planned, _files_read(named, bundle))
+            if not _is_public_already(bundle):
+                warn_of_private(bundle)
+            # A catalog may bring nothing but sources.
+            is_empty = (
+                not any(bundle.spool.counts.values()) and "catalog" not in bundle.formats.values()
+            )
+            if dry_run or is_empty or not can_publish(planned.report, skip_invalid):
                 return planned.report
             batch = Import(
                 label=label_for([each.name for each in named]),
@@ -51,26 +62,38 @@ def ingest(
                 remote=remote,
                 skip_invalid=skip_invalid,
                 options={"format": options.format, "facts": dict(options.facts)}
-                | {"only": options.only, "keep_logs": options.keep_logs},
+                | {"only": options.only, "keep_logs": options.keep_logs}
+                | ({"columns": dict(options.columns)} if options.columns else {}),
             )
             with writing():
                 report = publish_batch(planned, batch, progress)
                 keep_originals(batch, _files_read(named, bundle))
             return report
     except InvalidInput as failure:
-        return Report(errors=failure.problems)
+        return ImportReport(errors=failure.problems)
 
 
-def holds_only_starter_data() -> bool:
-    brought_runs = Import.objects.filter(Exists(Run.objects.filter(batch=OuterRef("id"))))
-    return not brought_runs.exclude(label=STARTER.name).exists()
+def _is_public_already(bundle: Bundle) -> bool:
+    return all(
+        name == "catalog" or file.startswith(f"{STARTER_LABEL}/")
+        for file, name in bundle.formats.items()
+    )
 
 
-def can_publish(report: Report, skip_invalid: bool) -> bool:
+def _warn_of_earlier_imports(planned: Plan, files: Iterable[Original]) -> None:
+    results = (content for name, content in files if is_among(name, planned.result_files))
+    for earlier in earlier_imports(checksum_and_size(content)[0] for content in results):
+        page = reverse("admin:runs_import_change", args=[earlier.id])
+        planned.bundle.warn(
+            f"{was_import(earlier)} Its runs stay as they are; retract or correct it at {page}"
+        )
+
+
+def can_publish(report: ImportReport, skip_invalid: bool) -> bool:
     return not report.errors or (skip_invalid and any(report.totals.values()))
 
 
-def publish_batch(planned: Plan, batch: Import, progress: Progress) -> Report:
+def publish_batch(planned: Plan, batch: Import, progress: Progress) -> ImportReport:
     """Call it inside `writing()`."""
     batch.state, batch.state_at = Import.State.PUBLISHED, timezone.now()
     batch.importer_version = current_version()

@@ -4,11 +4,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from runs.actions.bulk import id_list
-from runs.actions.summaries import summarize
-from runs.actions.tallies import recounting
 from runs.actions.writing import Refused, audit, required, writing
+from runs.derived import refresh
 from runs.models import Implementation, Project, ProjectMerge, Run, SlugRedirect
+from runs.models.audit import Action
 
 
 def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, reason: str) -> int:
@@ -19,6 +18,11 @@ def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, re
             raise Refused(f"{into} has itself been merged into another project.")
         duplicates = list(projects.exclude(id=into.id))
         for project in duplicates:
+            if hasattr(project, "tracking"):
+                message = "has had a maintainer or a token. Merge the others into it instead."
+                raise Refused(f"{project} {message}")
+            if project.maintainers.exists():
+                raise Refused(f"An account's claim to {project} is waiting. Decide on that first.")
             former = {
                 "id": project.id,
                 "naming": project.naming,
@@ -35,7 +39,7 @@ def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, re
                 slug=project.slug, name=project.name, into=into, former=former
             )
             subject = f"project {project.slug} into {into.slug}"
-            audit(actor=actor, action="merged", subject=subject, reason=reason)
+            audit(actor=actor, action=Action.MERGED, subject=subject, reason=reason)
             project.delete()
     return len(duplicates)
 
@@ -58,7 +62,10 @@ def undo_merges(merges: QuerySet[ProjectMerge], *, actor: str, reason: str) -> i
             _redirects().filter(slug=merge.slug).delete()
             _hand_over(merge.former, project, only_from=merge)
             audit(
-                actor=actor, action="merge undone", subject=f"project {merge.slug}", reason=reason
+                actor=actor,
+                action=Action.MERGE_UNDONE,
+                subject=f"project {merge.slug}",
+                reason=reason,
             )
             merge.delete()
     return len(undone)
@@ -73,18 +80,15 @@ def _ids(rows: QuerySet[Any]) -> list[int]:
 
 
 def _hand_over(former: dict[str, Any], to: Project, only_from: ProjectMerge | None = None) -> None:
-    implementations = Implementation.objects.filter(id__in=id_list(former["implementations"]))
-    redirects = _redirects().filter(id__in=id_list(former["redirects"]))
+    implementations = Implementation.objects.filter(id__among=former["implementations"])
+    redirects = _redirects().filter(id__among=former["redirects"])
     if only_from:
         # An earlier merge that was undone since has already taken its own rows back.
         holder = ProjectMerge.objects.get(id=only_from.id).into_id
         implementations = implementations.filter(project=holder)
         redirects = redirects.filter(target_id=holder)
-    runs = _ids(Run.objects.filter(implementation__in=implementations))
-    moving = Run.objects.filter(id__in=id_list(runs))
-    with recounting(runs):
-        moving.update(project=to)
-    summarize(moving.values_list("group", flat=True).distinct())
+    runs = Run.objects.filter(implementation__among=_ids(implementations))
     implementations.update(project=to)
+    refresh(runs)
     redirects.update(target_id=to.id)
-    ProjectMerge.objects.filter(id__in=id_list(former["merges"])).update(into=to)
+    ProjectMerge.objects.filter(id__among=former["merges"]).update(into=to)

@@ -29,6 +29,14 @@ def _pieces(content: IO[bytes] | Path) -> Iterator[bytes]:
         yield from iter(partial(content.read, CHUNK_BYTES), b"")
 
 
+def checksum_and_size(content: IO[bytes] | Path) -> tuple[str, int]:
+    checksum, size = hashlib.sha256(), 0
+    for piece in _pieces(content):
+        checksum.update(piece)
+        size += len(piece)
+    return checksum.hexdigest(), size
+
+
 def _unused(name: str, taken: set[str]) -> str:
     suffix = "".join(PurePosixPath(name).suffixes)
     numbered = (f"{name.removesuffix(suffix)} ({number}){suffix}" for number in count(2))
@@ -41,11 +49,7 @@ def keep_originals(batch: Import, originals: Iterable[Original]) -> None:
     """Call it inside a transaction, so that a file is held whole or not at all."""
     files, contents, names = [], {}, set[str]()
     for name, content in originals:
-        checksum, size = hashlib.sha256(), 0
-        for piece in _pieces(content):
-            checksum.update(piece)
-            size += len(piece)
-        name, sha256 = _unused(printable(name), names), checksum.hexdigest()
+        name, (sha256, size) = _unused(printable(name), names), checksum_and_size(content)
         files.append(ImportFile(batch=batch, name=name, size_bytes=size, sha256=sha256))
         contents[sha256] = content
     # In one order, so that two uploads of the same files cannot deadlock.
@@ -63,7 +67,10 @@ def read_original(file: ImportFile) -> Iterator[bytes]:
     for number in count():
         if (data := chunks.filter(number=number).first()) is None:
             break
-        piece = zlib.decompress(data)
+        try:
+            piece = zlib.decompress(data)
+        except zlib.error:
+            break
         checksum.update(piece)
         yield piece
     if checksum.hexdigest() != file.sha256:

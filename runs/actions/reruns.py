@@ -5,18 +5,18 @@ from typing import Any
 
 from django.conf import settings
 
-from runs.actions.assessing import assess
-from runs.actions.ranks import rerank
 from runs.actions.writing import Refused, audit, writing
+from runs.derived import refresh
 from runs.importers.bundle import Bundle
 from runs.importers.options import ReadOptions
 from runs.manifests.canonical import digest_of
 from runs.manifests.manifest import ValidManifest
 from runs.manifests.problems import InvalidInput, Where
 from runs.models import AuditEvent, Rerun, RerunRequest, Run, Runner
+from runs.models.audit import Action
 from runs.policy.groups import GroupIdentity
 from runs.policy.primary import primary_of
-from runs.policy.reruns import hardware_mismatch, in_unit
+from runs.policy.reruns import CONFIRMABLE, hardware_mismatch, in_unit
 
 Dossier = dict[str, ValidManifest]
 
@@ -47,7 +47,8 @@ def _hardware(run: Run, devices: list[str]) -> dict[str, str]:
     kinds = {hardware_mismatch(run.hardware_name, device) for device in devices}
     if "" in kinds:
         return {}
-    return {"hardware variant" if "hardware variant" in kinds else "hardware": ", ".join(devices)}
+    closest = max(kinds & CONFIRMABLE, default="hardware")
+    return {closest: ", ".join(devices)}
 
 
 def _closest(run: Run, results: list[Dossier]) -> Dossier:
@@ -84,10 +85,12 @@ def _judge(run: Run, runner: Runner, upload: Upload) -> Rerun:
         raise Refused("Every repetition needs a result, unless the rerun is reported as failed.")
     rerun = Rerun(run=run, runner=runner, machine=upload.machine, failure=upload.failure)
     chosen = [_closest(run, results) for results in repetitions]
+    rerun.lacks_result = bool(upload.failure)
     for result in chosen:
         spec, primary = result["run"].spec, primary_of(result["run"].spec)
         rerun.mismatches |= _mismatches(run, result)
         if spec["status"] != "passed" or primary is None:
+            rerun.lacks_result = False
             rerun.failure = (
                 rerun.failure or f"The tool reported {spec['status'].replace('_', ' ')}."
             )
@@ -97,8 +100,9 @@ def _judge(run: Run, runner: Runner, upload: Upload) -> Rerun:
             rerun.samples.append(value)
     rerun.mismatches |= _hardware(run, upload.machine["devices"])
     names = (runner.hardware.name, run.hardware_name)
-    if hardware_mismatch(*names) == hardware_mismatch(*reversed(names)) == "hardware":
-        rerun.mismatches["hardware"] = f"a runner approved for {runner.hardware}"
+    kind = hardware_mismatch(*names)
+    if kind and "hardware variant" not in (kind, hardware_mismatch(*reversed(names))):
+        rerun.mismatches[kind] = f"a runner approved for {runner.hardware}"
     digests = [result["run"].digest for result in chosen]
     if run.digest in digests:
         raise Refused("That is the listed run itself, not a new measurement of it.")
@@ -118,9 +122,12 @@ def record_rerun(run: Run, runner: Runner, upload: Upload) -> Rerun:
             return sent_before
         rerun.save()
         audit(
-            actor=AuditEvent.RUNNER, action="rerun received", subject=run, reason=f"From {runner}."
+            actor=AuditEvent.RUNNER,
+            action=Action.RERUN_RECEIVED,
+            subject=run,
+            reason=f"From {runner}.",
         )
-        if rerun.outcome != Rerun.Outcome.UNMATCHED:
+        if rerun.counts:
             RerunRequest.objects.filter(run=run).delete()
-        rerank(assess([run.id]))
+        refresh(Run.objects.filter(id=run.id))
     return rerun

@@ -5,11 +5,20 @@ import secrets
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.actions.assessing import assess
-from runs.actions.ranks import rerank
 from runs.actions.writing import Refused, audit, required, writing
-from runs.models import Rerun, RerunRequest, Run, Runner
+from runs.derived import refresh
+from runs.models import Hardware, Rerun, RerunRequest, Run, Runner
+from runs.models.audit import Action
 from runs.models.rerun import token_hash
+from runs.policy.gpus import identify
+
+
+def hardware_for_runner(name: str) -> Hardware:
+    """Makes it if no result names it yet. It is not listed until one does."""
+    device = identify(name)
+    facts = {"name": device.product, "vendor": device.vendor, "architecture": device.architecture}
+    with writing():
+        return Hardware.objects.get_or_create(slug=device.slug, defaults=facts)[0]
 
 
 def issue_token(runner: Runner, *, actor: str) -> str:
@@ -20,12 +29,19 @@ def issue_token(runner: Runner, *, actor: str) -> str:
     with writing():
         runner.token_hash = token_hash(token)
         runner.save()
-        audit(actor=actor, action="runner token issued", subject=runner)
+        audit(actor=actor, action=Action.RUNNER_TOKEN_ISSUED, subject=runner)
     return token
 
 
+def runner_with_token(token: str) -> Runner | None:
+    return Runner.objects.filter(token_hash=token_hash(token), revoked_at=None).first()
+
+
 def _set_revoked(runners: QuerySet[Runner], revoked: bool, actor: str, reason: str) -> int:
-    reason, action = required(reason), "runner revoked" if revoked else "runner reinstated"
+    reason, action = (
+        required(reason),
+        Action.RUNNER_REVOKED if revoked else Action.RUNNER_REINSTATED,
+    )
     with writing():
         changing = list(runners.filter(revoked_at__isnull=revoked))
         for runner in changing:
@@ -33,8 +49,7 @@ def _set_revoked(runners: QuerySet[Runner], revoked: bool, actor: str, reason: s
             runner.revocation_reason, runner.token_hash = reason if revoked else "", ""
             runner.save()
             audit(actor=actor, action=action, subject=runner, reason=reason)
-        affected = Rerun.objects.filter(runner__in=changing).values_list("run_id", flat=True)
-        rerank(assess(set(affected)))
+        refresh(Run.objects.filter(reruns__runner__in=changing))
     return len(changing)
 
 
@@ -55,7 +70,8 @@ def queue_reruns(runs: QuerySet[Run], *, actor: str, reason: str) -> int:
             if obstacle := run.rerun_obstacle:
                 raise Refused(f"{run} cannot be queued. {obstacle}")
             RerunRequest.objects.create(run=run)
-            audit(actor=actor, action="queued for a rerun", subject=run, reason=reason)
+            audit(actor=actor, action=Action.RERUN_QUEUED, subject=run, reason=reason)
+        refresh(Run.objects.filter(id__among=[run.id for run in wanted]))
     return len(wanted)
 
 
@@ -64,10 +80,9 @@ def unqueue_reruns(requests: QuerySet[RerunRequest], *, actor: str, reason: str)
     with writing():
         leaving = list(requests.select_related("run"))
         for request in leaving:
-            audit(
-                actor=actor, action="taken off the rerun queue", subject=request.run, reason=reason
-            )
+            audit(actor=actor, action=Action.RERUN_UNQUEUED, subject=request.run, reason=reason)
             request.delete()
+        refresh(Run.objects.filter(id__among=[request.run_id for request in leaving]))
     return len(leaving)
 
 
@@ -78,7 +93,7 @@ def _annotate(
         setattr(rerun, column, text)
         rerun.save(update_fields=[column])
         audit(actor=actor, action=action, subject=rerun.run, reason=reason)
-    rerank(assess({rerun.run_id for rerun in reruns}))
+    refresh(Run.objects.filter(id__among=[rerun.run_id for rerun in reruns]))
     return len(reruns)
 
 
@@ -89,8 +104,36 @@ def confirm_matches(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
         for rerun in unmatched:
             if not rerun.can_be_confirmed:
                 raise Refused(f"{rerun} ran on other hardware or measured another kind of thing.")
-        RerunRequest.objects.filter(run__in=[rerun.run_id for rerun in unmatched]).delete()
-        return _annotate(unmatched, "match_reason", reason, "rerun matched", actor, reason)
+        count = _annotate(unmatched, "match_reason", reason, Action.RERUN_MATCHED, actor, reason)
+        _answer_requests(unmatched)
+        return count
+
+
+def _answer_requests(reruns: list[Rerun]) -> None:
+    judged = Rerun.objects.filter(id__among=[rerun.id for rerun in reruns])
+    RerunRequest.objects.filter(run__among=[r.run_id for r in judged if r.counts]).delete()
+
+
+def awaiting_curator(reruns: QuerySet[Rerun]) -> list[Rerun]:
+    failed = reruns.filter(lacks_result=True, settlement="").select_related("runner")
+    return [rerun for rerun in failed if rerun.awaits_curator]
+
+
+def confirm_failures(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
+    """Holds that a command failed through the run's fault, which then disputes the run."""
+    reason, action = required(reason), Action.FAILURE_CONFIRMED
+    with writing():
+        waiting = awaiting_curator(reruns)
+        count = _annotate(waiting, "failure_confirmation", reason, action, actor, reason)
+        _answer_requests(waiting)
+        return count
+
+
+def dismiss_failures(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
+    reason = required(reason)
+    with writing():
+        waiting = awaiting_curator(reruns)
+        return _annotate(waiting, "settlement", reason, Action.FAILURE_DISMISSED, actor, reason)
 
 
 def settle_disputes(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
@@ -98,16 +141,23 @@ def settle_disputes(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
     reason = required(reason)
     with writing():
         disputing = [rerun for rerun in reruns.select_related("runner") if rerun.disputes]
-        return _annotate(disputing, "settlement", reason, "dispute settled", actor, reason)
+        return _annotate(disputing, "settlement", reason, Action.DISPUTE_SETTLED, actor, reason)
+
+
+def _last_decision(rerun: Rerun) -> tuple[str, Action] | None:
+    """Its column, and the event that takes it back."""
+    if rerun.settlement:
+        return "settlement", Action.DISPUTE_REOPENED if rerun.counts else Action.FAILURE_REOPENED
+    if rerun.failure_confirmation:
+        return "failure_confirmation", Action.FAILURE_REOPENED
+    return ("match_reason", Action.RERUN_MATCH_UNDONE) if rerun.match_reason else None
 
 
 def undo_decisions(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
-    """Takes back each rerun's settlement or, if it has none, its confirmed match."""
-    reason = required(reason)
+    """Takes back each rerun's settlement, else its confirmed failure, else its confirmed match."""
+    reason, undone = required(reason), 0
     with writing():
-        settled = list(reruns.exclude(settlement=""))
-        matched = list(reruns.filter(settlement="").exclude(match_reason=""))
-        reopened = _annotate(settled, "settlement", "", "dispute reopened", actor, reason)
-        return reopened + _annotate(
-            matched, "match_reason", "", "rerun match undone", actor, reason
-        )
+        for rerun in list(reruns):
+            if decision := _last_decision(rerun):
+                undone += _annotate([rerun], decision[0], "", decision[1], actor, reason)
+    return undone

@@ -1,26 +1,32 @@
 """Curators' decisions on flags, noise bands and advisories."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.actions.assessing import assess
-from runs.actions.flags import sum_up_flags
-from runs.actions.ranks import rerank
 from runs.actions.writing import Refused, audit, required, writing
-from runs.models import Advisory, Flag, Protocol, Rerun, Run
+from runs.derived import refresh
+from runs.models import Advisory, Flag, Protocol, Run
+from runs.models.audit import Action
+
+# By the decision, and whether the flag is a hold.
+_ACTIONS = {
+    (Flag.State.CLEARED, False): Action.FLAG_CLEARED,
+    (Flag.State.CLEARED, True): Action.HOLD_CLEARED,
+    (Flag.State.CONFIRMED, False): Action.FLAG_CONFIRMED,
+    (Flag.State.CONFIRMED, True): Action.HOLD_CONFIRMED,
+}
 
 
-def _decide(flags: QuerySet[Flag], state: str, actor: str, reason: str) -> int:
+def _decide(flags: QuerySet[Flag], state: Flag.State, actor: str, reason: str) -> int:
     reason = required(reason)
     with writing():
         changing = list(flags.exclude(state=state).select_related("run"))
         for flag in changing:
             flag.state, flag.reason, flag.decided_at = state, reason, timezone.now()
             flag.save()
-            action = f"{'hold' if flag.holds else 'flag'} {state}"
+            action = _ACTIONS[state, flag.holds]
             audit(actor=actor, action=action, subject=flag.run, reason=reason)
-        sum_up_flags({flag.run_id for flag in changing})
-        rerank(flag.group_id for flag in changing)
+        refresh(Run.objects.filter(id__among=[flag.run_id for flag in changing]))
     return len(changing)
 
 
@@ -44,22 +50,27 @@ def set_noise_band(protocol: Protocol, band: float, *, actor: str, reason: str) 
             .update(noise_band=band)
         ):
             return 0
-        audit(actor=actor, action="noise band set", subject=f"{protocol}: {band:g}", reason=reason)
-        rerun = Rerun.objects.filter(run__group__protocol=protocol).values_list("run_id", flat=True)
-        contested = protocol.groups.filter(size__gt=1).values_list("id", flat=True)
-        rerank(assess(set(rerun)) | set(contested))
+        audit(
+            actor=actor,
+            action=Action.NOISE_BAND_SET,
+            subject=f"{protocol}: {band:g}",
+            reason=reason,
+        )
+        # A board may set a group of one against a baseline in another, so all leaders count.
+        leaders = protocol.groups.values("leader")
+        runs = Run.objects.filter(group__protocol=protocol)
+        refresh(runs.filter(reruns__isnull=False), runs.filter(id__in=leaders))
     return 1
 
 
 def _mark_exposed(advisory: Advisory) -> None:
-    before = Q(id__in=advisory.exposures.values("run_id"))
-    assess(list(Run.objects.filter(advisory.scope | before).values_list("id", flat=True)))
+    refresh(Run.objects.filter(advisory.scope), Run.objects.filter(exposures__advisory=advisory))
 
 
 def save_advisory(advisory: Advisory, *, actor: str) -> None:
     advisory.full_clean()
     with writing():
-        action = "advisory edited" if advisory.id else "advisory published"
+        action = Action.ADVISORY_EDITED if advisory.id else Action.ADVISORY_PUBLISHED
         advisory.save()
         audit(actor=actor, action=action, subject=advisory, reason=advisory.scope_text)
         _mark_exposed(advisory)
@@ -68,10 +79,10 @@ def save_advisory(advisory: Advisory, *, actor: str) -> None:
 def withdraw_advisories(advisories: QuerySet[Advisory], *, actor: str, reason: str) -> int:
     reason = required(reason)
     with writing():
-        standing = list(advisories.filter(withdrawn_at=None))
-        for advisory in standing:
+        live = list(advisories.filter(withdrawn_at=None))
+        for advisory in live:
             advisory.withdrawn_at, advisory.withdrawal_reason = timezone.now(), reason
             advisory.save()
-            audit(actor=actor, action="advisory withdrawn", subject=advisory, reason=reason)
+            audit(actor=actor, action=Action.ADVISORY_WITHDRAWN, subject=advisory, reason=reason)
             _mark_exposed(advisory)
-    return len(standing)
+    return len(live)

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.dispatch import Signal
 
-from runs.models import AuditEvent, Run, SiteState
+from runs.models import AuditEvent, SiteState
+from runs.models.correctable import Correctable
+from runs.models.site_state import RULES_VERSION
 
 # Sent after a change to the public record is committed.
 changed = Signal()
@@ -22,7 +24,7 @@ def writing() -> Iterator[None]:
     """One transaction, one writer at a time, and a new token so that no cached page outlives it."""
     with transaction.atomic():
         SiteState.objects.bulk_create(
-            [SiteState(id=1, token=secrets.token_hex(16))],
+            [SiteState(id=1, token=secrets.token_hex(16), rules_version=RULES_VERSION)],
             update_conflicts=True,
             unique_fields=["id"],
             update_fields=["token"],
@@ -31,14 +33,24 @@ def writing() -> Iterator[None]:
         transaction.on_commit(lambda: changed.send(sender=SiteState), robust=True)
 
 
-def audit(*, actor: str, action: str, subject: object, reason: str = "") -> AuditEvent:
-    """With a run as its subject, the event shows in that run's public history."""
-    run = subject if isinstance(subject, Run) else None
-    if run:
-        run.has_history = True
-        Run.objects.filter(id=run.id).update(has_history=True)
+def audit(
+    *,
+    actor: str,
+    action: str,
+    subject: object,
+    reason: str = "",
+    other_run: Correctable | None = None,
+) -> AuditEvent:
+    """With a run as its subject, the event is in that run's public history once it is refreshed."""
+    runs = {}
+    if isinstance(subject, Correctable):
+        runs = {subject.link: subject, f"other_{subject.link}": other_run}
     return AuditEvent.objects.create(
-        actor=actor, action=action, subject=str(subject), reason=reason, run=run
+        actor=actor,
+        action=action,
+        subject=str(subject),
+        reason=reason,
+        **runs,
     )
 
 

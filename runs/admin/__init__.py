@@ -1,8 +1,34 @@
 from django.contrib import admin
 
-from runs.admin import audit, editorial, evidence, imports, lookups, run, runners, trust
+from runs.admin import (
+    advisories,
+    audit,
+    editorial,
+    evidence,
+    exports,
+    imports,
+    lookups,
+    maintainers,
+    run,
+    runners,
+    serving,
+    trust,
+)
 
-__all__ = ["audit", "editorial", "evidence", "imports", "lookups", "run", "runners", "trust"]
+__all__ = [
+    "advisories",
+    "audit",
+    "editorial",
+    "evidence",
+    "exports",
+    "imports",
+    "lookups",
+    "maintainers",
+    "run",
+    "runners",
+    "serving",
+    "trust",
+]
 
 admin.site.site_header = admin.site.site_title = "KernelIndex"
-admin.site.index_title = "Curator's desk"
+admin.site.index_title = "Curation"

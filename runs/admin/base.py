@@ -1,6 +1,5 @@
 """What every admin page of the index shares."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 from urllib.parse import urlencode
@@ -14,6 +13,7 @@ from django.utils.html import format_html
 
 from runs.admin.paging import KeysetChangeList
 from runs.models.manifest import digest_span
+from runs.policy.permalinks import parse_ref
 
 PUBLISH, CORRECT = "runs.publish_run", "runs.correct_run"
 
@@ -37,11 +37,27 @@ def link(url: str, text: object) -> str:
     return format_html('<a href="{}">{}</a>', url, text)
 
 
+def undone_filter(column: str, undone: str, standing: str) -> type[admin.SimpleListFilter]:
+    """For the date on which a row was retracted or withdrawn."""
+
+    class Filter(admin.SimpleListFilter):
+        title = parameter_name = "standing"
+
+        def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+            return [("yes", standing), ("no", undone)]
+
+        def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+            stands = {f"{column}__isnull": self.value() == "yes"}
+            return queryset.filter(**stands) if self.value() else queryset
+
+    return Filter
+
+
 class FlatAdmin(admin.ModelAdmin):
     """Read-only, and paged by key. Its reason actions also show as buttons on a row's page."""
 
-    change_list_template = "admin/desk/change_list.html"
-    change_form_template = "admin/desk/change_form.html"
+    change_list_template = "admin/curation/change_list.html"
+    change_form_template = "admin/curation/change_form.html"
     # All in one direction, served by an index, and ending in a unique column that is never null.
     ordering: ClassVar[tuple[str, ...]] = ("-pk",)
     # Query parameters that an index serves in that order. Others search a window at a time.
@@ -53,17 +69,17 @@ class FlatAdmin(admin.ModelAdmin):
     sortable_by = ()
 
     class Media:
-        css = {"all": ["admin-desk/desk.css"]}
+        css = {"all": ["curation/curation.css"]}
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[KeysetChangeList]:
         return KeysetChangeList
 
     def exact_matches(self, rows: QuerySet[Any], term: str) -> QuerySet[Any] | None:
         """What an index finds for `term`, or None to search the text of `search_fields`."""
-        match = re.fullmatch(r"(?:sha256:)?([0-9a-f]{8,64})", term.lower())
-        if not match or not self.digest_field:
+        digits = parse_ref(term)
+        if not isinstance(digits, str) or not self.digest_field:
             return None
-        found = rows.filter(**{f"{self.digest_field}__range": digest_span(match[1])})
+        found = rows.filter(**{f"{self.digest_field}__range": digest_span(digits)})
         return found if found.exists() else None
 
     def get_search_results(

@@ -5,10 +5,22 @@ from typing import Any
 from django import forms
 
 from runs.actions import corrections, runners, trust
+from runs.actions.import_effects import all_reached_by, reached_by
+from runs.actions.recording import Runs, fixed
 from runs.admin.reasons import ReasonForm, reason_action
-from runs.models import Import, Run
+from runs.models import Import, Replacement, Run
+from runs.models.run_queryset import in_state
+from runs.policy.states import RETRACTED, SUPERSEDED
 
 _PUBLIC = "The reason is public."
+_ALSO = {
+    "kept": "Runs that stay retracted, since their import is",
+    "beneath": "Runs that an import had superseded before, and so does again",
+    "copies": "Among them, fuller copies from later imports",
+    "back": "Earlier runs that it had replaced, and that rank again",
+    "left": "Runs that stay retracted for other reasons",
+    "gone": "Earlier runs that it replaces again",
+}
 
 
 class SupersedeForm(ReasonForm):
@@ -18,11 +30,28 @@ class SupersedeForm(ReasonForm):
         help_text="Its address, its digest, or the first 8 digits of that. Import it first.",
     )
 
-    def clean_by(self) -> Run:
-        found = Run.objects.matching(self.cleaned_data["by"].rpartition("/runs/")[2])[:2]
+    def clean_by(self) -> Any:
+        found = type(self.rows[0]).objects.matching(self.cleaned_data["by"])[:2]
         if len(found) != 1:
             raise forms.ValidationError(f"{'More than one' if found else 'No'} run matches this.")
         return found[0]
+
+    def clean(self) -> None:
+        run, by = self.rows[0], self.cleaned_data.get("by")
+        if isinstance(by, Run) and "anyway" not in self.data and _operation(by) != _operation(run):
+            self.fields["anyway"] = forms.BooleanField(label="Supersede it anyway", required=False)
+            raise forms.ValidationError(
+                f"That run measures another operation: {_described(by)}, where this one measures "
+                f"{_described(run)}. Nothing was changed."
+            )
+
+
+def _operation(run: Run) -> object:
+    return run.operation_id or run.benchmark
+
+
+def _described(run: Run) -> str:
+    return f"{run.operation.name} ({run.operation.slug})" if run.operation else run.operation_name
 
 
 class NoiseBandForm(ReasonForm):
@@ -34,21 +63,64 @@ class NoiseBandForm(ReasonForm):
     )
 
 
-def _is_published(batch: Any) -> bool:
-    return batch.state == Import.State.PUBLISHED
+def _said(done: str, count: int, **also: int) -> str | int:
+    """The count, and each other number that is not zero, under its name."""
+    others = [f"{_ALSO[name]}: {number:,}." for name, number in also.items() if number]
+    return " ".join([f"{done}: {count:,}.", *others]) if others else count
 
 
-RUN_ACTIONS = [
+def _reinstate(runs: Runs, **who: str) -> str | int:
+    runs = fixed(runs)
+    count = corrections.reinstate(runs, **who)
+    return _said("Retractions undone", count, kept=runs.filter(in_state(RETRACTED)).count())
+
+
+def _undo_supersessions(runs: Runs, **who: str) -> str | int:
+    runs = fixed(runs)
+    count = corrections.undo_supersessions(runs, **who)
+    return _said("Supersessions undone", count, beneath=runs.filter(in_state(SUPERSEDED)).count())
+
+
+def _ranked_replaced(batch: Import) -> int:
+    replaced = Replacement.objects.filter(batch=batch).values("run")
+    return Run.objects.eligible().filter(id__in=replaced).count()
+
+
+def _retract_import(batch: Import, **who: str) -> str | int:
+    was_standing, ranked = not batch.retracted_at, _ranked_replaced(batch)
+    copies = reached_by(batch).exclude(batch=batch).filter(retracted_at=None).count()
+    count = corrections.retract_import(batch, **who)
+    said = _said("Runs retracted", count, copies=copies, back=_ranked_replaced(batch) - ranked)
+    return said or (was_standing and "The import is retracted. None of its runs was standing.")
+
+
+def _reinstate_import(batch: Import, **who: str) -> str | int:
+    was_retracted, ranked = bool(batch.retracted_at), _ranked_replaced(batch)
+    count = corrections.reinstate_import(batch, **who)
+    reached = all_reached_by(batch) if was_retracted else ()
+    left = sum(runs.filter(in_state(RETRACTED)).count() for runs in reached)
+    said = _said("Runs reinstated", count, left=left, gone=ranked - _ranked_replaced(batch))
+    return said or (was_retracted and "The import stands again.")
+
+
+def _can_retract(batch: Any) -> bool:
+    """A retracted one may have runs that were reinstated one by one, or fuller copies."""
+    if batch.retracted_at:
+        return any(runs.filter(retracted_at=None).exists() for runs in all_reached_by(batch))
+    return bool(batch.state == Import.State.PUBLISHED)
+
+
+CORRECTION_ACTIONS = [
     reason_action(
         "Retract",
         corrections.retract,
         explanation=f"A retracted run keeps its page and loses its rank. {_PUBLIC}",
         done="Runs retracted: {count}.",
-        offered=lambda run: not run.retracted_at,
+        offered=lambda run: not run.retracted_at or run.retracted_with_import,
     ),
     reason_action(
         "Reinstate",
-        corrections.reinstate,
+        _reinstate,
         explanation=f"This undoes a retraction, and later imports respect that. {_PUBLIC}",
         done="Runs reinstated: {count}.",
         offered=lambda run: run.retracted_at,
@@ -64,10 +136,9 @@ RUN_ACTIONS = [
     ),
     reason_action(
         "Undo supersession",
-        corrections.undo_supersession,
-        single=True,
-        explanation=f"This run stands on its own again. {_PUBLIC}",
-        done="The run is no longer superseded.",
+        _undo_supersessions,
+        explanation=f"Each run stands on its own again. {_PUBLIC}",
+        done="Runs no longer superseded: {count}.",
         offered=lambda run: run.superseded_by_id,
     ),
     reason_action(
@@ -85,6 +156,9 @@ RUN_ACTIONS = [
         done="Withdrawals undone: {count}.",
         offered=lambda run: run.withdrawn_at,
     ),
+]
+RUN_ACTIONS = [
+    *CORRECTION_ACTIONS,
     reason_action(
         "Queue for a rerun",
         runners.queue_reruns,
@@ -97,19 +171,20 @@ RUN_ACTIONS = [
 IMPORT_ACTIONS = [
     reason_action(
         "Retract its runs",
-        corrections.retract_import,
+        _retract_import,
         single=True,
-        explanation=f"Every run that this import was the first to bring is retracted. {_PUBLIC}",
+        explanation="Every run that this import was the first to bring is retracted, with any "
+        f"fuller copy that came later. Earlier runs that it superseded rank again. {_PUBLIC}",
         done="Runs retracted: {count}.",
-        offered=_is_published,
+        offered=_can_retract,
     ),
     reason_action(
         "Reinstate its runs",
-        corrections.reinstate_import,
+        _reinstate_import,
         single=True,
         explanation=f"This undoes the retraction of the import as a whole. {_PUBLIC}",
         done="Runs reinstated: {count}.",
-        offered=_is_published,
+        offered=lambda batch: batch.retracted_at,
     ),
 ]
 

@@ -3,17 +3,17 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.validators import URLValidator
-from django.db import OperationalError
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from runs.actions import editorial, merging
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
-from runs.admin.reasons import ReasonForm, reason_action, reason_field, why_unsaved
+from runs.admin.floors import set_work_action
+from runs.admin.fresh_edits import FreshAdmin, FreshForm
+from runs.admin.reasons import ReasonForm, reason_action, reason_field
 from runs.models import Implementation, Operation, Project, ProjectMerge, Run, Source
 from runs.sync.feeds import FEEDS
 
@@ -31,7 +31,7 @@ class _LinesField(forms.CharField):
         return lines
 
 
-class EditForm(forms.ModelForm):
+class EditForm(FreshForm):
     name = forms.CharField(max_length=300, widget=forms.TextInput({"class": "vLargeTextField"}))
     reason = reason_field()
 
@@ -49,10 +49,8 @@ class OperationForm(EditForm):
     tags = _LinesField("One a line. model:NAME names a model that uses the operation.")
     aliases = _LinesField("Other names to find it by, one a line.")
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for field in editorial.LABELS:
-            self.initial[field] = "\n".join(editorial.current_value(self.instance, field))
+    def other_values(self) -> dict[str, Any]:
+        return {f: "\n".join(editorial.current_value(self.instance, f)) for f in editorial.LABELS}
 
 
 class SourceForm(EditForm):
@@ -64,11 +62,8 @@ class SourceForm(EditForm):
     )
 
 
-class EditableAdmin(FlatAdmin):
+class EditableAdmin(FreshAdmin):
     form = EditForm
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_correct_permission(request)
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         fields = editorial.EDITABLE[self.model]
@@ -76,18 +71,9 @@ class EditableAdmin(FlatAdmin):
             columns = [field for field in fields if field not in editorial.LABELS]
             return [(None, {"fields": [*columns, *self.readonly_fields]})]
         return [
-            (None, {"fields": [*fields, "reason"]}),
+            (None, {"fields": [*fields, "reason", "seen"]}),
             ("As published", {"fields": self.readonly_fields}),
         ]
-
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        try:
-            return super().changeform_view(request, *args, **kwargs)
-        except (Refused, OperationalError) as error:
-            messages.error(
-                request, str(error) if isinstance(error, Refused) else why_unsaved(error)
-            )
-            return redirect(request.get_full_path())
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         values = form.cleaned_data
@@ -107,7 +93,11 @@ class OperationAdmin(EditableAdmin):
     ordering = ("slug",)
     search_fields = ("name", "slug", "tags__tag", "aliases__alias")
     digest_field = "manifest__digest"
-    readonly_fields = ("manifest", "family", "dtypes", "naming", "its_runs")
+    readonly_fields = (
+        *("manifest", "family", "dtypes", "bytes_expression", "flops_expression"),
+        *("naming", "its_runs"),
+    )
+    actions = [set_work_action]
 
 
 @admin.register(Implementation)
@@ -182,7 +172,7 @@ class SourceAdmin(EditableAdmin):
     ordering = ("slug",)
     search_fields = ("name", "slug", "attribution")
     readonly_fields = ("slug", "kind", "last_synced_at", "naming", "its_runs")
-    change_list_template = "admin/desk/source_list.html"
+    change_list_template = "admin/curation/source_list.html"
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         feeds = FEEDS if self.has_publish_permission(request) else {}

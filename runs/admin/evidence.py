@@ -30,7 +30,7 @@ _SHOWN_CHARACTERS = 200_000
 
 def _preformatted(text: str) -> str:
     cut = "\n[cut short]" if len(text) > _SHOWN_CHARACTERS else ""
-    return format_html('<pre class="desk-code">{}{}</pre>', text[:_SHOWN_CHARACTERS], cut)
+    return format_html('<pre class="curation-code">{}{}</pre>', text[:_SHOWN_CHARACTERS], cut)
 
 
 @admin.register(Manifest)

@@ -4,10 +4,13 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
+from runs.forms import ColumnsField, role_picker
 from runs.importers.reading import FORMATS
+from runs.importers.results.facts import PROVENANCE
 from runs.models import Import
 
 _FACT = "fact_"
+_USUAL_FACTS = ("gpu", "observed_at", "implementation", *PROVENANCE)
 _FACT_HINTS = {
     "gpu": "The device that it ran on, such as NVIDIA B200.",
     "observed_at": "When it was measured, such as 2026-03-01.",
@@ -18,6 +21,10 @@ _FACT_HINTS = {
     "axes": "The columns that are axes, such as M,N.",
     "operation": "The operation that it measures, such as rmsnorm.",
 }
+
+
+def fact_label(fact: str) -> str:
+    return "GPU" if fact == "gpu" else fact.replace("_", " ").capitalize()
 
 
 class _FilesInput(forms.FileInput):
@@ -43,7 +50,7 @@ class NewImportForm(forms.Form):
         label="Or paste text",
         required=False,
         strip=False,
-        widget=forms.Textarea({"rows": 10, "spellcheck": "false", "class": "desk-code"}),
+        widget=forms.Textarea({"rows": 10, "spellcheck": "false", "class": "curation-code"}),
     )
     url = forms.CharField(label="Or fetch a URL", required=False, max_length=2000)
 
@@ -72,23 +79,28 @@ class OptionsForm(forms.Form):
         help_text="Part of a name, or a pattern such as gemm_*.",
     )
     leave_out_logs = forms.BooleanField(label="Leave logs out", required=False)
+    column = ColumnsField()
 
     def __init__(self, data: Any, batch: Import) -> None:
         given = batch.read_options
         initial = {
             "format": given.format,
             "only": given.only,
+            "column": dict(given.columns),
             "leave_out_logs": not given.keep_logs,
         }
         super().__init__(data, initial=initial, label_suffix="")
+        self.picker = role_picker(batch.preview.get("tables", []), given.columns)
         titles = [(each.name, each.title) for each in FORMATS.values()]
         self.fields["format"] = forms.ChoiceField(
             required=False, choices=[("", "Detect from the content"), *titles]
         )
+        # `ingest` makes no preview, which would say what its formats take.
+        usual = _USUAL_FACTS if batch.state == Import.State.PUBLISHED else ()
         missing = batch.preview.get("missing_facts", [])
-        facts = dict.fromkeys([*missing, *batch.preview.get("facts", []), *given.facts])
+        facts = dict.fromkeys([*missing, *batch.preview.get("facts", usual), *given.facts])
         for fact in facts:
-            label = "GPU" if fact == "gpu" else fact.replace("_", " ").capitalize()
+            label = fact_label(fact)
             self.fields[_FACT + fact] = forms.CharField(
                 label=f"{label} (missing)" if fact in missing else label,
                 required=False,
@@ -109,4 +121,4 @@ class OptionsForm(forms.Form):
                 for name, value in data.items()
                 if name.startswith(_FACT) and value
             },
-        }
+        } | ({"columns": data["column"]} if data["column"] else {})

@@ -9,7 +9,8 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db import OperationalError
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
+from django.forms import ModelChoiceField
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -21,21 +22,27 @@ from django_htmx.http import HttpResponseClientRefresh
 from runs.actions import imports
 from runs.actions.heartbeat import is_stalled, latest_beat
 from runs.actions.originals import read_original
-from runs.actions.publish.report import SUBJECTS
+from runs.actions.publish.report import SUBJECTS, subject_words
 from runs.actions.writing import Refused
-from runs.admin.base import FlatAdmin, actor_of, link, list_of, page_of
+from runs.admin.base import FlatAdmin, actor_of, link, list_of, page_of, undone_filter
 from runs.admin.corrections import IMPORT_ACTIONS
 from runs.admin.import_forms import NewImportForm, OptionsForm
+from runs.admin.import_repeats import other_imports, would_repeat
 from runs.admin.queues import register_queue
 from runs.admin.reasons import reason_field, why_unsaved
 from runs.manifests.limits import size_text
-from runs.models import Run
+from runs.models import Run, ServingRun
 from runs.models.imports import Import, ImportFile
 from runs.sync.feeds import FEEDS
 
 State = Import.State
-PAGE = "admin/desk/import.html"
+PAGE = "admin/curation/import.html"
 _LISTED_FILES = 20
+_RUN_SUBJECTS = ("runs", "servingRuns")
+_REPEATED = (
+    "Nothing was published, since this file was imported before. "
+    "Replace or retract that import, or tick “Publish it again”."
+)
 
 
 @contextmanager
@@ -53,21 +60,30 @@ def _reporting(tell: Callable[[str], object]) -> Iterator[None]:
 @admin.register(Import)
 class ImportAdmin(FlatAdmin):
     list_display = ("__str__", "status", "new_runs", "uploaded_by", "created_at")
-    list_filter = ("state", "created_at")
+    list_filter = (
+        "state",
+        undone_filter("retracted_at", "Retracted", "Not retracted"),
+        "created_at",
+    )
     indexed_filters = ("state__exact", "state__in")
     search_fields = ("label", "uploaded_by", "actor", "=files__sha256")
     search_help_text = "A file name, a user name or a file's SHA-256."
     actions = IMPORT_ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Import]:
-        return super().get_queryset(request).defer("preview")
+        corrections = Import.objects.filter(corrects=OuterRef("id")).standing()
+        rows: QuerySet[Import] = super().get_queryset(request).defer("preview")
+        return rows.annotate(is_corrected=Exists(corrections))
 
-    def status(self, batch: Import) -> str:
+    def status(self, batch: Any) -> str:
+        if batch.retracted_at or batch.is_corrected:
+            return "Retracted" if batch.retracted_at else "Corrected"
         is_lost = batch.state == State.RUNNING and is_stalled(batch)
         return "Its worker stopped" if is_lost else batch.get_state_display()
 
     def new_runs(self, batch: Import) -> str | None:
-        return f"{batch.report['runs']['new']:,}" if "runs" in batch.report else None
+        counts = [batch.report[kind]["new"] for kind in _RUN_SUBJECTS if kind in batch.report]
+        return f"{sum(counts):,}" if counts else None
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.has_publish_permission(request)
@@ -101,7 +117,7 @@ class ImportAdmin(FlatAdmin):
                 return redirect(page_of(batch))
         return self._render(
             request,
-            "admin/desk/new_import.html",
+            "admin/curation/new_import.html",
             title="New import",
             form=form,
             limit=size_text(settings.LIMITS.upload_bytes),
@@ -135,7 +151,7 @@ class ImportAdmin(FlatAdmin):
         batch = self.get_object(request, object_id)
         if batch is None:
             raise Http404
-        if request.headers.get("HX-Request"):
+        if request.headers.get("HX-Request") and request.method == "GET":
             if not batch.is_active:
                 return HttpResponseClientRefresh()
             return TemplateResponse(request, f"{PAGE}#progress", self._progress(request, batch))
@@ -144,7 +160,7 @@ class ImportAdmin(FlatAdmin):
             self._require_publisher(request)
         if form.is_valid():
             with _reporting(lambda why: messages.error(request, why)):
-                self._decide(request, batch, form)
+                return redirect(page_of(self._decide(request, batch, form)))
             return redirect(request.path)
         files = list(batch.files.all()[: _LISTED_FILES + 1])
         return self._render(
@@ -154,12 +170,17 @@ class ImportAdmin(FlatAdmin):
             original=batch,
             form=form,
             counts=[
-                (s, batch.report[s]) for s in SUBJECTS if any(batch.report.get(s, {}).values())
+                (subject_words(s), batch.report[s])
+                for s in SUBJECTS
+                if any(batch.report.get(s, {}).values())
             ],
             files=files[:_LISTED_FILES],
             all_files_url=len(files) > _LISTED_FILES and list_of(ImportFile, batch=batch.id),
+            serving_url=batch.serving_runs.exists() and list_of(ServingRun, batch=batch.id),
             runs_url=list_of(Run, batch=batch.id),
             buttons=self.buttons(request, batch),
+            can_correct=self.has_correct_permission(request),
+            **other_imports(batch),
             **self._progress(request, batch),
         )
 
@@ -171,11 +192,23 @@ class ImportAdmin(FlatAdmin):
             "can_publish": self.has_publish_permission(request),
         }
 
-    def _decide(self, request: HttpRequest, batch: Import, form: OptionsForm) -> None:
+    def _decide(self, request: HttpRequest, batch: Import, form: OptionsForm) -> Import:
+        """Returns the import to show next."""
         actor, step = actor_of(request), request.POST.get("step")
         if request.POST.get("attempt") != str(batch.attempt):
             raise Refused("This import has changed since you saw it. Here it is as it stands.")
-        if step == "publish" and not form.has_changed():
+        replaces = step == "correct" or "replace" in request.POST
+        corrects = replaces or (step == "publish" and batch.corrects_id)
+        if corrects and not self.has_correct_permission(request):
+            raise PermissionDenied
+        if step == "correct":
+            return imports.correct_facts(batch, actor=actor, options=form.options())
+        if replaces:
+            earlier = ModelChoiceField(Import.objects.all()).clean(request.POST["replace"])
+            imports.preview_in_place_of(batch, earlier, options=form.options())
+        elif step == "publish" and not form.has_changed():
+            if "again" not in request.POST and would_repeat(batch):
+                raise Refused(_REPEATED)
             imports.approve(batch, actor=actor, skip_invalid="skip_invalid" in request.POST)
         elif step in ("publish", "preview"):
             imports.preview_again(batch, actor=actor, options=form.options())
@@ -188,6 +221,7 @@ class ImportAdmin(FlatAdmin):
             imports.discard(batch, actor=actor, reason=reason)
         else:
             raise BadRequest("Unknown step.")
+        return batch
 
 
 @admin.register(ImportFile)

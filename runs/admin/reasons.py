@@ -14,9 +14,9 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
-from runs.actions.outages import full_disk, give_back_space
 from runs.actions.writing import Refused
 from runs.admin.base import actor_of, page_of
+from runs.db.outages import full_disk, give_back_space
 
 _BUSY = "The database is busy, probably with an import. Nothing was changed; try again shortly."
 _LISTED = 20
@@ -49,7 +49,7 @@ class ReasonForm(forms.Form):
 
 def reason_action(
     label: str,
-    do: Callable[..., int | None],
+    do: Callable[..., int | str | None],
     *,
     explanation: str,
     done: str,
@@ -62,6 +62,7 @@ def reason_action(
 
     It calls `do(queryset, actor=, reason=)`, with the one row in place of the queryset if `single`.
     `do` may raise Refused, and returns how many things changed, which fills `{count}` in `done`.
+    Where a number would not say what happened, it returns a sentence, which is shown instead.
     """
 
     @admin.action(description=label, permissions=[permission])
@@ -87,24 +88,30 @@ def reason_action(
             except OperationalError as error:
                 asked.add_error(None, why_unsaved(error))
             else:
-                if count == 0:
+                if isinstance(count, str):
+                    messages.success(request, count)
+                elif count == 0:
                     messages.info(request, "Nothing needed changing.")
                 else:
                     messages.success(request, done.format(count=f"{count or 1:,}"))
                 is_gone = not model_admin.model._default_manager.filter(pk=listed[0].pk).exists()
                 return redirect(request.get_full_path() if is_gone else back)
+        selected = rows.count() if len(listed) > _LISTED else len(listed)
+        is_across = request.POST.get("select_across") == "1"
         carried = ("action", "select_across", "from_page", ACTION_CHECKBOX_NAME)
         context = model_admin.admin_site.each_context(request) | {
             "title": label,
             "opts": model_admin.opts,
             "explanation": explanation,
             "rows": listed[:_LISTED],
-            "has_more": len(listed) > _LISTED,
+            "selected": selected,
+            "more": selected - len(listed[:_LISTED]),
+            "fills_a_page": selected >= model_admin.list_per_page and not is_across,
             "form": asked,
             "carried": [(name, value) for name in carried for value in request.POST.getlist(name)],
             "back": back,
         }
-        return TemplateResponse(request, "admin/desk/reason.html", context)
+        return TemplateResponse(request, "admin/curation/reason.html", context)
 
     action.__name__ = slugify(label).replace("-", "_")
     action.offered = offered  # type: ignore[attr-defined]

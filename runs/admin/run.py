@@ -8,17 +8,25 @@ from django.utils.html import format_html_join
 
 from runs.admin.base import FlatAdmin
 from runs.admin.corrections import RUN_ACTIONS
-from runs.models import Run
+from runs.models import AnyRun, Run
 from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import in_state
+from runs.policy.ranking import rank_text
+from runs.policy.states import CORRECTIONS, SUPERSEDED, Correction
 from runs.policy.units import format_value
 
-_STATES = {
-    "retracted": Q(retracted_at__isnull=False),
+_STATES = {state.name: in_state(state) for state in CORRECTIONS} | {
     # A range, which makes the database start from its small index of superseded runs.
-    "superseded": Q(superseded_by__gte=1, superseded_by__lte=BigIntegerField.MAX_BIGINT),
-    "withdrawn": Q(withdrawn_at__isnull=False),
+    SUPERSEDED.name: Q(superseded_by__gte=1, superseded_by__lte=BigIntegerField.MAX_BIGINT),
 }
 _SHOWN_EVENTS = 50
+
+
+def _fields_of(state: Correction) -> tuple[str, ...]:
+    return tuple(filter(None, (state.column.removesuffix("_id"), state.reason_column)))
+
+
+CORRECTION_FIELDS: list[Any] = [*map(_fields_of, CORRECTIONS), "marks", "events"]
 
 
 class CorrectionFilter(admin.SimpleListFilter):
@@ -31,8 +39,32 @@ class CorrectionFilter(admin.SimpleListFilter):
         return queryset.filter(_STATES.get(self.value() or "", Q()))
 
 
+class CorrectableAdmin(FlatAdmin):
+    """For kernel runs and serving runs."""
+
+    def exact_matches(self, rows: QuerySet[Any], term: str) -> QuerySet[Any] | None:
+        by_id = self.model.objects.filter(external_id__in=[term, term.removeprefix("submission/")])
+        found = (self.model.objects.matching(term), by_id)
+        return next((each for each in found if each.exists()), None)
+
+    @admin.display(description="Digest")
+    def short_digest(self, run: AnyRun) -> str:
+        return run.hex[:12]
+
+    @admin.display(description="State")
+    def marks(self, run: AnyRun) -> str:
+        """In words, since a green tick beside “Held” reads as good news."""
+        return ", ".join(state.name for state in run.states).capitalize() or "Nothing against it"
+
+    @admin.display(description="History")
+    def events(self, run: AnyRun) -> str:
+        events = run.history.order_by("-id")[:_SHOWN_EVENTS]
+        lines = ((f"{e.at:%Y-%m-%d %H:%M}", e.action, e.actor, e.reason) for e in events)
+        return format_html_join("", "<div>{}: {} by {}. {}</div>", lines) or "None"
+
+
 @admin.register(Run)
-class RunAdmin(FlatAdmin):
+class RunAdmin(CorrectableAdmin):
     list_display = ("short_digest", "measured", "operation", "hardware", "result", "place")
     list_display_links = ("short_digest", "measured")
     list_select_related = ("implementation", "operation", "hardware", "standing", "group")
@@ -48,33 +80,13 @@ class RunAdmin(FlatAdmin):
         "implementation, operation or project."
     )
     actions = RUN_ACTIONS
-    readonly_fields = ("result", "place", "events")
+    readonly_fields = ("result", "place", "marks", "events")
     fieldsets = [
         (None, {"fields": ["manifest", "status", "result", "place", "evidence", "observed_at"]}),
         ("Context", {"fields": ["implementation", "project", "operation", "hardware", "group"]}),
         ("Provenance", {"fields": ["source", "external_id", "batch", "published_at"]}),
-        (
-            "Corrections",
-            {
-                "fields": [
-                    ("retracted_at", "retraction_reason"),
-                    ("withdrawn_at", "withdrawal_reason"),
-                    "superseded_by",
-                    ("held", "disputed"),
-                    "events",
-                ]
-            },
-        ),
+        ("Corrections", {"fields": CORRECTION_FIELDS}),
     ]
-
-    def exact_matches(self, rows: QuerySet[Any], term: str) -> QuerySet[Any] | None:
-        by_id = Run.objects.filter(external_id__in=[term, term.removeprefix("submission/")])
-        found = (Run.objects.matching(term.rpartition("/runs/")[2]), by_id)
-        return next((each for each in found if each.exists()), None)
-
-    @admin.display(description="Digest")
-    def short_digest(self, run: Run) -> str:
-        return run.hex[:12]
 
     @admin.display(description="Implementation")
     def measured(self, run: Run) -> str:
@@ -87,10 +99,4 @@ class RunAdmin(FlatAdmin):
     def place(self, run: Run) -> str:
         if run.rank is None:
             return ", ".join(reason.replace("_", " ").lower() for reason in run.ineligible_reasons)
-        return f"{run.rank:,} of {run.group.size:,}"
-
-    @admin.display(description="History")
-    def events(self, run: Run) -> str:
-        events = run.history.order_by("-id")[:_SHOWN_EVENTS]
-        lines = ((f"{e.at:%Y-%m-%d %H:%M}", e.action, e.actor, e.reason) for e in events)
-        return format_html_join("", "<div>{}: {} by {}. {}</div>", lines) or "None"
+        return rank_text(run.rank, run.group.size, brief=True)

@@ -1,15 +1,14 @@
-"""The review queue of flags, and advisories."""
+"""The review queue of flags."""
 
 from typing import Any
 
 from django.contrib import admin
-from django.http import HttpRequest
 
 from runs.actions import trust
-from runs.admin.base import FlatAdmin, actor_of, link
+from runs.admin.base import FlatAdmin, link
 from runs.admin.queues import register_queue
 from runs.admin.reasons import reason_action
-from runs.models import Advisory, Flag
+from runs.models import Flag
 
 
 @admin.display(description="Run")
@@ -20,7 +19,7 @@ def public_run(row: Any) -> str:
 @admin.register(Flag)
 class FlagAdmin(FlatAdmin):
     ordering = ("pk",)
-    list_display = ("message", public_run, "holds", "state", "applies")
+    list_display = ("message", public_run, "effect", "state")
     list_select_related = ("run",)
     list_filter = ("state", "holds")
     indexed_filters = ("state__exact",)
@@ -30,8 +29,7 @@ class FlagAdmin(FlatAdmin):
         "run",
         "code",
         "message",
-        "holds",
-        "applies",
+        "effect",
         "state",
         "reason",
         "decided_at",
@@ -55,33 +53,10 @@ class FlagAdmin(FlatAdmin):
         ),
     ]
 
-
-@admin.register(Advisory)
-class AdvisoryAdmin(FlatAdmin):
-    list_display = ("title", "scope_text", "published_at", "withdrawn_at")
-    list_select_related = ("operation",)
-    list_filter = ("published_at",)
-    search_fields = ("title", "description", "harness")
-    autocomplete_fields = ("operation",)
-    actions = [
-        reason_action(
-            "Withdraw",
-            trust.withdraw_advisories,
-            explanation="Its runs are no longer marked as exposed. Its page stays, with your "
-            "reason.",
-            done="Withdrawn: {count}.",
-            offered=lambda advisory: not advisory.withdrawn_at,
-        )
-    ]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_correct_permission(request)
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.has_correct_permission(request)
-
-    def save_model(self, request: HttpRequest, obj: Advisory, form: Any, change: bool) -> None:
-        trust.save_advisory(obj, actor=actor_of(request))
+    def effect(self, flag: Flag) -> str:
+        if not flag.stands:
+            return "None any more"
+        return "Holds the run, unranked" if flag.holds else "Marks the run, which keeps its rank"
 
 
 register_queue("Flags to review", Flag, Flag.objects.awaiting_review, state__exact="open")

@@ -7,10 +7,12 @@ from runs.api.paging import Paging
 from runs.api.schemas.base import Instant, Label, Paged
 from runs.api.schemas.runs import AdvisoryLabel, Retraction, RunPage
 from runs.api.serializers import Json, instant, named, run_row, url_of
+from runs.caching import public_page
 from runs.models import Advisory, Run
 from runs.queries.lookup import NotFound
 
 router = Router(tags=["advisories"])
+router.add_decorator(public_page, mode="view")
 
 
 class AdvisoryRow(AdvisoryLabel):
@@ -67,6 +69,6 @@ def get_advisory(request: HttpRequest, number: int, paging: Query[Paging]) -> Js
     advisory = Advisory.objects.select_related("operation").filter(id=number).first()
     if advisory is None:
         raise NotFound("No advisory has that number.")
-    exposed = Run.objects.listed().with_context().filter(exposures__advisory=advisory)
+    exposed = Run.objects.public().with_context().filter(exposures__advisory=advisory)
     runs = paging.page(request, "runs", exposed, ("-id",), run_row)
     return {"advisory": _advisory(request, advisory), **runs}

@@ -8,10 +8,12 @@ from runs.api.groups import group_brief
 from runs.api.schemas.groups import ImplementationComparison, RunComparison
 from runs.api.schemas.problem import problems
 from runs.api.serializers import Json, gap_json, named, run_row
+from runs.caching import public_page
 from runs.queries.comparison import FEWEST, MOST, Comparison, find_runs
 from runs.queries.head_to_head import Case, head_to_head
 
 router = Router(tags=["comparisons"])
+router.add_decorator(public_page, mode="view")
 Refs = Annotated[list[str], Field(min_length=FEWEST, max_length=MOST)]
 _ANSWERS = {200: RunComparison, **problems(404, 410)}
 
@@ -52,7 +54,11 @@ def compare_posted_runs(request: HttpRequest, body: RunsToCompare) -> Json:
 
 def _case(request: HttpRequest, case: Case) -> Json:
     a, b = (run and run_row(request, run) for run in case.runs)
-    outcome = {"gap": gap_json(case.gap), "verdict": case.verdict or None}
+    assert case.group
+    outcome = {"label": case.label, "speedup": case.speedup} | {
+        "gap": gap_json(case.gap),
+        "verdict": case.verdict or None,
+    }
     return {"group": group_brief(request, case.group), "a": a, "b": b, **outcome}
 
 

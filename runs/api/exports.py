@@ -7,7 +7,6 @@ from django.urls import reverse
 from ninja import Router
 from ninja.errors import HttpError
 
-from runs.actions.export_job import read_export, servable_exports
 from runs.api.schemas.base import Instant, Shape
 from runs.api.serializers import Json, instant
 from runs.models.export import Export
@@ -29,16 +28,27 @@ class LatestExport(Shape):
     generatedAt: Instant
 
 
+class PinnedExports(Shape):
+    exports: list[LatestExport]
+
+
 def _newest() -> Export:
-    if export := servable_exports().first():
+    if export := Export.objects.servable().first():
         return export
     raise HttpError(503, "No export is ready. One is built soon after each change to the record.")
 
 
-@router.get("/exports/latest.json", response=LatestExport)
-def get_latest_export(request: HttpRequest) -> Json:
-    """Names the newest export, with its checksum. It answers 503 until one is ready."""
-    export = _newest()
+def _named(file: str) -> Export:
+    for export in Export.objects.all():
+        if export.file_name == file:
+            if export.is_served():
+                return export
+            if export.pinned:
+                raise HttpError(410, "Something in this export has since been withdrawn or hidden.")
+    raise NotFound("No such export is kept. /api/v1/exports/latest.json names the newest.")
+
+
+def _described(request: HttpRequest, export: Export) -> Json:
     return {
         "file": export.file_name,
         "url": absolute_url(request, reverse("api:download_export", args=[export.file_name])),
@@ -49,17 +59,27 @@ def get_latest_export(request: HttpRequest) -> Json:
     }
 
 
+@router.get("/exports", response=PinnedExports)
+def list_pinned_exports(request: HttpRequest) -> Json:
+    """The exports that a curator pinned, newest first. Their addresses can be cited."""
+    pinned = Export.objects.filter(pinned=True).order_by("-id")
+    return {"exports": [_described(request, each) for each in pinned if each.is_served()]}
+
+
+@router.get("/exports/latest.json", response=LatestExport)
+def get_latest_export(request: HttpRequest) -> Json:
+    """Names the newest export, with its checksum. It answers 503 until one is ready."""
+    return _described(request, _newest())
+
+
 @router.get("/exports/{file}", openapi_extra={"responses": {200: _FILE}})
 def download_export(request: HttpRequest, file: str) -> StreamingHttpResponse:
-    """The file that `latest.json` names, or `latest.jsonl.zst`. `ingest` reads it."""
-    named = (each for each in servable_exports() if each.file_name == file)
-    export = _newest() if file == NEWEST else next(named, None)
-    if export is None:
-        raise NotFound("No such export is kept. /api/v1/exports/latest.json names the newest.")
+    """A pinned file, the one that `latest.json` names, or `latest.jsonl.zst`."""
+    export = _newest() if file == NEWEST else _named(file)
     headers = {
         "Content-Length": export.size_bytes,
         "Content-Disposition": f'attachment; filename="{export.file_name}"',
         "ETag": f'"{export.sha256}"',
         "Repr-Digest": f"sha-256=:{b64encode(bytes.fromhex(export.sha256)).decode()}:",
     }
-    return StreamingHttpResponse(read_export(export), content_type=MEDIA_TYPE, headers=headers)
+    return StreamingHttpResponse(export.pieces(), content_type=MEDIA_TYPE, headers=headers)

@@ -6,17 +6,20 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router
 from ninja.errors import HttpError
 
+from runs.api.floors import floor_json
 from runs.api.paging import Paging
 from runs.api.schemas.groups import GroupDetail, RecordPage
 from runs.api.schemas.problem import problems
 from runs.api.schemas.runs import Evidence, RunPage
 from runs.api.serializers import Json, gap_json, instant, named, part, run_brief, run_row, url_of
-from runs.models import ComparisonGroup, Record, Run, load_manifests
+from runs.caching import public_page
+from runs.models import ComparisonGroup, Record, Run
 from runs.models.run import NEWEST_FIRST
 from runs.policy.evidence import Level
 from runs.queries import groups, records
 
 router = Router(tags=["groups"])
+router.add_decorator(public_page, mode="view")
 
 
 def group_brief(request: HttpRequest, group: ComparisonGroup) -> Json:
@@ -29,6 +32,8 @@ def group_brief(request: HttpRequest, group: ComparisonGroup) -> Json:
         "axes": group.workload.axes if group.workload else {},
         "metric": group.metric_label,
         "size": group.size,
+        "floor": floor_json(group.floor),
+        "leaderShareOfLimit": group.leader_share,
     }
 
 
@@ -62,7 +67,7 @@ def get_group(request: HttpRequest, key: str, ranking: Query[Ranking]) -> Json:
     least = Level[ranking.evidence.upper()]
     runs = groups.ranked_runs(
         group, ranking.sort, text=ranking.q.strip(), evidence=least, code=ranking.code
-    )
+    ).with_context()
 
     def ranked(request: HttpRequest, run: Run) -> Json:
         run.group = group
@@ -71,7 +76,6 @@ def get_group(request: HttpRequest, key: str, ranking: Query[Ranking]) -> Json:
             "sourcePlace": by_source and by_source.place_of(run),
         }
 
-    load_manifests(group.workload, group.protocol, group.environment)
     return {
         "group": group_row(request, group),
         "operation": named(group.operation),
@@ -102,7 +106,7 @@ def get_group(request: HttpRequest, key: str, ranking: Query[Ranking]) -> Json:
 @router.get("/groups/{key}/unranked", response=RunPage)
 def list_unranked_runs(request: HttpRequest, key: str, paging: Query[Paging]) -> Json:
     """The group's failed, retracted, superseded and held runs, newest first."""
-    runs = groups.unranked_runs(groups.find_listed_group(key))
+    runs = groups.unranked_runs(groups.find_listed_group(key)).with_context()
     return paging.page(request, "runs", runs, NEWEST_FIRST, run_row)
 
 

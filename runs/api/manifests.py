@@ -1,6 +1,5 @@
 """Manifests as they were hashed, and the JSON Schema of each kind."""
 
-import re
 from functools import cache
 
 from django.http import HttpRequest
@@ -11,15 +10,18 @@ from ninja.errors import HttpError
 from runs.api.schemas.base import Shape, Spec
 from runs.api.schemas.problem import problems
 from runs.api.serializers import Json
+from runs.caching import public_page
 from runs.manifests import kinds
 from runs.manifests.manifest import adapter_for
 from runs.manifests.validation import shown
-from runs.models import Manifest, Tombstone
-from runs.queries.implementations import listed_implementations
-from runs.queries.lookup import NotFound, Withdrawn, find_run
+from runs.models import Implementation, Manifest, Tombstone
+from runs.models.serving import PART_MODELS
+from runs.policy.permalinks import whole_digest
+from runs.queries.lookup import NotFound, Withdrawn, find_run, find_serving_run
 from runs.queries.urls import absolute_url
 
 router = Router(tags=["manifests"])
+router.add_decorator(public_page, mode="view")
 
 
 class ManifestDocument(Shape):
@@ -36,8 +38,7 @@ class SchemaLinks(Shape):
 @router.get("/manifests/{digest}", response={200: ManifestDocument, **problems(410)})
 def get_manifest(request: HttpRequest, digest: str) -> Json:
     """Any manifest that is held, by its whole digest, with or without `sha256:`."""
-    match = re.fullmatch(r"(?:sha256:)?([0-9a-f]{64})", digest.strip().lower())
-    digest = f"sha256:{match[1]}" if match else ""
+    digest = whole_digest(digest) or ""
     manifest = Manifest.objects.filter(digest=digest).first()
     if manifest is None:
         if tombstone := Tombstone.objects.filter(digest=digest).first():
@@ -45,7 +46,13 @@ def get_manifest(request: HttpRequest, digest: str) -> Json:
         raise NotFound("No manifest with that digest is held. Give all 64 digits.")
     if manifest.kind == kinds.RUN:
         find_run(digest)  # Raises if it was withdrawn.
-    listed = listed_implementations().filter(manifest=digest)
+    if manifest.kind == kinds.SERVING_RUN:
+        find_serving_run(digest)
+    if (part := PART_MODELS.get(manifest.kind)) and not part.objects.public().filter(
+        manifest=digest
+    ):
+        raise HttpError(410, "Every serving run that names this was withdrawn.")
+    listed = Implementation.objects.public().filter(manifest=digest)
     if manifest.kind == kinds.IMPLEMENTATION and not listed.exists():
         raise HttpError(410, "Every run of this implementation was withdrawn.")
     return manifest.document

@@ -14,6 +14,7 @@ from runs.api.schemas.directory import (
     RevisionDiff,
 )
 from runs.api.serializers import Json, named, run_row, url_of
+from runs.caching import public_page
 from runs.manifests.canonical import hex_of
 from runs.models import Implementation, Operation
 from runs.models.run import NEWEST_FIRST
@@ -25,6 +26,7 @@ from runs.queries.run_list import hardware_named
 from runs.queries.source_diff import source_diff
 
 router = Router(tags=["operations"])
+router.add_decorator(public_page, mode="view")
 
 
 def listed(request: HttpRequest, row: Any) -> Json:

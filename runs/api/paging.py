@@ -36,5 +36,5 @@ class Listing(Paging):
         Field(description="`added` never skips or repeats a row. `top` is the site's order."),
     ] = "added"
 
-    def order(self, top: Sequence[str]) -> Sequence[str]:
-        return top if self.sort == "top" else ("pk",)
+    def order(self, top: Sequence[str], added: str = "pk") -> Sequence[str]:
+        return top if self.sort == "top" else (added,)

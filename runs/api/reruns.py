@@ -4,17 +4,20 @@ from typing import Annotated, Any
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
+from ninja.decorators import decorate_view
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from runs.actions.reruns import Upload, record_rerun
+from runs.actions.runners import runner_with_token
 from runs.actions.writing import Refused
 from runs.api.schemas.problem import problems
 from runs.api.schemas.runs import RunRow
 from runs.api.serializers import Json, instant, run_row
+from runs.caching import public_page
 from runs.manifests.fields import Title
-from runs.models import Rerun, Run, Runner
-from runs.models.rerun import token_hash
+from runs.models import Hardware, Rerun, Run, Runner
+from runs.policy.reruns import hardware_mismatch
 from runs.queries.lookup import find_run
 from runs.queries.trust import newest_reruns, rerun_summary
 
@@ -24,7 +27,7 @@ QUEUE_ROWS = 200
 
 class RunnerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Runner | None:
-        return Runner.objects.filter(token_hash=token_hash(token), revoked_at=None).first()
+        return runner_with_token(token)
 
 
 class Machine(Schema):
@@ -54,6 +57,8 @@ class RerunOut(Schema):
     mismatches: dict[str, str]
     matchReason: str | None
     settlement: str | None
+    awaitsCurator: bool
+    failureConfirmation: str | None
 
 
 class Reruns(Schema):
@@ -85,6 +90,8 @@ def _rerun(rerun: Rerun, run: Run) -> Json:
         "mismatches": rerun.mismatches,
         "matchReason": rerun.match_reason or None,
         "settlement": rerun.settlement or None,
+        "awaitsCurator": rerun.awaits_curator,
+        "failureConfirmation": rerun.failure_confirmation or None,
     }
 
 
@@ -92,14 +99,16 @@ def _rerun(rerun: Rerun, run: Run) -> Json:
 def rerun_queue(request: Any) -> Json:
     """The runs that curators queued for this runner's hardware, oldest request first."""
     hardware = request.auth.hardware
+    same = [row for row in Hardware.objects.all() if not hardware_mismatch(row.name, hardware.name)]
     queued = (
-        Run.objects.listed().with_context().filter(rerun_request__isnull=False, hardware=hardware)
+        Run.objects.public().with_context().filter(rerun_request__isnull=False, hardware__in=same)
     )
     rows = [run_row(request, run) for run in queued.order_by("rerun_request__id")[:QUEUE_ROWS]]
     return {"hardware": hardware.name, "runs": rows}
 
 
 @router.get("/runs/{ref}/reruns", response={200: Reruns, **problems(404, 410)})
+@decorate_view(public_page)
 def list_reruns(request: HttpRequest, ref: str) -> Json:
     """A run's latest controlled reruns, newest first."""
     run = find_run(ref)

@@ -9,6 +9,7 @@ from runs.api.paging import Paging
 from runs.api.schemas.problem import problems
 from runs.api.schemas.runs import Citations, RunDetail, RunPage
 from runs.api.serializers import Json, run_detail, run_row, url_of
+from runs.caching import public_page
 from runs.manifests.kinds.run import STATUSES
 from runs.models.run import NEWEST_FIRST
 from runs.queries.citation import Citation
@@ -16,6 +17,7 @@ from runs.queries.lookup import find_run
 from runs.queries.run_list import filtered_runs
 
 router = Router(tags=["runs"])
+router.add_decorator(public_page, mode="view")
 
 
 def _moment(text: str) -> datetime:

@@ -13,6 +13,7 @@ from runs.api.schemas.search import (
     SearchResults,
 )
 from runs.api.serializers import Json, run_row
+from runs.caching import public_page
 from runs.models import Run
 from runs.policy.workloads import sizes
 from runs.queries.urls import absolute_url
@@ -24,6 +25,7 @@ from runs.search.resolving import resolve
 from runs.search.results import TooLong, search
 
 router = Router(tags=["search"])
+router.add_decorator(public_page, mode="view")
 _LIMIT = settings.LIMITS.query_characters
 
 
@@ -35,8 +37,8 @@ def _operation(request: HttpRequest, entry: Entry) -> Json:
 def _best_run(request: HttpRequest, run: Run) -> Json:
     code = run.implementation
     return run_row(request, run) | {
-        "license": (code and code.license) or None,
-        "publicSource": bool(code and code.has_source),
+        "license": (code and code.code_license) or None,
+        "publicSource": bool(code and code.code.is_public),
     }
 
 
@@ -105,7 +107,7 @@ def search_index(
             {
                 "slug": project.slug,
                 "name": project.name,
-                "url": absolute_url(request, f"/projects/{project.slug}"),
+                "url": absolute_url(request, project.get_absolute_url()),
                 "runCount": project.run_count,
             }
             for project in results.projects

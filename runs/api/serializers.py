@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from runs.api.floors import limit_json
+from runs.db.plans import fetch_planned
 from runs.manifests.canonical import hex_of
-from runs.models import Flag, Run, Source
+from runs.models import Flag, Point, Run, Source
 from runs.models.manifest import Addressed
-from runs.models.prepared import prepared_values
 from runs.policy.noise import Gap
 from runs.queries.dossier import Dossier
 from runs.queries.trust import Trust
@@ -67,6 +67,7 @@ def run_row(request: HttpRequest, run: Run) -> Json:
         "comparisonKey": run.group.key,
         "rank": run.rank,
         "groupSize": run.group.size,
+        "shareOfLimit": (limit := run.limit) and limit.share,
         "ineligibleReasons": run.ineligible_reasons,
         "flagged": run.flag_count > 0,
         "disputed": run.disputed,
@@ -93,21 +94,16 @@ def _primary(run: Run) -> Json | None:
 
 
 def part(digest: str | None, row: Addressed | None, *columns: str) -> Json:
-    """A referenced manifest, which may not be held yet."""
+    """A referenced manifest, which may not be stored yet."""
     described = {column: getattr(row, column, None) for column in columns}
     return {"digest": digest, "held": row is not None, **described, "spec": row and row.spec}
-
-
-@prepared_values
-def _digest_of_run(run_id: int) -> QuerySet[Run, Any]:
-    return Run.objects.filter(id=run_id).values_list("manifest_id")
 
 
 def _leader_id(run: Run) -> str | None:
     leader = run.group.leader_id
     if leader is None or leader == run.id:
         return run.hex if leader else None
-    return hex_of(_digest_of_run(leader)[0][0])
+    return hex_of(fetch_planned("SELECT digest FROM runs_run WHERE id = %s", leader)[0][0])
 
 
 def _cohort(request: HttpRequest, run: Run) -> Json:
@@ -134,6 +130,14 @@ def _lifecycle(run: Run, trust: Trust) -> Json:
         "supersedesId": earlier.hex if earlier else None,
         "supersededById": run.superseded_by.hex if run.superseded_by else None,
     }
+
+
+def _series(request: HttpRequest, run: Run) -> Json | None:
+    if not (point := Point.objects.of(run)):
+        return None
+    commit, url = point.commit, url_of(request, point.series)
+    at = instant(commit.committed_at)
+    return {"commit": commit.sha, "branch": commit.branch, "committedAt": at, "url": url}
 
 
 def _flag(flag: Flag) -> Json:
@@ -172,10 +176,10 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
         "cohort": _cohort(request, run),
         "evidence": run.evidence_word,
         "lifecycle": _lifecycle(run, trust),
+        "series": _series(request, run),
         "flags": [_flag(flag) for flag in trust.flags if flag.stands],
         "clearedFlags": [_flag(flag) for flag in trust.flags if not flag.stands],
-        "floor": trust.floor
-        and {"nanoseconds": trust.floor.nanoseconds, "basis": trust.floor.basis},
+        "floor": limit_json(run.limit),
         "advisories": [{"id": each.id, "title": each.title} for each in trust.advisories],
         "history": [
             {"at": instant(event.at), "action": event.action, "reason": event.reason}

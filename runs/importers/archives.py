@@ -20,6 +20,7 @@ from typing import IO, Any
 from runs.compression import zstd
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
+from runs.importers.tabular.workbooks import is_workbook
 from runs.manifests.limits import MIB, size_text
 from runs.manifests.problems import InvalidInput, printable
 
@@ -104,6 +105,10 @@ class Unpacker:
         if decompress:
             inner = self._decompressed(file, decompress, budget)
         elif magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            self._check_directory(file)
+            if is_workbook(file.path):
+                yield self._within_limits(file, budget)
+                return
             inner = self._zip_members(file, budget)
         elif magic[257:262] == b"ustar":
             inner = self._tar_members(file, budget, refund=depth > 0)
@@ -121,7 +126,7 @@ class Unpacker:
         with decompress(file.path) as stream:
             yield InputFile(file.name, self._save(stream, file, budget), self.limits, file.named)
 
-    def _zip_members(self, file: InputFile, budget: _Budget) -> Iterator[InputFile]:
+    def _check_directory(self, file: InputFile) -> None:
         # ZipFile loads its whole directory, so an absurd one is refused before it is opened.
         with file.path.open("rb") as stream:
             marks = sum(
@@ -129,6 +134,14 @@ class Unpacker:
             )
         if marks > 2 * self.limits.archive_members + 100:
             raise self._too_many_members(file)
+
+    def _within_limits(self, workbook: InputFile, budget: _Budget) -> InputFile:
+        """It stays packed, and ZipFile reads no more of a member than its stated size."""
+        with zipfile.ZipFile(workbook.path) as archive:
+            self._spend(sum(info.file_size for info in archive.infolist()), workbook, budget)
+        return workbook
+
+    def _zip_members(self, file: InputFile, budget: _Budget) -> Iterator[InputFile]:
         with zipfile.ZipFile(file.path) as archive:
             if len(archive.infolist()) > budget.members:
                 raise self._too_many_members(file)
@@ -173,15 +186,18 @@ class Unpacker:
         target = next(self.scratch_paths)
         with target.open("wb") as sink:
             while chunk := stream.read(MIB):
-                budget.bytes -= len(chunk)
-                if budget.bytes < 0:
-                    raise InvalidInput.at(
-                        file.name,
-                        f"expands past the limit of {self.limits.expansion_ratio} times its size "
-                        f"(or {size_text(self.limits.free_expansion_bytes)}, if that is more)",
-                    )
+                self._spend(len(chunk), file, budget)
                 sink.write(chunk)
         return target
+
+    def _spend(self, size: int, file: InputFile, budget: _Budget) -> None:
+        budget.bytes -= size
+        if budget.bytes < 0:
+            raise InvalidInput.at(
+                file.name,
+                f"expands past the limit of {self.limits.expansion_ratio} times its size "
+                f"(or {size_text(self.limits.free_expansion_bytes)}, if that is more)",
+            )
 
 
 def _is_clutter(name: str) -> bool:

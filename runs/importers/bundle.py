@@ -1,7 +1,7 @@
 """One batch of valid manifests, with what was skipped and what was wrong."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -10,6 +10,7 @@ from runs.importers.entries import ArtifactInfo, Bounds, Details, Entry, RunDeta
 from runs.importers.options import ReadOptions
 from runs.importers.sources import submission_origin
 from runs.importers.spool import Spool
+from runs.importers.tabular.roles import TableReading
 from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest, parse_manifest
 from runs.manifests.problems import InvalidInput, Problem, Where
@@ -55,7 +56,12 @@ class Bundle:
         self.warnings: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.formats: dict[str, str] = {}
+        self.tables: list[TableReading] = []
         self.missing_facts: set[str] = set()
+        self.used_columns: set[str] = set()
+        self.used_facts: set[str] = set()
+        # Reports progress, and so checks a deadline, while what was read whole is worked through.
+        self.tick: Callable[[], None] = lambda: None
         self.sources: dict[str, SourceInfo] = {}
         self.spool = Spool(self.options.memory_bytes)
         self._setups: dict[str, ValidManifest] = {}
@@ -70,6 +76,7 @@ class Bundle:
         self.problems += [Problem.at(where, message)]
 
     def skip(self, reason: str, count: int = 1) -> None:
+        self.tick()
         self.skipped[reason] += count
 
     def warn(self, message: str) -> None:
@@ -79,6 +86,7 @@ class Bundle:
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
+        self.tick()
         try:
             yield
         except InvalidInput as failure:
@@ -127,14 +135,19 @@ class Bundle:
         # Without what finds a field's line, which holds on to the text of its document.
         key, where = manifest.digest, replace(where, find_line=None) if where.find_line else where
         entry: Entry[Any]
-        if manifest.kind == kinds.RUN:
+        if manifest.kind in kinds.RUNS:
             assert not isinstance(details, Details)
             details = details or RunDetails()
-            origin = details.origin or submission_origin(manifest.spec)
-            entry = Entry(manifest, where, replace(details, origin=origin))
+            if not details.origin and (origin := submission_origin(manifest.spec)):
+                details = replace(details, origin=origin)
+            entry = Entry(manifest, where, details)
         else:
             assert not isinstance(details, RunDetails)
-            if details is None and manifest.kind != kinds.PROJECT and self.spool.shelves_of(key):
+            if (
+                details is None
+                and manifest.kind != kinds.PROJECT
+                and self.spool.holds(manifest.kind, key)
+            ):
                 return
             details = details or Details()
             if manifest.kind == kinds.PROJECT:
@@ -179,10 +192,10 @@ class Bundle:
     def add_dossier(self, raw: Any, where: Where) -> None:
         self.put_dossier(self.parse_dossier(raw, where), where)
 
-    def wants_run(self, run: ValidManifest) -> bool:
+    def wants_run(self, run: ValidManifest, *other_names: str) -> bool:
         """Applies `--only`, and counts the run as skipped if it does not match."""
         benchmark = run.spec.get("sourceNative", {}).get("benchmark", "")
-        if wanted := self.options.wants(benchmark, run.metadata["name"]):
+        if wanted := self.options.wants(benchmark, run.metadata["name"], *other_names):
             return wanted
         self.skip("does not match --only")
         return False
@@ -196,16 +209,16 @@ class Bundle:
     def add_bounds(self, bounds: Bounds) -> None:
         self.spool.put(BOUNDS, bounds.workload_digest, bounds)
 
-    def get(self, digest: str, *shelves: str) -> Entry[Any] | None:
-        return next(filter(None, (self.spool.get(shelf, digest) for shelf in shelves)), None)
+    def get(self, digest: str, *of_kinds: str) -> Entry[Any] | None:
+        return next(filter(None, (self.spool.get(kind, digest) for kind in of_kinds)), None)
 
-    def chunks(self, *shelves: str) -> Iterator[list[Any]]:
-        for shelf in shelves:
-            yield from self.spool.chunks(shelf)
+    def chunks(self, *of_kinds: str) -> Iterator[list[Any]]:
+        for kind in of_kinds:
+            yield from self.spool.chunks(kind)
 
-    def each(self, *shelves: str) -> Iterator[Any]:
-        for chunk in self.chunks(*shelves):
+    def each(self, *of_kinds: str) -> Iterator[Any]:
+        for chunk in self.chunks(*of_kinds):
             yield from chunk
 
-    def count(self, *shelves: str) -> int:
-        return sum(self.spool.counts[shelf] for shelf in shelves)
+    def count(self, *of_kinds: str) -> int:
+        return sum(self.spool.counts[kind] for kind in of_kinds)

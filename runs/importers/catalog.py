@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from pydantic import TypeAdapter
 
 from runs.importers import catalog_rows as rows
+from runs.importers import catalog_serving as serving
 from runs.importers.bundle import Bundle
 from runs.importers.entries import ArtifactInfo, Details, RunDetails, SourceInfo, origin_key
 from runs.importers.files import InputFile
@@ -18,7 +20,7 @@ from runs.manifests.problems import InvalidInput, Where, printable
 from runs.manifests.validation import validate
 from runs.policy.primary import primary_of
 
-_DERIVABLE = {"measurements", "record_events"}
+_DERIVABLE = {"measurements", "record_events", serving.MEASUREMENTS}
 _LINE = TypeAdapter(rows.Line)
 
 
@@ -100,17 +102,31 @@ class CatalogReader:
     def run(self, row: rows.RunRow, where: Where) -> None:
         parts = self.bundle.parse_dossier(row["manifest"], where.at("manifest"))
         _check_digest(parts["run"], row, "runDigest", where)
+        details = self.details(row, where, self.origin(parts["run"].spec))
+        self.bundle.put_dossier(parts, where.at("manifest"), details)
+
+    def serving_part(self, row: serving.PartRow, where: Where, table: serving.PartTable) -> None:
+        manifest = self.manifest(row, table.digest_column, where, table.kind)
+        project = _parent(self.projects, row, "projectId", where) if row.get("projectId") else ""
+        self.bundle.put(manifest, where.at("manifest"), serving.part_details(table, row, project))
+
+    def serving_run(self, row: rows.RunRow, where: Where) -> None:
+        manifest = self.manifest(row, "runDigest", where, kinds.SERVING_RUN)
+        details = self.details(row, where)
+        if self.bundle.wants_run(manifest):
+            self.bundle.put(manifest, where.at("manifest"), details)
+
+    def details(self, row: rows.RunRow, where: Where, origin: str = "") -> RunDetails:
         retracted_at = row.get("retractedAt")
-        details = RunDetails(
+        return RunDetails(
             source=_parent(self.sources, row, "sourceId", where),
             catalog_ids=(row["id"],),
             published_at=row.get("publishedAt"),
             retraction_reason=_reason_text(row.get("retractionReason")) if retracted_at else "",
             retracted_at=retracted_at,
             supersedes=row.get("supersedesId"),
-            origin=self.origin(parts["run"].spec),
+            origin=origin,
         )
-        self.bundle.put_dossier(parts, where.at("manifest"), details)
 
     def origin(self, spec: dict[str, Any]) -> str:
         """So that the same measurement is known when it comes again in a tool's own file."""
@@ -145,6 +161,11 @@ _TABLES: dict[str, tuple[TypeAdapter[Any], Callable[[CatalogReader, Any, Where],
     "implementations": (TypeAdapter(rows.ImplementationRow), CatalogReader.implementation),
     "benchmark_runs": (TypeAdapter(rows.RunRow), CatalogReader.run),
     "artifacts": (TypeAdapter(rows.ArtifactRow), CatalogReader.artifact),
+    serving.RUNS: (TypeAdapter(rows.RunRow), CatalogReader.serving_run),
+    **{
+        name: (TypeAdapter(serving.PartRow), partial(CatalogReader.serving_part, table=table))
+        for name, table in serving.PART_TABLES.items()
+    },
 }
 
 

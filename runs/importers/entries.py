@@ -69,6 +69,8 @@ class RunDetails:
     suspicious: str = ""
     origin: str = ""
     completeness: int = AS_PUBLISHED
+    # The digest of the stored run that an earlier reading of its row gave. No importer sets it.
+    replaces: str = ""
 
 
 D = TypeVar("D", Details, RunDetails)

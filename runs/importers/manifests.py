@@ -65,7 +65,7 @@ def _read_item(item: Any, where: Where, bundle: Bundle) -> None:
     keys = set(item) if isinstance(item, dict) else set()
     if keys & {"kind", "spec"} or not keys & {*_BUNDLE_LISTS, *DOSSIER_PARTS}:
         manifest = bundle.parse(item, where)
-        if manifest.kind != kinds.RUN or bundle.wants_run(manifest):
+        if manifest.kind not in kinds.RUNS or bundle.wants_run(manifest):
             bundle.put(manifest, where)
     elif keys & set(DOSSIER_PARTS):
         bundle.add_dossier(item, where)

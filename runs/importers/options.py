@@ -21,6 +21,8 @@ class ReadOptions:
     limits: Limits = field(default_factory=Limits)
     # About how much of a batch may stay in memory, which is faster than its temporary file.
     memory_bytes: int = 0
+    # The role of a table's column, by its heading. It replaces the role that would be inferred.
+    columns: Mapping[str, str] = field(default_factory=dict)
 
     def wants(self, *names: str) -> bool:
         """Whether `only`, a glob or else a part of a name, matches any of a benchmark's names."""

@@ -1,27 +1,37 @@
 """Reads a batch of paths into a bundle, choosing each file's format by its content."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from runs.importers import catalog, manifests
+from runs.importers.advice import advice_for
 from runs.importers.archives import Unpacker
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.formats import (
     cutlass,
     google_benchmark,
+    hipblaslt,
     kernelbench,
     liger,
     nvbench,
     pytest_benchmark,
+    sglang,
     sol_leaderboard,
     table,
     traces,
     triton,
+    vllm,
 )
+from runs.importers.formats.kernelbot import popcorn
+from runs.importers.formats.kernelbot import rows as kernelbot
+from runs.importers.formats.profiles import nsight_compute, nsight_systems, rocprof
 from runs.importers.options import Progress, ReadOptions, no_progress
+from runs.importers.results.facts import warn_of_idle_facts
 from runs.manifests import kinds
 from runs.scratch import scratch_folder
 
@@ -31,14 +41,22 @@ FORMATS = {
     for module in (
         catalog,
         manifests,
+        vllm,
+        sglang,
         pytest_benchmark,
         nvbench,
         google_benchmark,
+        kernelbot,
+        popcorn,
         sol_leaderboard,
         traces,
         kernelbench,
         liger,
         cutlass,
+        hipblaslt,
+        nsight_compute,
+        nsight_systems,
+        rocprof,
         table,
         triton,
     )
@@ -71,11 +89,23 @@ def read_bundle(
             bundle.error(names, f"holds no file in a known format. {_format_list()}")
         if not (bundle.problems or bundle.skipped or bundle.count(*kinds.SPECS)):
             bundle.warn("The input is in a known format, but holds no results.")
+        _report_idle_columns(bundle)
+        warn_of_idle_facts(bundle, {name for each in FORMATS.values() for name in each.facts})
         yield bundle
 
 
+def _report_idle_columns(bundle: Bundle) -> None:
+    """A mistyped heading would leave the very reading that it was meant to correct."""
+    idle = [heading for heading in bundle.options.columns if heading not in bundle.used_columns]
+    if idle and bundle.tables:
+        known = ", ".join(bundle.tables[0].roles)[:500]
+        bundle.error("--column", f"no table has the heading {idle[0]!r}; the first has {known}")
+    elif idle and not bundle.problems:
+        bundle.warn("Column roles were given, but no table that takes them was read.")
+
+
 def _format_list() -> str:
-    return "The formats are: " + "; ".join(f"{f.name} ({f.title})" for f in FORMATS.values()) + "."
+    return "The formats are: " + ", ".join(FORMATS) + "."
 
 
 def _format_of(file: InputFile, forced: str) -> str | None:
@@ -94,7 +124,7 @@ def _report_unrecognised(file: InputFile, bundle: Bundle) -> None:
         first = next(file.documents(), None) if file.looks_like_json else None
         if first and first.problems:
             bundle.problems += first.problems
-        bundle.error(file.where, f"is in no known format. {_format_list()}")
+        bundle.error(file.where, f"is in no known format. {advice_for(file)} {_format_list()}")
 
 
 def _read_files(files: list[InputFile], bundle: Bundle, progress: Progress) -> None:
@@ -104,22 +134,32 @@ def _read_files(files: list[InputFile], bundle: Bundle, progress: Progress) -> N
         return
     by_format: dict[str, list[InputFile]] = {name: [] for name in FORMATS}
     for file in files:
+        file.on_progress = lambda position: progress("Reading", 0, 1)
         if name := _format_of(file, forced):
             by_format[name].append(file)
             bundle.formats[file.name] = name
         else:
             _report_unrecognised(file, bundle)
-    total = sum(file.size for group in by_format.values() for file in group)
-    done = 0
+    meter = _Meter(progress, sum(file.size for group in by_format.values() for file in group))
+    bundle.tick, done = meter.tick, 0
     for name, group in by_format.items():
         for file in group:
-            file.on_progress = _reporter(progress, done, total)
+            file.on_progress = partial(meter.reach, done)
             done += file.size
         if group:
             with bundle.collecting():
                 FORMATS[name].read(group, bundle)
-            progress("Reading", done, total)
+            meter.reach(done, 0)
 
 
-def _reporter(progress: Progress, before: int, total: int) -> Callable[[int], None]:
-    return lambda position: progress("Reading", before + position, total)
+class _Meter:
+    def __init__(self, progress: Progress, total: int) -> None:
+        self.progress, self.total, self.done, self.ticks = progress, total, 0, count(1)
+
+    def reach(self, file_start: int, position: int) -> None:
+        self.done = file_start + position
+        self.progress("Reading", self.done, self.total)
+
+    def tick(self) -> None:
+        if next(self.ticks) % 64 == 0:
+            self.reach(self.done, 0)

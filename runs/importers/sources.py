@@ -7,6 +7,9 @@ from runs.importers.entries import SourceInfo, origin_key
 
 LOCAL = "local"
 SOL_LEADERBOARD = "sol-execbench"
+KERNELBOT = "gpumode-kernelbot"
+# What a user saved of their own submission, which the dataset does not vouch for.
+KERNELBOT_CLIENT = "popcorn"
 # A tool is a source only in that it wrote the file. Anyone may have run it, so its name
 # vouches for nothing.
 TOOL = "tool"
@@ -30,7 +33,7 @@ BUILT_IN = {
             attribution="Results from NVIDIA's SOL-ExecBench leaderboard",
         ),
         SourceInfo(
-            "gpumode-kernelbot",
+            KERNELBOT,
             "GPU MODE KernelBot",
             "leaderboard",
             "https://huggingface.co/datasets/GPUMODE/kernelbot-data",
@@ -52,7 +55,14 @@ BUILT_IN = {
         _tool("liger-kernel", "Liger-Kernel benchmarks", "linkedin/Liger-Kernel"),
         _tool("kernelbench", "KernelBench", "ScalingIntelligence/KernelBench"),
         _tool("cutlass-profiler", "CUTLASS profiler", "NVIDIA/cutlass"),
+        _tool("nsight-compute", "Nsight Compute"),
+        _tool("nsight-systems", "Nsight Systems"),
+        _tool("rocprof", "rocprof", "ROCm/rocprofiler-sdk"),
+        _tool("hipblaslt-bench", "hipblaslt-bench", "ROCm/hipBLASLt"),
+        _tool(KERNELBOT_CLIENT, "GPU MODE popcorn", "gpu-mode/popcorn-cli"),
         _tool("triton-perf-report", "Triton perf_report", "triton-lang/triton"),
+        _tool("vllm-bench", "vLLM serving benchmark", "vllm-project/vllm"),
+        _tool("sglang-bench", "SGLang serving benchmark", "sgl-project/sglang"),
         _tool("results-table", "Results table"),
     )
 }

@@ -14,6 +14,7 @@ CHUNK = 900
 class Spool:
     """While their stated sizes fit in `room`, items stay in memory and only keys go to the file.
 
+    A shelf holds one kind of item, such as runs or artifacts, each under its key.
     Nobody may change an item that they have put or got.
     """
 
@@ -63,6 +64,9 @@ class Spool:
         query = "DELETE FROM item WHERE key = ? AND shelf = ?"
         self.counts[shelf] -= self._db.execute(query, (key, shelf)).rowcount
         self._at_hand.pop((shelf, key), None)
+
+    def holds(self, shelf: str, key: str) -> bool:
+        return (shelf, key) in self._at_hand or shelf in self.shelves_of(key)
 
     def shelves_of(self, key: str) -> set[str]:
         return {row[0] for row in self._db.execute("SELECT shelf FROM item WHERE key = ?", (key,))}

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from django.core.management import CommandError
 from django.db import OperationalError
 
-from runs.actions.outages import full_disk, give_back_space
+from runs.db.outages import full_disk, give_back_space
 
 
 def outage_message(error: Exception) -> str:

@@ -1,12 +1,13 @@
 from django.core.management import CommandError, call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+
+from runs.actions.upgrade import migrations_pending, rules_are_behind
 
 
 def require_schema() -> None:
     """Sets up an empty database. An existing one is upgraded only on request."""
-    executor = MigrationExecutor(connection)
-    if not executor.loader.applied_migrations:
+    if not MigrationRecorder(connection).applied_migrations():
         call_command("migrate", verbosity=0)
-    elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    elif migrations_pending() or rules_are_behind():
         raise CommandError("The database is from an earlier release. Run `migrate` first.")

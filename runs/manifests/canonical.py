@@ -11,14 +11,16 @@ LARGEST_INTEGER = 2**53 - 1
 _SORTED_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
 # Where Python spells a number differently from RFC 8785, or spells one that it must refuse.
 _UNUSUAL_NUMBER = re.compile(r"[:,\[]-?(?:[0-9]{16}|[0-9.]+e[+-]|[0-9]+\.0[,\]}]|NaN|Infinity)")
+# With these, the two may sort keys differently, or only one of them refuses the text.
+_UNUSUAL_CHARACTER = re.compile("[\ud800-\udfff\U00010000-\U0010ffff]")
 
 
 def canonical_text(value: Any) -> str:
     """Sorted JSON is the canonical form of most manifests, and several times faster to make."""
     if isinstance(value, dict):
         text = _SORTED_JSON(value)
-        # Beyond ASCII, the two sort keys differently.
-        if text.isascii() and not _UNUSUAL_NUMBER.search(text):
+        is_plain = text.isascii() or not _UNUSUAL_CHARACTER.search(text)
+        if is_plain and not _UNUSUAL_NUMBER.search(text):
             return text
     return rfc8785.dumps(value).decode()
 

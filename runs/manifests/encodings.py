@@ -1,28 +1,16 @@
 """Text as editors, shells and spreadsheets save it."""
 
 import codecs
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+import json
 
 
 def detect_encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    start = head[:64]
-    for zeros, encoding in ((start[1::2], "utf-16-le"), (start[0::2], "utf-16-be")):
-        if zeros.count(0) * 2 > len(zeros):
-            return encoding
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        # Real UTF-8 beside the bad bytes means damage, which is reported, not reinterpreted.
-        if head.decode("utf-8", "ignore").isascii():
-            return "cp1252"
-    return "utf-8"
+    """UTF-8, UTF-16 or UTF-32, marked or not, or else Windows-1252.
+
+    Statistical detectors take a UTF-8 file with one bad byte for Windows-1252, and so garble it
+    in silence. Here such a file stays UTF-8, and its reader names the line.
+    """
+    encoding = json.detect_encoding(head)
+    as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+    has_only_bad_bytes = "\ufffd" in as_utf8 and head.decode("utf-8", "ignore").isascii()
+    return "cp1252" if encoding == "utf-8" and has_only_bad_bytes else encoding

@@ -8,16 +8,27 @@ from fractions import Fraction
 from typing import Any
 
 LONGEST = 500
+_LARGEST_POWER_BITS = 128
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction:
+    bits = max(abs(base.numerator), base.denominator).bit_length() - 1
+    if exponent.denominator != 1 or abs(exponent) * max(bits, 1) > _LARGEST_POWER_BITS:
+        raise OverflowError
+    return base**exponent.numerator
+
+
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
+    ast.Pow: _power,
     ast.Mod: operator.mod,
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
 }
 _WORD = re.compile(r"\b[a-z][a-z0-9_]*")
-_RULE = "may hold only integers, axis names, + - * % / // and brackets"
+_RULE = "may hold only integers, axis names, + - * % / // ** and brackets"
 
 
 def _parse(expression: str) -> ast.expr:
@@ -53,6 +64,6 @@ def evaluate(expression: str, axes: Mapping[str, int]) -> int | None:
 
     try:
         result = value_of(_parse(expression))
-    except (KeyError, ZeroDivisionError):
+    except (KeyError, ZeroDivisionError, OverflowError):
         return None
     return int(result) if result.denominator == 1 else None

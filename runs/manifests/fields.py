@@ -85,6 +85,14 @@ def _dimension(value: Any) -> int | str:
     return value
 
 
+def _number_or_text(value: Any) -> int | float | str:
+    if not isinstance(value, str):
+        return _number(value)
+    if re.search("[\x00\ud800-\udfff]", value):
+        raise ValueError("must not hold a NUL character or a lone surrogate")
+    return value
+
+
 def _https(value: str) -> str:
     try:
         parts = urlsplit(value)
@@ -135,6 +143,8 @@ _INTEGER = _read_by(_integer, {"type": "integer"})
 _COUNT = _read_by(_count, _COUNT_SCHEMA)
 _TIME = _read_by(_duration, _COUNT_SCHEMA, {"type": "string", "pattern": f"^{_DURATION.pattern}$"})
 _DIMENSION = _read_by(_dimension, _COUNT_SCHEMA, {"type": "string", "pattern": TOKEN})
+_NUMBER_OR_TEXT = _read_by(_number_or_text, {"type": "number"}, {"type": "string"})
+NumberOrText = Annotated[float | str, *_NUMBER_OR_TEXT]
 Number = Annotated[float, *_NUMBER]
 Amount = Annotated[float, *_AMOUNT]
 Integer = Annotated[int, *_INTEGER]

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
+import jiter
+
 from runs.manifests.documents import DUPLICATE_KEY, Document
 from runs.manifests.limits import MIB, Limits
 from runs.manifests.manifest import too_deep
@@ -95,4 +97,10 @@ def json_documents(text: str, file: str, limits: Limits) -> Iterator[Document]:
 def json_lines(lines: Iterable[str], file: str, limits: Limits) -> Iterator[Document]:
     parser = _Parser(limits)
     for number, line in enumerate(lines, 1):
-        yield from parser.documents(line, file, number, locate=False)
+        try:
+            # Far quicker. Whatever it refuses is read again, to be accepted or explained.
+            value = jiter.from_json(line.encode(), catch_duplicate_keys=True)
+        except ValueError:
+            yield from parser.documents(line, file, number, locate=False)
+        else:
+            yield Document(value, Where(file, number))

@@ -69,9 +69,21 @@ def _run(spec: dict[str, Any]) -> Breaches:
         yield path, "a passed run's primary measurement must be above zero"
 
 
+def _serving_run(spec: dict[str, Any]) -> Breaches:
+    seen = set()
+    for index, measurement in enumerate(map(_mapping, _items(spec.get("measurements")))):
+        name = f"{measurement.get('statistic')} {measurement.get('metric')}"
+        if name in seen:
+            yield ("measurements", index), "repeats the metric and statistic of an earlier one"
+        seen.add(name)
+        if isinstance(value := measurement.get("value"), int | float) and not 0 <= value < 1e100:
+            yield ("measurements", index, "value"), "must be from 0 to below 1e100"
+
+
 _RULES: dict[str, Callable[[dict[str, Any]], Breaches]] = {
     kinds.OPERATION: _operation,
     kinds.RUN: _run,
+    kinds.SERVING_RUN: _serving_run,
 }
 
 

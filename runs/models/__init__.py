@@ -1,28 +1,49 @@
-from runs.models import among  # noqa: F401 (registers the lookup)
+from runs.db import among  # noqa: F401 (registers the lookup)
 from runs.models.advisory import Advisory, Exposure
 from runs.models.artifact import Artifact, RunArtifact
 from runs.models.audit import AuditEvent
+from runs.models.board import Board, BoardRow
 from runs.models.editorial import Naming, SlugRedirect
 from runs.models.export import Export
 from runs.models.flag import Flag
 from runs.models.group import ComparisonGroup, Record, Standing
+from runs.models.history import Commit, LeastChange, Point, Series, Step, Tracking
 from runs.models.implementation import Implementation, Project
 from runs.models.imports import Import
+from runs.models.maintainer import Maintainer, ProjectToken
 from runs.models.manifest import Manifest, load_manifests
 from runs.models.merge import ProjectMerge
 from runs.models.operation import Operation, OperationAlias, OperationTag, Workload
+from runs.models.replacement import Replacement
 from runs.models.rerun import Rerun, RerunRequest, Runner
 from runs.models.run import Run, RunAlias
+from runs.models.serving import (
+    ServedModel,
+    ServingConfiguration,
+    ServingGroup,
+    ServingRun,
+    ServingRunAlias,
+    ServingStack,
+    ServingWorkload,
+)
 from runs.models.setup import Environment, Hardware, Protocol
 from runs.models.site_state import SiteState
+from runs.models.snapshot import CitedRun, Snapshot, SnapshotRow
 from runs.models.source import Source
-from runs.models.summaries import Coverage, Win
+from runs.models.summaries import Coverage, Win, WinCount
 from runs.models.tombstone import Tombstone
+
+AnyRun = Run | ServingRun
 
 __all__ = [
     "Advisory",
+    "AnyRun",
     "Artifact",
     "AuditEvent",
+    "Board",
+    "BoardRow",
+    "CitedRun",
+    "Commit",
     "ComparisonGroup",
     "Coverage",
     "Environment",
@@ -32,27 +53,45 @@ __all__ = [
     "Hardware",
     "Implementation",
     "Import",
+    "LeastChange",
+    "Maintainer",
     "Manifest",
     "Naming",
     "Operation",
     "OperationAlias",
     "OperationTag",
+    "Point",
     "Project",
     "ProjectMerge",
+    "ProjectToken",
     "Protocol",
     "Record",
+    "Replacement",
     "Rerun",
     "RerunRequest",
     "Run",
     "RunAlias",
     "RunArtifact",
     "Runner",
+    "Series",
+    "ServedModel",
+    "ServingConfiguration",
+    "ServingGroup",
+    "ServingRun",
+    "ServingRunAlias",
+    "ServingStack",
+    "ServingWorkload",
     "SiteState",
     "SlugRedirect",
+    "Snapshot",
+    "SnapshotRow",
     "Source",
     "Standing",
+    "Step",
     "Tombstone",
+    "Tracking",
     "Win",
+    "WinCount",
     "Workload",
     "load_manifests",
 ]

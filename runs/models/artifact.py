@@ -1,9 +1,23 @@
-from django.db import models
-from django.urls import reverse
+from typing import Self
 
+from django.db import models
+from django.db.models import Exists, OuterRef
+
+from runs.addresses import address
 from runs.manifests.canonical import hex_of
+from runs.models.implementation import Implementation
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.run import Run
+from runs.models.run_queryset import is_public
+
+
+class ArtifactQuerySet(models.QuerySet["Artifact"]):
+    def public(self) -> Self:
+        """All but those that only withdrawn runs name. Their content may still be unreleased."""
+        logs = RunArtifact.objects.filter(digest=OuterRef("digest"))
+        code = Implementation.objects.filter(source_digest=OuterRef("digest"))
+        wanted = Exists(logs.filter(is_public("run__"))) | Exists(code.public())
+        return self.filter(wanted | ~(Exists(logs) | Exists(code)))
 
 
 class Artifact(models.Model):
@@ -22,11 +36,13 @@ class Artifact(models.Model):
     withheld = models.BooleanField(default=False, editable=False)
     released = models.BooleanField(default=False, help_text="Whether the public may read it.")
 
+    objects = ArtifactQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.file_name or self.hex[:12]
 
     def get_absolute_url(self) -> str:
-        return reverse("artifact", args=[self.hex])
+        return address("artifact", self.hex)
 
     @property
     def hex(self) -> str:

@@ -1,4 +1,23 @@
+from collections.abc import Iterator
+from typing import Self
+
 from django.db import models
+
+from runs.models.artifact import Artifact
+from runs.models.audit import Action, AuditEvent
+from runs.models.run import Run
+from runs.policy.states import CORRECTIONS, WITHDRAWN
+
+TAKEDOWNS = AuditEvent.objects.filter(
+    action__in=[Action.ARTIFACT_HIDDEN, *(state.made for state in CORRECTIONS if state.takes_down)]
+)
+
+
+class ExportQuerySet(models.QuerySet["Export"]):
+    def servable(self) -> Self:
+        """Newest first. One that holds something since taken down is never among them."""
+        later = TAKEDOWNS.filter(id__gt=models.OuterRef("last_takedown"))
+        return self.filter(~models.Exists(later)).order_by("-id")
 
 
 class Export(models.Model):
@@ -12,6 +31,10 @@ class Export(models.Model):
     sha256 = models.CharField(max_length=64)
     size_bytes = models.BigIntegerField()
     lines = models.BigIntegerField()
+    # A pinned export outlives later builds, so that its address can be cited.
+    pinned = models.BooleanField(default=False)
+
+    objects = ExportQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.file_name
@@ -19,6 +42,29 @@ class Export(models.Model):
     @property
     def file_name(self) -> str:
         return f"kernelindex-{self.sha256[:16]}.jsonl.zst"
+
+    def holds_withdrawn(self) -> bool:
+        """Whether it may hold a run or a file that the public could see then, and cannot now."""
+        later = TAKEDOWNS.filter(id__gt=self.last_takedown)
+        runs = Run.objects.hidden().filter(published_at__lte=self.generated_at)
+        files = later.filter(action=Action.ARTIFACT_HIDDEN).values("subject")
+        return (
+            later.filter(action=WITHDRAWN.made, run__in=runs).exists()
+            or Artifact.objects.filter(digest__in=files, released=False).exists()
+        )
+
+    def is_served(self) -> bool:
+        """A pinned one is a record of its day, which a later retraction does not change."""
+        if self.pinned:
+            return not self.holds_withdrawn()
+        return Export.objects.servable().filter(id=self.id).exists()
+
+    def pieces(self) -> Iterator[bytes]:
+        sent = number = 0
+        while sent < self.size_bytes:
+            piece = bytes(self.chunks.get(number=number).data)
+            sent, number = sent + len(piece), number + 1
+            yield piece
 
 
 class ExportChunk(models.Model):

@@ -1,16 +1,21 @@
 from django.db import models
-from django.urls import reverse
 
+from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.operation import Operation, Workload
 from runs.models.setup import Environment, Hardware, Protocol
+from runs.policy.floors import Limit, TimeFloor
 from runs.policy.groups import NO_METRIC, GroupIdentity, profile
 from runs.policy.noise import DEFAULT_NOISE_BAND
+from runs.policy.units import to_nanoseconds
 
 
 class ComparisonGroup(models.Model):
     """Runs of one workload, protocol, environment and metric. Links fill in as manifests arrive."""
+
+    # The columns of a GroupIdentity.
+    IDENTITY = ("workload_digest", "protocol_digest", "environment_digest", "metric")
 
     workload_digest = models.CharField(max_length=DIGEST_LENGTH)
     protocol_digest = models.CharField(max_length=DIGEST_LENGTH)
@@ -34,12 +39,20 @@ class ComparisonGroup(models.Model):
     outline = models.JSONField(default=list)
     # The ids of the runs that have led it, oldest first: the first and the latest.
     history = models.JSONField(default=list)
+    # The fields of its `TimeFloor`, and the share of the limit that its leader reaches.
+    floor_facts = models.JSONField(default=dict)
+    leader_share = models.FloatField(null=True)
 
     class Meta:
         indexes = [
             models.Index(name="group_siblings", fields=["workload_digest"]),
             models.Index(name="group_by_operation", fields=["operation", "-size", "id"]),
             models.Index(name="group_by_hardware", fields=["operation", "hardware", "-size", "id"]),
+            models.Index(
+                name="group_by_share",
+                fields=["hardware", "leader_share"],
+                condition=models.Q(leader_share__isnull=False),
+            ),
         ]
         constraints = [
             models.CheckConstraint(
@@ -58,7 +71,7 @@ class ComparisonGroup(models.Model):
         return self.hex[:12]
 
     def get_absolute_url(self) -> str:
-        return reverse("group", args=[self.hex])
+        return address("group", self.hex)
 
     @property
     def hex(self) -> str:
@@ -66,8 +79,7 @@ class ComparisonGroup(models.Model):
 
     @property
     def identity(self) -> GroupIdentity:
-        digests = (self.workload_digest, self.protocol_digest, self.environment_digest)
-        return GroupIdentity(*digests, self.metric)
+        return GroupIdentity(*(getattr(self, column) for column in self.IDENTITY))
 
     @property
     def has_metric(self) -> bool:
@@ -75,7 +87,7 @@ class ComparisonGroup(models.Model):
 
     @property
     def unit(self) -> str:
-        return self.metric.rpartition(":")[2] if self.has_metric else ""
+        return self.identity.unit
 
     @property
     def metric_label(self) -> str:
@@ -92,6 +104,22 @@ class ComparisonGroup(models.Model):
     @property
     def noise_band(self) -> float:
         return self.protocol.noise_band if self.protocol else DEFAULT_NOISE_BAND
+
+    @property
+    def floor(self) -> TimeFloor | None:
+        return TimeFloor(**self.floor_facts) if self.floor_facts else None
+
+    @property
+    def floor_mark(self) -> float | None:
+        """A tight floor in the unit of its bars, if they are times."""
+        floor, unit = self.floor, to_nanoseconds(1, self.unit)
+        return floor.nanoseconds / unit if floor and floor.tight and unit else None
+
+    @property
+    def leader_limit(self) -> Limit | None:
+        """Where the floor is tight. It needs no fetch of the leader."""
+        floor, share = self.floor, self.leader_share
+        return floor.limit(floor.nanoseconds / share, "ns") if floor and share else None
 
     def same_setup(self) -> models.QuerySet["ComparisonGroup"]:
         """This group and those that differ from it only in their metric."""
@@ -175,3 +203,7 @@ class Record(models.Model):
 
     def __str__(self) -> str:
         return f"record in group {self.group_id}"
+
+    @property
+    def larger_value(self) -> float:
+        return max(self.run.value or 0, self.previous.value or 0)

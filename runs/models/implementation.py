@@ -1,9 +1,45 @@
-from django.db import models
-from django.urls import reverse
+from typing import Self
 
+from django.apps import apps
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+
+from runs.addresses import address
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed, Manifest
 from runs.models.operation import Operation
+from runs.models.run_queryset import RunQuerySet
+from runs.policy.availability import Code
+
+
+def has_public_code(through: str = "") -> dict[str, str]:
+    """`Code.is_public`, as the arguments of a filter."""
+    return {f"{through}code_url__gt": ""}
+
+
+class ImplementationQuerySet(models.QuerySet["Implementation"]):
+    def public(self) -> Self:
+        """All but those that only withdrawn runs name."""
+        runs = _runs().filter(implementation=OuterRef("id"))
+        return self.filter(Exists(runs.public()) | ~Exists(runs))
+
+    def hidden(self) -> Self:
+        """The rest, found from the few withdrawn runs."""
+        still_named = _runs().public().filter(implementation=OuterRef("id"))
+        return self.filter(~Exists(still_named), id__in=_runs().hidden().values("implementation"))
+
+
+class ProjectQuerySet(models.QuerySet["Project"]):
+    def public(self) -> Self:
+        """All but those whose every implementation went with a withdrawal."""
+        affected = Q(id__in=Implementation.objects.hidden().values("project"))
+        return self.filter(
+            ~affected | Exists(Implementation.objects.public().filter(project=OuterRef("id")))
+        )
+
+
+def _runs() -> RunQuerySet:
+    return apps.get_model("runs", "Run").objects.all()
 
 
 class Project(Named, Counted):
@@ -13,11 +49,13 @@ class Project(Named, Counted):
     manifest = models.ForeignKey(Manifest, models.PROTECT, null=True, related_name="+")
     win_count = models.IntegerField(default=0, editable=False)
 
+    objects = ProjectQuerySet.as_manager()
+
     class Meta:
         indexes = [models.Index(name="project_by_wins", fields=["-win_count", "-run_count", "id"])]
 
     def get_absolute_url(self) -> str:
-        return reverse("project", args=[self.slug])
+        return address("project", self.slug)
 
 
 class Implementation(Addressed, Named):
@@ -34,13 +72,23 @@ class Implementation(Addressed, Named):
     license = models.TextField("licence", blank=True)
     has_source = models.BooleanField()
     source_digest = models.CharField(max_length=DIGEST_LENGTH, blank=True, db_index=True)
+    # The fields of `code`. They are derived, and `code_place` is empty until they first are.
+    code_place = models.CharField(max_length=10, blank=True, editable=False)
+    code_url = models.TextField(blank=True, editable=False)
+    code_license = models.TextField("licence of its code", blank=True, editable=False)
+
+    objects = ImplementationQuerySet.as_manager()
 
     class Meta:
         indexes = [
             models.Index(name="implementation_language", fields=["language", "operation"]),
-            models.Index(name="implementation_license", fields=["license", "operation"]),
+            models.Index(name="implementation_license", fields=["code_license", "operation"]),
             models.Index(name="implementation_author", fields=["author", "project"]),
         ]
 
     def get_absolute_url(self) -> str:
-        return reverse("implementation", args=[self.slug])
+        return address("implementation", self.slug)
+
+    @property
+    def code(self) -> Code:
+        return Code(self.code_place or "none", self.code_url, self.code_license)

@@ -1,3 +1,4 @@
+from typing import Self
 from uuid import uuid4
 
 from django.conf import settings
@@ -13,6 +14,11 @@ __all__ = ["Import", "ImportFile"]
 
 def current_version() -> str:
     return runs.__version__
+
+
+class ImportQuerySet(models.QuerySet["Import"]):
+    def standing(self) -> Self:
+        return self.filter(state=Import.State.PUBLISHED, retracted_at=None)
 
 
 class Import(models.Model):
@@ -58,6 +64,15 @@ class Import(models.Model):
     # Why it failed or was discarded.
     outcome = models.TextField(blank=True)
 
+    # An earlier import of its files, whose runs give way to this reading of them.
+    corrects = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="corrections"
+    )
+    retracted_at = models.DateTimeField(null=True, blank=True)
+    retraction_reason = models.TextField(blank=True, default="")
+
+    objects = ImportQuerySet.as_manager()
+
     class Meta:
         indexes = [models.Index(name="import_by_state", fields=["state", "-id"])]
 
@@ -72,6 +87,15 @@ class Import(models.Model):
     def is_erased(self) -> bool:
         """Whether nothing is left to read, as after its submitter withdraws it."""
         return not self.remote and not self.files.exists()
+
+    @property
+    def lineage(self) -> list["Import"]:
+        """It, and the imports that it corrects, newest first."""
+        return [self, *(self.corrects.lineage if self.corrects else ())]
+
+    @property
+    def corrected_by(self) -> "Import | None":
+        return Import.objects.standing().filter(corrects=self).last()
 
     @property
     def read_options(self) -> ReadOptions:

@@ -5,8 +5,7 @@ from django.db import models
 
 from runs.manifests.canonical import hex_of, read_canonical
 from runs.manifests.kinds import SPECS
-from runs.manifests.manifest import envelope
-from runs.models.prepared import prepared
+from runs.manifests.manifest import ValidManifest, envelope
 
 DIGEST_LENGTH = 71
 
@@ -38,6 +37,10 @@ class Manifest(models.Model):
         return read_canonical(self.canonical)["spec"]
 
     @property
+    def valid(self) -> ValidManifest:
+        return ValidManifest(self.kind, self.digest, self.canonical, self.spec, self.metadata)
+
+    @property
     def document(self) -> dict[str, Any]:
         return envelope(self.kind, self.spec, self.metadata)
 
@@ -63,17 +66,10 @@ class Addressed(models.Model):
         return self.manifest.spec
 
 
-@prepared
-def _manifests(*digests: str) -> models.QuerySet[Manifest]:
-    return Manifest.objects.filter(digest__in=digests)
-
-
 def load_manifests(*rows: Addressed | None) -> None:
     """Fetch the manifests of rows of any kinds in one query."""
-    held = [row for row in rows if row is not None]
-    digests = {row.manifest_id for row in held}
-    manifests = {
-        manifest.digest: manifest for manifest in (_manifests(*digests) if digests else ())
-    }
-    for row in held:
+    stored = [row for row in rows if row is not None]
+    found = Manifest.objects.filter(digest__among={row.manifest_id for row in stored})
+    manifests = {manifest.digest: manifest for manifest in found}
+    for row in stored:
         row.manifest = manifests[row.manifest_id]

@@ -1,15 +1,20 @@
 from django.db import models
 from django.db.models.functions import Lower
-from django.urls import reverse
 
+from runs.addresses import address
+from runs.manifests.expressions import LONGEST
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed
+from runs.policy.work import Definition
 
 
 class Operation(Addressed, Named, Counted):
     slug = models.CharField(max_length=220, unique=True)
     family = models.CharField(max_length=200)
     dtypes = models.JSONField(default=list)
+    # A curator's account of one call's work, in place of what the signature says.
+    bytes_expression = models.CharField("bytes moved", max_length=LONGEST, blank=True)
+    flops_expression = models.CharField("arithmetic", max_length=LONGEST, blank=True)
 
     class Meta:
         indexes = [
@@ -19,7 +24,12 @@ class Operation(Addressed, Named, Counted):
         ]
 
     def get_absolute_url(self) -> str:
-        return reverse("operation", args=[self.slug])
+        return address("operation", self.slug)
+
+    @property
+    def definition(self) -> Definition:
+        name = self.manifest.metadata["name"]
+        return Definition(self.spec, name, self.bytes_expression, self.flops_expression)
 
 
 class OperationTag(models.Model):

@@ -35,7 +35,7 @@ class Runner(models.Model):
 
 
 class RerunRequest(models.Model):
-    """A run in the queue. It leaves when a rerun of it counts."""
+    """A run in the queue. It leaves when a rerun of it `counts`."""
 
     run = models.OneToOneField(Run, models.PROTECT, related_name="rerun_request")
     requested_at = models.DateTimeField(default=timezone.now)
@@ -48,6 +48,7 @@ class Rerun(models.Model):
     class Outcome(models.TextChoices):
         AGREES = reruns.AGREES, "agrees"
         DISAGREES = reruns.DISAGREES, "disagrees"
+        INCONCLUSIVE = reruns.INCONCLUSIVE, "inconclusive"
         FAILED = reruns.FAILED, "failed"
         UNMATCHED = reruns.UNMATCHED, "not matched"
 
@@ -60,10 +61,14 @@ class Rerun(models.Model):
     # One value a repetition, in the run's unit.
     samples = models.JSONField(default=list)
     failure = models.TextField(blank=True)
+    # Its command failed, and the tool reported no failed result. That may be the operator's slip.
+    lacks_result = models.BooleanField(default=False)
+    # Why a curator holds that such a failure is the run's.
+    failure_confirmation = models.TextField(blank=True)
     # What was found in place of the run's own implementation, workload, metric or hardware.
     mismatches = models.JSONField(default=dict)
     match_reason = models.TextField(blank=True)
-    outcome = models.CharField(max_length=10, choices=Outcome)
+    outcome = models.CharField(max_length=12, choices=Outcome)
     settlement = models.TextField(blank=True)
 
     class Meta:
@@ -85,8 +90,22 @@ class Rerun(models.Model):
         return self.outcome == reruns.AGREES and not self.runner.revoked_at
 
     @property
+    def is_unconfirmed_failure(self) -> bool:
+        return self.outcome == reruns.FAILED and self.lacks_result and not self.failure_confirmation
+
+    @property
+    def awaits_curator(self) -> bool:
+        return self.is_unconfirmed_failure and not self.settlement and not self.runner.revoked_at
+
+    @property
+    def counts(self) -> bool:
+        """Whether it answers a request for a rerun."""
+        undecided = self.outcome in (reruns.UNMATCHED, reruns.INCONCLUSIVE)
+        return not undecided and not self.is_unconfirmed_failure
+
+    @property
     def disputes(self) -> bool:
-        against = self.outcome in (reruns.DISAGREES, reruns.FAILED)
+        against = self.counts and self.outcome != reruns.AGREES
         return against and not self.settlement and not self.runner.revoked_at
 
     def outcome_for(self, listed: Reading | None, band: float) -> str:

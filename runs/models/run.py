@@ -1,21 +1,27 @@
+import hashlib
+from uuid import UUID
+
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 
 from runs.importers.sources import SOL_LEADERBOARD
 from runs.manifests.kinds.run import STATUSES
+from runs.models.correctable import Correctable, correction_constraints
 from runs.models.group import ComparisonGroup, Standing
 from runs.models.implementation import Implementation, Project
-from runs.models.manifest import DIGEST_LENGTH, Addressed
+from runs.models.manifest import DIGEST_LENGTH
 from runs.models.operation import Operation
 from runs.models.run_queryset import ELIGIBLE, NEWEST_FIRST, SET_ASIDE, RunQuerySet
 from runs.models.setup import Hardware
 from runs.models.source import Source
 from runs.policy.eligibility import REASONS, ineligible_reasons
 from runs.policy.evidence import Level
+from runs.policy.floors import Limit
 from runs.policy.groups import profile
 from runs.policy.names import readable_name
 from runs.policy.noise import Gap, Reading
+from runs.policy.ranking import rank_text
+from runs.policy.states import STATES, UNRANKING, RunState, states_of
 
 __all__ = ["ELIGIBLE", "NEWEST_FIRST", "SET_ASIDE", "Run", "RunAlias", "RunQuerySet"]
 
@@ -31,7 +37,7 @@ _LISTED_BY = (
 )
 
 
-class Run(Addressed):
+class Run(Correctable):
     name = models.TextField()
     status = models.CharField(max_length=30, choices=[(s, s.replace("_", " ")) for s in STATUSES])
     observed_at = models.DateTimeField()
@@ -64,6 +70,9 @@ class Run(Addressed):
     low = models.FloatField(null=True)
     high = models.FloatField(null=True)
     interval_is_stated = models.BooleanField(default=False)
+    # The highest rates that it states, ranked or not.
+    stated_gb_s = models.FloatField(null=True)
+    stated_tflops = models.FloatField(null=True)
 
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_index=False)
     source_native = models.BooleanField()
@@ -81,20 +90,9 @@ class Run(Addressed):
     held = models.BooleanField(default=False)
     disputed = models.BooleanField(default=False)
     exposed = models.BooleanField(default=False)
+    historical = models.BooleanField(default=False)
     # Most runs have no history or reruns, and their pages need not look for any.
     has_history = models.BooleanField(default=False)
-
-    retracted_at = models.DateTimeField(null=True)
-    retraction_reason = models.TextField(blank=True)
-    # Stays set after a curator reinstates the run, so that the next sync does not undo that.
-    retracted_by_source = models.BooleanField(default=False)
-    # Set when its whole import was retracted, so that reinstating the import undoes only that.
-    retracted_with_import = models.BooleanField(default=False)
-    superseded_by = models.ForeignKey(
-        "self", models.PROTECT, null=True, related_name="supersedes", db_index=False
-    )
-    withdrawn_at = models.DateTimeField(null=True)
-    withdrawal_reason = models.TextField(blank=True)
 
     objects = RunQuerySet.as_manager()
 
@@ -116,6 +114,16 @@ class Run(Addressed):
                     condition=Q((f"{state}_at__isnull", False)),
                 )
                 for state in ("retracted", "withdrawn")
+            ),
+            # So that ranking and counting never walk a project's history.
+            *(
+                models.Index(name=f"run_now_{c}", fields=[c], condition=Q(historical=False))
+                for c in ("group", "operation", "project", "hardware", "source")
+            ),
+            models.Index(
+                name="run_now_board",
+                fields=["hardware", "source", *NEWEST_FIRST],
+                condition=Q(historical=False),
             ),
             models.Index(name="run_set_aside", fields=["group"], condition=SET_ASIDE),
             models.Index(
@@ -143,24 +151,11 @@ class Run(Addressed):
                 name="passed_run_has_value",
                 condition=~Q(status="passed") | Q(value__isnull=False, value__gt=0),
             ),
-            models.CheckConstraint(
-                name="retraction_has_reason",
-                condition=Q(retracted_at=None) | ~Q(retraction_reason=""),
-            ),
-            models.CheckConstraint(
-                name="withdrawal_has_reason",
-                condition=Q(withdrawn_at=None) | ~Q(withdrawal_reason=""),
-            ),
-            models.CheckConstraint(
-                name="run_not_its_own_successor", condition=~Q(superseded_by=models.F("id"))
-            ),
+            *correction_constraints(),
         ]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.hex[:8]})"
-
-    def get_absolute_url(self) -> str:
-        return reverse("run", args=[self.hex])
 
     @property
     def rank(self) -> int | None:
@@ -171,14 +166,16 @@ class Run(Addressed):
 
     @property
     def ineligible_reasons(self) -> list[str]:
-        return ineligible_reasons(
-            status=self.status,
-            unit=self.unit,
-            retracted=self.retracted_at is not None,
-            superseded=self.superseded_by_id is not None,
-            withdrawn=self.withdrawn_at is not None,
-            held=self.held,
-        )
+        states = {state.name: bool(getattr(self, state.column)) for state in UNRANKING}
+        return ineligible_reasons(status=self.status, unit=self.unit, **states)
+
+    @property
+    def states(self) -> list[RunState]:
+        return states_of(self)
+
+    @property
+    def is_public(self) -> bool:
+        return not any(getattr(self, state.column) for state in STATES if state.hides)
 
     @property
     def why_unranked(self) -> list[str]:
@@ -186,10 +183,7 @@ class Run(Addressed):
 
     @property
     def rank_text(self) -> str:
-        if self.rank is None:
-            return "unranked"
-        size = self.group.size
-        return "the only result in its group" if size == 1 else f"rank {self.rank} of {size:,}"
+        return rank_text(self.rank, self.group.size)
 
     @property
     def evidence_word(self) -> str:
@@ -202,6 +196,12 @@ class Run(Addressed):
     @property
     def reading(self) -> Reading | None:
         return None if self.value is None else Reading(self.value, self.low, self.high)
+
+    @property
+    def limit(self) -> Limit | None:
+        """How it stands against its group's floor."""
+        floor = self.group.floor if self.status == "passed" else None
+        return floor.limit(self.value, self.unit) if floor else None
 
     def gap_to(self, other: "Run") -> Gap | None:
         """None unless both are ranked in one group: no ratio is ever given otherwise."""
@@ -221,13 +221,6 @@ class Run(Addressed):
         if not self.implementation.has_source:
             return "Its source code is not public, so a runner has nothing to build."
         return ""
-
-    def leads_to(self, other: "Run") -> bool:
-        """Whether `other` is this run, or supersedes it directly or through others."""
-        run: Run | None = self
-        while run and run.id != other.id:
-            run = run.superseded_by
-        return run is not None
 
     @property
     def implementation_name(self) -> str:
@@ -264,3 +257,8 @@ class RunAlias(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)
+
+    @staticmethod
+    def made_up(key: str) -> UUID:
+        """For an export's row that has no id. The same on every site and in every export."""
+        return UUID(bytes=hashlib.sha256(key.encode()).digest()[:16], version=5)

@@ -1,6 +1,8 @@
 """The ways in which runs are chosen and fetched."""
 
-import re
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, Self
 from uuid import UUID
 
@@ -8,6 +10,8 @@ from django.db import models
 from django.db.models import Q
 
 from runs.models.manifest import digest_span
+from runs.policy.permalinks import parse_ref
+from runs.policy.states import FLAGGED, HISTORICAL, STATES, UNRANKING, Correction, RunState
 from runs.policy.units import UNITS
 
 if TYPE_CHECKING:
@@ -23,29 +27,52 @@ _CONTEXT = (
     "hardware",
     "source",
 )
-# The query form of `ineligible_reasons`; a test holds the two together.
-ELIGIBLE = Q(
-    status="passed",
-    retracted_at=None,
-    superseded_by=None,
-    withdrawn_at=None,
-    held=False,
-    unit__in=list(UNITS),
-)
 
-# Spelled out, and without the rule on units, so that a partial index can serve it.
-SET_ASIDE = (
-    ~Q(status="passed")
-    | Q(retracted_at__isnull=False)
-    | Q(superseded_by__isnull=False)
-    | Q(held=True)
-)
+
+def in_state(state: RunState, through: str = "") -> Q:
+    """The runs in this state. `through` is the path to them, such as `run__`."""
+    column = through + state.column.removesuffix("_id")
+    if isinstance(state, Correction):
+        return Q((f"{column}__isnull", False))
+    return Q((f"{column}__gt", 0)) if state is FLAGGED else Q((column, True))
+
+
+def _outside(states: Iterable[RunState], through: str = "") -> Q:
+    return Q(*((through + s.column, None if isinstance(s, Correction) else False) for s in states))
+
+
+def is_public(through: str = "") -> Q:
+    return _outside((state for state in STATES if state.hides), through)
+
+
+def still_stands(through: str = "") -> Q:
+    """Neither corrected nor held, and so part of its series."""
+    return _outside((state for state in UNRANKING if state is not HISTORICAL), through)
+
+
+# The query form of `ineligible_reasons`; a test holds the two together.
+ELIGIBLE = Q(status="passed", unit__in=list(UNITS)) & _outside(UNRANKING)
+# Without the rule on units, so that a partial index can serve it. A series' earlier results are
+# on its own page, and would flood their group's.
+_LISTED_APART = [state for state in UNRANKING if not state.hides and state is not HISTORICAL]
+SET_ASIDE = reduce(or_, map(in_state, _LISTED_APART), ~Q(status="passed"))
 
 
 class RunQuerySet(models.QuerySet["Run"]):
+    def public(self) -> Self:
+        return self.filter(is_public())
+
     def listed(self) -> Self:
-        """All that the public may see."""
-        return self.filter(withdrawn_at=None)
+        """The released name of `public`."""
+        return self.public()
+
+    def hidden(self) -> Self:
+        """Those of which the public sees only a tombstone."""
+        return self.filter(reduce(or_, (in_state(state) for state in STATES if state.hides)))
+
+    def current(self) -> Self:
+        """Without projects' histories. Indexes serve this however long those are."""
+        return self.filter(historical=False)
 
     def eligible(self) -> Self:
         return self.filter(ELIGIBLE)
@@ -62,10 +89,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.select_related(*_CONTEXT, "group__protocol", "group__environment")
 
     def matching(self, ref: str) -> Self:
-        """Runs that a digest, 8 or more of its digits, or a catalog UUID could mean."""
-        ref = ref.strip().lower()
-        if match := re.fullmatch(r"(?:sha256:)?([0-9a-f]{8,64})", ref):
-            return self.filter(manifest__digest__range=digest_span(match[1]))
-        if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", ref):
-            return self.filter(aliases=UUID(ref))
-        return self.none()
+        """Runs that an address, a digest, 8 or more of its digits, or a UUID could mean."""
+        if (parsed := parse_ref(ref)) is None:
+            return self.none()
+        if isinstance(parsed, UUID):
+            return self.filter(aliases=parsed)
+        return self.filter(manifest__digest__range=digest_span(parsed))

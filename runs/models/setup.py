@@ -1,11 +1,12 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.urls import reverse
 
+from runs.addresses import address
 from runs.models.editorial import Counted
 from runs.models.manifest import Addressed
-from runs.policy.gpus import Device, known_device
+from runs.policy.gpus import GENERATIONS, Device, known_device, peaks_of
 from runs.policy.noise import DEFAULT_NOISE_BAND
+from runs.policy.peaks import Peaks
 
 
 class Protocol(Addressed):
@@ -45,11 +46,21 @@ class Hardware(Counted):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("gpu", args=[self.slug])
+        return address("gpu", self.slug)
 
     @property
     def device(self) -> Device | None:
         return known_device(self.name)
+
+    @property
+    def peaks(self) -> Peaks | None:
+        return peaks_of(self.name)
+
+    @property
+    def generation(self) -> str:
+        """Such as `Hopper, sm_90`. Empty where the architecture is not stated."""
+        parts = (GENERATIONS.get(self.architecture), self.architecture)
+        return ", ".join(part for part in parts if part and part not in ("unknown", "cpu"))
 
     @property
     def is_cpu(self) -> bool:

@@ -1,6 +1,7 @@
 from django.db import models
-from django.urls import reverse
 
+from runs.addresses import address
+from runs.importers.sources import TOOL
 from runs.models.editorial import Counted, Named
 
 
@@ -13,5 +14,9 @@ class Source(Named, Counted):
     attribution = models.TextField(blank=True, help_text="Shown on every page of its runs.")
     last_synced_at = models.DateTimeField(null=True, editable=False)
 
+    @property
+    def is_tool(self) -> bool:
+        return self.kind == TOOL
+
     def get_absolute_url(self) -> str:
-        return reverse("source", args=[self.slug])
+        return address("source", self.slug)

@@ -6,6 +6,7 @@ from runs.models.group import ComparisonGroup
 from runs.models.implementation import Project
 from runs.models.operation import Operation
 from runs.models.setup import Hardware
+from runs.models.source import Source
 
 
 class Coverage(models.Model):
@@ -38,9 +39,43 @@ class Win(models.Model):
     group = models.OneToOneField(ComparisonGroup, models.CASCADE, primary_key=True)
     project = models.ForeignKey(Project, models.CASCADE, related_name="wins", db_index=False)
     size = models.IntegerField()
+    # The gap to the best run of another project, and whether it is real.
+    ratio = models.FloatField(default=1)
+    clear = models.BooleanField(default=False)
+    rival = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+", db_index=False)
 
     class Meta:
-        indexes = [models.Index(name="win_by_project", fields=["project", "-size", "group"])]
+        indexes = [
+            models.Index(name="win_by_project", fields=["project", "-clear", "-size", "group"])
+        ]
 
     def __str__(self) -> str:
         return f"win in group {self.group_id}"
+
+
+class WinCount(models.Model):
+    """A project's runs and wins on a device and in a source. Null stands for all of them."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="win_counts")
+    hardware = models.ForeignKey(
+        Hardware, models.CASCADE, null=True, related_name="+", db_index=False
+    )
+    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="+", db_index=False)
+    run_count = models.IntegerField()
+    clear = models.IntegerField()
+    close = models.IntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                name="most_wins_first",
+                fields=["hardware", "source", "-clear", "-close", "-run_count", "project"],
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"wins of project {self.project_id}"
+
+    @property
+    def wins(self) -> int:
+        return self.clear + self.close

@@ -10,8 +10,12 @@ def device_of(spec: dict[str, Any]) -> Device:
     """The table's device, or the one that the manifest states."""
     hardware = spec["hardware"]
     stated = Device(hardware["vendor"], hardware["product"], hardware["architecture"])
-    return known_device(stated.product) or replace(
-        stated, product=stated.product.strip() or "Unnamed"
+    # Catalogs write H100 and PCIe apart. A runner's label is a fleet, and no variant.
+    variant = known_device(f"{stated.product} {hardware.get('formFactor', '')}")
+    return (
+        variant
+        or known_device(stated.product)
+        or replace(stated, product=stated.product.strip() or "Unnamed")
     )
 
 

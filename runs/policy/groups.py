@@ -24,6 +24,10 @@ class GroupIdentity(NamedTuple):
         )
 
     @property
+    def unit(self) -> str:
+        return "" if self.metric == NO_METRIC else self.metric.rpartition(":")[2]
+
+    @property
     def provisional_key(self) -> str:
         return digest_of_bytes(" ".join(("provisional", *self)).encode())
 

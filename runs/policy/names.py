@@ -16,6 +16,11 @@ _SPELLINGS = {
     )
     for word in words.split()
 }
+# Its last part rules out most products of matrices, such as `x@w.T` and `q@k.transpose(1, 2)`.
+_ADDRESS = (
+    r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}(?:[A-Za-z][a-z]{1,23}|[A-Z]{2,24})(?![\w(])"
+)
+_ADDRESS_AFTER_NAME = re.compile(rf"(?<=\S) ?[<(]{_ADDRESS}[>)]")
 
 
 def slugify(text: str, longest: int = 180) -> str:
@@ -25,9 +30,18 @@ def slugify(text: str, longest: int = 180) -> str:
     return slug or hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
+def without_addresses(name: str) -> str:
+    """For slugs and owners' names. A lone e-mail address gets a stand-in, so owners stay apart."""
+
+    def stand_in(address: re.Match[str]) -> str:
+        return f"Author {hashlib.sha256(address[0].lower().encode()).hexdigest()[:8]}"
+
+    return re.sub(_ADDRESS, stand_in, _ADDRESS_AFTER_NAME.sub("", name)) if "@" in name else name
+
+
 def readable_name(name: str) -> str:
-    """`039_kv_shared_attention_with_rope` reads `KV shared attention with RoPE`."""
-    if " " in name:
+    """`039_kv_shared_attention_with_rope` reads `KV shared attention with RoPE`. A path is kept."""
+    if " " in name or "/" in name:
         return name
     words = [word for word in re.sub(r"^\d{1,3}_(?=.)", "", name).split("_") if word] or [name]
     spelled = [_SPELLINGS.get(word, word) for word in words]

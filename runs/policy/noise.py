@@ -7,6 +7,8 @@ from runs.policy.units import UNITS, format_ratio
 
 DEFAULT_NOISE_BAND = 0.01
 AGREEMENT_BAND = 0.05
+# How far apart two values may be and still agree, if their intervals overlap.
+OVERLAP_BAND = 0.15
 # So that a gap of exactly 1% or 5% is not decided by binary rounding.
 _SLACK = 1e-12
 
@@ -44,9 +46,8 @@ def too_close(a: Measured, b: Measured, band: float) -> bool:
 
 
 def agrees(listed: Measured, measured: Measured, band: float) -> bool:
-    allowed = max(AGREEMENT_BAND, band) + _SLACK
-    near = abs(measured.value - listed.value) <= allowed * listed.value
-    return near or intervals_overlap(listed, measured)
+    least = OVERLAP_BAND if intervals_overlap(listed, measured) else AGREEMENT_BAND
+    return abs(measured.value - listed.value) <= (max(least, band) + _SLACK) * listed.value
 
 
 def comparatives(unit: str) -> tuple[str, str]:

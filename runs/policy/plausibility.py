@@ -1,28 +1,22 @@
 """Whether a number is possible. Bounds can be wrong, so a value is never clamped or dropped."""
 
-import math
 from dataclasses import dataclass
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from runs.policy.environments import device_of
+from runs.policy.floors import MEMORY, SOURCE_BASIS, TimeFloor, floor_of, format_flops
+from runs.policy.gpus import peaks_of
 from runs.policy.noise import comparatives, ratio
 from runs.policy.ranking import Contender
+from runs.policy.tensors import INDEX_DTYPES, bytes_of
 from runs.policy.units import format_ratio, format_value
+from runs.policy.work import Definition, work_of
 
 FASTEST_LAUNCH_NS = 100
 OUTLIER = "far_ahead"
 
 _CPU_ARCHITECTURES = {"cpu", "x86_64", "amd64", "aarch64", "arm64"}
-_INDEX_DTYPES = {"int32", "int64"}
-_BITS = {
-    **dict.fromkeys(("fp64", "float64", "uint64", "complex64"), 64),
-    **dict.fromkeys(("fp32", "float32", "tf32", "uint32"), 32),
-    **dict.fromkeys(("fp16", "float16", "bf16", "bfloat16", "int16", "uint16"), 16),
-    **dict.fromkeys(("int8", "uint8", "bool", "mxfp8", "float4_e2m1fn_x2"), 8),
-    **dict.fromkeys(("int4", "uint4", "nvfp4", "mxfp4"), 4),
-}
-_BITS_BY_PREFIX = {"fp8": 8, "float8": 8, "fp6": 6, "fp4": 4, "float4": 4}
 
 
 class Finding(NamedTuple):
@@ -36,28 +30,22 @@ class Floor(NamedTuple):
     basis: str
 
 
-def _tensor_bytes(tensor: dict[str, Any]) -> int:
-    """A dtype of unknown width counts as nothing, which can only lower the floor."""
-    dtype, shape = tensor["dtype"], tensor["shape"]
-    bits = _BITS.get(dtype) or _BITS_BY_PREFIX.get(dtype.partition("_")[0], 0)
-    # A dimension of stride 0 is broadcast, and takes no memory.
-    broadcast = {axis for axis, stride in enumerate(tensor.get("strides", [])) if stride == 0}
-    elements = math.prod(size for axis, size in enumerate(shape) if axis not in broadcast)
-    return min(elements * bits // 8, 2**100)
-
-
 def declared_bytes(workload_spec: dict[str, Any]) -> int:
     """0 for a workload with index tensors, which reads only part of its data."""
     tensors = workload_spec.get("tensors", {}).values()
-    if any(tensor["dtype"] in _INDEX_DTYPES for tensor in tensors):
+    if any(tensor["dtype"] in INDEX_DTYPES for tensor in tensors):
         return 0
-    return sum(map(_tensor_bytes, tensors))
+    return sum(map(bytes_of, tensors))
 
 
 def source_bound(bounds: list[dict[str, Any]]) -> float | None:
     """The geometric mean over the cases, if the source bounds every one."""
     stated = [case.get("boundNs") or 0 for case in bounds]
     return geometric_mean(stated) if stated and min(stated) > 0 else None
+
+
+def _stated(rate: str, times: float) -> str:
+    return f"It states {rate}, which is {times:,.1f} times the device's"
 
 
 def _time(nanoseconds: float) -> str:
@@ -73,6 +61,9 @@ class Physics:
     data_bytes: int = 0
     bandwidth: int | None = None  # GB/s, which is also bytes a nanosecond
     cache_bytes: int | None = None
+    # The device's highest peak, and the group's own floor.
+    most_tflops: float | None = None
+    time_floor: TimeFloor | None = None
 
     @classmethod
     def of(
@@ -80,24 +71,35 @@ class Physics:
         workload: dict[str, Any] | None,
         bounds: list[dict[str, Any]] | None,
         environment: dict[str, Any] | None,
+        operation: Definition | None = None,
     ) -> "Physics":
         """From specs; a part that is not held only skips the checks that need it."""
-        bound, data = source_bound(bounds or []), declared_bytes(workload or {})
+        bound, work = source_bound(bounds or []), work_of(operation, workload)
         if environment is None:
-            return cls(bound=bound)
+            return cls(bound=bound, time_floor=floor_of(None, None, 1, bound))
         device, count = device_of(environment), environment["hardware"].get("count") or 1
-        bandwidth = device.bandwidth and device.bandwidth * count
-        cache = device.cache and device.cache * 10**6 * count
-        return cls(device.architecture not in _CPU_ARCHITECTURES, bound, data, bandwidth, cache)
+        peaks = peaks_of(device.product)
+        figures = (peaks.bandwidth, peaks.cache_bytes, peaks.highest_tflops) if peaks else (0, 0, 0)
+        bandwidth, cache, most = ((figure or 0) * count for figure in figures)
+        return cls(
+            device.architecture not in _CPU_ARCHITECTURES,
+            bound,
+            work.bytes if work else declared_bytes(workload or {}),
+            int(bandwidth) or None,
+            int(cache) or None,
+            most or None,
+            floor_of(work, peaks, count, bound),
+        )
 
     @property
     def floor(self) -> Floor | None:
-        """The highest that is known."""
-        floors = [Floor(self.bound, "the source's own bound")] if self.bound else []
+        """The highest that is known, tight or not."""
+        floors = [Floor(self.bound, SOURCE_BASIS)] if self.bound else []
+        if self.time_floor:
+            floors.append(Floor(self.time_floor.nanoseconds, self.time_floor.basis))
         if self.data_bytes and self.bandwidth:
-            data = format_value(self.data_bytes, "bytes")
-            basis = f"{data} of tensors at the peak of {self.bandwidth:,} GB/s"
-            floors.append(Floor(self.data_bytes / self.bandwidth, basis))
+            moving = TimeFloor(0, MEMORY, bytes=self.data_bytes, bandwidth=self.bandwidth)
+            floors.append(Floor(self.data_bytes / self.bandwidth, moving.basis))
         return max(floors, default=None)
 
     def _below_bound(self, time: float) -> Finding | None:
@@ -119,8 +121,35 @@ class Physics:
         if self.cache_bytes:
             exceeds_cache = self.data_bytes > self.cache_bytes
             fit = "does not fit" if exceeds_cache else "fits"
-            message += f" The data {fit} in its {format_value(self.cache_bytes, 'bytes')} cache."
+            message += f" The data {fit} in its {self.cache_bytes / 2**20:,g} MiB cache."
         return Finding("above_bandwidth", message, exceeds_cache and rate > 2 * self.bandwidth)
+
+    def _above_compute(self, time: float) -> Finding | None:
+        floor = self.time_floor
+        if not floor or not floor.peak_tflops:
+            return None
+        rate = min(floor.flops / time / 1000, 1e300)
+        peak = floor.peak_tflops * (2 if floor.may_double else 1)
+        if rate <= peak:
+            return None
+        message = (
+            f"Doing {format_flops(floor.flops)} in {_time(time)} takes "
+            f"{format_value(rate, 'tflops')}, which is {rate / peak:,.1f} times "
+            f"the device's dense {floor.arithmetic} peak of {peak:,g} TFLOP/s."
+        )
+        return Finding("above_compute", message, rate > 2 * peak)
+
+    def rate_findings(self, gb_s: float | None, tflops: float | None) -> list[Finding]:
+        """For the rates that a passed run states. A cache may explain any bandwidth."""
+        found = []
+        if gb_s and self.bandwidth and gb_s > self.bandwidth:
+            message = _stated(format_value(gb_s, "gb_s"), gb_s / self.bandwidth)
+            found.append(Finding("stated_bandwidth", f"{message} peak of {self.bandwidth:,} GB/s."))
+        if tflops and (peak := self.most_tflops) and tflops > peak:
+            message = _stated(format_value(tflops, "tflops"), tflops / peak)
+            message += f" highest dense peak of {peak:,g} TFLOP/s."
+            found.append(Finding("stated_flops", message, tflops > 2 * peak))
+        return found
 
     def findings(self, time: float | None, suspicious: str = "") -> list[Finding]:
         """`time` is a passed run's nanoseconds; None if it failed or measured something else."""
@@ -134,7 +163,8 @@ class Physics:
         if self.on_gpu and time < FASTEST_LAUNCH_NS:
             message = f"{_time(time)} is under the {FASTEST_LAUNCH_NS} ns that any GPU work takes."
             found.append(Finding("too_fast", message, holds=True))
-        return found + [f for f in (self._below_bound(time), self._above_bandwidth(time)) if f]
+        checks = (self._below_bound, self._above_bandwidth, self._above_compute)
+        return found + [finding for check in checks if (finding := check(time))]
 
 
 def far_ahead(ranked: list[tuple[int, Contender]], unit: str) -> Finding | None:

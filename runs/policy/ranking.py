@@ -56,3 +56,12 @@ def rank(contenders: Sequence[Contender], lower_is_better: bool) -> list[tuple[i
         for run in tie:
             ranked.append((place, run))
     return ranked
+
+
+def rank_text(rank: int | None, size: int, *, brief: bool = False) -> str:
+    """`rank 2 of 7` in a sentence. The brief form, `2 of 7`, is for a cell under "Rank"."""
+    if rank is None:
+        return "unranked"
+    if size == 1:
+        return "only result" if brief else "the only result in its group"
+    return f"{'' if brief else 'rank '}{rank:,} of {size:,}"

@@ -7,6 +7,9 @@ from operator import attrgetter
 from runs.policy.noise import too_close
 from runs.policy.ranking import Contender
 
+# How many of its leaders a group keeps for its chart.
+HISTORY_POINTS = 100
+
 
 def lead_changes(contenders: Sequence[Contender], lower_is_better: bool) -> list[Contender]:
     """Each run that was the best when it was observed, oldest first."""

@@ -33,6 +33,8 @@ UNITS = {
     **_rates(flops="FLOP/s", gflops="GFLOP/s", tflops="TFLOP/s", tops="TOP/s"),
 }
 
+_IN_GB_S = {"bytes_s": 1e-9, "mb_s": 1e-3, "gb_s": 1, "gib_s": 2**30 / 1e9, "tb_s": 1e3}
+_IN_TFLOPS = {"flops": 1e-12, "gflops": 1e-3, "tflops": 1}
 _TIME_STEPS = (("ns", 1), ("µs", 10**3), ("ms", 10**6), ("s", 10**9))
 _BYTE_STEPS = (("B", 1), ("kB", 10**3), ("MB", 10**6), ("GB", 10**9), ("TB", 10**12))
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -46,6 +48,14 @@ def to_nanoseconds(value: float | None, unit: str) -> float | None:
     """None when there is no value or the unit is not a time."""
     scale = UNITS[unit].nanoseconds if unit in UNITS else None
     return value * scale if scale and value is not None else None
+
+
+def to_gb_s(value: float | None, unit: str) -> float | None:
+    return value * _IN_GB_S[unit] if value and unit in _IN_GB_S else None
+
+
+def to_tflops(value: float | None, unit: str) -> float | None:
+    return value * _IN_TFLOPS[unit] if value and unit in _IN_TFLOPS else None
 
 
 def _digits(value: Decimal) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 # Tells recorded inputs of equal size apart. It is not a size, so pages leave it out.
 INPUTS_ID = "inputs_id"
 UNKNOWN = "unknown"
+# The comparators that mean that nothing checked the output: ours, and that of newer catalogs.
+UNCHECKED_COMPARATORS = ("none", "not_asserted")
 
 
 def sizes(axes: Mapping[str, int]) -> dict[str, int]:

@@ -1,11 +1,10 @@
 """An artifact, the runs that name it, and whether it went with them."""
 
-from django.db.models import QuerySet
-
 from runs.models import Run
+from runs.models.run import RunQuerySet
 
 
-def _naming(digest: str) -> tuple[QuerySet[Run], QuerySet[Run]]:
+def _naming(digest: str) -> tuple[RunQuerySet, RunQuerySet]:
     """As a log, and as source. Two queries, as an OR across both joins could use no index."""
     return (
         Run.objects.filter(artifact_refs__digest=digest).order_by(),
@@ -18,7 +17,7 @@ def runs_naming(digest: str, most: int) -> list[Run]:
     ids = [
         run_id
         for runs in _naming(digest)
-        for run_id in runs.filter(withdrawn_at=None).values_list("id", flat=True)[:most]
+        for run_id in runs.public().values_list("id", flat=True)[:most]
     ]
     return list(Run.objects.filter(id__in=ids[:most]).with_context().newest_first())
 
@@ -26,6 +25,6 @@ def runs_naming(digest: str, most: int) -> list[Run]:
 def withdrawn_with(digest: str) -> Run | None:
     """A withdrawn run that names the artifact, if no other kind of run does."""
     naming = _naming(digest)
-    if any(runs.filter(withdrawn_at=None).exists() for runs in naming):
+    if any(runs.public().exists() for runs in naming):
         return None
     return next((run for runs in naming for run in runs[:1]), None)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from runs.models import Run
+from runs.models import Run, ServingRun
 from runs.policy.units import format_value
+from runs.queries.serving.details import mlperf_entry
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff-\uffff]+")
 _TEX_NAMES = {
@@ -29,12 +30,17 @@ _TEX = str.maketrans(
 )
 
 
-def _line(text: str) -> str:
+def plain_line(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text).strip()
 
 
-def _tex(text: str) -> str:
+def tex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_TEX))
+
+
+def bibtex_entry(key: str, fields: dict[str, Any]) -> str:
+    lines = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
+    return f"@misc{{{key},\n{lines}\n}}"
 
 
 def _csl_text(text: str) -> str:
@@ -46,26 +52,24 @@ def _date_parts(day: date) -> dict[str, Any]:
     return {"date-parts": [[day.year, day.month, day.day]]}
 
 
-def result_text(run: Run) -> str:
+def result_text(run: Run | ServingRun) -> str:
+    if isinstance(run, ServingRun):
+        return run.result_text
     if run.status == "passed" and run.value is not None:
         return f"{format_value(run.value, run.unit)} {run.group.metric_label}"
     return run.get_status_display()
 
 
-def corrections_text(run: Run) -> str:
+def corrections_text(run: Run | ServingRun) -> str:
     """What a reader must know before relying on the run; empty for most."""
-    notices = (
-        run.superseded_by and f"Superseded by {run.superseded_by.digest}.",
-        run.held and "Held for a curator's review.",
-        run.disputed and "Disputed by a controlled rerun.",
-        run.retracted_at and f"Retracted on {run.retracted_at:%Y-%m-%d}: {run.retraction_reason}",
-    )
-    return _line(" ".join(notice for notice in notices if notice))
+    # A curator's own words come last, since they may end in anything.
+    states = sorted(run.states, key=lambda state: bool(getattr(state, "reason_column", "")))
+    return plain_line(" ".join(state.notice.format(run=run) for state in states))
 
 
 @dataclass(frozen=True)
 class Citation:
-    run: Run
+    run: Run | ServingRun
     permalink: str
     accessed: date
 
@@ -76,13 +80,16 @@ class Citation:
     @property
     def author(self) -> str:
         run = self.run
-        stated = run.implementation and _line(run.implementation.author)
-        return stated or _line((run.project or run.source).name)
+        if isinstance(run, ServingRun):
+            entry = mlperf_entry(run)
+            return plain_line(entry["submitter"] if entry else run.source.name)
+        stated = run.implementation and plain_line(run.implementation.author)
+        return stated or plain_line((run.project or run.source).name)
 
     @property
     def note(self) -> str:
         run = self.run
-        return _line(
+        return plain_line(
             f"{result_text(run)} on {run.hardware_name}, {run.rank_text} as of {self.accessed}. "
             f"Source: {run.source.name}. Digest {run.digest}. {corrections_text(run)}"
         )
@@ -90,7 +97,7 @@ class Citation:
     @property
     def text(self) -> str:
         run = self.run
-        return _line(
+        return plain_line(
             f"{run.title}. {result_text(run)}, {run.rank_text}. Source: {run.source.name}. "
             f"KernelIndex, {run.digest}. {self.permalink} (accessed {self.accessed}). "
             f"{corrections_text(run)}"
@@ -100,16 +107,15 @@ class Citation:
     def bibtex(self) -> str:
         # The inner braces keep a name whole and a title's capitals.
         fields = {
-            "author": f"{{{_tex(self.author)}}}",
-            "title": f"{{{_tex(_line(self.run.title))}}}",
+            "author": f"{{{tex(self.author)}}}",
+            "title": f"{{{tex(plain_line(self.run.title))}}}",
             "year": self.run.observed_at.year,
             "howpublished": "KernelIndex",
             "url": self.permalink,
             "urldate": self.accessed,
-            "note": _tex(self.note),
+            "note": tex(self.note),
         }
-        lines = ",\n".join(f"  {name} = {{{value}}}" for name, value in fields.items())
-        return f"@misc{{{self.key},\n{lines}\n}}"
+        return bibtex_entry(self.key, fields)
 
     @property
     def csl(self) -> list[dict[str, Any]]:
@@ -117,11 +123,11 @@ class Citation:
         item = {
             "id": self.key,
             "type": "dataset",
-            "title": _csl_text(_line(self.run.title)),
+            "title": _csl_text(plain_line(self.run.title)),
             "author": [{"literal": _csl_text(self.author)}],
             "publisher": "KernelIndex",
             "number": self.run.digest,
-            "source": _csl_text(_line(self.run.source.name)),
+            "source": _csl_text(plain_line(self.run.source.name)),
             "issued": _date_parts(self.run.observed_at.date()),
             "accessed": _date_parts(self.accessed),
             "URL": self.permalink,
@@ -130,5 +136,5 @@ class Citation:
         return [item]
 
 
-def citation_text(run: Run, permalink: str, accessed: date) -> str:
+def citation_text(run: Run | ServingRun, permalink: str, accessed: date) -> str:
     return Citation(run, permalink, accessed).text

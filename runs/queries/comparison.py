@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from runs.manifests.canonical import hex_of
-from runs.models import Run, load_manifests
+from runs.models import Run
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
 from runs.queries.fields import FieldPath, flatten
+from runs.queries.labels import run_labels
 from runs.queries.lookup import find_each
+from runs.queries.rows import attach_manifests
 
 FEWEST, MOST = 2, 8
 
@@ -32,8 +34,7 @@ class Aligned(NamedTuple):
 def find_runs(refs: list[str]) -> list[Run]:
     """In the order given, each once, with the manifests that a comparison reads."""
     runs = list({run.id: run for run in find_each(list(dict.fromkeys(refs)))}.values())
-    groups = [run.group for run in runs]
-    load_manifests(*(part for g in groups for part in (g.workload, g.protocol, g.environment)))
+    attach_manifests(*(run.group.workload for run in runs))
     return runs
 
 
@@ -82,12 +83,25 @@ class Comparison:
             return "Not comparable: these runs are in different groups, so none is the winner."
         if self.gap is None:
             return "Not comparable: fewer than two of these runs are ranked."
-        best, second = (run.implementation_name for run in self.ranked[:2])
-        if self.gap.too_close:
+        best, second = (self.labels[run] for run in self.ranked[:2])
+        if self.is_repeat:
+            name = self.ranked[0].implementation_name
+            which = "These" if len(self.runs) == FEWEST else "The best two"
+            claim = f"{which} are repeat runs of {name}, not rivals: {self.gap.size} apart."
+        elif self.gap.too_close:
             claim = f"Too close to call: {best} and {second} are {self.gap.size} apart."
         else:
             claim = f"{best} is {self.gap.size} {comparatives(self.runs[0].unit)[0]} than {second}."
         return f"{claim} {self.gap.explanation}"
+
+    @cached_property
+    def labels(self) -> dict[Run, str]:
+        return dict(zip(self.runs, run_labels(self.runs), strict=True))
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether the best two are one implementation, measured twice."""
+        return bool(self.gap) and len({run.implementation_digest for run in self.ranked[:2]}) == 1
 
     def aligned(self, part: str) -> list[Aligned]:
         """The fields of the runs' workloads, protocols or environments."""

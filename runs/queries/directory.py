@@ -8,25 +8,17 @@ from django.db.models import Count, Prefetch, QuerySet
 
 from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Source
-from runs.models.summaries import Coverage, Win
+from runs.models.summaries import Coverage
+from runs.policy.model_names import model_name
 from runs.queries.lookup import NotFound
 
-MOST_WINS_FIRST = ("-win_count", "-run_count", "id")
-LARGEST_WINS_FIRST = ("-size", "group_id")
 BEST_COVERED_FIRST = ("-ranked_count", "id")
 MOST_COUNTED_OPERATIONS = 2000
 MODEL_TAG = "model:"
 
 
 def listed_projects() -> QuerySet[Project]:
-    """Page it by MOST_WINS_FIRST."""
     return Project.objects.filter(run_count__gt=0)
-
-
-def wins_of(project: Project) -> QuerySet[Win]:
-    """Page it by LARGEST_WINS_FIRST."""
-    parts = ("operation", "workload", "hardware", "leader__implementation")
-    return Win.objects.filter(project=project).select_related(*(f"group__{p}" for p in parts))
 
 
 def listed_hardware() -> QuerySet[Hardware]:
@@ -62,6 +54,10 @@ class Model(NamedTuple):
     slug: str
     operation_count: int
 
+    @property
+    def name(self) -> str:
+        return model_name(self.slug)
+
 
 def listed_models(after: str = "", most: int = 500) -> list[Model]:
     """In the order of their names, from the one that follows `after`."""
@@ -70,13 +66,18 @@ def listed_models(after: str = "", most: int = 500) -> list[Model]:
     return [Model(tag.removeprefix(MODEL_TAG), count) for tag, count in counted]
 
 
-def model_operations(slug: str) -> QuerySet[Operation]:
-    """Each has `best`: its Coverage on each device. Page it by MOST_RUNS_FIRST. Raises NotFound."""
+def tagged_operations(slug: str) -> QuerySet[Operation]:
+    """Raises NotFound."""
     operations = Operation.objects.filter(tags__tag=MODEL_TAG + slug)
     if not operations.exists():
         raise NotFound(f"No operation is tagged with the model {shown(slug)}.")
+    return operations
+
+
+def model_operations(slug: str) -> QuerySet[Operation]:
+    """Each has `best`: its Coverage on each device. Page it by MOST_RUNS_FIRST. Raises NotFound."""
     best = _coverage().select_related("hardware").order_by("-ranked_count", "hardware_id")
-    return operations.prefetch_related(Prefetch("coverage", best, to_attr="best"))
+    return tagged_operations(slug).prefetch_related(Prefetch("coverage", best, to_attr="best"))
 
 
 def model_coverage(slug: str) -> QuerySet[Coverage]:

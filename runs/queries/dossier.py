@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
-from runs.models import Artifact, Run, load_manifests
-from runs.models.prepared import prepared
+from runs.models import Artifact, Run
+from runs.policy import kernelbench
 from runs.policy.evidence import artifact_refs
+from runs.policy.workloads import UNCHECKED_COMPARATORS
+from runs.queries.rows import attach_manifests, by_key
 
 _LATENCY_ORDER = ("mean", "median", "minimum", "p05", "p95", "maximum", "mad")
 
@@ -21,32 +21,25 @@ class Attachment(NamedTuple):
     artifact: Artifact | None
 
 
-@prepared
-def _artifacts(*digests: str) -> QuerySet[Artifact]:
-    return Artifact.objects.defer("content").filter(digest__in=digests)
-
-
 class Dossier:
-    """Takes a run fetched `with_setup()`."""
+    """Takes a run as `find_run` gives it."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.group = run, run.group
         self.implementation, self.operation = run.implementation, run.operation
         self.workload, self.protocol = self.group.workload, self.group.protocol
         self.environment = self.group.environment
-        load_manifests(
-            run, self.implementation, self.operation, self.workload, self.protocol, self.environment
-        )
+        attach_manifests(run, self.implementation, self.operation, self.workload)
         self.spec = run.spec
 
     @property
     def manifests(self) -> dict[str, Any]:
-        """A dossier that `ingest` accepts; parts that are not held are left out."""
+        """A dossier that `ingest` accepts; parts that are not stored are left out."""
         parts = {"run": self.run, "protocol": self.protocol, "environment": self.environment}
         return {name: part.manifest.document for name, part in parts.items() if part}
 
     @property
-    def not_held(self) -> list[str]:
+    def missing(self) -> list[str]:
         parts = ("implementation", "workload", "operation", "protocol", "environment")
         return [name for name in parts if getattr(self, name) is None]
 
@@ -59,17 +52,28 @@ class Dossier:
         """What the workload requires of a correct output."""
         return self.workload.spec["correctness"] if self.workload else {}
 
-    @property
+    @cached_property
     def comparator(self) -> str:
         by_protocol = self.protocol.spec.get("correctness", {}) if self.protocol else {}
         stated = self.spec.get("correctness") or self.policy or by_protocol
         return stated.get("comparator", "")
 
     @property
+    def is_checked(self) -> bool:
+        return self.comparator not in UNCHECKED_COMPARATORS
+
+    @property
+    def unknowns(self) -> str:
+        """What its source leaves open, though it decides whether runs compare."""
+        if not (self.operation and self.protocol):
+            return ""
+        return kernelbench.unknowns(self.operation.spec, self.protocol.spec)
+
+    @cached_property
     def correctness_statement(self) -> str:
         if self.run.status != "passed":
             return f"It did not pass: the source reports “{self.run.get_status_display()}”."
-        if self.comparator == "none":
+        if not self.is_checked:
             return (
                 "Correctness was not checked. The tool timed the code without testing its output."
             )
@@ -83,10 +87,10 @@ class Dossier:
             return "It passed within stated tolerances. The errors measured were not published."
         if errors:
             return "It passed, with the errors below. The source published no tolerances."
-        unheld = "" if self.workload else " with this run"
+        where = "" if self.workload else " with this run"
         return (
             f"The source says only that it passed. It published no tolerances or measured errors"
-            f"{unheld}, so how strict that check was is unknown."
+            f"{where}, so how strict that check was is unknown."
         )
 
     @property
@@ -117,23 +121,14 @@ class Dossier:
             named.insert(
                 0, Attachment("Source code", source["contentDigest"], "", name, size, None)
             )
-        found = _artifacts(*(each.digest for each in named)) if named else []
-        held = {artifact.digest: artifact for artifact in found}
+        stored = by_key(Artifact, [each.digest for each in named], defer=("content",))
         return [
             each._replace(
                 artifact=artifact,
                 uri=artifact.uri or each.uri,
                 size_bytes=each.size_bytes or artifact.size_bytes,
             )
-            if (artifact := held.get(each.digest))
+            if (artifact := stored.get(each.digest))
             else each
             for each in named
         ]
-
-    @property
-    def license(self) -> str:
-        """The implementation's own, else the one that its source file is published under."""
-        if self.implementation and self.implementation.license:
-            return self.implementation.license
-        code = [each.artifact for each in self.attachments if each.role == "Source code"]
-        return code[0].license if code and code[0] else ""

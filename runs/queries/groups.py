@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
-from runs.actions.bulk import id_list
 from runs.models import ComparisonGroup, Run, Standing
 from runs.models.group import BEST_FIRST, placed_between
-from runs.models.prepared import prepared
+from runs.models.implementation import has_public_code
 from runs.models.run import SET_ASIDE, RunQuerySet
 from runs.policy.groups import NO_METRIC
 from runs.queries.lookup import NotFound, find_group
+from runs.queries.placed import at_positions
+from runs.queries.rows import select
 
 ORDERS = {
     "rank": tuple(f"standing__{column}" for column in BEST_FIRST),
@@ -24,13 +25,12 @@ ORDERS = {
 # How far down the source's own board places are worked out.
 MOST_SOURCE_PLACES = 1000
 MOST_OTHER_GROUPS = 12
-MOST_PLACED = 12
-_HAS_LISTED_RUN = Exists(Run.objects.listed().filter(group=OuterRef("id")))
+_HAS_PUBLIC_RUN = Exists(Run.objects.public().filter(group=OuterRef("id")))
 
 
 def listed_groups() -> QuerySet[ComparisonGroup]:
     """A group all of whose runs were withdrawn goes with them."""
-    return ComparisonGroup.objects.filter(_HAS_LISTED_RUN)
+    return ComparisonGroup.objects.filter(_HAS_PUBLIC_RUN)
 
 
 def find_listed_group(key: str) -> ComparisonGroup:
@@ -44,7 +44,7 @@ def home_group(group: ComparisonGroup) -> ComparisonGroup:
     """Runs that measured nothing are shown with the group that shares their setup, if any."""
     if group.has_metric:
         return group
-    measured = group.same_setup().filter(_HAS_LISTED_RUN).exclude(metric=NO_METRIC)
+    measured = group.same_setup().filter(_HAS_PUBLIC_RUN).exclude(metric=NO_METRIC)
     return measured.order_by("-size", "id").first() or group
 
 
@@ -55,8 +55,10 @@ def ranked_runs(
     text: str = "",
     evidence: int = 0,
     code: bool = False,
+    best_of_projects: bool = False,
 ) -> RunQuerySet:
-    runs = Run.objects.with_context().filter(standing__group=group)
+    """With no links fetched, as a page and the API need different ones."""
+    runs = Run.objects.filter(standing__group=group)
     if "rank" not in order:
         runs = runs.filter(group=group)
     if order == "source":
@@ -65,28 +67,31 @@ def ranked_runs(
         names = ("implementation__name", "project__name", "name", "external_id")
         runs = runs.filter(Q(*((f"{name}__icontains", text) for name in names), _connector=Q.OR))
     if code:
-        runs = runs.filter(implementation__has_source=True)
-    return runs.filter(evidence__gte=evidence) if evidence else runs
+        runs = runs.filter(**has_public_code("implementation__"))
+    if evidence:
+        runs = runs.filter(evidence__gte=evidence)
+    if best_of_projects:
+        firsts = runs.values("project").annotate(first=Min("standing__position")).values("first")
+        runs = runs.filter(standing__position__in=firsts)
+    return runs
 
 
 def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
     """Its own, and the failed runs of the same setup that measured nothing."""
     shared = group.same_setup().filter(metric__in=[group.metric, NO_METRIC]).values("id")
-    runs = Run.objects.listed().with_context().filter(group__in=shared)
+    runs = Run.objects.public().filter(group__in=shared)
     return runs.filter(SET_ASIDE) if group.size else runs
-
-
-@prepared
-def _other_groups(workload_digest: str, group_id: int) -> QuerySet[ComparisonGroup]:
-    others = ComparisonGroup.objects.filter(workload_digest=workload_digest, size__gt=0)
-    others = others.select_related("protocol", "environment", "hardware", "leader")
-    others = others.defer("outline", "history")
-    return others.exclude(id=group_id).order_by("-size", "id")[:MOST_OTHER_GROUPS]
 
 
 def other_groups(group: ComparisonGroup) -> list[ComparisonGroup]:
     """The same workload under another protocol, environment or metric."""
-    return _other_groups(group.workload_digest, group.id)
+    return select(
+        ComparisonGroup,
+        "workload_digest = %s AND size > 0 AND main.id <> %s"
+        f" ORDER BY size DESC, main.id LIMIT {MOST_OTHER_GROUPS}",
+        *(group.workload_digest, group.id),
+        links=("protocol", "environment", "hardware", "leader"),
+    )
 
 
 def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
@@ -98,6 +103,10 @@ def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
         "metric": group.has_metric and group.metric != other.metric,
     }
     return [name for name, applies in differs.items() if applies]
+
+
+def elsewhere(group: ComparisonGroup) -> list[tuple[ComparisonGroup, list[str]]]:
+    return [(other, what_differs(group, other)) for other in other_groups(group)]
 
 
 @dataclass(frozen=True)
@@ -128,27 +137,16 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
     return SourceOrder(places, leader, rank != 1)
 
 
-@prepared
-def runs_placed(group_id: int, first: int, last: int) -> RunQuerySet:
-    """Those at a few positions of the ranking, in its order."""
-    runs = Run.objects.filter(placed_between(first, last, "standing__"), standing__group=group_id)
-    runs = runs.select_related("implementation", "standing").order_by(*ORDERS["rank"])
-    # Without a limit PostgreSQL expects thousands of rows from a large group, and scans every run.
-    return runs[:MOST_PLACED]
+def runs_placed(group: ComparisonGroup, first: int, last: int) -> list[Run]:
+    """Those at a few positions of the ranking, in its order, with their implementations."""
+    runs = select(Run, *at_positions(group.id, first, last), links=("standing", "implementation"))
+    for run in runs:
+        run.group = group
+    return runs
 
 
 def near_top(group_ids: Iterable[int], depth: int) -> QuerySet[Standing]:
-    """The first few standings of each group, of runs whose implementation is held."""
-    # Shown the ids, PostgreSQL expects most of a large group to qualify, and scans every run.
-    groups = id_list(list(group_ids))
+    """The first few standings of each group, of runs whose implementation is stored."""
     return Standing.objects.filter(
-        placed_between(1, depth), group__in=groups, run__implementation__isnull=False
+        placed_between(1, depth), group__among=group_ids, run__implementation__isnull=False
     )
-
-
-def rival_of(run: Run) -> Run | None:
-    """Whom a ranked run is measured against: the leader, or for the leader the next in line."""
-    if run.rank is None or run.group.size < 2:
-        return None
-    position = 2 if run.group.leader_id == run.id else 1
-    return next(iter(runs_placed(run.group_id, position, position)), None)

@@ -1,45 +1,18 @@
-"""Two implementations over every case that either ran. Each ratio stays inside one group."""
+"""Two implementations over every case that either ran. A ratio stays inside one group, or sets
+a KernelBench evaluation against its baseline.
+"""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import geometric_mean
 
 from runs.models import ComparisonGroup, Implementation, Run
-from runs.policy.noise import Gap, comparatives, format_gap
-from runs.policy.units import lower_is_better
+from runs.policy.noise import comparatives, format_gap
+from runs.policy.scores import conditions_agree
+from runs.queries.cases import MOST_RUNS, Case, Stated, in_order, kernelbench_facts
 from runs.queries.lookup import NotFound, find_by_slug
-
-MOST_RUNS = 2000
-
-
-@dataclass(frozen=True)
-class Case:
-    """`runs` has each side's best ranked run, else its newest unranked one, else None."""
-
-    group: ComparisonGroup
-    runs: tuple[Run | None, Run | None]
-
-    @cached_property
-    def gap(self) -> Gap | None:
-        a, b = self.runs
-        return a.gap_to(b) if a and b else None
-
-    @property
-    def advantage(self) -> float:
-        """How many times better the first is; below 1 if it is worse."""
-        assert self.gap
-        a, b = (run.value or 0 for run in self.runs if run)
-        return self.gap.ratio if (a < b) == lower_is_better(self.group.unit) else 1 / self.gap.ratio
-
-    @property
-    def verdict(self) -> str:
-        if self.gap is None:
-            return ""
-        if self.gap.too_close:
-            return "too close to call"
-        side = "A" if self.advantage > 1 else "B"
-        return f"{side} is {self.gap.size} {comparatives(self.group.unit)[0]}"
 
 
 @dataclass(frozen=True)
@@ -48,10 +21,13 @@ class Series:
 
     cases: list[Case]
     names: tuple[str, str]
+    # For KernelBench, its level and conditions.
+    scope: str = ""
 
     @property
     def group(self) -> ComparisonGroup:
-        return (self.shared or self.cases)[0].group
+        groups = (case.group for case in self.shared or self.cases if case.group)
+        return max(groups, key=lambda group: group.has_metric)
 
     @cached_property
     def shared(self) -> list[Case]:
@@ -59,7 +35,7 @@ class Series:
 
     @property
     def advantage(self) -> float | None:
-        return geometric_mean(case.advantage for case in self.shared) if self.shared else None
+        return geometric_mean(case.speedup or 1 for case in self.shared) if self.shared else None
 
     @property
     def summary(self) -> str:
@@ -90,10 +66,14 @@ class HeadToHead:
     series: list[Series]
     partial: bool
 
+    def chosen(self, number: str) -> Series:
+        """Counted from 1. Anything else gives the first, which has the most shared cases."""
+        return {str(n): each for n, each in enumerate(self.series, 1)}.get(number, self.series[0])
+
 
 def _side(ref: str) -> tuple[Implementation, list[Run]]:
     """A digest names one revision, and a slug all of them."""
-    runs = Run.objects.listed().with_setup().newest_first()
+    runs = Run.objects.public().with_setup().newest_first()
     if one := Implementation.objects.filter(
         manifest=f"sha256:{ref.removeprefix('sha256:')}"
     ).first():
@@ -106,31 +86,58 @@ def _side(ref: str) -> tuple[Implementation, list[Run]]:
     return one, found
 
 
+def _chosen(runs: list[Run], home: dict[int, ComparisonGroup]) -> dict[object, Run]:
+    best: dict[object, Run] = {}
+    for run in sorted(runs, key=lambda run: (run.rank is None, run.rank or 0)):
+        group = home[run.id]
+        # A run that measured nothing stands in for every metric of its setup.
+        best.setdefault(group.id if group.has_metric else group.identity[:3], run)
+    return best
+
+
+def _homes(sides: Sequence[list[Run]], facts: dict[int, Stated]) -> dict[int, ComparisonGroup]:
+    """Each run's own group; for a KernelBench baseline, that of the evaluation that it serves."""
+    home = {run.id: run.group for runs in sides for run in runs}
+    for own, other in (sides, sides[::-1]):
+        evaluated = defaultdict(list)
+        for run in other:
+            if (stated := facts.get(run.id)) and stated.is_evaluation:
+                evaluated[stated.problem[:2], run.group.environment_digest].append(run)
+        for run in own:
+            if (stated := facts.get(run.id)) and not stated.is_evaluation:
+                served = [
+                    each
+                    for each in evaluated[stated.problem[:2], run.group.environment_digest]
+                    if conditions_agree(stated.conditions, facts[each.id].conditions)
+                ]
+                if served:
+                    home[run.id] = max(served, key=lambda each: each.group.has_metric).group
+    return home
+
+
 def head_to_head(first: str, second: str) -> HeadToHead:
     (a, runs_a), (b, runs_b) = _side(first), _side(second)
-    measured: dict[int, ComparisonGroup] = {}
-    chosen: tuple[dict[object, Run], ...] = ({}, {})
-    for best, runs in zip(chosen, (runs_a, runs_b), strict=True):
-        for run in sorted(runs[:MOST_RUNS], key=lambda run: (run.rank is None, run.rank or 0)):
-            # A run that measured nothing stands in for every metric of its setup.
-            best.setdefault(run.group_id if run.group.has_metric else run.group.identity[:3], run)
-            measured.setdefault(run.group_id, run.group)
+    sides = (runs_a[:MOST_RUNS], runs_b[:MOST_RUNS])
+    facts = kernelbench_facts([*sides[0], *sides[1]])
+    home = _homes(sides, facts)
+    chosen = [_chosen(runs, home) for runs in sides]
+    measured = {group.id: group for group in home.values()}
+    scopes = {
+        run.group_id: facts[run.id].scope for runs in sides for run in runs if run.id in facts
+    }
     with_metric = {group.identity[:3] for group in measured.values() if group.has_metric}
     metric_of = {g.identity[1:3]: g.metric for g in measured.values() if g.has_metric}
     by_series = defaultdict(list)
-    for group in sorted(measured.values(), key=_by_size):
+    for group in measured.values():
         setup = group.identity[:3]
         if group.has_metric or setup not in with_metric:
             one, other = (best.get(group.id) or best.get(setup) for best in chosen)
             metric = group.metric if group.has_metric else metric_of.get(setup[1:], group.metric)
             is_suite = bool(group.workload and group.workload.is_suite)
-            by_series[setup[1:], metric, is_suite].append(Case(group, (one, other)))
+            key = (setup[1:], metric, is_suite, scopes.get(group.id, ""))
+            paired = bool(one and other and home[one.id] == home[other.id])
+            by_series[key].append(Case((one, other), group, paired))
     names = (f"{a.name} (A)", f"{b.name} (B)") if a.name == b.name else (a.name, b.name)
-    series = sorted(
-        (Series(cases, names) for cases in by_series.values()), key=lambda s: -len(s.shared)
-    )
+    series = [Series(in_order(cases), names, key[-1]) for key, cases in by_series.items()]
+    series.sort(key=lambda each: (-len(each.shared), each.scope, each.group.id))
     return HeadToHead((a, b), series, max(len(runs_a), len(runs_b)) > MOST_RUNS)
-
-
-def _by_size(group: ComparisonGroup) -> tuple[list[tuple[str, int]], int]:
-    return sorted(group.workload.axes.items()) if group.workload else [], group.id

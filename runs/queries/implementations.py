@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
-
 from runs.manifests.validation import shown
 from runs.models import Artifact, Implementation, Run
 from runs.models.run import RunQuerySet
@@ -14,15 +12,9 @@ from runs.queries.lookup import NotFound, by_slug
 MOST_REVISIONS = 50
 
 
-def listed_implementations() -> QuerySet[Implementation]:
-    """A revision all of whose runs were withdrawn goes with them."""
-    runs = Run.objects.filter(implementation=OuterRef("id"))
-    return Implementation.objects.filter(Exists(runs.listed()) | ~Exists(runs))
-
-
 def find_revisions(slug: str) -> list[Implementation]:
     """The newest ones under this slug or a former one, newest first. Raises NotFound."""
-    rows = listed_implementations().select_related("project", "operation").order_by("-id")
+    rows = Implementation.objects.public().select_related("project", "operation").order_by("-id")
     revisions = list(rows.filter(slug=slug)[:MOST_REVISIONS])
     if not revisions and (renamed := by_slug(Implementation, slug)):
         revisions = list(rows.filter(slug=renamed.slug)[:MOST_REVISIONS])
@@ -33,14 +25,14 @@ def find_revisions(slug: str) -> list[Implementation]:
 
 def find_revision(revisions: list[Implementation], ref: str) -> Implementation:
     """By the digits of its digest. It may be older than any of `revisions`."""
-    rows = listed_implementations().filter(slug=revisions[0].slug, manifest=f"sha256:{ref}")
+    rows = Implementation.objects.public().filter(slug=revisions[0].slug, manifest=f"sha256:{ref}")
     if revision := next((each for each in revisions if each.hex == ref), None) or rows.first():
         return revision
     raise NotFound(f"{revisions[0]} has no revision {shown(ref)}.")
 
 
 def results_of(revisions: list[Implementation]) -> RunQuerySet:
-    return Run.objects.listed().with_context().filter(implementation__in=revisions)
+    return Run.objects.public().with_context().filter(implementation__in=revisions)
 
 
 def source_files(revisions: list[Implementation]) -> dict[str, Artifact]:
@@ -50,7 +42,7 @@ def source_files(revisions: list[Implementation]) -> dict[str, Artifact]:
 
 
 def is_readable(file: Artifact | None) -> bool:
-    return bool(file and file.has_content and file.released)
+    return bool(file and file.is_public)
 
 
 class Recipe(NamedTuple):
@@ -88,5 +80,5 @@ def rivals(runs: list[Run], most: int = 6) -> list[Rival]:
             met.setdefault(slug, set()).add(group)
             ids[slug] = implementation
     slugs = sorted(met, key=lambda slug: -len(met[slug]))[:most]
-    held = Implementation.objects.in_bulk([ids[slug] for slug in slugs])
-    return [Rival(held[ids[slug]], len(met[slug])) for slug in slugs]
+    stored = Implementation.objects.in_bulk([ids[slug] for slug in slugs])
+    return [Rival(stored[ids[slug]], len(met[slug])) for slug in slugs]

@@ -5,11 +5,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from runs.actions.ranks import HISTORY_POINTS
 from runs.models import ComparisonGroup, Operation, Project, Record, Run, Source
 from runs.policy.noise import Gap
+from runs.policy.records import HISTORY_POINTS
 from runs.queries.groups import find_listed_group
 from runs.queries.lookup import find_by_slug
+from runs.queries.rows import by_key
 from runs.queries.run_list import find_hardware
 
 NEWEST_RECORDS = ("-at", "-run_id")
@@ -58,13 +59,14 @@ class Step:
 
 def history(group: ComparisonGroup) -> list[Step]:
     """Oldest first. A very long history keeps its first step and its newest ones."""
-    runs = Run.objects.select_related("implementation", "record").in_bulk(group.history)
+    runs = by_key(Run, group.history, links=("implementation",))
+    announced = by_key(Record, group.history)
     steps: list[Step] = []
     for run in (runs[run_id] for run_id in group.history if run_id in runs):
         run.group = group
         follows = steps and not (len(steps) == 1 and history_is_cut(group))
         gap = run.gap_to(steps[-1].run) if follows else None
-        steps.append(Step(run, gap, hasattr(run, "record")))
+        steps.append(Step(run, gap, run.id in announced))
     return steps
 
 

@@ -35,7 +35,7 @@ def filtered_runs(
     since: datetime | None = None,
 ) -> RunQuerySet:
     """Things are named by slug, and hardware by any spelling. An unknown one matches no run."""
-    runs = Run.objects.listed().with_context()
+    runs = Run.objects.public().with_context()
     named: dict[str, Any] = {"hardware": hardware_named(hardware)} if hardware else {}
     for model, slug in ((Operation, operation), (Source, source), (Project, project)):
         if slug:

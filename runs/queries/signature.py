@@ -52,7 +52,8 @@ def arguments(operation: Operation | None, workload: Workload | None = None) -> 
 
 
 class Case(NamedTuple):
-    sizes: list[int | None]
+    # Its number, then its size on each axis that varies.
+    sizes: list[str]
     bound: float | None
     baseline: float | None
 
@@ -79,7 +80,11 @@ def case_table(workload: Workload, operation: Operation | None) -> CaseTable:
     }
     bounds = workload.bounds if len(workload.bounds) == len(every) else [{}] * len(every)
     cases = [
-        Case([axes.get(name) for name in columns], stated.get("boundNs"), stated.get("baselineNs"))
-        for axes, stated in zip(every[:MOST_CASES], bounds, strict=False)
+        Case(
+            [str(number), *(str(axes.get(name, "–")) for name in columns)],
+            stated.get("boundNs"),
+            stated.get("baselineNs"),
+        )
+        for number, (axes, stated) in enumerate(zip(every[:MOST_CASES], bounds, strict=False), 1)
     ]
     return CaseTable(fixed, columns, cases, len(every) - len(cases), any(bounds))

@@ -30,7 +30,7 @@ class SourceDiff:
 
 
 def source_diff(old: Implementation, new: Implementation) -> SourceDiff:
-    """Raises NotFound unless both files are held and released."""
+    """Raises NotFound unless both files are stored and released."""
     readable = Artifact.objects.filter(has_content=True, released=True)
     files = readable.in_bulk([old.source_digest, new.source_digest])
     if old.source_digest not in files or new.source_digest not in files:

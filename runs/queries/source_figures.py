@@ -38,7 +38,7 @@ def source_figures(metrics: dict[str, float]) -> list[Figure]:
     for name, value in rest.items():
         if name in _DURATIONS:
             unit, label = _DURATIONS[name]
-            figures.append(Figure(format_value(value, unit), label, f"Stated as {name}."))
+            figures.append(Figure(format_value(value, unit), label))
         else:
             figures.append(Figure(f"{value:,}" if isinstance(value, int) else f"{value:.6g}", name))
     return figures

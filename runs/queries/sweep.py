@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
+from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.models import ComparisonGroup, Implementation
-from runs.models.prepared import prepared
 from runs.policy.workloads import sizes
 from runs.queries.groups import near_top
+from runs.queries.labels import implementation_labels
+from runs.queries.rows import by_key
 
 MOST_SERIES = 5
 MOST_POINTS = 150
@@ -36,13 +36,14 @@ class Point(NamedTuple):
     value: float
     low: float | None
     high: float | None
-    run_hex: str
+    url: str
     group_id: int
 
 
 @dataclass(frozen=True)
 class Series:
     implementation: Implementation
+    label: str
     points: list[Point]
 
 
@@ -135,7 +136,7 @@ def _series(cases: list[Case], axis: str) -> list[Series]:
     merit: Counter[int] = Counter()
     for position, group, implementation, value, low, high, digest in sorted(rows):
         if group not in points[implementation]:
-            point = Point(size_of[group], value, low, high, hex_of(digest), group)
+            point = Point(size_of[group], value, low, high, address("run", hex_of(digest)), group)
             points[implementation][group] = point
             merit[implementation] += DEPTH**2 // position
     chosen: list[int] = []
@@ -144,13 +145,12 @@ def _series(cases: list[Case], axis: str) -> list[Series]:
         room -= len(points[implementation])
         if room >= 0 or not chosen:
             chosen.append(implementation)
-    held = {row.id: row for row in _implementations(*chosen)} if chosen else {}
-    return [Series(held[each], sorted(points[each].values(), key=_along)) for each in chosen]
-
-
-@prepared
-def _implementations(*ids: int) -> QuerySet[Implementation]:
-    return Implementation.objects.filter(id__in=ids)
+    stored = by_key(Implementation, chosen)
+    labels = implementation_labels([stored[each] for each in chosen])
+    return [
+        Series(stored[each], label, sorted(points[each].values(), key=_along))
+        for each, label in zip(chosen, labels, strict=True)
+    ]
 
 
 def _along(point: Point) -> tuple[int, int]:

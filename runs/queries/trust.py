@@ -6,8 +6,7 @@ from typing import NamedTuple
 from runs.models import Advisory, AuditEvent, Flag, Rerun, Run
 from runs.policy.evidence import Level
 from runs.policy.noise import Gap, comparatives
-from runs.policy.plausibility import Floor, Physics
-from runs.policy.units import format_value, lower_is_better, to_nanoseconds
+from runs.policy.units import format_value, lower_is_better
 from runs.queries.dossier import Dossier
 
 MOST_LISTED = 50
@@ -26,16 +25,22 @@ def rerun_summary(rerun: Rerun, run: Run) -> str:
         differing = " and ".join(sorted(rerun.mismatches))
         hope = " unless a curator confirms the match" if rerun.can_be_confirmed else ""
         return f"Its {differing} did not match this run's, so it does not count{hope}."
+    if rerun.is_unconfirmed_failure:
+        waits = " unless a curator confirms the failure" if rerun.awaits_curator else ""
+        return f"The rerun gave no result. {rerun.failure} That disputes nothing{waits}."
     if measured is None or listed is None:
         return f"The rerun failed. {rerun.failure}"
     size = Gap.between(measured, listed, run.group.noise_band).size
     better, worse = comparatives(run.unit)
     direction = better if (measured.value < listed.value) == lower_is_better(run.unit) else worse
     difference = "the same as" if measured.value == listed.value else f"{size} {direction} than"
-    return (
-        f"The rerun {rerun.outcome}: {format_value(measured.value, run.unit)} is {difference} "
-        f"the listed {format_value(listed.value, run.unit)}."
+    figures = (
+        f"{format_value(measured.value, run.unit)} is {difference} "
+        f"the listed {format_value(listed.value, run.unit)}"
     )
+    if rerun.outcome == Rerun.Outcome.INCONCLUSIVE:
+        return f"The rerun is inconclusive: {figures}, but the spread is too wide to tell."
+    return f"The rerun {rerun.outcome}: {figures}."
 
 
 def newest_reruns(run: Run) -> list[Rerun]:
@@ -75,29 +80,20 @@ class Trust:
             list(self.run.supersedes.order_by("id")[:MOST_LISTED]) if self.run.has_history else []
         )
 
+    @property
+    def in_brief(self) -> str:
+        reached = [rung for rung in self.ladder if rung.reached][-1]
+        unconfirmed = "" if self.run.evidence >= Level.VERIFIED else " No rerun here confirms it."
+        return f"{reached.note}{unconfirmed}"
+
     @cached_property
-    def floor(self) -> Floor | None:
-        workload, environment = self.dossier.workload, self.dossier.environment
-        if workload is None or self.run.status != "passed":
-            return None
-        floor = Physics.of(
-            workload.spec, workload.bounds, environment.spec if environment else None
-        ).floor
-        return floor if to_nanoseconds(self.run.value, self.run.unit) else None
-
-    @property
-    def times_floor(self) -> float | None:
-        time = to_nanoseconds(self.run.value, self.run.unit)
-        return min(time / self.floor.nanoseconds, 1e300) if self.floor and time else None
-
-    @property
     def ladder(self) -> list[Rung]:
         run = self.run
         needs = {
-            "public source code": run.implementation and run.implementation.has_source,
+            "identified source code": run.implementation and run.implementation.has_source,
             "raw samples or logs": run.has_raw_evidence,
         }
-        missing = " and ".join(need for need, held in needs.items() if not held)
+        missing = " and ".join(need for need, met in needs.items() if not met)
         verified, replicated = run.evidence >= Level.VERIFIED, run.evidence >= Level.REPLICATED
         rerun = "an agreeing rerun by a runner that this site’s curators approved"
         second = "agreeing reruns by two runners with different operators and hosts"

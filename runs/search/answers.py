@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
-from runs.models import ComparisonGroup, Implementation, Run
-from runs.models.prepared import padded, prepared, prepared_values
-from runs.policy.licenses import is_permissive
+from runs.db.plans import fetch_planned
+from runs.models import ComparisonGroup, Run
+from runs.queries.rows import RUN_SETUP, UNLISTED, by_key, one_of
 from runs.search.cases import Case, Difference, best_run, cases_of
 from runs.search.entries import Entry
-from runs.search.filters import HAS_SOURCE, LICENSES
+from runs.search.filters import LICENSES, PUBLIC_CODE
 from runs.search.index import Index
 from runs.search.question import Question
 from runs.search.ranking import GPU, SIZES, VARIANTS, WEAK, Match
+from runs.search.words import split_words, terms_of
 
 MOST_OPERATIONS = 6
 MOST_NEAREST = 5
@@ -118,6 +117,7 @@ def _place(
                 differences += (Difference("gpu", asked, hardware.name if hardware else None),)
             # The operations are close already, so sizes now weigh more than names.
             nearness = match.base / 4 + SIZES * fit.worth - OTHER_KIND * len(shared)
+            nearness -= VARIANTS["backward"] * ("backward" in match.extra_terms)
             nearness += GPU * question.gpu.closeness([case.hardware_id])
             yield Placed(match, case, nearness, differences)
 
@@ -126,11 +126,21 @@ def _most_contested(case: Case) -> tuple[int, list[tuple[str, int]], int]:
     return -case.size, sorted(case.shapes[0].items()), case.group_id
 
 
+def _is_another_kind(match: Match, plain: bool) -> bool:
+    """A backward pass or a longer fusion is not what its one word names. `plain`: something is."""
+    extra = set(match.extra_terms) - WEAK
+    # What stands in brackets, as in `RMSNorm (dtype=bf16)`, only qualifies the name.
+    subject = {term for term, _, _ in terms_of(split_words(match.entry.name.partition("(")[0]))}
+    return (
+        "backward" in extra or len(extra & subject) > 1 or (plain and bool(VARIANTS.keys() & extra))
+    )
+
+
 def _operation_differences(
     index: Index, question: Question, match: Match, plain: bool
 ) -> Iterator[Difference]:
     entry = match.entry
-    other_kind = plain and bool(question.terms) and bool(VARIANTS.keys() & match.extra_terms)
+    other_kind = bool(question.terms) and _is_another_kind(match, plain)
     postings = index.lexicon.postings
     unmet = any(entry not in postings.get(term, ()) for term in question.subject.keys() - WEAK)
     if entry not in question.named and (other_kind or unmet or match.coverage < 0.75):
@@ -161,35 +171,39 @@ def _take_turns(placed: list[Placed], most: int, kind: Callable[[Placed], object
     return [placed[position] for position in sorted(p for _, p in sorted(turns)[:most])]
 
 
-@prepared
-def _runs(*ids: int) -> QuerySet[Run]:
-    return Run.objects.with_context().select_related("group__environment").filter(id__in=ids)
-
-
-@prepared_values
-def _leaders(*group_ids: int) -> QuerySet[ComparisonGroup, Any]:
-    return ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", "leader")
-
-
 def _best_of(group_ids: list[int], *filters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
     """Each group's id, and that of its first ranked run to meet each set of filters, or None."""
-    if filters == ({},):
-        return _leaders(*padded(group_ids))
-    columns = (best_run(each) if each else "leader" for each in filters)
-    return list(ComparisonGroup.objects.filter(id__in=group_ids).values_list("id", *columns))
+    columns = map(best_run, filters)
+    return list(ComparisonGroup.objects.filter(id__among=group_ids).values_list("id", *columns))
+
+
+def _leaders(group_ids: list[int], licenses: list[str]) -> list[tuple[Any, ...]]:
+    """As `_best_of` for a question with no filter on runs, which most are, in plain SQL."""
+    best_open = f"""(
+        SELECT run_id FROM runs_standing standing JOIN runs_run run ON run.id = run_id
+        JOIN runs_implementation implementation ON implementation.id = run.implementation_id
+        WHERE standing.group_id = main.id AND code_url > '' AND {one_of("code_license", licenses)}
+        ORDER BY block, position LIMIT 1
+    )"""
+    columns = f"id, leader_id, {best_open if licenses else 'NULL'}"
+    statement = f"SELECT {columns} FROM runs_comparisongroup main WHERE {one_of('id', group_ids)}"
+    return fetch_planned(statement, *licenses, *group_ids)
 
 
 def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[GroupAnswer]:
     if not placed:
         return []
-    filters = [question.run_filters]
-    if permissive := _permissive_licenses(index, placed):
-        licenses = set(permissive).intersection(filters[0].get(LICENSES, permissive))
-        filters.append(filters[0] | {HAS_SOURCE: True, LICENSES: licenses})
-    rows = _best_of([each.case.group_id for each in placed], *filters)
+    group_ids = [each.case.group_id for each in placed]
+    permissive = _permissive_licenses(index, placed)
+    if asked := question.run_filters:
+        licenses = set(permissive).intersection(asked.get(LICENSES, permissive))
+        also_open = [asked | PUBLIC_CODE | {LICENSES: licenses}] if permissive else []
+        rows = _best_of(group_ids, asked, *also_open)
+    else:
+        rows = _leaders(group_ids, permissive)
     best: dict[int, Any] = {row[0]: (*row[1:], None)[:2] for row in rows}
     ids = {run for pair in best.values() for run in pair if run}
-    runs = {run.id: run for run in _runs(*padded(ids))} if ids else {}
+    runs = by_key(Run, ids, links=RUN_SETUP, defer=UNLISTED)
     return [
         GroupAnswer(each.match.entry, each.differences, runs[pair[0]], runs.get(pair[1]))
         for each in placed
@@ -197,19 +211,8 @@ def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[G
     ]
 
 
-@prepared_values
-def _licensed(*ids_and_licenses: int | str) -> QuerySet[Implementation, Any]:
-    """Whether any of these operations has an implementation under one of these licences."""
-    ids = [each for each in ids_and_licenses if isinstance(each, int)]
-    licenses = [each for each in ids_and_licenses if isinstance(each, str)]
-    rows = Implementation.objects.filter(operation__in=ids, license__in=licenses)
-    return rows.values_list("operation")[:1]
-
-
 def _permissive_licenses(index: Index, placed: list[Placed]) -> list[str]:
     """None if these operations have no such code, which spares a walk through each group."""
-    permissive = list(filter(is_permissive, index.licenses))
     ids = {each.match.entry.id for each in placed}
-    if permissive and (None in ids or _licensed(*padded(ids), *permissive)):
-        return permissive
-    return []
+    has_any = None in ids or ids & index.permissive_operations
+    return index.permissive_licenses if has_any else []

@@ -60,8 +60,8 @@ def _groups(entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
 
 def _read(groups: QuerySet[ComparisonGroup], most: int) -> Iterable[tuple[int | None, Case]]:
     # Unlike a join, this leaves the manifests of single cases unread.
-    held = Manifest.objects.filter(digest=OuterRef("workload_digest")).values("canonical")
-    suite = models.Case(When(workload__is_suite=True, then=Subquery(held)))
+    stored = Manifest.objects.filter(digest=OuterRef("workload_digest")).values("canonical")
+    suite = models.Case(When(workload__is_suite=True, then=Subquery(stored)))
     columns = ("operation", "id", "hardware", "size", "workload__axes", suite)
     for operation, group, hardware, size, axes, text in groups.values_list(*columns)[:most]:
         shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]] if text else [axes]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sys import intern
 from typing import Any
 
+from runs.addresses import address
 from runs.search.axes import NOT_SIZES, axes_named
 from runs.search.dtypes import answers_to, dtype_named, working_dtypes
 from runs.search.words import broader, key_of, split_words, stem, terms_of
@@ -19,7 +20,7 @@ MODEL_TAG = "model:"
 
 @dataclass(eq=False, slots=True)
 class Entry:
-    """An operation, or a benchmark that runs name while its operation is not held (`id` None)."""
+    """An operation, or a benchmark that runs name while its operation is not stored (`id` None)."""
 
     id: int | None
     slug: str
@@ -35,15 +36,15 @@ class Entry:
     name_terms: tuple[str, ...] = ()
     name_dtypes: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
-    # Where it has ranked runs. None stands for hardware that is not held.
+    # Where it has ranked runs. None stands for hardware that is not stored.
     hardware: tuple[int | None, ...] = ()
     group_count: int = 0
-    # Its ranked groups whose workload is not held, which therefore do not link to it.
+    # Its ranked groups whose workload is not stored, which therefore do not link to it.
     loose_groups: tuple[int, ...] = ()
     loose_url: str = ""
 
     def get_absolute_url(self) -> str:
-        return f"/operations/{self.slug}" if self.id else self.loose_url
+        return address("operation", self.slug) if self.id else self.loose_url
 
     @property
     def working_dtypes(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ LONGEST = 60
 
 
 def example_questions(most: int = 4) -> list[str]:
-    """The busiest operation of each family, or the benchmarks that runs name if none is held."""
+    """The busiest operation of each family, or the benchmarks that runs name if none is stored."""
     busiest = Operation.objects.filter(run_count__gt=0).order_by("-run_count", "id")
     families: dict[str, tuple[int, str]] = {}
     for row_id, name, family in busiest.values_list("id", "name", "family")[:60]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from runs.models.implementation import has_public_code
 from runs.policy.evidence import Level
 from runs.policy.licenses import is_permissive, names_license
 from runs.search.dtypes import answers_to, dtype_named
@@ -29,8 +30,8 @@ SPELLINGS = {name: name for name in FILTERS} | {
     "hardware": "gpu",
     "lang": "language",
 }
-HAS_SOURCE = "implementation__has_source"
-LICENSES = "implementation__license__in"
+PUBLIC_CODE = has_public_code("implementation__")
+LICENSES = "implementation__code_license__in"
 _LOOKUPS = {
     "source": "source__in",
     "project": "project__in",
@@ -62,6 +63,35 @@ def apply_filter(question: Question, index: Index, name: str, value: str, strict
     return shown
 
 
+def exclude(question: Question, index: Index, name: str, value: str) -> str | None:
+    """For `-gpu:B200`, after all else is read. Returns the value, or None if it cannot be done."""
+    found, shown = _meaning(index, name, value)
+    entries = index.lexicon.entries
+    if name == "gpu":
+        if not question.gpu:
+            question.gpu = Wanted([f"not {shown}"], set(index.hardware))
+        question.gpu.values -= found
+        question.gpu.strict = True
+    elif name == "dtype":
+        question.excluded.update(e for e in entries if any(map(e.has_dtype, found)))
+    elif name == "family":
+        question.excluded.update(e for e in entries if e.family in found)
+    elif name == "model":
+        question.excluded.update(e for e in entries if found.intersection(e.models))
+    elif name in ("source", "language", "license"):
+        every = (
+            {row[0] for row in index.sources} if name == "source" else {"", *_choices(index, name)}
+        )
+        question.run_filters[_LOOKUPS[name]] = (
+            question.run_filters.get(_LOOKUPS[name], every) - found
+        )
+    else:
+        return None
+    if not found:
+        question.hints.append(_no_such(index, name, value))
+    return shown
+
+
 def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
     key = key_of(value)
     match name:
@@ -81,7 +111,7 @@ def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
             families = index.lexicon.families
             return {each for each in families if asked and asked <= _terms(each)}, value
         case "source":
-            sources = sources_named(index, key)
+            sources = index.sources_by_key.get(key, {})
             return set(sources), next(iter(sources.values())) if len(sources) == 1 else value
         case "project":
             projects = _projects_named(index.projects, value)
@@ -109,19 +139,13 @@ def _terms(text: str) -> set[str]:
     return {term for term, _, _ in terms_of(split_words(text))}
 
 
-def sources_named(index: Index, key: str) -> dict[int, str]:
-    """By slug or name, or by a word of the slug; an exact match stands alone."""
-    exact = {i: name for i, slug, name in index.sources if key in (key_of(slug), key_of(name))}
-    return exact or {i: name for i, slug, name in index.sources if key in split_words(slug)}
-
-
 def _no_such(index: Index, name: str, value: str) -> str:
     if name == "evidence":
         return f"“{value}” is not an evidence level. The levels are {', '.join(_LEVELS)}."
-    held = sorted(set(_choices(index, name)) - {""})
-    by_key = {key_of(each): each for each in held}
+    known = sorted(set(_choices(index, name)) - {""})
+    by_key = {key_of(each): each for each in known}
     close = [by_key[key] for key in get_close_matches(key_of(value), by_key, n=3)]
-    offered = held if len(held) <= 8 else close
+    offered = known if len(known) <= 8 else close
     advice = f" Try {', '.join(offered)}." if offered else ""
     label = {"gpu": "GPU", "license": "licence"}.get(name, name)
     return f"The index has no results for the {label} “{value}”.{advice}"

@@ -22,14 +22,14 @@ _GENERATIONS = {
 }
 
 
-def hardware_names(held: Iterable[Hardware]) -> dict[str, set[int]]:
+def hardware_names(known: Iterable[Hardware]) -> dict[str, set[int]]:
     """From a name's key to the hardware that it covers; to none for a GPU that has no runs."""
     names: dict[str, set[int]] = defaultdict(set)
     for device in DEVICES:
         for spelling in (device.product, *device.spellings):
             for name in _names(spelling, device.vendor, device.architecture):
                 names[name] |= set()
-    for row in held:
+    for row in known:
         for spelling in (row.name, row.slug, *(row.device.spellings if row.device else ())):
             for name in _names(spelling, row.vendor, row.architecture):
                 names[name].add(row.id)

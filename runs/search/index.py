@@ -7,8 +7,11 @@ from typing import Any
 
 from django.db.models import Count
 
-from runs.models import ComparisonGroup, Hardware, Implementation, Operation, Project, Source
+from runs.models import ComparisonGroup, Hardware, Implementation, Operation, Project, Run, Source
+from runs.models.implementation import has_public_code
 from runs.models.site_state import current_token
+from runs.models.starter import outgrown_examples
+from runs.policy.licenses import is_permissive
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
@@ -25,6 +28,8 @@ class Index:
         self.hardware = {row.id: row for row in Hardware.objects.order_by("id")}
         self.gpus = hardware_names(self.hardware.values())
         self.sources = list(Source.objects.order_by("id").values_list("id", "slug", "name"))
+        examples = Run.objects.filter(id__among=outgrown_examples()).values_list("operation")
+        self.examples = {operation for (operation,) in examples}
         # Filled by `cases`, as operations are asked for.
         self.cases: dict[Entry, Any] = {}
         loose = _loose_groups()
@@ -52,6 +57,18 @@ class Index:
             else:
                 entry.run_count = sum(group.size for group in groups)
                 entry.loose_url = groups[0].get_absolute_url()
+
+    @cached_property
+    def sources_by_key(self) -> dict[str, dict[int, str]]:
+        """By slug or name, or by a word of the slug; an exact match stands alone."""
+        exact: dict[str, dict[int, str]] = defaultdict(dict)
+        by_word: dict[str, dict[int, str]] = defaultdict(dict)
+        for source_id, slug, name in self.sources:
+            for key in (key_of(slug), key_of(name)):
+                exact[key][source_id] = name
+            for word in split_words(slug):
+                by_word[word][source_id] = name
+        return {**by_word, **exact}
 
     @cached_property
     def projects(self) -> Makers:
@@ -82,7 +99,19 @@ class Index:
 
     @cached_property
     def licenses(self) -> list[str]:
-        return _distinct("license")
+        return _distinct("code_license")
+
+    @cached_property
+    def permissive_licenses(self) -> list[str]:
+        return list(filter(is_permissive, self.licenses))
+
+    @cached_property
+    def permissive_operations(self) -> set[int | None]:
+        """The ids of those with public code under such a licence."""
+        licensed = Implementation.objects.filter(
+            code_license__among=self.permissive_licenses, **has_public_code()
+        )
+        return set(licensed.values_list("operation", flat=True).distinct())
 
 
 def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:

@@ -20,7 +20,7 @@ class Names(NamedTuple):
     operations: tuple[tuple[int, str, str, str], ...]
     tags: tuple[tuple[int, str], ...]
     aliases: tuple[tuple[int, str], ...]
-    # Named by runs whose operation is not held.
+    # Named by runs whose operation is not stored.
     benchmarks: tuple[str, ...]
 
     @classmethod

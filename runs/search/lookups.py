@@ -31,7 +31,9 @@ def operations_by_digest(index: Index, question: Question) -> list[Entry]:
 
 
 def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQuerySet]:
-    runs = Run.objects.listed().newest_first()
+    if " " in question.text and not (question.digests or question.external_ids or authors):
+        return
+    runs = Run.objects.public().newest_first()
     for ref in question.digests[:3]:
         yield runs.matching(ref)
         if "-" not in ref:
@@ -95,7 +97,7 @@ def find_authors(index: Index, question: Question) -> list[Maker]:
     mended = any(chip.is_mended for chip in question.chips)
     if not (question.unknown or mended or "project__in" in question.run_filters):
         return []
-    listed = Run.objects.listed()
+    listed = Run.objects.public()
     return [
         author
         for author in _called(index.authors, question)[:5]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from runs.addresses import address
 from runs.search.words import key_of, split_words
 
 
@@ -16,6 +17,9 @@ class Maker(NamedTuple):
     name: str
     run_count: int
     key: str
+
+    def get_absolute_url(self) -> str:
+        return address("project", self.slug)
 
 
 class Makers:

@@ -9,9 +9,6 @@ from typing import NamedTuple
 from runs.search.axes import COMMON_NAMES
 from runs.search.dtypes import dtype_named
 from runs.search.entries import SHORTHAND
-from runs.search.filters import (
-    sources_named,
-)
 from runs.search.index import Index
 from runs.search.jargon import BLAS_DTYPES, CONTEXT
 from runs.search.marked import NUMBER, MarkedReader, number_in
@@ -60,6 +57,8 @@ class _Reader(MarkedReader):
         self.read_settings()
         self.read_sizes()
         self.read_terms()
+        self.read_any_gpu()
+        self.read_negations()
 
     def claim(self, start: int, end: int) -> Span:
         span = self.words[start].start, self.words[end - 1].end
@@ -120,7 +119,7 @@ class _Reader(MarkedReader):
             return "model"
         if is_term and end - start == 1:
             return None
-        if key != "bench" and sources_named(index, key):
+        if key != "bench" and key in index.sources_by_key:
             return "source"
         unheard = any(
             t.isalnum() and not t.isdigit() and self.is_unheard(t) for t in texts[start:end]

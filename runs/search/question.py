@@ -37,6 +37,8 @@ class Chip(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.kind == "without":
+            return self.kind
         name = {"gpu": "GPU", "license": "licence"}.get(self.kind, self.kind)
         return f"only {name}" if self.is_filter else name
 
@@ -55,10 +57,10 @@ class Wanted:
     # Second best: the plain H100 for an H100 SXM.
     near: set[Any] = field(default_factory=set)
 
-    def closeness(self, held: Collection[Any]) -> float:
-        if not self.values.isdisjoint(held):
+    def closeness(self, known: Collection[Any]) -> float:
+        if not self.values.isdisjoint(known):
             return 1
-        return 0 if self.strict or self.near.isdisjoint(held) else SAME_MODEL
+        return 0 if self.strict or self.near.isdisjoint(known) else SAME_MODEL
 
     def __bool__(self) -> bool:
         return bool(self.names)
@@ -78,6 +80,8 @@ class Question:
     family: Wanted = field(default_factory=Wanted)
     # Lookups that a run must satisfy.
     run_filters: dict[str, Any] = field(default_factory=dict)
+    # Operations that it rules out, as with `-backward`.
+    excluded: set[Entry] = field(default_factory=set)
     # Operations that it names outright.
     named: list[Entry] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)

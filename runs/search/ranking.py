@@ -23,6 +23,8 @@ EXTRA, MOST_EXTRA = 2.0, 22.0
 OTHER_DTYPE = 3
 # Points for each tenfold of runs.
 RUNS = 1.5
+# Points that a starter example loses once there is real data.
+EXAMPLE = 45
 # These cost more, since they make an operation another one than its plain namesake.
 VARIANTS = {"backward": 12} | dict.fromkeys(map(stem, ("fused", "sparse", "grouped", "dual")), 4)
 # People add these without meaning much by them.
@@ -124,9 +126,13 @@ def _allowed(question: Question, entries: Iterable[Entry]) -> Iterable[Entry]:
         (question.family, lambda entry: entry.family in question.family.values),
     )
     for wanted, test in tests:
-        if wanted and (wanted.strict or not (question.terms or question.named)):
+        # A model's operations are its nearest cases even on another GPU.
+        has_subject = (
+            question.terms or question.named or (wanted is question.gpu and question.model)
+        )
+        if wanted and (wanted.strict or not has_subject):
             entries = filter(test, entries)
-    return entries
+    return filterfalse(question.excluded.__contains__, entries)
 
 
 def _candidates(index: Index, question: Question) -> Iterator[Match]:
@@ -144,6 +150,8 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
         (coverage, quality), (base, extra) = scores[entry], alike[kind]
         base += WORDS * quality + NAMED * (entry in question.named)
         base += RUNS * log10(1 + entry.run_count)
+        if entry.id in index.examples and not question.gpu.closeness(entry.hardware):
+            base -= EXAMPLE
         if not question.model.values.isdisjoint(entry.models):
             base += MODEL
         yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))
@@ -168,15 +176,15 @@ def _name_points(
 def _dtype_points(entry: Entry, question: Question) -> float:
     """A dtype in the name is the operation's subject; in a tensor it may only be a scale's."""
     asked = question.dtype.values
-    held = list(filter(entry.has_dtype, asked))
+    present = list(filter(entry.has_dtype, asked))
     in_name = {each for dtype in entry.name_dtypes for each in answers_to(dtype)}
     others = [dtype for dtype in entry.name_dtypes if not asked & answers_to(dtype)]
-    hidden = sum(dtype not in in_name and len(entry.dtypes) > 1 for dtype in held)
+    hidden = sum(dtype not in in_name and len(entry.dtypes) > 1 for dtype in present)
     lost = EXTRA * (
-        len(others) * bool(question.terms) * (1 if held or not asked else OTHER_DTYPE) + hidden
+        len(others) * bool(question.terms) * (1 if present or not asked else OTHER_DTYPE) + hidden
     )
     to_the_letter = len(asked.intersection(entry.name_dtypes))
-    return DTYPE * len(held) / max(len(asked), 1) + to_the_letter - lost
+    return DTYPE * len(present) / max(len(asked), 1) + to_the_letter - lost
 
 
 def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator[Match]:
@@ -191,12 +199,12 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     runs = Run.objects.filter(standing__isnull=False, **question.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
-    held = Operation.objects.filter(*_likely(index, question))
-    held = held.filter(Exists(runs.filter(operation=OuterRef("id"))))
+    likely = Operation.objects.filter(*_likely(index, question))
+    likely = likely.filter(Exists(runs.filter(operation=OuterRef("id"))))
     start, step = 0, MOST_CANDIDATES + 10
     while chunk := matches[start : start + step]:
         ids = [match.entry.id for match in chunk if match.entry.id]
-        passed = set(held.filter(id__in=ids).values_list("id", flat=True))
+        passed = set(likely.filter(id__in=ids).values_list("id", flat=True))
         loose = [group for match in chunk for group in match.entry.loose_groups]
         groups = set(runs.filter(group__in=loose).values_list("group", flat=True).distinct())
         yield from (

@@ -6,7 +6,7 @@ from runs.models import Operation
 from runs.queries.lookup import by_slug
 from runs.search.answers import Answer, answer
 from runs.search.cases import Difference
-from runs.search.filters import HAS_SOURCE, apply_filter
+from runs.search.filters import PUBLIC_CODE, apply_filter
 from runs.search.index import Index
 from runs.search.lookups import operations_by_digest
 from runs.search.parsing import understand
@@ -40,7 +40,7 @@ def resolve(
         if value:
             apply_filter(question, index, name, value, strict=False)
     if public_source:
-        question.run_filters[HAS_SOURCE] = True
+        question.run_filters |= PUBLIC_CODE
     if not (meant or question.terms):
         question.hints.append(f"No operation goes by “{question.text}”.")
         return question, Answer()

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from runs.models import Run
+from runs.models import Hardware, Run
+from runs.policy.model_names import model_name
 from runs.search.answers import Answer, answer
 from runs.search.entries import Entry
 from runs.search.index import Index, current_index
@@ -15,6 +16,8 @@ from runs.search.question import Question
 from runs.search.ranking import Match, rank
 from runs.search.words import key_of
 
+MOST_MODELS = 6
+
 
 class TooLong(ValueError):
     """Its message is meant for the visitor."""
@@ -24,6 +27,10 @@ class TooLong(ValueError):
 class Found:
     entry: Entry
     gpus: list[str]
+
+    @property
+    def gpu_list(self) -> str:
+        return ", ".join(self.gpus)
 
     @property
     def run_count(self) -> str:
@@ -46,9 +53,29 @@ class Results:
     authors: list[Maker] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
 
+    # The one GPU that it asks for, if it does.
+    hardware: Hardware | None = None
+
     @property
     def is_empty(self) -> bool:
-        return not (self.operations or self.projects or self.authors or self.runs)
+        return not (self.operations or self.projects or self.authors or self.runs or self.models)
+
+    @property
+    def models(self) -> list[tuple[str, str]]:
+        """The slug and name of each model that it names."""
+        return [(tag, model_name(tag)) for tag in sorted(self.question.model.values)[:MOST_MODELS]]
+
+    @property
+    def has_headline(self) -> bool:
+        """A question that names no operation has no one best result."""
+        question = self.question
+        return self.answer.exact and bool(question.terms or question.named or question.family)
+
+    @property
+    def narrowing(self) -> str:
+        """What the question could still add."""
+        lacking = {"a size": not self.question.sizes, "a GPU": not self.question.gpu}
+        return " or ".join(part for part, lacks in lacking.items() if lacks)
 
 
 def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
@@ -61,9 +88,11 @@ def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
     question = understand(text, index)
     question.named += operations_by_digest(index, question)
     results = Results(question, projects=find_projects(index, question))
+    if len(question.gpu.values) == 1:
+        results.hardware = index.hardware[min(question.gpu.values)]
     results.authors = find_authors(index, question)
     results.runs = find_runs(question, results.authors)
-    matches = [] if _is_only_a_name(results) else rank(index, question)
+    matches = [] if _is_only_a_name(results) or _is_a_reference(question) else rank(index, question)
     if results.runs and not matches and question.text.isdigit():
         question.sizes.clear()
         question.chips.clear()
@@ -83,6 +112,13 @@ def _is_only_a_name(results: Results) -> bool:
     question = results.question
     whole, makers = key_of(question.text), results.projects + results.authors
     return bool(question.unknown) and not question.named and any(whole in m.key for m in makers)
+
+
+def _is_a_reference(question: Question) -> bool:
+    """`Cursor · submission 873` means that run, not the project's best."""
+    return bool(question.external_ids or question.digests) and not (
+        question.terms or question.named
+    )
 
 
 def gpu_names(index: Index, entry: Entry) -> list[str]:

@@ -106,6 +106,7 @@ def split_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower() if text.isascii() else fold(text))
 
 
+@lru_cache(maxsize=4096)
 def key_of(text: str) -> str:
     """The same for every way of spacing, joining and capitalising a name."""
     return "".join(split_words(text))

@@ -19,7 +19,7 @@ from django.utils.encoding import iri_to_uri
 import runs
 from runs.importers.options import Progress, no_progress
 from runs.manifests.limits import MIB, size_text
-from runs.manifests.problems import InvalidInput
+from runs.manifests.problems import InvalidInput, Problem
 
 TRIES = 4
 REDIRECTS = 5
@@ -28,7 +28,12 @@ SILENCE_SECONDS = 30.0
 DOWNLOAD_SECONDS = 900.0
 LONGEST_WAIT_SECONDS = 120
 _MOVED = {301, 302, 303, 307, 308}
-_BUSY = {408, 429, 500, 502, 503, 504}
+BUSY = {408, 429, 500, 502, 503, 504}
+HEADERS = {"User-Agent": f"KernelIndex/{runs.__version__}"}
+
+
+class Unauthorized(InvalidInput):
+    """The server wants a token, or a better one."""
 
 
 class _Passing(Exception):
@@ -57,6 +62,14 @@ def why_not_allowed(url: str) -> str:
     return ""
 
 
+def guarded_opener() -> OpenerDirector:
+    """With no other handlers, it follows no redirect and opens no other scheme."""
+    opener = OpenerDirector()
+    opener.add_handler(ProxyHandler())
+    opener.add_handler(HTTPSHandler(context=ssl.create_default_context()))
+    return opener
+
+
 def _retry_after(header: str) -> float:
     with suppress(ValueError):
         return int(header)
@@ -72,11 +85,10 @@ class Fetcher:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.downloads = 0
+        # Bearer tokens by the start of the addresses that get them, which a redirect may leave.
+        self.tokens: dict[str, str] = {}
         self.bytes_left: int = settings.LIMITS.upload_bytes
-        # With no other handlers, it follows no redirect and opens no other scheme.
-        self.opener = OpenerDirector()
-        self.opener.add_handler(ProxyHandler())
-        self.opener.add_handler(HTTPSHandler(context=ssl.create_default_context()))
+        self.opener = guarded_opener()
 
     def download(self, url: str, progress: Progress = no_progress) -> Path:
         """Raises InvalidInput, which says why."""
@@ -115,20 +127,29 @@ class Fetcher:
         except ValueError as error:
             raise InvalidInput.at(url, f"could not be fetched: {error}") from None
 
+    def _headers(self, url: str) -> dict[str, str]:
+        headers = dict(HEADERS)
+        for start, token in self.tokens.items():
+            if url.startswith(start):
+                headers["Authorization"] = f"Bearer {token}"
+        return headers
+
     def _open(self, url: str) -> HTTPResponse:
-        headers = {"User-Agent": f"KernelIndex/{runs.__version__}"}
         location = url
         for hop in range(REDIRECTS + 1):
             location = iri_to_uri(location).partition("#")[0]
             if why := why_not_allowed(location):
                 raise InvalidInput.at(url, f"redirects to {location}, which {why}" if hop else why)
-            response = self.opener.open(Request(location, headers=headers), timeout=SILENCE_SECONDS)
+            request = Request(location, headers=self._headers(location))
+            response = self.opener.open(request, timeout=SILENCE_SECONDS)
             if response.status == 200:
                 return response
             response.close()
             answer = f"answered {response.status} {response.reason}"
-            if response.status in _BUSY:
+            if response.status in BUSY:
                 raise _Passing(answer, _retry_after(response.headers.get("Retry-After", "")))
+            if response.status in (401, 403):
+                raise Unauthorized(Problem.at(url, answer))
             if response.status not in _MOVED or "Location" not in response.headers:
                 raise InvalidInput.at(url, answer)
             location = urljoin(location, response.headers["Location"])

@@ -5,6 +5,7 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from uuid import NAMESPACE_URL, uuid5
 
 from runs.actions.ingest import ingest
 from runs.manifests.limits import Limits
@@ -34,6 +35,25 @@ def operation(name="scale_rows", **spec):
         "semantics": {"expression": name, "mutation": "none", "determinism": "deterministic"},
     }
     return envelope("OperationSpec", base | spec, {"name": name})
+
+
+def signature(text, family="other"):
+    """An operation's spec, from `x[rows,64]bf16 weight[64]bf16 -> y[rows,64]bf16`."""
+
+    def argument(written):
+        name, shape, dtype = re.split(r"[][]", written)
+        dimensions = [int(each) if each.isdigit() else each for each in shape.split(",")]
+        return {"name": name, "tensor": {"shape": dimensions, "dtype": dtype}}
+
+    inputs, outputs = (list(map(argument, side.split())) for side in text.split("->"))
+    names = {each for one in inputs + outputs for each in one["tensor"]["shape"]}
+    return {
+        "family": family,
+        "axes": {n: {"role": "variable", "type": "integer"} for n in names if isinstance(n, str)},
+        "inputs": inputs,
+        "outputs": outputs,
+        "semantics": {"mutation": "none", "determinism": "deterministic"},
+    }
 
 
 def case(rows=8, op=None, **spec):
@@ -116,6 +136,31 @@ def publish(*results):
     report = ingest_json([project(), *(manifest for each in results for manifest in each)])
     assert report.errors == []
     return [Run.objects.with_setup().get(manifest=digest(each[-1])) for each in results]
+
+
+def catalog(*rows):
+    """Export lines for pairs of a `result(...)` and the other columns of its run's row."""
+    source, owner = str(uuid_for("source")), str(uuid_for("project"))
+    lines = [
+        ("sources", {"id": source, "slug": "board", "name": "Board"}),
+        ("projects", {"id": owner, "slug": "acme-kernels", "manifest": project()}),
+    ]
+    for (op, impl, workload, method, env, run), columns in rows:
+        named = {"id": str(uuid_for(digest(op))), "slug": op["metadata"]["name"]}
+        dossier = {"run": run, "protocol": method, "environment": env}
+        row = {"id": str(uuid_for(digest(run))), "runDigest": digest(run), "sourceId": source}
+        slug = impl["metadata"]["title"]
+        lines += [
+            ("operations", named | {"manifest": op}),
+            ("workloads", {"manifest": workload}),
+            ("implementations", {"projectId": owner, "slug": slug, "manifest": impl}),
+            ("benchmark_runs", row | {"manifest": dossier} | columns),
+        ]
+    return [{"table": table, "row": row} for table, row in lines]
+
+
+def uuid_for(key):
+    return uuid5(NAMESPACE_URL, key)
 
 
 def fresh(run):

@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.importers.formats.table import TEMPLATE
 from runs.models import Artifact
 from runs.queries.artifacts import runs_naming, withdrawn_with
@@ -19,18 +20,19 @@ def _download(content: str, media_type: str, name: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, digest: str, status: int = 200) -> HttpResponse:
-    held = Artifact.objects.filter(digest=digest)
-    artifact = get_object_or_404(held.defer("content"))
+    stored = Artifact.objects.filter(digest=digest)
+    artifact = get_object_or_404(stored.defer("content"))
     runs = runs_naming(digest, _RUNS_SHOWN + 1)
     context = {"artifact": artifact, "runs": runs[:_RUNS_SHOWN], "more": len(runs) > _RUNS_SHOWN}
     if artifact.is_public:
-        start = held.values_list(Left("content", MOST_CHARACTERS + 1), flat=True).get()
+        start = stored.values_list(Left("content", MOST_CHARACTERS + 1), flat=True).get()
         listing = listing_of(start[:MOST_CHARACTERS], artifact.file_name)
         context |= {"listing": listing.html, "cut": listing.characters < len(start)}
     return render_page(request, "artifacts/artifact.html", context, status=status)
 
 
 @require_safe
+@public_page
 def artifact_page(request: HttpRequest, hex: str) -> HttpResponse:
     if run := withdrawn_with(f"sha256:{hex}"):
         return tombstone(request, run)
@@ -38,6 +40,7 @@ def artifact_page(request: HttpRequest, hex: str) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def artifact_text(request: HttpRequest, hex: str) -> HttpResponse:
     if run := withdrawn_with(f"sha256:{hex}"):
         return tombstone(request, run)
@@ -49,5 +52,6 @@ def artifact_text(request: HttpRequest, hex: str) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def table_template(request: HttpRequest) -> HttpResponse:
     return _download(TEMPLATE, "text/csv", "results-table.csv")

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from django.utils.html import format_html
+from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -24,19 +24,17 @@ class Listing(NamedTuple):
     characters: int
 
 
-def _block(path: str, text: str, headed: bool) -> str:
+def _highlighted(path: str, text: str) -> SafeString:
     lexer = get_lexer_by_name(_LEXERS.get(PurePosixPath(path).suffix.lower(), "text"))
-    code = mark_safe(highlight(text, lexer, HtmlFormatter(nowrap=True)))
-    heading = format_html("<h3>{}</h3>", path) if headed else ""
-    return format_html('{}<pre class="code" tabindex="0">{}</pre>', heading, code)
+    return mark_safe(highlight(text, lexer, HtmlFormatter(nowrap=True)))
 
 
 @lru_cache(maxsize=32)
 def listing_of(text: str, file_name: str) -> Listing:
     """Of as much of the text as fits, since markup can make it many times larger."""
     while True:
-        files = listings.split(text, file_name)
-        html = "".join(_block(path, part, path != file_name) for path, part in files)
+        files = [(path, _highlighted(path, part)) for path, part in listings.split(text, file_name)]
+        html = render_to_string("artifacts/_listing.html", {"files": files, "file_name": file_name})
         size = len(html.encode())
         if size <= _MOST_HTML_BYTES:
             return Listing(mark_safe(html), len(text))

@@ -67,8 +67,12 @@ RECORD = {
     "group_url": url_of("group"),
 }
 OPERATION = _named("name", "family", source="source_name", runs="run_count") | {"url": url_of()}
-PROJECT = _named("name", wins="win_count", runs="run_count") | {"url": url_of()}
-WIN = through("group", _named("operation", "hardware") | LEADER)
+PROJECT = {
+    **_named(name="project.name", wins="wins", runs="run_count"),
+    "url": url_of("project"),
+    **_named(clear_wins="clear", close_wins="close"),
+}
+WIN = through("group", _named("operation", "hardware") | LEADER) | _named("clear", "ratio", "rival")
 HARDWARE = {
     **_named("name", "architecture", operations="operation_count", groups="group_count"),
     **_named(runs="run_count"),

@@ -1,18 +1,26 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.conf import settings
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_safe
 
-from runs.models import Run
-from runs.policy.units import format_value
+from runs.addresses import address
+from runs.caching import public_page
+from runs.models import ComparisonGroup, Run
+from runs.policy.permalinks import parse_ref
 from runs.queries.comparison import FEWEST, MOST, Aligned, Comparison, find_runs
 from runs.queries.fields import label_of, text_of
-from runs.queries.groups import runs_placed
+from runs.queries.labels import run_labels
 from runs.queries.lookup import NotFound, Withdrawn, find_run
+from runs.queries.neighbours import best_few
+from runs.queries.placed import Placed
+from runs.search.results import search
 from runs.views.rendering import render_page, tombstone
-from runs.views.strip_chart import Mark, axis_caption, axis_over
-from runs.views.tables import Address, table_response, wants_table
+from runs.views.tables import Address, source_columns, table_response, wants_table
 
 SUGGESTIONS = 4
 _ABOUT: dict[str, Callable[[Run], Any]] = {
@@ -25,9 +33,14 @@ _ABOUT: dict[str, Callable[[Run], Any]] = {
     "Project": lambda run: run.project,
     "Revision": lambda run: run.implementation and run.implementation.revision,
     "Language": lambda run: run.implementation and run.implementation.language,
-    "Licence": lambda run: run.implementation and run.implementation.license,
+    "Code": lambda run: run.implementation and run.implementation.code.words,
+    "Licence": lambda run: run.implementation and run.implementation.code.license_words,
     "Source": lambda run: run.source,
 }
+
+
+# A run to add, its label, and the address of the comparison with it.
+Offer = tuple[Run | Placed, str, str]
 
 
 class Row(NamedTuple):
@@ -36,8 +49,9 @@ class Row(NamedTuple):
     differs: bool
 
 
-def compare_url(runs: list[Run]) -> str:
-    return "/compare" + "".join(f"{'&' if n else '?'}run={run.hex}" for n, run in enumerate(runs))
+def compare_url(runs: Sequence[Run | Placed]) -> str:
+    query = "".join(f"{'&' if n else '?'}run={run.hex}" for n, run in enumerate(runs))
+    return address("compare") + query
 
 
 def _row(field: Aligned, label: str = "") -> Row:
@@ -49,47 +63,97 @@ def _row(field: Aligned, label: str = "") -> Row:
     return Row(label, [text_of(inner, value) for value in field.values], field.differs)
 
 
-def _sections(comparison: Comparison) -> list[tuple[str, list[Row]]]:
-    about = [
-        _row(Aligned(("run",), [read(run) or None for run in comparison.runs]), label)
-        for label, read in _ABOUT.items()
-    ]
-    parts = ("workload", "protocol", "environment")
-    return [("Run", about), *((p.title(), [_row(f) for f in comparison.aligned(p)]) for p in parts)]
+@dataclass(frozen=True)
+class Section:
+    comparison: Comparison
+    heading: str
+
+    @cached_property
+    def digests(self) -> list[str]:
+        """Those that decide all of its rows, if any do. The page keeps such rows."""
+        if self.heading == "Run":
+            return []
+        parts = [getattr(run.group, self.heading.lower()) for run in self.comparison.runs]
+        return [part.digest for part in parts] if all(parts) else []
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        if self.heading != "Run":
+            return [_row(field) for field in self.comparison.aligned(self.heading.lower())]
+        return [
+            _row(Aligned(("run",), [read(run) or None for run in self.comparison.runs]), label)
+            for label, read in _ABOUT.items()
+        ]
+
+    @property
+    def differing(self) -> list[Row]:
+        return [row for row in self.rows if row.differs]
+
+    @property
+    def shared(self) -> list[Row]:
+        return [row for row in self.rows if not row.differs]
 
 
-def _chart(ranked: list[Run]) -> dict[str, Any]:
-    axis, unit = axis_over(ranked, []), ranked[0].unit
-    return {
-        "marks": [(run, Mark.of(run, axis)) for run in ranked],
-        "left": format_value(axis.low, unit),
-        "right": format_value(axis.high, unit),
-        "caption": axis_caption(axis, unit),
-    }
+def _sections(comparison: Comparison) -> list[Section]:
+    return [Section(comparison, name) for name in ("Run", "Workload", "Protocol", "Environment")]
 
 
-def _add(request: HttpRequest, runs: list[Run]) -> HttpResponse | str:
-    """A redirect to the longer comparison, or why the run cannot be added."""
-    typed = request.GET["add"].strip()
-    if len(runs) >= MOST:
-        return f"A comparison holds at most {MOST} runs. Remove one first."
+def _found(text: str) -> list[Run]:
+    """By a reference, or by whatever else search takes, such as `submission/873`."""
     try:
-        # A pasted permalink works as well as a digest.
-        added = find_run(
-            typed.rpartition("/runs/")[2].partition("#")[0].partition("?")[0].strip("/")
-        )
+        return [find_run(text)]
+    except NotFound:
+        if runs := search(text[: settings.LIMITS.query_characters], operations=0, groups=0).runs:
+            return runs
+        raise
+
+
+def _reference(text: str) -> str:
+    return text if parse_ref(text) or len(runs := _found(text)) > 1 else runs[0].hex
+
+
+def _add(request: HttpRequest, runs: list[Run]) -> HttpResponse | dict[str, Any]:
+    """A redirect to the longer comparison, or what to show instead."""
+    if len(runs) >= MOST:
+        return {"error": f"A comparison holds at most {MOST} runs. Remove one first."}
+    try:
+        found = _found(request.GET["add"].strip())
     except NotFound as missing:
-        return str(missing)
+        return {"error": str(missing)}
     except Withdrawn:
-        return "That run was withdrawn."
-    return HttpResponseRedirect(compare_url(runs if added in runs else [*runs, added]))
+        return {"error": "That run was withdrawn."}
+    if len(found) > 1:
+        return {"choices": _offers(runs, found)}
+    return HttpResponseRedirect(compare_url(list(dict.fromkeys([*runs, *found]))))
+
+
+def _offers(runs: list[Run], others: list[Run]) -> list[Offer]:
+    others = [run for run in others if run not in runs]
+    labels = run_labels([*runs, *others])[len(runs) :]
+    return [
+        (run, label, compare_url([*runs, run])) for run, label in zip(others, labels, strict=True)
+    ]
+
+
+def _suggestions(runs: list[Run]) -> list[Offer]:
+    """The best of the first run's group or, if it is alone there, the leaders of related ones."""
+    group = runs[0].group
+    if group.size > len(runs) or len(runs) > 1:
+        best = best_few(group, SUGGESTIONS, beside=runs) if group.size > len(runs) else []
+        return [(run, label, compare_url([*runs, run])) for run, label in best]
+    related = Q(workload_digest=group.workload_digest) | Q(operation__among=[group.operation_id])
+    nearest = ComparisonGroup.objects.filter(related, size__gt=0).exclude(id=group.id)
+    leaders = nearest.order_by("-size", "id").values_list("leader", flat=True)[:SUGGESTIONS]
+    found = Run.objects.with_context().filter(id__among=list(leaders)).order_by("id")
+    return _offers(runs, list(found))
 
 
 @require_safe
+@public_page
 def compare_page(request: HttpRequest) -> HttpResponse:
     refs = list(dict.fromkeys(filter(None, request.GET.getlist("run"))))
     try:
-        runs = find_runs(refs[:MOST])
+        runs = find_runs([_reference(ref) for ref in refs[:MOST]])
     except Withdrawn as gone:
         return tombstone(request, gone.run)
     context: dict[str, Any] = {"runs": runs, "full": len(runs) >= MOST}
@@ -99,7 +163,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         outcome = _add(request, runs)
         if isinstance(outcome, HttpResponse):
             return outcome
-        context["error"] = outcome
+        context |= outcome
     if wants_table(request) and len(refs) <= MOST:
         return _as_table(request, runs)
     if runs:
@@ -120,19 +184,19 @@ def compare_page(request: HttpRequest) -> HttpResponse:
 def _comparison_context(runs: list[Run]) -> dict[str, Any]:
     comparison = Comparison(runs)
     best = comparison.ranked[0] if comparison.gap else None
-    best_placed = runs_placed(runs[0].group_id, 1, len(runs) + SUGGESTIONS)
-    rivals = [rival for rival in best_placed if rival not in runs][:SUGGESTIONS]
     return {
         "comparison": comparison if len(runs) >= FEWEST else None,
         "same_group": comparison.same_group,
         "best": best,
+        "with_spread": any(run.low is not None for run in runs),
+        "longest": best and max(run.value or 0 for run in comparison.ranked),
         "columns": [
-            (run, best and best.gap_to(run), compare_url([r for r in runs if r != run]))
-            for run in runs
+            (run, label, best and best.gap_to(run), compare_url([r for r in runs if r != run]))
+            for run, label in comparison.labels.items()
         ],
-        "chart": _chart(comparison.ranked) if best else None,
         "sections": _sections(comparison),
-        "suggestions": [(rival, compare_url([*runs, rival])) for rival in rivals],
+        "suggestions": _suggestions(runs),
+        "address": compare_url(runs),
     }
 
 
@@ -147,8 +211,8 @@ def _as_table(request: HttpRequest, runs: list[Run]) -> HttpResponse:
         rows.append(["Rank", *(run.rank_text for run in runs)])
     if len(runs) >= FEWEST:
         rows.append(["Verdict", comparison.summary, *[None] * (len(runs) - 1)])
-    for heading, fields in _sections(comparison):
-        rows += [[f"{heading}: {row.label}", *row.texts] for row in fields]
-    return table_response(
-        request, "comparison", ["Field", *(run.implementation_name for run in runs)], rows
-    )
+    for section in _sections(comparison):
+        rows += [[f"{section.heading}: {row.label}", *row.texts] for row in section.rows]
+    names, figures = source_columns(runs)
+    rows += [[name, *(each[n] for each in figures)] for n, name in enumerate(names)]
+    return table_response(request, "comparison", ["Field", *comparison.labels.values()], rows)

@@ -1,26 +1,49 @@
+from collections import Counter
+from typing import NamedTuple
+
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.models import ComparisonGroup, Run
 from runs.models.run import NEWEST_FIRST, RunQuerySet
 from runs.policy.evidence import Level
+from runs.policy.noise import Gap
 from runs.queries import groups, records
+from runs.queries.labels import run_labels
+from runs.queries.placed import best_rival
 from runs.views import columns
 from runs.views.charts import history_chart
 from runs.views.rendering import redirect_keeping_query, render_page, requested_page
-from runs.views.tables import paged_table, table_response, wants_table
+from runs.views.tables import listed_table, paged_table, wants_table
 
+MOST_TICKED = 50
+_CHOICES = ("view", "q", "evidence", "sort", "code")
+# A bar is cut at this many times the middle one, so that one straggler does not flatten the rest.
+LONGEST_BAR = 8
 LEVELS = {level.word: level for level in Level}
 
 
+class Row(NamedTuple):
+    run: Run
+    name: str
+    gap: Gap | None
+    source_place: int | None
+    # Whether it is a further run of an implementation that stands above it.
+    is_repeat: bool
+    # Whether another row has its name, so that it needs its date.
+    has_namesake: bool
+
+
 @require_safe
+@public_page
 def group_page(request: HttpRequest, key: str) -> HttpResponse:
     group = groups.find_listed_group(key)
     if (home := groups.home_group(group)) != group:
         query = f"?{request.GET.urlencode()}" if request.GET else ""
         return HttpResponseRedirect(f"{home.get_absolute_url()}{query}#unranked")
     if key != group.hex:
-        return redirect_keeping_query(request, group.get_absolute_url())
+        return redirect_keeping_query(request, group.get_absolute_url(), permanent=True)
     by_source = groups.source_order(group)
     sort = request.GET.get("sort", "")
     if sort not in groups.ORDERS or (sort == "source" and not by_source):
@@ -31,18 +54,25 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         text=request.GET.get("q", "").strip()[:200],
         evidence=LEVELS.get(request.GET.get("evidence", ""), Level.REPORTED),
         code=bool(request.GET.get("code")),
+        best_of_projects=request.GET.get("view") == "projects",
     )
     if wants_table(request):
         return _table(request, group, ranked, sort)
     page = requested_page(request, _as_rows(ranked), groups.ORDERS[sort])
     top, history = _top_two(group), records.history(group)
+    shown = [run.hex for run in page.rows]
+    ticked = list(dict.fromkeys(request.GET.getlist("run")))[:MOST_TICKED]
     context = {
         "group": group,
         "page": page,
-        "rows": [
-            (run, top[0].gap_to(run) if top else None, by_source and by_source.place_of(run))
-            for run in page.rows
-        ],
+        "rows": _rows(page.rows, top, by_source),
+        "longest": _longest(page.rows, top),
+        "levels_differ": len({run.evidence for run in page.rows}) > 1,
+        "projects_differ": len({run.project_id for run in page.rows}) > 1,
+        "ticked": ticked,
+        "ticked_elsewhere": [ref for ref in ticked if ref not in shown],
+        "kept": [(name, request.GET[name]) for name in _CHOICES if request.GET.get(name)],
+        "top_labels": run_labels(top),
         "with_spread": sum(run.low is not None for run in page.rows),
         "top": top,
         "lead": top[0].gap_to(top[1]) if len(top) == 2 else None,
@@ -55,7 +85,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         "unranked": requested_page(
             request, _as_rows(groups.unranked_runs(group)), NEWEST_FIRST, prefix="u", size=20
         ),
-        "elsewhere": [(g, groups.what_differs(group, g)) for g in groups.other_groups(group)],
+        "elsewhere": groups.elsewhere(group),
     }
     return render_page(request, "runs/group.html", context, partials=["results"], json=True)
 
@@ -65,23 +95,46 @@ def _table(
 ) -> HttpResponse:
     name, wanted = f"group {group}", request.GET.get("table")
     if wanted == "history":
-        rows = (
-            [*(read(step.run) for read in columns.RESULT.values()), step.is_record]
-            for step in records.history(group)
-        )
-        return table_response(request, f"{name} history", [*columns.RESULT, "record"], rows)
+        table = columns.through("run", columns.RESULT) | {"record": columns.at("is_record")}
+        steps = records.history(group)
+        return listed_table(request, f"{name} history", table, steps, columns.at("run"))
     if wanted == "unranked" or not group.size:
-        return paged_table(request, name, columns.RUN, groups.unranked_runs(group), NEWEST_FIRST)
-    return paged_table(request, name, columns.RUN, ranked, groups.ORDERS[sort])
+        unranked = groups.unranked_runs(group).with_context()
+        return paged_table(request, name, columns.RUN, unranked, NEWEST_FIRST)
+    return paged_table(request, name, columns.RUN, ranked.with_context(), groups.ORDERS[sort])
 
 
 def _as_rows(runs: RunQuerySet) -> RunQuerySet:
     """All else is the same for every run of a group."""
-    return runs.defer(None).select_related(None).select_related("standing", "implementation")
+    return runs.select_related("standing", "implementation", "project")
 
 
 def _top_two(group: ComparisonGroup) -> list[Run]:
-    runs = groups.runs_placed(group.id, 1, 2)
-    for run in runs:
-        run.group = group
+    """The leader, and the best run of another implementation."""
+    runs = groups.runs_placed(group, 1, 2)
+    if len(runs) == 2 and runs[0].implementation_digest == runs[1].implementation_digest:
+        rival = best_rival(runs[0])
+        runs[1:] = groups.runs_placed(group, rival.position, rival.position) if rival else []
     return runs
+
+
+def _rows(runs: list[Run], top: list[Run], by_source: groups.SourceOrder | None) -> list[Row]:
+    worst_first = sorted((*top, *runs), key=lambda run: -run.standing.position)
+    best = {run.implementation_digest: run for run in worst_first}
+    names = Counter(run.implementation_name for run in runs)
+    return [
+        Row(
+            run,
+            run.implementation_name,
+            top[0].gap_to(run),
+            by_source.place_of(run) if by_source else None,
+            best[run.implementation_digest] != run,
+            names[run.implementation_name] > 1,
+        )
+        for run in runs
+    ]
+
+
+def _longest(runs: list[Run], top: list[Run]) -> float:
+    values = sorted(run.value or 0 for run in (*runs, *top[:1]))
+    return min(values[-1], LONGEST_BAR * values[len(values) // 2]) if values else 0

@@ -2,6 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.models.run import NEWEST_FIRST
 from runs.queries import implementations
 from runs.queries.lookup import NotFound
@@ -12,6 +13,7 @@ from runs.views.tables import paged_table, wants_table
 
 
 @require_safe
+@public_page
 def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
     revisions = implementations.find_revisions(slug)
     if slug != revisions[0].slug:
@@ -40,6 +42,7 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def diff_page(request: HttpRequest, slug: str) -> HttpResponse:
     revisions = implementations.find_revisions(slug)
     if slug != revisions[0].slug:

@@ -3,20 +3,24 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
+from runs.db.bulk import chunked
 from runs.models import ComparisonGroup, Operation
 from runs.queries import operations
-from runs.queries.lookup import find_by_slug
+from runs.queries.lookup import NotFound, find_by_slug
+from runs.queries.neighbours import Podium
 from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST, ROWS
 from runs.queries.run_list import hardware_named
 from runs.queries.signature import arguments
 from runs.queries.sweep import DEPTH, Sweep, sweep
 from runs.views import columns
-from runs.views.charts import SHAPES, sweep_chart
+from runs.views.charts import sweep_chart
 from runs.views.rendering import redirect_keeping_query, render_page, requested_page
-from runs.views.tables import paged_table, wants_table
+from runs.views.tables import Address, paged_table, table_response, wants_table
 
 
 @require_safe
+@public_page
 def operation_list(request: HttpRequest) -> HttpResponse:
     family = request.GET.get("family", "")
     rows = operations.listed_operations(family)
@@ -29,25 +33,27 @@ def operation_list(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
-    operation = find_by_slug(Operation, slug)
+    operation = find_by_slug(Operation, slug, links=("manifest",))
     if slug != operation.slug:
         return redirect_keeping_query(request, operation.get_absolute_url())
     gpu, workload = request.GET.get("hardware", ""), request.GET.get("workload", "")
     hardware = hardware_named(gpu) if gpu else None
-    groups = operations.ranked_groups(operation, hardware, workload)
-    if gpu and not hardware:
-        groups = groups.none()
-    if wants_table(request):
-        groups = operations.with_leaders(groups)
-        return paged_table(request, operation.slug, columns.GROUP, groups, LARGEST_FIRST)
-    if request.GET:
-        page = requested_page(request, operations.as_table_rows(groups), LARGEST_FIRST, size=ROWS)
+    if gpu or workload or request.GET.keys() & {"after", "before", "format"}:
+        groups = operations.with_leaders(operations.ranked_groups(operation, hardware, workload))
+        if gpu and not hardware:
+            groups = groups.none()
+        if wants_table(request) and request.GET.get("table") != "chart":
+            return paged_table(
+                request, operation.slug, columns.GROUP, groups, LARGEST_FIRST, _as_paged
+            )
+        page = requested_page(request, groups, LARGEST_FIRST, size=ROWS)
     else:
         page = operations.first_page(operation)
     charted = page.rows
     if workload and charted:
-        around = operations.as_table_rows(operations.ranked_groups(operation, hardware))
+        around = operations.with_leaders(operations.ranked_groups(operation, hardware))
         charted = list(dict.fromkeys([*charted, *around.order_by(*LARGEST_FIRST)[:ROWS]]))
     found = sweep(
         charted,
@@ -55,6 +61,8 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         setup=request.GET.get("setup", ""),
         through=workload,
     )
+    if wants_table(request):
+        return _chart_table(request, operation, found)
     coverage = operations.coverage_of(operation)
     if gpu or workload or page.next or page.previous:
         workloads = operations.main_workloads(operation)
@@ -73,8 +81,13 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         "models": operations.model_names(operation),
         "page": page,
         "setups": _by_setup(page.rows),
-        **(_charted(found) if found and found.series else {}),
+        "levels_differ": len({group.leader and group.leader.evidence for group in page.rows}) > 1,
+        "has_shares": any(group.leader_share for group in page.rows),
     }
+    if found and found.series:
+        context |= _charted(found)
+    elif page.rows and page.rows[0].size > 1:
+        context["podium"] = Podium(page.rows[0])
     return render_page(request, "runs/operation.html", context, partials=["results"], json=True)
 
 
@@ -86,14 +99,38 @@ def _by_setup(groups: list[ComparisonGroup]) -> list[list[ComparisonGroup]]:
     return [sorted(each, key=operations.group_size_order) for each in setups.values()]
 
 
+def _as_paged(groups: list[ComparisonGroup]) -> list[ComparisonGroup]:
+    return [each for page in chunked(groups, ROWS) for setup in _by_setup(page) for each in setup]
+
+
+def _chart_table(request: HttpRequest, operation: Operation, found: Sweep | None) -> HttpResponse:
+    if not found:
+        raise NotFound("This operation has no chart, as no size varies among its results.")
+    workloads = {case.group.id: str(case.group.workload) for case in found.cases}
+    rows = (
+        [
+            p.size,
+            workloads[p.group_id],
+            s.label,
+            p.value,
+            p.low,
+            p.high,
+            found.setup.unit,
+            Address(p.url),
+        ]
+        for s in found.series
+        for p in s.points
+    )
+    headings = [found.axis, "workload", "implementation", "value", "low", "high", "unit", "url"]
+    return table_response(request, f"{operation.slug} chart", headings, rows)
+
+
 def _charted(found: Sweep) -> dict[str, Any]:
     by_group = [{point.group_id: point for point in series.points} for series in found.series]
     return {
         "sweep": found,
-        "fixed": list(found.fixed.items()),
         "depth": DEPTH,
         "chart": sweep_chart(found),
-        "legend": list(zip(found.series, SHAPES, strict=False)),
         "sweep_rows": [
             (case.group, case.sizes[found.axis], [each.get(case.group.id) for each in by_group])
             for case in found.cases

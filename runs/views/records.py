@@ -1,11 +1,12 @@
 from typing import Any
-from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.models import Record
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.units import format_value
@@ -27,11 +28,12 @@ def _refs(subjects: dict[str, Any]) -> dict[str, str]:
     return {name: row.hex if name == "group" else row.slug for name, row in subjects.items()}
 
 
-def _query(subjects: dict[str, Any]) -> str:
-    return f"?{urlencode(_refs(subjects))}" if subjects else ""
+def _address(name: str, subjects: dict[str, Any]) -> str:
+    return reverse(name, query=_refs(subjects))
 
 
 @require_safe
+@public_page
 def record_list(request: HttpRequest) -> HttpResponse:
     subjects = _subjects(request)
     if wants_table(request):
@@ -44,7 +46,7 @@ def record_list(request: HttpRequest) -> HttpResponse:
             for name, ref in _refs(subjects).items()
             if name not in ("hardware", "source")
         ],
-        "feed": f"/records.atom{_query(subjects)}",
+        "feed": _address("record-feed", subjects),
         "hardware": directory.listed_hardware(),
         "sources": directory.listed_sources().filter(run_count__gt=0)[:100],
     }
@@ -64,13 +66,14 @@ def _summary(record: Record) -> str:
 
 
 @require_safe
+@public_page
 def record_feed(request: HttpRequest) -> HttpResponse:
     subjects = _subjects(request)
     named = ", ".join(f"{name} {row}" for name, row in subjects.items())
     feed = Atom1Feed(
         title=one_line(f"KernelIndex records{': ' if named else ''}{named}"),
-        link=absolute_url(request, f"/records{_query(subjects)}"),
-        feed_url=absolute_url(request, f"/records.atom{_query(subjects)}"),
+        link=absolute_url(request, _address("records", subjects)),
+        feed_url=absolute_url(request, _address("record-feed", subjects)),
         description="",
         author_name="KernelIndex",
     )

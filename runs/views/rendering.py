@@ -8,16 +8,24 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponsePermanentRedirect,
+    HttpResponseRedirect,
+)
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 from django.utils.encoding import escape_uri_path
 
-from runs.models import Run, Tombstone
-from runs.queries.lookup import Withdrawn, find_run
+from runs.addresses import address
+from runs.models import Run, ServingRun, Tombstone
+from runs.queries.lookup import Withdrawn, find_run, find_serving_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
 
+# A route's arguments, to give a `run_view` a serving run.
+SERVING = {"find": find_serving_run}
 # Proxies refuse a response whose headers pass a few kilobytes.
 _LONGEST_QUERY = 2000
 
@@ -57,13 +65,16 @@ def _same_route_as_json(request: HttpRequest) -> str:
             if value and name not in ("after", "before", "format")
         ]
     )
-    return f"/api/v1{path}?{query}" if 0 < len(query) <= _LONGEST_QUERY else f"/api/v1{path}"
+    path = address("api:api-root") + path.removeprefix("/")
+    return f"{path}?{query}" if 0 < len(query) <= _LONGEST_QUERY else path
 
 
-def redirect_keeping_query(request: HttpRequest, path: str) -> HttpResponse:
-    return HttpResponsePermanentRedirect(
-        f"{path}?{request.GET.urlencode()}" if request.GET else path
-    )
+def redirect_keeping_query(
+    request: HttpRequest, path: str, *, permanent: bool = False
+) -> HttpResponse:
+    """A browser keeps a permanent redirect for good, so none may follow from a slug or a merge."""
+    redirect = HttpResponsePermanentRedirect if permanent else HttpResponseRedirect
+    return redirect(f"{path}?{request.GET.urlencode()}" if request.GET else path)
 
 
 def requested_page(
@@ -82,7 +93,7 @@ def requested_page(
         return page_of(rows, order, size=size)
 
 
-def tombstone(request: HttpRequest, run: Run | Tombstone) -> HttpResponse:
+def tombstone(request: HttpRequest, run: Run | ServingRun | Tombstone) -> HttpResponse:
     return render(request, "runs/tombstone.html", {"run": run}, status=410)
 
 
@@ -90,14 +101,16 @@ def run_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Turns a route's `ref` into the run: 404, 410, or a redirect to the permalink's form."""
 
     @wraps(view)
-    def with_run(request: HttpRequest, ref: str, **arguments: Any) -> HttpResponse:
+    def with_run(
+        request: HttpRequest, ref: str, find: Callable[[str], Any] = find_run, **arguments: Any
+    ) -> HttpResponse:
         try:
-            run = find_run(ref)
+            run = find(ref)
         except Withdrawn as gone:
             return tombstone(request, gone.run)
         if ref != run.hex and request.method in ("GET", "HEAD") and request.resolver_match:
             path = reverse(request.resolver_match.view_name, kwargs={"ref": run.hex, **arguments})
-            return redirect_keeping_query(request, path)
+            return redirect_keeping_query(request, path, permanent=True)
         return view(request, run, **arguments)
 
     return with_run

@@ -1,64 +1,71 @@
 import json
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from runs.addresses import address
+from runs.caching import public_page
 from runs.models import Run
+from runs.models.site_state import current_token
 from runs.queries import groups
 from runs.queries.citation import citation_text
 from runs.queries.dossier import Dossier
 from runs.queries.fields import labelled
-from runs.queries.signature import arguments, case_table
+from runs.queries.neighbours import Neighbours
+from runs.queries.signature import MOST_CASES, arguments, case_table
 from runs.queries.source_figures import source_figures
 from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url
 from runs.views.rendering import render_page, run_view
-from runs.views.strip_chart import place_in_group
 
 
 @require_safe
+@public_page
 @run_view
 def run_page(request: HttpRequest, run: Run) -> HttpResponse:
     dossier = Dossier(run)
-    rival = groups.rival_of(run)
     permalink = absolute_url(request, run.get_absolute_url())
     context = {
         "run": run,
         "group": run.group,
+        "group_url": run.group.get_absolute_url(),
+        "code": run.implementation and run.implementation.code,
         "dossier": dossier,
         "trust": Trust(dossier),
-        "rival": rival,
-        "gap": run.gap_to(rival) if rival else None,
-        "strip": place_in_group(run),
+        "neighbours": Neighbours(run),
         "figures": source_figures(dossier.source_metrics),
-        "elsewhere": [
-            (g, groups.what_differs(run.group, g)) for g in groups.other_groups(run.group)
-        ],
         "permalink": permalink,
         "citation": citation_text(run, permalink, timezone.now().date()),
-        **_details(dossier),
+        "token": current_token(),
+        **_folds(dossier),
     }
     return render_page(request, "runs/run.html", context, json=True)
 
 
-def _details(dossier: Dossier) -> dict[str, Any]:
+def _folds(dossier: Dossier) -> dict[str, Any]:
+    """The page keeps what many runs share, and calls these functions only for what it lacks."""
     workload, protocol, environment = dossier.workload, dossier.protocol, dossier.environment
-    measured = labelled(dossier.spec.get("correctness", {}), without=("comparator",))
+    is_cut = workload and len(workload.spec.get("cases", ())) > MOST_CASES
     return {
-        "required_fields": labelled(dossier.policy, without=("comparator",)),
-        "measured_fields": measured,
-        "cases": workload and case_table(workload, dossier.operation),
-        "arguments": arguments(dossier.operation, workload),
+        "other_groups": partial(groups.elsewhere, dossier.group),
+        "required_fields": partial(labelled, dossier.policy, without=("comparator",)),
+        "measured_fields": labelled(dossier.spec.get("correctness", {}), without=("comparator",)),
+        "case_table": workload and partial(case_table, workload, dossier.operation),
+        "all_cases_url": is_cut and address("api:get_run", dossier.run.hex),
+        "signature": partial(arguments, dossier.operation, workload),
         "protocol_fields": protocol
-        and labelled(
+        and partial(
+            labelled,
             protocol.spec,
             *("harness", "measurement", "devicePolicy", "correctness", "comparability"),
             without=("harness.name", "harness.version"),
         ),
         "environment_fields": environment
-        and labelled(
+        and partial(
+            labelled,
             environment.spec,
             *("hardware", "software", "settings", "imageDigest"),
             without=("hardware.vendor", "hardware.product", "hardware.architecture"),
@@ -67,6 +74,7 @@ def _details(dossier: Dossier) -> dict[str, Any]:
 
 
 @require_safe
+@public_page
 @run_view
 def manifest_page(request: HttpRequest, run: Run) -> HttpResponse:
     text = json.dumps(Dossier(run).manifests, indent=2, ensure_ascii=False)

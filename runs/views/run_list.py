@@ -5,10 +5,12 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.manifests.kinds.run import STATUSES
-from runs.models import Hardware, Source
+from runs.models import Hardware, Run, Source
 from runs.models.run import NEWEST_FIRST
-from runs.queries.run_list import filtered_runs
+from runs.models.starter import outgrown_examples
+from runs.queries.run_list import filtered_runs, hardware_named
 from runs.views import columns
 from runs.views.rendering import render_page, requested_page
 from runs.views.tables import paged_table, wants_table
@@ -26,6 +28,7 @@ class RunFilter(forms.Form):
 
 
 @require_safe
+@public_page
 def run_list(request: HttpRequest) -> HttpResponse:
     form = RunFilter(request.GET)
     form.is_valid()
@@ -37,7 +40,14 @@ def run_list(request: HttpRequest) -> HttpResponse:
         if form.errors:
             raise BadRequest(f"These filters cannot be read: {', '.join(form.errors)}.")
         return paged_table(request, "runs", columns.RUN, runs, NEWEST_FIRST)
+    # The examples are newer than most real results, and would head the list.
+    examples = [] if any(filters.values()) else outgrown_examples()
+    if examples:
+        runs = runs.exclude(id__among=examples)
+    if device := filters.get("hardware") and hardware_named(filters["hardware"]):
+        form.cleaned_data["hardware"] = device.slug
     context = {
+        "examples": examples and Run.objects.get(id=examples[0]).hardware,
         "page": requested_page(request, runs, NEWEST_FIRST),
         "form": form,
         "filters": form.cleaned_data,

@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.search.answers import GroupAnswer
 from runs.search.examples import example_questions
 from runs.search.results import TooLong, search
@@ -29,10 +30,10 @@ ANSWER: Columns = {
     "environment": at("setup"),
     "source": at("fastest.source.name"),
     **through("fastest", RESULT),
-    "license": at("fastest.implementation.license"),
+    "license": at("fastest.implementation.code_license"),
     "open_implementation": at("fastest_open.implementation_name"),
     "open_value": at("fastest_open.value"),
-    "open_license": at("fastest_open.implementation.license"),
+    "open_license": at("fastest_open.implementation.code_license"),
     "open_url": lambda best: best.fastest_open and url_of("fastest_open")(best),
     "group_url": url_of("group"),
 }
@@ -48,6 +49,7 @@ def _answer_table(request: HttpRequest, text: str) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def search_page(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "")
     if wants_table(request):

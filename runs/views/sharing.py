@@ -11,7 +11,9 @@ from django.utils import timezone
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import conditional_page, require_safe
 
-from runs.models import Run
+from runs.caching import public_page
+from runs.models import Run, ServingRun
+from runs.policy.ranking import rank_text
 from runs.queries.citation import Citation
 from runs.queries.urls import absolute_url
 from runs.views.rendering import render_page, run_view
@@ -23,9 +25,10 @@ _LETTER_WIDTH, _PADDING = 6.4, 12
 
 
 @require_safe
+@public_page
 @cache_control(no_cache=True)
 @run_view
-def cite_page(request: HttpRequest, run: Run) -> HttpResponse:
+def cite_page(request: HttpRequest, run: Run | ServingRun) -> HttpResponse:
     permalink = absolute_url(request, run.get_absolute_url())
     citation = Citation(run, permalink, timezone.now().date())
     csl = json.dumps(citation.csl, indent=2, ensure_ascii=False)
@@ -35,35 +38,39 @@ def cite_page(request: HttpRequest, run: Run) -> HttpResponse:
         return HttpResponse(f"{texts[wanted]}\n", content_type=_MEDIA_TYPES[wanted])
     if wanted not in ("", "html"):
         raise BadRequest("format: must be text, bibtex or csl.")
-    badge_url = absolute_url(request, reverse("run-badge", args=[run.hex]))
-    context = {"run": run, "markdown": f"[![Rank on KernelIndex]({badge_url})]({permalink})"}
+    context: dict[str, object] = {"run": run}
+    if isinstance(run, Run):
+        badge_url = absolute_url(request, reverse("run-badge", args=[run.hex]))
+        context["markdown"] = f"[![Rank on KernelIndex]({badge_url})]({permalink})"
     return render_page(request, "sharing/cite.html", context | texts, json=True)
 
 
-def _standing(run: Run) -> tuple[str, str]:
+def _badge_text(run: Run) -> tuple[str, str]:
     """The badge's words and colour. None of the words is a user's."""
     if run.retracted_at or run.status != "passed":
         return "retracted" if run.retracted_at else run.get_status_display(), "#b3261e"
     if run.rank is None:
-        return "held" if run.held else "superseded" if run.superseded_by_id else "unranked", "#666"
-    words = "only result" if run.group.size == 1 else run.rank_text
+        return ["unranked", *(state.name for state in run.states if state.unranks)][-1], "#666"
+    words = rank_text(run.rank, run.group.size, brief=run.group.size == 1)
     if run.disputed or run.flag_count:
         return f"{words}, {'disputed' if run.disputed else 'flagged'}", "#8a5a00"
     return words, "#1a7f37" if run.rank == 1 and run.group.size > 1 else "#1f5fbf"
 
 
 @require_safe
+@public_page
 @cache_control(no_cache=True)
 @conditional_page
 @run_view
 def badge(request: HttpRequest, run: Run) -> HttpResponse:
-    words, colour = _standing(run)
+    words, colour = _badge_text(run)
     length = round(len(words) * _LETTER_WIDTH)
     context = {"words": words, "colour": colour, "length": length, "width": length + _PADDING}
     return render(request, "sharing/badge.svg", context, content_type="image/svg+xml")
 
 
 @require_safe
+@public_page
 def site_note(request: HttpRequest, name: str) -> HttpResponse:
     context = {"site": absolute_url(request, "/").rstrip("/"), "limits": settings.LIMITS}
     return render(request, f"sharing/{name}", context, content_type=PLAIN_TEXT)

@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
-from django.utils.html import escape
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.manifests.canonical import hex_of
-from runs.models import ComparisonGroup, Operation, Run
+from runs.models import ComparisonGroup, Implementation, Operation, Run, ServingRun
 from runs.queries import directory
-from runs.queries.implementations import listed_implementations
 from runs.queries.urls import absolute_url
 
 IDS_A_PAGE = 5000
 _FIXED = (
-    *("/", "/runs", "/operations", "/projects", "/gpus", "/models", "/sources"),
-    *("/records", "/advisories", "/methodology"),
+    *("home", "runs", "operations", "projects", "gpus", "models", "sources"),
+    *("suites", "records", "advisories", "methodology", "serving"),
 )
 
 
@@ -27,12 +27,13 @@ class Section(NamedTuple):
     column: str = "slug"
 
 
-# Each is named after the first part of its pages' addresses.
+# Each is named as the plural of its pages' route.
 SECTIONS = {
-    "runs": Section(Run.objects.listed, "manifest_id"),
+    "runs": Section(Run.objects.public, "manifest_id"),
+    "serving-runs": Section(ServingRun.objects.public, "manifest_id"),
     "groups": Section(lambda: ComparisonGroup.objects.filter(size__gt=1).exclude(key=None), "key"),
     "operations": Section(Operation.objects.all),
-    "implementations": Section(listed_implementations),
+    "implementations": Section(Implementation.objects.public),
     "projects": Section(directory.listed_projects),
     "gpus": Section(directory.listed_hardware),
     "sources": Section(directory.listed_sources),
@@ -40,13 +41,9 @@ SECTIONS = {
 
 
 def _document(request: HttpRequest, root: str, entry: str, paths: Iterable[str]) -> HttpResponse:
-    site = escape(absolute_url(request, "/").rstrip("/"))
-    entries = "".join(f"<{entry}><loc>{site}{escape(path)}</loc></{entry}>\n" for path in paths)
-    return HttpResponse(
-        '<?xml version="1.0" encoding="UTF-8"?>\n'
-        f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{entries}</{root}>\n',
-        content_type="application/xml",
-    )
+    site = absolute_url(request, "/").rstrip("/")
+    context = {"site": site, "root": root, "entry": entry, "paths": paths}
+    return render(request, "sharing/sitemap.xml", context, content_type="application/xml")
 
 
 def _page_numbers(section: Section) -> range:
@@ -56,6 +53,7 @@ def _page_numbers(section: Section) -> range:
 
 
 @require_safe
+@public_page
 def sitemap_index(request: HttpRequest) -> HttpResponse:
     pages = [(name, n) for name, section in SECTIONS.items() for n in _page_numbers(section)]
     paths = [reverse("sitemap-page", args=page) for page in [("site", 0), *pages]]
@@ -63,15 +61,19 @@ def sitemap_index(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def sitemap_page(request: HttpRequest, name: str, number: int) -> HttpResponse:
     if (name, number) == ("site", 0):
         models = directory.listed_models(most=IDS_A_PAGE)
-        paths = [*_FIXED, *(reverse("model", args=[each.slug]) for each in models if each.slug)]
+        paths = [
+            *map(reverse, _FIXED),
+            *(reverse("model", args=[m.slug]) for m in models if m.slug),
+        ]
     elif name in SECTIONS and number in _page_numbers(section := SECTIONS[name]):
         start = number * IDS_A_PAGE
         rows = section.rows().filter(id__gte=start, id__lt=start + IDS_A_PAGE).order_by("id")
         refs = dict.fromkeys(rows.values_list(section.column, flat=True))
-        paths = [f"/{name}/{hex_of(ref)}" for ref in refs]
+        paths = [reverse(name.removesuffix("s"), args=[hex_of(ref)]) for ref in refs]
     else:
         raise Http404
     return _document(request, "urlset", "url", paths)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import Any
@@ -12,11 +13,19 @@ from django.core.exceptions import BadRequest
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from runs.models import ComparisonGroup, Coverage, Record, Run, Win, load_manifests
 from runs.policy.names import slugify
 from runs.queries.urls import absolute_url
 from runs.views.rendering import requested_page
 
 Row = Sequence[Any]
+MOST_FIGURES = 100
+_TO_ITS_RUN = {
+    ComparisonGroup: ("leader",),
+    Record: ("run",),
+    Win: ("group", "leader"),
+    Coverage: ("main_group", "leader"),
+}
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]+")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
@@ -62,6 +71,10 @@ def _for_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
 
 
+def markdown_text(text: str) -> str:
+    return _for_markdown(one_line(text))
+
+
 def table_response(
     request: HttpRequest, name: str, columns: Sequence[str], rows: Iterable[Row]
 ) -> HttpResponse:
@@ -82,17 +95,54 @@ def table_response(
     return response
 
 
+def _run_of(row: Any) -> Run | None:
+    for step in _TO_ITS_RUN.get(type(row), ()):
+        row = row and getattr(row, step)
+    return row if isinstance(row, Run) else None
+
+
+def source_columns(runs: Sequence[Run | None]) -> tuple[list[str], list[list[float | None]]]:
+    """Headings for the figures that sources state beside a result, and each run's."""
+    load_manifests(*(run for run in runs if run and run.source_native))
+    figures: list[dict[str, float]] = [
+        run.spec["sourceNative"].get("metrics", {}) if run and run.source_native else {}
+        for run in runs
+    ]
+    commonest = Counter(key for each in figures for key in each).most_common(MOST_FIGURES)
+    keys = sorted(key for key, _ in commonest)
+    return [f"source_{key}" for key in keys], [[*map(each.get, keys)] for each in figures]
+
+
+def listed_table(
+    request: HttpRequest,
+    name: str,
+    columns: dict[str, Callable[[Any], Any]],
+    rows: Sequence[Any],
+    run_of: Callable[[Any], Run | None] = _run_of,
+) -> HttpResponse:
+    """Where rows stand for runs, their source's own figures follow the columns."""
+    names, figures = source_columns([run_of(row) for row in rows])
+    cells = (
+        [*(read(row) for read in columns.values()), *stated]
+        for row, stated in zip(rows, figures, strict=True)
+    )
+    return table_response(request, name, [*columns, *names], cells)
+
+
 def paged_table(
     request: HttpRequest,
     name: str,
     columns: dict[str, Callable[[Any], Any]],
     rows: QuerySet[Any],
     order: Sequence[str],
+    arrange: Callable[[list[Any]], list[Any]] = list,
 ) -> HttpResponse:
-    """As many rows as an API page holds; a `Link` header leads to the rest."""
+    """As many rows as an API page holds; a `Link` header leads to the rest.
+
+    `arrange` is for a page that shows its rows in another order than it fetches them in.
+    """
     page = requested_page(request, rows, order, size=settings.LIMITS.api_page_rows)
-    cells = ([read(row) for read in columns.values()] for row in page.rows)
-    response = table_response(request, name, list(columns), cells)
+    response = listed_table(request, name, columns, arrange(page.rows))
     if page.next:
         query = request.GET.copy()
         query.pop("before", None)

@@ -4,23 +4,24 @@ from django.contrib.syndication.views import Feed
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.urls import reverse_lazy
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 from django.views.decorators.http import require_safe
 
+from runs.caching import public_page
 from runs.models import Advisory, Run
-from runs.policy.noise import AGREEMENT_BAND, DEFAULT_NOISE_BAND
+from runs.policy.noise import AGREEMENT_BAND, DEFAULT_NOISE_BAND, OVERLAP_BAND
 from runs.policy.plausibility import FASTEST_LAUNCH_NS
-from runs.queries.head_to_head import head_to_head
 from runs.views.rendering import render_page, requested_page
-
-MOST_CASES = 300
 
 
 @require_safe
+@public_page
 def methodology(request: HttpRequest) -> HttpResponse:
     figures = {
         "noise_band": f"{DEFAULT_NOISE_BAND:.0%}",
+        "overlap_band": f"{OVERLAP_BAND:.0%}",
         "agreement_band": f"{AGREEMENT_BAND:.0%}",
         "fastest_launch": FASTEST_LAUNCH_NS,
     }
@@ -28,6 +29,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def advisory_list(request: HttpRequest) -> HttpResponse:
     page = requested_page(request, Advisory.objects.select_related("operation"), ("-id",))
     return render_page(
@@ -36,9 +38,10 @@ def advisory_list(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@public_page
 def advisory_page(request: HttpRequest, number: int) -> HttpResponse:
     advisory = get_object_or_404(Advisory.objects.select_related("operation"), id=number)
-    exposed = Run.objects.listed().with_context().filter(exposures__advisory=advisory)
+    exposed = Run.objects.public().with_context().filter(exposures__advisory=advisory)
     context = {"advisory": advisory, "page": requested_page(request, exposed, ("-id",))}
     return render_page(request, "trust/advisory.html", context, partials=["results"], json=True)
 
@@ -46,7 +49,8 @@ def advisory_page(request: HttpRequest, number: int) -> HttpResponse:
 class AdvisoryFeed(Feed):
     feed_type = Atom1Feed
     title = "KernelIndex harness advisories"
-    link = "/advisories"
+    link = reverse_lazy("advisories")
+    author_name = "KernelIndex"
 
     def items(self) -> QuerySet[Advisory]:
         return Advisory.objects.select_related("operation").order_by("-id")[:50]
@@ -70,16 +74,3 @@ class AdvisoryFeed(Feed):
 def _feed_text(text: str) -> str:
     """XML cannot carry control characters."""
     return "".join(char if char.isprintable() else " " for char in text)
-
-
-@require_safe
-def implementation_comparison(request: HttpRequest) -> HttpResponse:
-    first, second = request.GET.get("a", "").strip(), request.GET.get("b", "").strip()
-    context: dict[str, object] = {"a": first, "b": second}
-    if first and second:
-        result, room, tables = head_to_head(first, second), MOST_CASES, []
-        for series in result.series[:20]:
-            tables.append((series, series.cases[:room]))
-            room = max(room - len(series.cases), 0)
-        context |= {"result": result, "tables": tables}
-    return render_page(request, "trust/implementations.html", context, json=bool(first and second))

@@ -1,11 +1,11 @@
 from django.urls import path
 
+from runs.caching import public_page
 from runs.views import trust
 
 urlpatterns = [
     path("methodology", trust.methodology, name="methodology"),
     path("advisories", trust.advisory_list, name="advisories"),
-    path("advisories.atom", trust.AdvisoryFeed(), name="advisory-feed"),
+    path("advisories.atom", public_page(trust.AdvisoryFeed()), name="advisory-feed"),
     path("advisories/<int:number>", trust.advisory_page, name="advisory"),
-    path("compare/implementations", trust.implementation_comparison, name="head-to-head"),
 ]

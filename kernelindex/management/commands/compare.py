@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from kernelindex.client.command import RUN_HEADING, ClientCommand, run_cells
-from kernelindex.client.connection import Connection, bare_ref
+from kernelindex.client.connection import Connection
+from runs.policy.permalinks import bare_ref
 
 
 class Command(ClientCommand):

@@ -4,22 +4,22 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from kernelindex.client.command import FAILED, PrintingCommand, add_server_option
-from kernelindex.client.connection import Connection, ServerError
+from kernelindex.client.command import FAILED, PrintingCommand, add_server_options, connect
+from kernelindex.client.connection import ServerError
 
 
 class Command(PrintingCommand):
     help = "Offer a server to a coding agent as read-only MCP tools, over standard input."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_server_option(parser)
+        add_server_options(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if find_spec("mcp") is None:
             message = "This needs the mcp extra: pip install 'kernelindex[mcp]'"
             raise CommandError(message, returncode=FAILED)
         try:
-            server = Connection(options["server"])
+            server = connect(options)
         except ServerError as error:
             raise CommandError(str(error), returncode=FAILED) from None
         # Here, since it is optional and takes seconds to import.

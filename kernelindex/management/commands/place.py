@@ -9,11 +9,12 @@ from kernelindex.client.command import (
     NOT_COMPARABLE,
     ClientCommand,
     figure,
-    standing,
+    place_text,
 )
 from kernelindex.client.connection import Connection, run_path
 from kernelindex.client.gate import judge
 from kernelindex.client.uploads import add_file_arguments, upload
+from runs.importers.tabular.roles import described
 
 
 class Command(ClientCommand):
@@ -52,6 +53,8 @@ class Command(ClientCommand):
             raise CommandError("The result is not comparable.", returncode=NOT_COMPARABLE)
 
     def describe(self, check: dict[str, Any]) -> None:
+        for line in described(check.get("columns", {})):
+            self.warn(line)
         for error in check["errors"]:
             self.warn(f"{error['where']}: {error['message']}")
         for warning in check["warnings"]:
@@ -80,7 +83,7 @@ def _obstacle(check: dict[str, Any], *, gating: bool) -> str:
 
 
 def _rank(row: dict[str, Any]) -> str:
-    place = standing(row["rank"], row["groupSize"], row["ineligibleReasons"])
+    place = place_text(row["rank"], row["groupSize"], row["ineligibleReasons"])
     if row["known"]:
         return f"{place} (already listed)"
     return place if row["groupUrl"] else f"{place} (new group)"

@@ -12,10 +12,16 @@ from kernelindex.client.benchmarking import CommandFailed, measure
 from kernelindex.client.connection import Connection, ServerError, run_path
 from kernelindex.client.machine import detect
 from runs.importers.options import ReadOptions
+from runs.importers.tabular.roles import parse_columns
+from runs.management.arguments import add_column_argument
 from runs.management.commands.ingest import parse_facts
 from runs.manifests.problems import InvalidInput, printable
 
 MOST_TIMES = 100
+_NO_RESULT = (
+    "It reported no failed result, so the fault may be in the command or on this machine: "
+    "read its output above. With --dry-run, a try sends nothing."
+)
 
 
 class Command(BaseCommand):
@@ -43,6 +49,7 @@ class Command(BaseCommand):
         add("--output", type=Path, metavar="PATH", help="The file or folder that COMMAND writes.")
         add("--format", default="", metavar="NAME", help="As for ingest.")
         add("--fact", action="append", default=[], metavar="NAME=VALUE", help="As for ingest.")
+        add_column_argument(parser)
         add("--only", default="", metavar="PATTERN", help="As for ingest.")
         add("--dry-run", action="store_true", help="Print the upload in place of sending it.")
 
@@ -98,6 +105,7 @@ class Command(BaseCommand):
             facts | parse_facts(options["fact"]),
             options["only"],
             limits=settings.LIMITS,
+            columns=parse_columns(options["column"]),
         )
         repetitions, failure = [], ""
         try:
@@ -106,5 +114,9 @@ class Command(BaseCommand):
                 repetitions.append(measure(command, options["output"], reading))
         except CommandFailed as failed:
             failure = str(failed)
+            if failed.results:
+                repetitions.append(failed.results)
+            else:
+                self.stderr.write(f"{failure} {_NO_RESULT}", style_func=str)
         found = {"devices": [*machine.gpus, machine.cpu], "software": machine.software}
         return {"machine": found, "repetitions": repetitions, "failure": failure}

@@ -2,8 +2,9 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from kernelindex.client.command import ClientCommand, figure, standing
+from kernelindex.client.command import ClientCommand, figure, place_text
 from kernelindex.client.connection import Connection, run_path
+from runs.policy.floors import format_share
 from runs.policy.units import format_value
 
 
@@ -48,11 +49,19 @@ def _result(run: dict[str, Any]) -> str:
     return f"{text}, 95% interval {low} to {high}"
 
 
+def _limit(floor: dict[str, Any]) -> dict[str, str]:
+    if not floor.get("share"):
+        return {}
+    reached = f"{format_share(floor['share'])}, against {floor['basis']}."
+    return {"Of the limit": " ".join([reached, *floor["caveats"]])}
+
+
 def _facts(run: dict[str, Any]) -> dict[str, str | None]:
     cohort = run["cohort"]
     return {
         "Result": _result(run),
-        "Rank": standing(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
+        **_limit(run["floor"] or {}),
+        "Rank": place_text(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
         "Evidence": run["evidence"],
         "Correctness": run["correctness"]["statement"],
         "Workload": run["workload"]["summary"],

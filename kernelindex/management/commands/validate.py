@@ -5,8 +5,8 @@ from django.core.management import CommandError
 
 from kernelindex.client.command import ANSWER_IS_NO, PrintingCommand
 from kernelindex.client.offline import validation
-from kernelindex.client.uploads import add_file_arguments
-from runs.importers.options import ReadOptions
+from kernelindex.client.uploads import add_file_arguments, read_options
+from runs.importers.tabular.roles import described
 
 
 class Command(PrintingCommand):
@@ -17,11 +17,12 @@ class Command(PrintingCommand):
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        reading = ReadOptions(options["format"], dict(options["fact"]), options["only"])
-        result = validation(options["files"], reading)
+        result = validation(options["files"], read_options(options))
         if options["json"]:
             self.print_json(result)
         else:
+            for line in described(result["columns"]):
+                self.warn(line)
             for each in result["manifests"]:
                 self.say(f"{each['digest']}  {each['kind']:<22}  {each['name']}")
             for error in result["errors"]:

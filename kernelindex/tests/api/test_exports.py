@@ -8,8 +8,8 @@ from django_tasks_db.models import DBTaskResult
 
 from runs.actions import export_job
 from runs.actions.corrections import retract, withdraw
-from runs.actions.export import zstd
 from runs.actions.ingest import ingest
+from runs.compression import zstd
 from runs.models import Run
 from runs.models.export import Export
 from runs.tests.samples import publish, result
@@ -59,7 +59,7 @@ def test_only_a_change_is_rebuilt_and_two_files_are_kept(db):
     for name in ("one", "two", "three"):
         publish(result(name))
         build()
-    kept = list(export_job.servable_exports())
+    kept = list(Export.objects.servable())
     build()
     assert list(Export.objects.order_by("-id")) == kept
     assert len(kept) == 2
@@ -75,3 +75,38 @@ def test_a_start_makes_up_for_a_lost_build_and_a_slow_one_leaves_the_worker_free
     publish(result("two"))
     export_job.schedule_if_behind()
     assert DBTaskResult.objects.get().run_after > timezone.now() + timedelta(minutes=9)
+
+
+def test_a_pinned_export_outlives_builds_and_retractions_but_not_a_withdrawal(
+    db, get, client, admin_client
+):
+    def decide(action):
+        chosen = {
+            "action": action,
+            "_selected_action": export.pk,
+            "confirmed": "1",
+            "reason": "Cited.",
+        }
+        assert admin_client.post("/admin/runs/export/", chosen).status_code == 302
+
+    [run] = publish(result("one"))
+    build()
+    export, pinned = Export.objects.get(), get("/exports/latest.json")
+    decide("pin")
+    build()
+    why = {"actor": "tests", "reason": "Wrong."}
+    retract(Run.objects.all(), **why)
+    for name in ("two", "three", "four"):
+        [later] = publish(result(name))
+        build()
+    withdraw(Run.objects.filter(id=later.id), **why)
+    build()
+    assert hashlib.sha256(client.get(pinned["url"]).getvalue()).hexdigest() == pinned["sha256"]
+    assert [each["url"] for each in get("/exports")["exports"]] == [pinned["url"]]
+    withdraw(Run.objects.filter(id=run.id), **why)
+    assert (client.get(pinned["url"]).status_code, get("/exports")["exports"]) == (410, [])
+    export = Export.objects.get(pinned=True)
+    assert "Taken down" in admin_client.get(f"/admin/runs/export/{export.pk}/change/").text
+    decide("unpin")
+    build()
+    get(f"/exports/{pinned['file']}", 404)

@@ -22,6 +22,7 @@ CHECKS = [
 
 
 @pytest.mark.usefixtures("transactional_db")
+@pytest.mark.slow
 def test_no_server_error_and_no_undocumented_answer(index, live_server, settings, tmp_path):
     settings.RATES = dict.fromkeys(settings.RATES, 10_000)
     build_export.call()

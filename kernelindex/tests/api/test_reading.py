@@ -7,6 +7,7 @@ from runs.actions.corrections import withdraw
 from runs.manifests.kinds import SPECS
 from runs.models import Manifest, Run
 from runs.tests.samples import case, digest, operation, publish, result, suite
+from runs.tests.serving import samples as serving
 
 
 def names(runs):
@@ -78,7 +79,9 @@ def test_the_directory(index, get):
     assert win["leader"]["id"] == index.fast.hex
     assert [each["runCount"] for each in get("/hardware", sort="top")["hardware"]] == [5, 1]
     assert get("/hardware/B200")["coverage"][0]["mainGroup"]["leader"]["id"] == index.fast.hex
-    assert get("/models")["models"] == [{"slug": "lab/tiny", "operationCount": 1}]
+    assert get("/models")["models"] == [
+        {"slug": "lab/tiny", "name": "lab/tiny", "operationCount": 1}
+    ]
     assert len(get("/models/lab/tiny")["operations"][0]["coverage"]) == 2
     assert get("/sources/local")["source"]["runCount"] == 6
     assert get("/advisories")["advisories"][0]["title"] == "Hole"
@@ -98,7 +101,8 @@ def test_paging_neither_skips_nor_repeats_while_runs_arrive(db, get):
     assert "cursor" in get("/runs", 400, cursor="nonsense")["detail"]
 
 
-def test_no_list_queries_once_a_row(index, get):
+def test_no_list_queries_once_a_row(index, get, settings):
+    settings.PAGE_CACHE_BYTES = 0
     run = index.fast
     paths = [
         *("/runs", "/records", "/operations", "/projects", "/hardware", "/hardware/b200"),
@@ -108,6 +112,7 @@ def test_no_list_queries_once_a_row(index, get):
 
     def counts():
         for path in paths:
+            get(path)  # The first request also prepares statements.
             with CaptureQueriesContext(connection) as queries:
                 get(path)
             yield path, len(queries)
@@ -118,11 +123,12 @@ def test_no_list_queries_once_a_row(index, get):
         *(result("fast", workload=case(32 + n)) for n in range(3)),
         *(result(op=operation(f"op_{n}")) for n in range(3)),
     )
-    assert dict(counts()) == before
+    assert [path for path, count in counts() if count > before[path]] == []
 
 
 def test_every_manifest_is_served_as_hashed_and_fits_its_schema(index, get):
     publish(result(workload=suite()))
+    serving.publish(serving.served())
     held = list(Manifest.objects.all())
     assert {each.kind for each in held} == set(SPECS) == set(get("/schemas")["schemas"])
     validators = {kind: jsonschema.Draft202012Validator(get(f"/schemas/{kind}")) for kind in SPECS}

@@ -75,6 +75,8 @@ def test_place_and_submit(site, command, saved):
     publish(result("base"))
     path = saved(result("mine", 5000), name='my "résultat".json')
     assert "5.00 µs  1 of 2" in command("place", path).out
+    told = command("place", path, "--fact", "gpuu=B200")
+    assert "gpuu" in told.out + told.err
     sent = json.loads(command("submit", path, "--json").out)
     assert sent["state"] == "pending"
     assert Import.objects.get(id=sent["id"]).files.get().name == "my _résultat_.json"

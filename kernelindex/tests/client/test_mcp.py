@@ -11,7 +11,10 @@ from runs.tests.samples import digest, publish, result
 def test_the_official_client_can_use_every_tool(site):
     fast, slow = publish(result("fast"), result("slow", 9000))
     manifest = result()[-1]
+    fast.operation.tags.create(tag="model:lab/tiny")
     calls = [
+        ("model", {"name": "lab/tiny", "gpu": "B200", "tokens": 8}),
+        ("scoreboard", {"suite": "local"}),
         ("search", {"query": "scale rows"}),
         ("resolve", {"operation": fast.operation.slug, "axes": {"rows": 8}, "gpu": "B200"}),
         ("run", {"ref": slow.hex[:8]}),
@@ -29,10 +32,15 @@ def test_the_official_client_can_use_every_tool(site):
 
     # Playwright may hold this thread's event loop.
     with ThreadPoolExecutor() as thread:
-        tools, (*answers, missing) = thread.submit(asyncio.run, session()).result()
+        tools, (model, board, *answers, missing) = thread.submit(asyncio.run, session()).result()
     assert {tool.name for tool in tools} == {name for name, _ in calls}
     assert all(tool.annotations.read_only_hint for tool in tools)
     found, resolved, run, compared, valid, invalid = (a.structured_content for a in answers)
+    assert model.structured_content["kernels"][0]["fastest"]["id"] == fast.hex
+    assert [row["system"] for row in board.structured_content["boards"][0]["rows"]] == [
+        "fast",
+        "slow",
+    ]
     assert found["operations"][0]["slug"] == fast.operation.slug
     assert (resolved["match"], resolved["groups"][0]["fastest"]["id"]) == ("exact", fast.hex)
     assert run["cohort"]["rank"] == 2

@@ -3,6 +3,9 @@
 from runs.actions.publish.applying import apply
 from runs.actions.publish.forecasting import forecast
 from runs.actions.publish.planning import Plan, plan
-from runs.actions.publish.report import Report
+from runs.actions.publish.report import ImportReport
 
-__all__ = ["Plan", "Report", "apply", "forecast", "plan"]
+# Its released name.
+Report = ImportReport
+
+__all__ = ["ImportReport", "Plan", "Report", "apply", "forecast", "plan"]

@@ -6,35 +6,63 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.actions.assessing import assess
-from runs.actions.bulk import prefer_indexes, refresh_statistics
-from runs.actions.publish import context
-from runs.actions.publish.linking import link_late_references
+from runs.actions.publish import context, serving
 from runs.actions.publish.naming import store_sources
 from runs.actions.publish.planning import Plan
-from runs.actions.publish.report import SUBJECTS, Report
+from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
 from runs.actions.publish.run_writer import RunWriter
-from runs.actions.ranks import WRITTEN_BY_RERANK, rerank
 from runs.actions.writing import audit, writing
+from runs.db.bulk import prefer_indexes, refresh_statistics
+from runs.derived import refresh
+from runs.derived.links import newly_linkable
 from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
 from runs.importers.options import Progress, no_progress
 from runs.manifests import kinds
 from runs.manifests.problems import InvalidInput
-from runs.models import Import, Run, Source, Workload
+from runs.models import (
+    Board,
+    BoardRow,
+    ComparisonGroup,
+    Coverage,
+    Flag,
+    Implementation,
+    Import,
+    Project,
+    Record,
+    Source,
+    Standing,
+    Win,
+    WinCount,
+    Workload,
+)
+from runs.models.audit import Action
 
 _LARGE_IMPORT = 2000
+_FILLED_BY_REFRESH = (
+    Board,
+    BoardRow,
+    WinCount,
+    ComparisonGroup,
+    Coverage,
+    Flag,
+    Project,
+    Record,
+    Standing,
+    Win,
+)
 
 
 def apply(
     plan: Plan, *, batch: Import, skip_invalid: bool = False, progress: Progress = no_progress
-) -> Report:
+) -> ImportReport:
     """Saves `batch` as published. What is held is looked up again here, under the lock."""
     if plan.report.errors and not skip_invalid:
         raise InvalidInput(*plan.report.errors)
     bundle = plan.bundle
-    report = replace(plan.report, new=Counter(), retracted=0, superseded=0, published=True)
+    report = replace(plan.report, new=Counter(), published=True)
     total, done = bundle.count(*kinds.SPECS) + 1, 0
 
     def store(subject: str, write: Callable[[list[Any]], int]) -> None:
@@ -49,6 +77,10 @@ def apply(
         batch.published_at = timezone.now()
         batch.save()
         store_sources(bundle.sources.values())
+        # First, so that new implementations find their source files.
+        for artifacts in bundle.chunks(ARTIFACTS):
+            informed = context.store_artifacts(artifacts)
+            refresh(Implementation.objects.filter(source_digest__among=informed))
         store("projects", context.store_projects)
         store("operations", context.store_operations)
         store("workloads", context.store_workloads)
@@ -58,25 +90,30 @@ def apply(
         )
         store("protocols", context.store_protocols)
         store("environments", context.store_environments)
-        for artifacts in bundle.chunks(ARTIFACTS):
-            context.store_artifacts(artifacts)
-        writer = RunWriter(batch, report)
-        writer.changed_groups |= assess([*link_late_references(), *_store_bounds(bundle)])
+        # Now, so that new runs find their groups' links complete.
+        refresh(*newly_linkable(), _store_bounds(bundle))
+        writer = RunWriter(batch)
         store("runs", writer.store)
-        writer.finish()
-        if is_large := report.new["runs"] >= max(_LARGE_IMPORT, _held_runs() / 10):
+        corrected = writer.finish(bundle)
+        store("servingParts", serving.store_parts)
+        serving_writer = serving.ServingRunWriter(batch)
+        store("servingRuns", serving_writer.store)
+        refresh(batch.serving_runs.all(), serving_writer.finish(bundle))
+        counts = added_up(writer.decisions.counts, serving_writer.decisions.counts)
+        report = replace(report, **counts)
+        if is_large := report.new["runs"] >= max(_LARGE_IMPORT, _stored_runs() / 10):
             refresh_statistics()
-        rerank(writer.changed_groups)
+        refresh(batch.runs.all(), corrected)
         if is_large:
-            refresh_statistics(*WRITTEN_BY_RERANK)
+            refresh_statistics(*_FILLED_BY_REFRESH)
         batch.report = report.as_json()
         batch.save()
-        audit(actor=batch.actor, action="published", subject=batch)
+        audit(actor=batch.actor, action=Action.PUBLISHED, subject=batch)
     progress("Publishing", total, total)
     return report
 
 
-def _held_runs() -> int:
+def _stored_runs() -> int:
     return sum(Source.objects.values_list("run_count", flat=True))
 
 
@@ -86,13 +123,13 @@ def _only_project(bundle: Bundle) -> str:
     return str(next(bundle.each(kinds.PROJECT)).details.slug)
 
 
-def _store_bounds(bundle: Bundle) -> list[int]:
-    """Returns the held runs whose workload's bounds changed."""
-    run_ids: list[int] = []
+def _store_bounds(bundle: Bundle) -> QuerySet[Workload]:
+    """Returns the workloads whose bounds changed."""
+    changed = []
     for bounds in bundle.each(BOUNDS):
         workload = Workload.objects.filter(manifest=bounds.workload_digest).first()
         if workload and workload.bounds != bounds.cases:
             workload.bounds = bounds.cases
             workload.save(update_fields=["bounds"])
-            run_ids += Run.objects.filter(group__workload=workload).values_list("id", flat=True)
-    return run_ids
+            changed.append(workload.id)
+    return Workload.objects.filter(id__among=changed)

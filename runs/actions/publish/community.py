@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Exists, OuterRef
 
-from runs.actions.export.public import withdrawn_implementations
-from runs.actions.publish.matching import RunEntry, match_runs
-from runs.actions.publish.run_rows import source_slug
+from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.naming import source_slug
+from runs.actions.publish.owners import keep_apart
+from runs.db.bulk import ids_by
+from runs.derived.links import LATE_LINKS
 from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
 from runs.importers.entries import AS_PUBLISHED, Details, Entry, RunDetails, SourceInfo
 from runs.importers.sources import BUILT_IN, LOCAL
@@ -22,38 +24,51 @@ from runs.models import (
     Run,
     RunArtifact,
     Source,
-    Workload,
 )
+from runs.models.run_queryset import is_public
 from runs.policy.evidence import artifact_refs
 from runs.policy.names import slugify
 
 LEADERBOARD = "leaderboard"
-_WAITING: dict[tuple[str, ...], list[tuple[Any, str]]] = {
-    (kinds.OPERATION,): [(Workload, "operation"), (Implementation, "operation")],
-    kinds.WORKLOADS: [(ComparisonGroup, "workload")],
-    (kinds.IMPLEMENTATION,): [(Run, "implementation")],
-    (kinds.PROTOCOL,): [(ComparisonGroup, "protocol")],
-    (kinds.ENVIRONMENT,): [(ComparisonGroup, "environment")],
+_SETUP = ("workload", "protocol", "environment")
+_KINDS_OF = {
+    "operation": (kinds.OPERATION,),
+    "workload": kinds.WORKLOADS,
+    "implementation": (kinds.IMPLEMENTATION,),
+    "protocol": (kinds.PROTOCOL,),
+    "environment": (kinds.ENVIRONMENT,),
 }
 
 
-def confine(bundle: Bundle, community: SourceInfo) -> None:
-    """Refuses what is not allowed, and files the rest under the community's source."""
+def confine(bundle: Bundle, community: SourceInfo, *, project: str = "") -> None:
+    """Refuses what is not allowed, and files the rest under the community's source.
+
+    A project's token names its `project`, which then gets every implementation.
+    """
     if set(bundle.sources) - set(BUILT_IN) or "catalog" in bundle.formats.values():
         bundle.error(
             next(iter(bundle.formats)), "defines sources, which only a curator's import may do"
         )
+    for entry in list(bundle.each(kinds.SERVING_RUN)):
+        _refuse(bundle, entry, "publishes a serving result")
+    for entry in list(bundle.each(*kinds.SERVING_PARTS)):
+        bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
     bundle.sources = {community.slug: community}
+    if project:
+        _file_under(bundle, project)
+    else:
+        _confine_projects(bundle, community)
+    keep_apart(bundle, share_code=not project)
     _confine_runs(bundle, community)
-    _confine_projects(bundle, community)
+    _leave_held_implementations(bundle)
     _refuse_filling_in(bundle)
+    withdrawn = set(Implementation.objects.hidden().values_list("source_digest", flat=True))
     for entry in list(bundle.each(kinds.IMPLEMENTATION)):
         code = entry.manifest.spec.get("source", {}).get("contentDigest", "")
-        if code and withdrawn_implementations().filter(source_digest=code).exists():
+        if code and code in withdrawn:
             _refuse(bundle, entry, "would make public again what was withdrawn")
-    for entry in list(bundle.each(kinds.OPERATION)):
-        held = Manifest.objects.filter(digest=entry.manifest.digest).exists()
-        _rewrite(bundle, entry, Details() if held else replace(entry.details, slug=""))
+    for entry, stored in _whether_held(bundle, kinds.OPERATION):
+        _rewrite(bundle, entry, Details() if stored else replace(entry.details, slug=""))
     for bounds in list(bundle.each(BOUNDS)):
         bundle.spool.remove(BOUNDS, bounds.workload_digest)
         bundle.skip("bounds, which only a curator's import may set")
@@ -61,6 +76,12 @@ def confine(bundle: Bundle, community: SourceInfo) -> None:
         named_before = Implementation.objects.filter(source_digest=artifact.digest)
         if named_before.exists() or Artifact.objects.filter(digest=artifact.digest).exists():
             bundle.spool.remove(ARTIFACTS, artifact.digest)
+
+
+def _whether_held(bundle: Bundle, kind: str) -> list[tuple[Entry[Details], bool]]:
+    entries = list(bundle.each(kind))
+    held = ids_by(Manifest, "digest", (entry.manifest.digest for entry in entries))
+    return [(entry, entry.manifest.digest in held) for entry in entries]
 
 
 def _rewrite(bundle: Bundle, entry: Entry[Any], details: Details | RunDetails) -> None:
@@ -73,9 +94,33 @@ def _refuse(bundle: Bundle, entry: Entry[Any], attempt: str) -> None:
     bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
 
 
-def _poses_as(entry: RunEntry, community: SourceInfo) -> str:
+class _Held:
+    """What the index holds that bears on a chunk of runs."""
+
+    def __init__(self, chunk: list[RunEntry]) -> None:
+        specs = [entry.manifest.spec for entry in chunk]
+        self.sources = Source.objects.in_bulk(set(map(source_slug, chunk)), field_name="slug")
+        groups = ComparisonGroup.objects.filter(
+            workload_digest__among={spec["workloadDigest"] for spec in specs}
+        )
+        setup = [f"{part}_digest" for part in _SETUP]
+        on_a_board = Run.objects.current().filter(group=OuterRef("id"), source__kind=LEADERBOARD)
+        self.leaderboards = set(groups.filter(Exists(on_a_board)).values_list(*setup))
+        self.strict = set(groups.filter(source_native=False, size__gt=0).values_list(*setup))
+        logs = {ref["digest"] for spec in specs for ref in artifact_refs(spec).values()}
+        still_named = RunArtifact.objects.filter(is_public("run__"), digest=OuterRef("digest"))
+        hidden = RunArtifact.objects.filter(run__in=Run.objects.hidden()).exclude(
+            Exists(still_named)
+        )
+        self.withdrawn = {
+            *(logs and logs.intersection(hidden.values_list("digest", flat=True))),
+            *Implementation.objects.hidden().values_list("manifest", flat=True),
+        }
+
+
+def _poses_as(entry: RunEntry, community: SourceInfo, held: _Held) -> str:
     slug = source_slug(entry)
-    source = Source.objects.filter(slug=slug).first() or BUILT_IN.get(slug)
+    source = held.sources.get(slug) or BUILT_IN.get(slug)
     if source is None or slug in (LOCAL, community.slug):
         return ""
     # An importer names the tool that wrote a file. That is not the submitter's claim.
@@ -83,45 +128,39 @@ def _poses_as(entry: RunEntry, community: SourceInfo) -> str:
     return "" if by_importer else source.name
 
 
-def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool) -> str:
+def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool, held: _Held) -> str:
     spec, details = entry.manifest.spec, entry.details
-    if name := _poses_as(entry, community):
+    if name := _poses_as(entry, community, held):
         return f"names the source “{name}”"
     if replaces or details.retraction_reason or details.supersedes:
         return "would retract or supersede a run"
-    groups = ComparisonGroup.objects.filter(
-        **{
-            f"{part}_digest": spec[f"{part}Digest"]
-            for part in ("workload", "protocol", "environment")
-        }
-    )
-    if Run.objects.filter(group__in=groups, source__kind=LEADERBOARD).exists():
+    setup = tuple(spec[f"{part}Digest"] for part in _SETUP)
+    if setup in held.leaderboards:
         return "would join a leaderboard's group"
-    if "sourceNative" in spec and groups.filter(source_native=False, size__gt=0).exists():
+    if "sourceNative" in spec and setup in held.strict:
         return "would make a strict group source-native, and so change its ties"
-    logs = [ref["digest"] for ref in artifact_refs(spec).values()]
-    unlisted_logs = (
-        RunArtifact.objects.filter(digest__in=logs)
-        .values("digest")
-        .annotate(listed=Count("id", filter=Q(run__withdrawn_at=None)))
-    )
-    withdrawn_code = withdrawn_implementations().filter(manifest=spec["implementationDigest"])
-    if unlisted_logs.filter(listed=0).exists() or withdrawn_code.exists():
+    logs = (ref["digest"] for ref in artifact_refs(spec).values())
+    if held.withdrawn & {spec["implementationDigest"], *logs}:
         return "would make public again what was withdrawn"
     return ""
 
 
 def _confine_runs(bundle: Bundle, community: SourceInfo) -> None:
     for chunk in list(bundle.chunks(kinds.RUN)):
-        matches = match_runs(chunk)
-        new = {entry.manifest.digest for entry in matches.new}
+        decisions, held = Decisions(), _Held(chunk)
+        new = {entry.manifest.digest for entry in decisions.take(chunk).new}
+        # A curator who has the files read again is the one who supersedes.
+        replacing = {each.by for each in decisions.supersessions.values() if each.by_source}
         for entry in chunk:
             digest, stated = entry.manifest.digest, entry.details
-            if attempt := _attempt(entry, community, digest in matches.replaces):
+            if attempt := _attempt(entry, community, digest in replacing, held):
                 _refuse(bundle, entry, attempt)
                 continue
             kept = RunDetails(
-                community.slug, origin=stated.origin, completeness=stated.completeness
+                community.slug,
+                origin=stated.origin,
+                completeness=stated.completeness,
+                replaces=stated.replaces,
             )
             _rewrite(
                 bundle,
@@ -137,9 +176,6 @@ def _confine_projects(bundle: Bundle, community: SourceInfo) -> None:
     for slug in named:
         bundle.spool.remove(kinds.PROJECT, slug)
     for entry in list(bundle.each(kinds.IMPLEMENTATION)):
-        if Manifest.objects.filter(digest=entry.manifest.digest).exists():
-            _rewrite(bundle, entry, Details())
-            continue
         slug, spec = community.slug, {"name": community.name}
         if (stated := entry.details.project_slug or only_project) in named:
             slug = slugify(f"{community.slug} {stated}")
@@ -149,12 +185,31 @@ def _confine_projects(bundle: Bundle, community: SourceInfo) -> None:
         _rewrite(bundle, entry, Details(name=entry.details.name, project_slug=slug))
 
 
+def _file_under(bundle: Bundle, project: str) -> None:
+    for entry in list(bundle.each(kinds.PROJECT)):
+        bundle.spool.remove(kinds.PROJECT, entry.details.slug)
+    for entry in list(bundle.each(kinds.IMPLEMENTATION)):
+        _rewrite(bundle, entry, Details(name=entry.details.name, project_slug=project))
+
+
+def _leave_held_implementations(bundle: Bundle) -> None:
+    """They stay in their projects, so the submitter needs none for them."""
+    needed = set()
+    for entry, stored in _whether_held(bundle, kinds.IMPLEMENTATION):
+        if stored:
+            _rewrite(bundle, entry, Details())
+        else:
+            needed.add(entry.details.project_slug)
+    for slug in {entry.details.slug for entry in bundle.each(kinds.PROJECT)} - needed:
+        bundle.spool.remove(kinds.PROJECT, slug)
+
+
 def _refuse_filling_in(bundle: Bundle) -> None:
     """A manifest's names are not hashed, so supplying a missing one would label others' runs."""
-    for shelves, links in _WAITING.items():
-        for entry in list(bundle.each(*shelves)):
-            for model, link in links:
-                waiting = {link: None, f"{link}_digest": entry.manifest.digest}
-                if model.objects.filter(**waiting).exists():
-                    _refuse(bundle, entry, "would fill in what published results refer to")
-                    break
+    for model, link in LATE_LINKS:
+        entries, column = list(bundle.each(*_KINDS_OF[link])), f"{link}_digest"
+        sent = {link: None, f"{column}__among": [entry.manifest.digest for entry in entries]}
+        awaited = set(model.objects.filter(**sent).values_list(column, flat=True))
+        for entry in entries:
+            if entry.manifest.digest in awaited:
+                _refuse(bundle, entry, "would fill in what published results refer to")

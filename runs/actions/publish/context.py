@@ -1,13 +1,18 @@
 """Stores what runs refer to. Each function takes a chunk and returns how many rows were new."""
 
-from dataclasses import asdict
 from typing import Any
 
-from runs.actions.bulk import ids_by, insert
 from runs.actions.publish import naming
+from runs.db.bulk import ids_by, insert
+from runs.derived.availability import code_columns
+from runs.derived.links import operation_links
+from runs.derived.stated import (
+    implementation_columns,
+    operation_columns,
+    protocol_columns,
+    workload_columns,
+)
 from runs.importers.entries import ArtifactInfo, Details, Entry
-from runs.manifests import kinds
-from runs.manifests.manifest import ValidManifest
 from runs.models import (
     Artifact,
     Environment,
@@ -21,10 +26,8 @@ from runs.models import (
     Protocol,
     Workload,
 )
-from runs.policy import environments, workloads
-from runs.policy.evidence import has_source
-from runs.policy.groups import correctness_key
-from runs.policy.names import first_author, implementation_name, readable_name
+from runs.policy import environments
+from runs.policy.names import implementation_name, readable_name
 
 Entries = list[Entry[Details]]
 
@@ -32,9 +35,9 @@ Entries = list[Entry[Details]]
 def store_manifests(entries: list[Entry[Any]]) -> list[Entry[Any]]:
     """Returns the entries that were not held."""
     by_digest = {entry.manifest.digest: entry for entry in reversed(entries)}
-    held = ids_by(Manifest, "digest", by_digest)
+    stored = ids_by(Manifest, "digest", by_digest)
     new = [
-        e for e in entries if e.manifest.digest not in held and by_digest[e.manifest.digest] is e
+        e for e in entries if e.manifest.digest not in stored and by_digest[e.manifest.digest] is e
     ]
     rows = [
         {"digest": m.digest, "kind": m.kind, "canonical": m.canonical, "metadata": m.metadata}
@@ -74,8 +77,7 @@ def store_operations(entries: Entries) -> int:
             "slug": slugs[entry.manifest.digest],
             "name": readable_name(entry.details.name or entry.manifest.title),
             "naming": _naming(entry),
-            "family": entry.manifest.spec["family"],
-            "dtypes": workloads.dtypes(entry.manifest.spec),
+            **operation_columns(entry.manifest),
         }
         for entry in new
     ]
@@ -97,43 +99,16 @@ def _store_labels(entries: Entries) -> None:
     OperationAlias.objects.bulk_create(aliases, ignore_conflicts=True)
 
 
-def workload_columns(manifest: ValidManifest) -> dict[str, Any]:
-    spec = manifest.spec
-    return {
-        "manifest_id": manifest.digest,
-        "operation_digest": spec["operationSpecDigest"],
-        "is_suite": manifest.kind == kinds.SUITE,
-        "summary": workloads.summary(spec),
-        "axes": workloads.sizes(spec.get("axes", {})),
-        "dtypes": workloads.dtypes(spec),
-        "correctness_key": correctness_key(spec),
-    }
-
-
 def _with_operations(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    held = ids_by(Operation, "manifest_id", (row["operation_digest"] for row in rows))
-    return [row | {"operation_id": held.get(row["operation_digest"])} for row in rows]
+    links = operation_links([row["operation_digest"] for row in rows])
+    return [row | link for row, link in zip(rows, links, strict=True)]
 
 
 def store_workloads(entries: Entries) -> int:
-    rows = [workload_columns(entry.manifest) for entry in store_manifests(entries)]
+    new = (entry.manifest for entry in store_manifests(entries))
+    rows = [workload_columns(manifest) | {"manifest_id": manifest.digest} for manifest in new]
     insert(Workload, _with_operations(rows))
     return len(rows)
-
-
-def implementation_columns(manifest: ValidManifest) -> dict[str, Any]:
-    spec = manifest.spec
-    revision, licensing = spec["projectRevision"], spec["licensing"]
-    return {
-        "manifest_id": manifest.digest,
-        "operation_digest": spec["operation"]["specDigest"],
-        "revision": revision.get("version") or revision.get("commit", "")[:12],
-        "author": first_author(manifest.metadata)[:300],
-        "language": spec["callable"]["language"],
-        "license": (licensing.get("concluded") or licensing.get("declared", ""))[:500],
-        "has_source": has_source(spec),
-        "source_digest": spec.get("source", {}).get("contentDigest", ""),
-    }
 
 
 def store_implementations(entries: Entries, only_project: str) -> int:
@@ -154,6 +129,7 @@ def store_implementations(entries: Entries, only_project: str) -> int:
     rows = [
         implementation_columns(entry.manifest)
         | {
+            "manifest_id": entry.manifest.digest,
             "slug": slugs[entry.manifest.digest],
             "name": entry.details.name
             or implementation_name(entry.manifest.spec, entry.manifest.metadata),
@@ -162,6 +138,8 @@ def store_implementations(entries: Entries, only_project: str) -> int:
         }
         for entry in new
     ]
+    codes = code_columns([(row, e.manifest.spec) for row, e in zip(rows, new, strict=True)])
+    rows = [row | code for row, code in zip(rows, codes, strict=True)]
     insert(Implementation, _with_operations(rows))
     return len(rows)
 
@@ -171,8 +149,7 @@ def store_protocols(entries: Entries) -> int:
         {
             "manifest_id": manifest.digest,
             "name": manifest.title,
-            "harness": manifest.spec["harness"]["name"],
-            "harness_version": manifest.spec["harness"].get("version", ""),
+            **protocol_columns(manifest),
         }
         for manifest in (entry.manifest for entry in store_manifests(entries))
     ]
@@ -182,6 +159,8 @@ def store_protocols(entries: Entries) -> int:
 
 def store_environments(entries: Entries) -> int:
     rows = []
+    # Hardware that only a runner has named takes its facts from its first environment.
+    awaited = set(Hardware.objects.filter(environments=None).values_list("slug", flat=True))
     for manifest in (entry.manifest for entry in store_manifests(entries)):
         device = environments.device_of(manifest.spec)
         facts = {
@@ -189,6 +168,9 @@ def store_environments(entries: Entries) -> int:
             "vendor": device.vendor,
             "architecture": device.architecture,
         }
+        if device.slug in awaited:
+            awaited.remove(device.slug)
+            Hardware.objects.filter(slug=device.slug).update(**facts)
         hardware, _ = Hardware.objects.get_or_create(slug=device.slug, defaults=facts)
         rows.append(
             {
@@ -208,15 +190,19 @@ def is_released(info: ArtifactInfo) -> bool:
 
 
 def _artifact_columns(info: ArtifactInfo) -> dict[str, Any]:
-    held = {"content": info.content or "", "has_content": info.content is not None}
-    return asdict(info) | held | {"released": is_released(info)}
+    content = {"content": info.content or "", "has_content": info.content is not None}
+    return vars(info) | content | {"released": is_released(info)}
 
 
-def store_artifacts(artifacts: list[ArtifactInfo]) -> None:
-    held = ids_by(Artifact, "digest", (info.digest for info in artifacts))
-    insert(Artifact, [_artifact_columns(info) for info in artifacts if info.digest not in held])
+def store_artifacts(artifacts: list[ArtifactInfo]) -> list[str]:
+    """Returns the digests of those about which more is now known."""
+    stored = ids_by(Artifact, "digest", (info.digest for info in artifacts))
+    new = [info for info in artifacts if info.digest not in stored]
+    insert(Artifact, [_artifact_columns(info) for info in new])
     for info in artifacts:
-        if info.digest in held and info.content is not None:
+        if info.digest in stored and info.content is not None:
             filled = {k: v for k, v in _artifact_columns(info).items() if v and k != "digest"}
             if Artifact.objects.filter(digest=info.digest, has_content=False).update(**filled):
                 Artifact.objects.filter(digest=info.digest, withheld=True).update(released=False)
+                new.append(info)
+    return [info.digest for info in new]

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import urlsplit
 
-from runs.actions.bulk import chunked, ids_by, insert
-from runs.importers.entries import Details, Entry, SourceInfo
-from runs.importers.sources import BUILT_IN
+from runs.db.bulk import ids_by, insert
+from runs.importers.entries import Details, Entry, RunDetails, SourceInfo
+from runs.importers.sources import BUILT_IN, LOCAL
 from runs.manifests.manifest import ValidManifest
 from runs.models import Implementation, Naming, Operation, Project, SlugRedirect, Source
-from runs.policy.names import first_author, slugify
+from runs.policy.names import first_author, slugify, without_addresses
 
 
 def store_sources(stated: Iterable[SourceInfo]) -> None:
@@ -27,36 +27,38 @@ def store_sources(stated: Iterable[SourceInfo]) -> None:
         source.save()
 
 
+def source_slug(entry: Entry[RunDetails]) -> str:
+    return entry.details.source or entry.manifest.spec.get("sourceNative", {}).get("source", LOCAL)
+
+
 def source_ids(slugs: set[str]) -> dict[str, int]:
-    held = ids_by(Source, "slug", slugs)
-    for slug in sorted(slugs - set(held)):
+    stored = ids_by(Source, "slug", slugs)
+    for slug in sorted(slugs - set(stored)):
         placeholder = {"slug": slug, "name": slug, "naming": Naming.PLACEHOLDER}
-        held[slug] = Source.objects.create(
+        stored[slug] = Source.objects.create(
             **(asdict(BUILT_IN[slug]) if slug in BUILT_IN else placeholder)
         ).id
-    return held
+    return stored
 
 
 def project_ids(slugs: Iterable[str]) -> dict[str, int]:
     """Follows old slugs, so that an import does not bring back a renamed or merged project."""
     wanted = set(slugs)
-    held = ids_by(Project, "slug", wanted)
-    for chunk in chunked(wanted - set(held)):
-        redirects = SlugRedirect.objects.filter(kind="project", slug__among=chunk)
-        held.update(redirects.values_list("slug", "target_id"))
-    return held
+    stored = ids_by(Project, "slug", wanted)
+    redirects = SlugRedirect.objects.filter(kind="project", slug__among=wanted - set(stored))
+    return stored | dict(redirects.values_list("slug", "target_id"))
 
 
 def store_projects(entries: list[Entry[Details]]) -> int:
-    held = project_ids(entry.details.slug for entry in entries)
-    unfilled = Project.objects.filter(id__in=held.values(), manifest=None).in_bulk()
+    stored = project_ids(entry.details.slug for entry in entries)
+    unfilled = Project.objects.filter(id__in=stored.values(), manifest=None).in_bulk()
     rows = []
     for entry in entries:
         slug, digest = entry.details.slug, entry.manifest.digest
-        name = entry.details.name or entry.manifest.spec["name"] or slug
-        if slug not in held:
+        name = entry.details.name or without_addresses(entry.manifest.spec["name"]) or slug
+        if slug not in stored:
             rows.append({"slug": slug, "name": name, "manifest_id": digest})
-        elif project := unfilled.get(held[slug]):
+        elif project := unfilled.get(stored[slug]):
             project.manifest_id = digest
             if project.naming == Naming.PLACEHOLDER:
                 project.name, project.naming = name, Naming.IMPORTED
@@ -67,17 +69,17 @@ def store_projects(entries: list[Entry[Details]]) -> int:
 
 def ensure_projects(names: dict[str, str]) -> dict[str, int]:
     """Ids by slug, with a placeholder for each project that is not held."""
-    held = project_ids(names)
-    missing = [slug for slug in names if slug not in held]
+    stored = project_ids(names)
+    missing = [slug for slug in names if slug not in stored]
     insert(Project, [{"slug": s, "name": names[s], "naming": Naming.PLACEHOLDER} for s in missing])
-    return held | ids_by(Project, "slug", missing)
+    return stored | ids_by(Project, "slug", missing)
 
 
 def inferred_project(implementation: ValidManifest) -> tuple[str, str]:
     """A slug and name from an implementation's repository, else its first author."""
     parts = urlsplit(implementation.spec["projectRevision"].get("repository", ""))
     repository = parts.path.strip("/").removesuffix(".git") or parts.hostname
-    name = repository or first_author(implementation.metadata) or "Unattributed"
+    name = repository or without_addresses(first_author(implementation.metadata)) or "Unattributed"
     return slugify(name), name
 
 
@@ -131,8 +133,8 @@ def implementation_slugs(
             for d, slug in made.items()
             if (slug, project_of[d][0]) == (former, renamed.project_id)
         }
-    held = Implementation.objects.filter(slug__among=set(made.values()))
-    owners = dict(held.values_list("slug", "project").distinct())
+    stored = Implementation.objects.filter(slug__among=set(made.values()))
+    owners = dict(stored.values_list("slug", "project").distinct())
     for digest, slug in made.items():
         project_id, project_slug = project_of[digest]
         is_own = owners.setdefault(slug, project_id) == project_id

@@ -1,21 +1,29 @@
 """Works out what a bundle would change. Writes nothing and takes no lock."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
-from runs.actions.bulk import chunked, ids_by
 from runs.actions.publish.community import confine
-from runs.actions.publish.matching import match_runs
-from runs.actions.publish.report import SUBJECTS, Report
-from runs.actions.publish.withdrawn import leave_out_withdrawn
+from runs.actions.publish.deciding import Decisions
+from runs.actions.publish.needless import leave_out_repeated, leave_out_withdrawn
+from runs.actions.publish.owners import keep_apart_from_submissions
+from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
+from runs.actions.publish.serving import ServingDecisions, leave_out_withdrawn_parts
+from runs.db.bulk import ids_by
 from runs.importers.bundle import Bundle
 from runs.importers.entries import Entry, SourceInfo
 from runs.importers.options import Progress, no_progress
 from runs.manifests import kinds
 from runs.manifests.problems import FieldPath
-from runs.models import Manifest, Project, Run
+from runs.models import Manifest, Project
 
+_GOING_BACK = (
+    "was read this way before, and those runs were set aside. To go back to them, "
+    "undo that: retract the import that corrected them, or reinstate their own"
+)
+_NOT_HELD = "no valid manifest that is held or comes with it; import them together"
 _OPERATION: dict[FieldPath, tuple[str, ...]] = {("operationSpecDigest",): (kinds.OPERATION,)}
 _REFERENCES: dict[str, dict[FieldPath, tuple[str, ...]]] = {
     kinds.CASE: _OPERATION,
@@ -27,6 +35,12 @@ _REFERENCES: dict[str, dict[FieldPath, tuple[str, ...]]] = {
         ("protocolDigest",): (kinds.PROTOCOL,),
         ("environmentDigest",): (kinds.ENVIRONMENT,),
     },
+    kinds.SERVING_CONFIGURATION: {("stackDigest",): (kinds.SERVING_STACK,)},
+    kinds.SERVING_RUN: {
+        ("modelDigest",): (kinds.SERVED_MODEL,),
+        ("configurationDigest",): (kinds.SERVING_CONFIGURATION,),
+        ("workloadDigest",): (kinds.SERVING_WORKLOAD,),
+    },
 }
 
 
@@ -35,7 +49,11 @@ class Plan:
     """Valid for as long as its bundle is open."""
 
     bundle: Bundle
-    report: Report
+    report: ImportReport
+    # The names of the files that hold its runs.
+    result_files: set[str] = field(default_factory=set)
+    # Those of them with a new run that takes no other's place.
+    adding_files: set[str] = field(default_factory=set)
 
 
 def plan(
@@ -44,37 +62,61 @@ def plan(
     """With `community`, the batch has only a community submission's rights."""
     if community:
         confine(bundle, community)
+    else:
+        keep_apart_from_submissions(bundle)
     leave_out_withdrawn(bundle)
-    report = Report(skipped=bundle.skipped, warnings=bundle.warnings)
-    total, done = bundle.count(*kinds.SPECS), 0
-    for subject, shelves in SUBJECTS.items():
-        for chunk in bundle.chunks(*shelves):
-            entries = _without_wrong_references(chunk, bundle)
-            if subject == "runs":
-                _count_runs(entries, report)
-            else:
-                report.new[subject] += len(entries) - _count_held(subject, entries)
+    leave_out_withdrawn_parts(bundle)
+    report = ImportReport(skipped=bundle.skipped, warnings=bundle.warnings)
+    report.formats, report.tables = bundle.formats, bundle.tables
+    total, done, decisions = bundle.count(*kinds.SPECS), 0, Decisions()
+
+    def checked(subject: str) -> Iterator[list[Entry[Any]]]:
+        nonlocal done
+        for chunk in bundle.chunks(*SUBJECTS[subject]):
+            yield _without_wrong_references(chunk, bundle)
             done += len(chunk)
             progress("Checking", done, total)
-        report.totals[subject] = bundle.count(*shelves)
+
+    # Runs first, since they decide which implementations and projects are needed.
+    files, adding, repeats = set[str](), set[str](), dict[str, str]()
+    for entries in checked("runs"):
+        decided_before = len(decisions.supersessions)
+        matches = decisions.take(entries)
+        heirs = {each.by for each in islice(decisions.supersessions.values(), decided_before, None)}
+        adding.update(e.where.file for e in matches.new if e.manifest.digest not in heirs)
+        report.new["runs"] += len(matches.new)
+        files.update(entry.where.file for entry in entries)
+        repeats |= {
+            entry.manifest.digest: entry.manifest.spec["implementationDigest"]
+            for entry, run in matches.known
+            if run and run.manifest_id != entry.manifest.digest
+        }
+    leave_out_repeated(bundle, repeats)
+    serving = ServingDecisions()
+    for subject, of_kinds in SUBJECTS.items():
+        for entries in checked(subject) if subject != "runs" else ():
+            if subject == "servingRuns":
+                new = serving.take(entries).new
+                report.new[subject] += len(new)
+                files.update(entry.where.file for entry in entries)
+                # A catalog may have been read before its serving tables were, and nothing repeats.
+                adding.update(e.where.file for e in new if not e.details.catalog_ids)
+            else:
+                report.new[subject] += len(entries) - _count_stored(subject, entries)
+        report.totals[subject] = bundle.count(*of_kinds)
+    decisions.finish(bundle)
+    serving.finish(bundle)
+    for name in sorted(decisions.going_back | serving.going_back):
+        bundle.error(name, _GOING_BACK)
     report.errors = list(dict.fromkeys(bundle.problems))
-    return Plan(bundle, report)
+    counts = added_up(decisions.counts, serving.counts)
+    return Plan(bundle, replace(report, **counts), files, adding)
 
 
-def _count_held(subject: str, entries: list[Entry[Any]]) -> int:
+def _count_stored(subject: str, entries: list[Entry[Any]]) -> int:
     if subject == "projects":
         return len(ids_by(Project, "slug", (entry.details.slug for entry in entries)))
     return Manifest.objects.filter(digest__among=[e.manifest.digest for e in entries]).count()
-
-
-def _count_runs(entries: list[Entry[Any]], report: Report) -> None:
-    matches = match_runs(entries)
-    report.new["runs"] += len(matches.new)
-    report.superseded += sum(map(len, matches.replaces.values()))
-    report.retracted += sum(bool(entry.details.retraction_reason) for entry in matches.new)
-    report.retracted += Run.objects.filter(
-        id__in=matches.retractions, retracted_at=None, retracted_by_source=False
-    ).count()
 
 
 def _references(entry: Entry[Any]) -> Iterator[tuple[FieldPath, str, tuple[str, ...]]]:
@@ -91,13 +133,20 @@ def _without_wrong_references(entries: list[Entry[Any]], bundle: Bundle) -> list
     kind_of = {
         d: kind for d in digests for kind in bundle.spool.shelves_of(d) if kind in kinds.SPECS
     }
-    for chunk in chunked(digests - set(kind_of)):
-        kind_of.update(Manifest.objects.filter(digest__among=chunk).values_list("digest", "kind"))
+    stored = Manifest.objects.filter(digest__among=digests - set(kind_of))
+    kind_of.update(stored.values_list("digest", "kind"))
     kept = []
     for entry in entries:
-        wrong = [r for r in _references(entry) if r[1] in kind_of and kind_of[r[1]] not in r[2]]
+        # A serving run's group depends on what its parts say, so they cannot arrive late.
+        may_wait = entry.manifest.kind not in kinds.SERVING
+        wrong = [
+            (path, digest, allowed)
+            for path, digest, allowed in _references(entry)
+            if kind_of.get(digest) not in allowed and (digest in kind_of or not may_wait)
+        ]
         for path, digest, allowed in wrong:
-            message = f"must name a {' or '.join(allowed)}, but names a {kind_of[digest]}"
+            found = f"a {kind_of[digest]}" if digest in kind_of else _NOT_HELD
+            message = f"must name a {' or '.join(allowed)}, but names {found}"
             bundle.error(entry.where.at("spec", *path), message)
             bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
         if not wrong:

@@ -2,10 +2,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from runs.importers.tabular.roles import TableReading
 from runs.manifests import kinds
 from runs.manifests.problems import Problem
 
-# What a report counts, and the bundle's shelves that hold each.
+# What a report counts, and the kinds of manifest in each.
 SUBJECTS = {
     "projects": (kinds.PROJECT,),
     "operations": (kinds.OPERATION,),
@@ -14,11 +15,25 @@ SUBJECTS = {
     "protocols": (kinds.PROTOCOL,),
     "environments": (kinds.ENVIRONMENT,),
     "runs": (kinds.RUN,),
+    "servingParts": kinds.SERVING_PARTS,
+    "servingRuns": (kinds.SERVING_RUN,),
+}
+_WORDS = {
+    "servingParts": "served models, stacks, configurations and workloads",
+    "servingRuns": "serving runs",
 }
 
 
+def subject_words(subject: str) -> str:
+    return _WORDS.get(subject, subject)
+
+
+def added_up(*counts: dict[str, int]) -> dict[str, Any]:
+    return {name: sum(each[name] for each in counts) for name in counts[0]}
+
+
 @dataclass
-class Report:
+class ImportReport:
     """What a batch would change, or did."""
 
     totals: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SUBJECTS, 0))
@@ -29,6 +44,9 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
     published: bool = False
+    # Each file's format, and how each of their tables was read.
+    formats: dict[str, str] = field(default_factory=dict)
+    tables: list[TableReading] = field(default_factory=list)
 
     def counts(self) -> dict[str, dict[str, int]]:
         return {

@@ -1,109 +1,139 @@
-"""Writes a batch's runs, with the retractions and successions that its source reports."""
+"""Writes a batch's runs and their groups, and the corrections that were decided with them."""
 
-from uuid import UUID
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.actions.assessing import assess
-from runs.actions.bulk import ids_by, insert
 from runs.actions.publish.context import store_manifests
-from runs.actions.publish.matching import RunEntry, match_runs
-from runs.actions.publish.report import Report
-from runs.actions.publish.run_rows import run_rows
-from runs.actions.tallies import Tally
+from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.naming import source_ids, source_slug
 from runs.actions.writing import audit
-from runs.models import AuditEvent, Import, Run, RunAlias, RunArtifact
-from runs.policy.evidence import artifact_refs
+from runs.db.bulk import ids_by, insert, update
+from runs.derived.links import group_links, run_links
+from runs.derived.stated import artifact_rows, group_identity, run_columns
+from runs.importers.bundle import Bundle
+from runs.manifests.manifest import ValidManifest
+from runs.models import AuditEvent, ComparisonGroup, Import, Replacement, Run, RunArtifact
+from runs.policy.evidence import Level
+from runs.policy.groups import GroupIdentity
+from runs.policy.states import RETRACTED, SUPERSEDED
+
+
+def _group_ids(identities: list[GroupIdentity]) -> list[int]:
+    """Creates those that are missing."""
+    keys = {identity: identity.provisional_key for identity in dict.fromkeys(identities)}
+    ids = ids_by(ComparisonGroup, "provisional_key", keys.values())
+    missing = [identity for identity, key in keys.items() if key not in ids]
+    rows = [
+        dict(zip(ComparisonGroup.IDENTITY, identity, strict=True)) | links
+        for identity, links in zip(missing, group_links(missing), strict=True)
+    ]
+    insert(ComparisonGroup, rows)
+    ids |= ids_by(ComparisonGroup, "provisional_key", (keys[identity] for identity in missing))
+    return [ids[keys[identity]] for identity in identities]
+
+
+def provenance_rows(entries: list[RunEntry], batch: Import) -> list[dict[str, Any]]:
+    sources = source_ids({source_slug(entry) for entry in entries})
+    return [
+        {
+            "manifest_id": entry.manifest.digest,
+            "published_at": entry.details.published_at or batch.published_at,
+            "batch_id": batch.id,
+            "source_id": sources[source_slug(entry)],
+        }
+        for entry in entries
+    ]
+
+
+def _run_rows(entries: list[RunEntry], batch: Import) -> list[dict[str, Any]]:
+    groups = _group_ids([group_identity(entry.manifest) for entry in entries])
+    rows: list[dict[str, Any]] = [
+        run_columns(entry.manifest)
+        | provenance
+        | {
+            "group_id": group_id,
+            "evidence": Level.REPORTED.value,
+            "suspicious": entry.details.suspicious,
+            "origin": entry.details.origin,
+            "completeness": entry.details.completeness,
+        }
+        for entry, group_id, provenance in zip(
+            entries, groups, provenance_rows(entries, batch), strict=True
+        )
+    ]
+    links = run_links([(row["group_id"], row["implementation_digest"]) for row in rows])
+    return [row | linked for row, linked in zip(rows, links, strict=True)]
 
 
 class RunWriter:
-    def __init__(self, batch: Import, report: Report) -> None:
-        self.batch, self.report = batch, report
-        self.changed_groups: set[int] = set()
-        self.tally = Tally()
-        self.successors: dict[UUID, int] = {}
+    deciding = Decisions
+
+    def __init__(self, batch: Import) -> None:
+        self.batch, self.decisions = batch, self.deciding()
+        self.model, self.aliases = self.deciding.model, self.deciding.aliases
+
+    def _insert(self, entries: list[RunEntry]) -> None:
+        insert(Run, _run_rows(entries, self.batch))
+
+    def _link(self, new: dict[int, ValidManifest]) -> None:
+        insert(RunArtifact, artifact_rows(new))
 
     def store(self, entries: list[RunEntry]) -> int:
-        matches = match_runs(entries)
+        matches = self.decisions.take(entries)
         store_manifests(matches.new)
-        rows = run_rows(matches.new, self.batch)
-        insert(Run, rows)
-        self.tally.add(rows)
-        self.changed_groups.update(row["group_id"] for row in rows)
-        ids = ids_by(Run, "manifest_id", (entry.manifest.digest for entry in matches.new))
-        new = [(entry, ids[entry.manifest.digest]) for entry in matches.new]
-        refs = [
-            {"run_id": run_id, "digest": ref["digest"]}
-            for entry, run_id in new
-            for ref in artifact_refs(entry.manifest.spec).values()
-        ]
-        insert(RunArtifact, refs)
-        known = [(entry, run_id) for entry, run_id in matches.known if run_id]
-        self._store_details(new + known)
-        retracted = {run_id: entry for entry, run_id in new if entry.details.retraction_reason}
-        for run_id, entry in (retracted | matches.retractions).items():
-            self._retract(entry, run_id)
-        for digest, thinner in matches.replaces.items():
-            for run in thinner:
-                self._replace(run, ids[digest])
-        assess(list(ids.values()))
-        self._mark_suspicious(known)
+        self._insert(matches.new)
+        digests = [(entry, entry.manifest.digest) for entry in matches.new]
+        digests += [(entry, run.manifest_id) for entry, run in matches.known if run]
+        ids = ids_by(self.model, "manifest_id", (digest for _, digest in digests))
+        new = {ids[entry.manifest.digest]: entry.manifest for entry in matches.new}
+        self._link(new)
+        aliases = {uuid: ids[digest] for e, digest in digests for uuid in e.details.catalog_ids}
+        taken = ids_by(self.aliases, "id", aliases)
+        insert(
+            self.aliases, [{"id": a, "run_id": run} for a, run in aliases.items() if a not in taken]
+        )
         return len(new)
 
-    def _store_details(self, runs: list[tuple[RunEntry, int]]) -> None:
-        aliases = {uuid: run_id for entry, run_id in runs for uuid in entry.details.catalog_ids}
-        held = ids_by(RunAlias, "id", aliases)
-        insert(RunAlias, [{"id": a, "run_id": r} for a, r in aliases.items() if a not in held])
-        for entry, run_id in runs:
-            if entry.details.supersedes:
-                self.successors[entry.details.supersedes] = run_id
-
-    def _mark_suspicious(self, known: list[tuple[RunEntry, int]]) -> None:
-        for entry, run_id in known:
-            unmarked = Run.objects.filter(id=run_id, suspicious="")
-            if entry.details.suspicious and unmarked.update(suspicious=entry.details.suspicious):
-                self.changed_groups |= assess([run_id])
-
-    def _retract(self, entry: RunEntry, run_id: int) -> None:
-        run = Run.objects.filter(id=run_id, retracted_by_source=False).first()
-        if not run:
-            return
-        run.retracted_by_source = True
-        if not run.retracted_at:
-            run.retracted_at = entry.details.retracted_at or timezone.now()
-            run.retraction_reason = entry.details.retraction_reason
+    def finish(self, bundle: Bundle) -> QuerySet[Any]:
+        """Returns the runs that it corrected."""
+        decided = self.decisions
+        decided.finish(bundle)
+        successors = (each.by for each in decided.supersessions.values())
+        touched = {*decided.retractions, *decided.supersessions, *decided.suspicions, *successors}
+        corrected = self.model.objects.filter(manifest__among=touched)
+        runs = {run.digest: run for run in corrected}
+        marked = self.model.objects.filter(manifest__among=decided.retracted_by_source)
+        marked.update(retracted_by_source=True)
+        update(
+            self.model,
+            [{"id": runs[d].id, "suspicious": why} for d, why in decided.suspicions.items()],
+        )
+        for digest, (at, reason, by_source, with_import) in decided.retractions.items():
+            run, actor = runs[digest], AuditEvent.SOURCE if by_source else self.batch.actor
+            run.retracted_at, run.retraction_reason = at or timezone.now(), reason
+            run.retracted_with_import = with_import
+            run.save(update_fields=RETRACTED.cleared)
+            audit(actor=actor, action=RETRACTED.made, subject=run, reason=reason)
+        for digest, (by, reason, by_source) in decided.supersessions.items():
+            run = runs[digest]
+            run.superseded_by = runs[by]
+            run.save(update_fields=["superseded_by"])
             audit(
-                actor=AuditEvent.SOURCE,
-                action="retracted",
+                actor=AuditEvent.SOURCE if by_source else self.batch.actor,
+                action=SUPERSEDED.made,
                 subject=run,
-                reason=run.retraction_reason,
+                reason=reason,
+                other_run=runs[by],
             )
-            self.report.retracted += 1
-            self.changed_groups.add(run.group_id)
-        run.save()
+        self._remember_replacements(runs)
+        return corrected
 
-    def _replace(self, thinner: Run, run_id: int) -> None:
-        if thinner.retracted_at:
-            # The fuller copy is the same measurement, so it must not undo a retraction.
-            reason = thinner.retraction_reason
-            for run in Run.objects.filter(id=run_id, retracted_at=None):
-                run.retracted_at, run.retraction_reason = thinner.retracted_at, reason
-                run.save()
-                audit(actor=self.batch.actor, action="retracted", subject=run, reason=reason)
-        self._supersede(thinner, run_id, "The same measurement arrived with more of its context.")
-
-    def _supersede(self, run: Run, successor_id: int, reason: str) -> None:
-        Run.objects.filter(id=run.id).update(superseded_by=successor_id)
-        audit(actor=AuditEvent.SOURCE, action="superseded", subject=run, reason=reason)
-        Run.objects.filter(id=successor_id).update(has_history=True)
-        self.report.superseded += 1
-        self.changed_groups.add(run.group_id)
-
-    def finish(self) -> None:
-        for alias, successor_id in self.successors.items():
-            # One that was superseded before, and is not now, was restored by a curator.
-            runs = Run.objects.filter(aliases=alias, superseded_by=None)
-            for run in runs.exclude(history__action="superseded"):
-                if not Run.objects.get(id=successor_id).leads_to(run):
-                    self._supersede(run, successor_id, "The source published a corrected run.")
-        self.tally.save()
+    def _remember_replacements(self, runs: dict[str, Run]) -> None:
+        decided = self.decisions
+        successors: dict[int, int | None] = {runs[d].id: None for d in decided.dropped}
+        successors |= {runs[d].id: runs[each.by].id for d, each in decided.supersessions.items()}
+        Replacement.objects.filter(run__among=successors).delete()
+        rows = [{"run_id": run, "by_id": by} for run, by in successors.items()]
+        insert(Replacement, [row | {"batch_id": self.batch.id} for row in rows])

@@ -1,26 +1,29 @@
 """Recomputes what is derived, from the stored manifests and corrections, and names what differs."""
 
-from runs.actions.snapshot import snapshot
-from runs.actions.verify.comparing import Differences
-from runs.actions.verify.groups import count_differences, coverage_differences, group_differences
-from runs.actions.verify.manifests import context_differences, manifest_differences
-from runs.actions.verify.runs import run_differences
+from collections.abc import Iterator
+
+from runs import derived
+from runs.actions.verify.corrections import correction_differences
+from runs.actions.verify.manifests import hardware_differences, manifest_differences
+from runs.actions.verify.originals import original_differences
+from runs.actions.verify.snapshots import snapshot_differences
+from runs.db.snapshot import snapshot
 from runs.importers.options import Progress, no_progress
 
-__all__ = ["Differences", "differences"]
+Differences = Iterator[str]
+_CHECKS = (
+    manifest_differences,
+    hardware_differences,
+    derived.differences,
+    correction_differences,
+    original_differences,
+    snapshot_differences,
+)
 
 
 def differences(progress: Progress = no_progress) -> Differences:
     with snapshot():
-        checks = (
-            manifest_differences,
-            context_differences,
-            run_differences,
-            group_differences,
-            coverage_differences,
-            count_differences,
-        )
-        for number, check in enumerate(checks, 1):
+        for number, check in enumerate(_CHECKS, 1):
             found = False
             for difference in check():
                 found = True
@@ -28,4 +31,4 @@ def differences(progress: Progress = no_progress) -> Differences:
             if found and check is manifest_differences:
                 # Nothing can be derived from damaged text.
                 return
-            progress("Verifying", number, len(checks))
+            progress("Verifying", number, len(_CHECKS))

@@ -1,12 +1,11 @@
-"""Checks the hashed texts, and the rows of everything but runs that follow from them."""
+"""Checks the hashed texts, that each has its row, and where environments are filed."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 
-from runs.actions.bulk import ids_by, pages
-from runs.actions.publish.context import implementation_columns, workload_columns
-from runs.actions.verify.comparing import Differences, compare, valid
+from runs.db.bulk import pages
 from runs.manifests import kinds
 from runs.manifests.canonical import digest_of_bytes
 from runs.models import (
@@ -17,8 +16,10 @@ from runs.models import (
     Operation,
     Protocol,
     Run,
+    ServingRun,
     Workload,
 )
+from runs.models.serving import PART_MODELS
 from runs.policy.environments import device_of
 from runs.policy.names import slugify
 
@@ -29,6 +30,8 @@ _MODELS: dict[Any, tuple[str, ...]] = {
     Protocol: (kinds.PROTOCOL,),
     Environment: (kinds.ENVIRONMENT,),
     Run: (kinds.RUN,),
+    **{model: (kind,) for kind, model in PART_MODELS.items()},
+    ServingRun: (kinds.SERVING_RUN,),
 }
 
 
@@ -36,7 +39,7 @@ def _is_sound(manifest: Manifest) -> bool:
     return digest_of_bytes(manifest.canonical.encode()) == manifest.digest
 
 
-def manifest_differences() -> Differences:
+def manifest_differences() -> Iterator[str]:
     for page in pages(Manifest.objects.defer("metadata")):
         for manifest in page:
             if (
@@ -44,14 +47,14 @@ def manifest_differences() -> Differences:
                 or f'"kind":"{manifest.kind}"' not in manifest.canonical[:90]
             ):
                 yield f"manifest {manifest.digest}: its text does not have this digest and kind"
-    for model, held in _MODELS.items():
+    for model, own_kinds in _MODELS.items():
         rowless = Manifest.objects.filter(
-            ~Exists(model.objects.filter(manifest=OuterRef("digest"))), kind__in=held
+            ~Exists(model.objects.filter(manifest=OuterRef("digest"))), kind__in=own_kinds
         )
         for digest in rowless.values_list("digest", flat=True):
             yield f"manifest {digest}: its {model._meta.verbose_name} is missing"
         textless = model.objects.filter(
-            ~Exists(Manifest.objects.filter(digest=OuterRef("manifest"), kind__in=held))
+            ~Exists(Manifest.objects.filter(digest=OuterRef("manifest"), kind__in=own_kinds))
         )
         for digest in textless.values_list("manifest_id", flat=True):
             yield f"{model._meta.verbose_name} {digest}: its manifest is missing"
@@ -61,24 +64,7 @@ def manifest_differences() -> Differences:
                 yield f"artifact {artifact.digest}: its content does not have this digest"
 
 
-def context_differences() -> Differences:
-    derived: dict[Any, Any] = {Workload: workload_columns, Implementation: implementation_columns}
-    for model, columns in derived.items():
-        for page in pages(model.objects.select_related("manifest")):
-            operations = ids_by(Operation, "manifest_id", (row.operation_digest for row in page))
-            for row in page:
-                expected = columns(valid(row.manifest)) | {
-                    "operation_id": operations.get(row.operation_digest)
-                }
-                yield from compare(f"{model._meta.verbose_name} {row.digest}", row, expected)
-    for page in pages(Operation.objects.select_related("manifest")):
-        for row in page:
-            yield from compare(f"operation {row.digest}", row, {"family": row.spec["family"]})
-    for page in pages(Protocol.objects.select_related("manifest")):
-        for row in page:
-            harness = row.spec["harness"]
-            stated = {"harness": harness["name"], "harness_version": harness.get("version", "")}
-            yield from compare(f"protocol {row.digest}", row, stated)
+def hardware_differences() -> Iterator[str]:
     for page in pages(Environment.objects.select_related("manifest", "hardware")):
         for row in page:
             # Either the device table's name, or the one it had before the table knew it.

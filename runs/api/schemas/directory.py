@@ -1,5 +1,6 @@
 from runs.api.schemas.base import Instant, Label, Paged, Shape, Spec
 from runs.api.schemas.groups import GroupRow, LedGroup
+from runs.api.schemas.models import ModelKernels
 from runs.api.schemas.runs import RunPage, SourceCredit
 
 
@@ -65,6 +66,8 @@ class RevisionDiff(Shape):
 
 class ProjectRow(Listed):
     winCount: int
+    clearWinCount: int
+    closeWinCount: int
 
 
 class ProjectPage(Paged):
@@ -72,6 +75,11 @@ class ProjectPage(Paged):
 
 
 class ProjectWin(LedGroup):
+    """`ratio` is its gap to `rival`, the next project, and `clear` says whether that is real."""
+
+    clear: bool
+    ratio: float
+    rival: Label | None
     operation: Label | None
     hardware: Label | None
 
@@ -89,6 +97,8 @@ class HardwareRow(Listed):
     groupCount: int
     peakBandwidthGbS: int | None
     cacheMb: int | None
+    cacheBytes: int | None
+    peakTflops: dict[str, float]
 
 
 class HardwarePage(Paged):
@@ -102,13 +112,17 @@ class OperationCoverage(HardwareCoverage):
     mainGroup: LedGroup
 
 
+class FarFromLimit(LedGroup):
+    operation: Label | None
+
+
 class HardwareDetail(Paged):
     hardware: HardwareRow
+    mostToGain: list[FarFromLimit]
     coverage: list[OperationCoverage]
 
 
-class ModelRow(Shape):
-    slug: str
+class ModelRow(Label):
     operationCount: int
 
 
@@ -120,8 +134,7 @@ class ModelOperation(OperationRow):
     coverage: list[OperationCoverage]
 
 
-class ModelDetail(Paged):
-    slug: str
+class ModelDetail(Paged, ModelKernels, Label):
     operations: list[ModelOperation]
 
 

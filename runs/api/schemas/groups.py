@@ -1,6 +1,7 @@
 from typing import Any, Literal
 
 from runs.api.schemas.base import Instant, Label, Paged, Shape
+from runs.api.schemas.floors import GroupFloor
 from runs.api.schemas.runs import NamedPart, RunBrief, RunGap, RunRow, WorkloadPart
 
 
@@ -13,6 +14,8 @@ class GroupBrief(Shape):
     axes: dict[str, Any]
     metric: str
     size: int
+    floor: GroupFloor | None
+    leaderShareOfLimit: float | None
 
 
 class LedGroup(GroupBrief):
@@ -89,6 +92,8 @@ class RunComparison(Shape):
 
 
 class SharedCase(Shape):
+    label: str
+    speedup: float | None
     group: GroupBrief
     a: RunRow | None
     b: RunRow | None

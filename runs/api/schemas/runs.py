@@ -1,6 +1,7 @@
 from typing import Literal
 
 from runs.api.schemas.base import Instant, Label, Number, Paged, Shape, Spec
+from runs.api.schemas.floors import TimeFloor
 from runs.manifests.kinds.run import Status
 
 Evidence = Literal["reported", "reproducible", "verified", "replicated"]
@@ -25,6 +26,7 @@ class RunRow(RunBrief):
     comparisonKey: str | None
     rank: int | None
     groupSize: int
+    shareOfLimit: float | None
     ineligibleReasons: list[str]
     flagged: bool
     disputed: bool
@@ -92,6 +94,15 @@ class Retraction(Shape):
     reason: str
 
 
+class RunSeries(Shape):
+    """For a run that a project's token published."""
+
+    commit: str
+    branch: str
+    committedAt: Instant
+    url: str
+
+
 class Lifecycle(Shape):
     retracted: Retraction | None
     disputed: bool
@@ -105,11 +116,6 @@ class RunFlag(Shape):
     holds: bool
     state: str
     reason: str | None
-
-
-class TimeFloor(Shape):
-    nanoseconds: Number
-    basis: str
 
 
 class AdvisoryLabel(Shape):
@@ -179,6 +185,7 @@ class RunDetail(Shape):
     cohort: Cohort
     evidence: Evidence
     lifecycle: Lifecycle
+    series: RunSeries | None
     flags: list[RunFlag]
     clearedFlags: list[RunFlag]
     floor: TimeFloor | None

@@ -1,13 +1,16 @@
-"""The CUTLASS profiler's CSV."""
+"""The CUTLASS profiler's CSV, and what it prints."""
 
 import re
+from collections.abc import Iterable
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
+from runs.importers.formats import cutlass_console
 from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result
 from runs.importers.results.facts import PROVENANCE
 from runs.importers.results.figures import Figure
+from runs.importers.results.printouts import Record
 from runs.importers.results.spelling import listed, parameter_text
 from runs.importers.results.tables import Row, Table, find_header, key_of
 
@@ -28,15 +31,17 @@ _STATUSES = {
     "failed": "runtime_error",
 }
 _NOT_RESULTS = ("not_run", "not_supported", "invalid_problem")
+_USUAL_ACCUMULATORS = ("f32", "f64", "s32", "cf32", "cf64")
+_NARROWED_INPUTS = re.compile(r"\d(bf16|f16|tf32)(gemm|fprop|dgrad|wgrad)")
 
 
-def _is_header(keys: list[str], below: list[list[str]]) -> bool:
+def _is_header(keys: list[str], below: object = None) -> bool:
     return {"provider", "operationkind", "disposition"} <= {key.replace("_", "") for key in keys}
 
 
-def _arguments(row: Row) -> dict[str, str]:
+def _arguments(row: Row | Record) -> dict[str, str]:
     """Columns before `Problem` are the user's own tags."""
-    keys = list(row.table.headings)
+    keys = list(row.table.headings if isinstance(row, Row) else row.header.places)
     keys = keys[keys.index("problem") :] if "problem" in keys else keys
     return {
         key: parameter_text(row.parameter(key))
@@ -45,7 +50,7 @@ def _arguments(row: Row) -> dict[str, str]:
     }
 
 
-def _code(row: Row, arguments: dict[str, str]) -> Code:
+def _code(row: Row | Record, arguments: dict[str, str]) -> Code:
     provider, name = row["provider"].text(), row["operation"].text()
     chosen = {key: value for key, value in arguments.items() if _CHOSEN_AT_LAUNCH.fullmatch(key)}
     built_in = {key: value for key, value in arguments.items() if _BUILT_IN.fullmatch(key)}
@@ -55,7 +60,18 @@ def _code(row: Row, arguments: dict[str, str]) -> Code:
     return Code(name, tuning=listed(built_in), default_project=provider)
 
 
-def _result(row: Row, disposition: str, file_is_verified: bool) -> Result:
+def _precision(name: str, arguments: dict[str, str]) -> dict[str, str]:
+    """Less exact arithmetic than the operands suggest is other work."""
+    lower = {}
+    if (accumulator := arguments.get("accum", "f32").replace("fp", "f")) not in _USUAL_ACCUMULATORS:
+        lower["accum"] = parameter_text(accumulator)
+    operand = arguments.get("a") or arguments.get("activation", "")
+    if operand.startswith("f32") and (narrowed := _NARROWED_INPUTS.search(name)):
+        lower["math"] = parameter_text(narrowed[1])
+    return lower
+
+
+def _result(row: Row | Record, disposition: str, file_is_verified: bool) -> Result:
     if disposition not in _STATUSES:
         raise row["disposition"].wrong(f"must be one of {', '.join([*_STATUSES, *_NOT_RESULTS])}")
     status = _STATUSES[disposition]
@@ -78,7 +94,7 @@ def _result(row: Row, disposition: str, file_is_verified: bool) -> Result:
         _METHOD,
         _code(row, arguments),
         work,
-        scales,
+        scales | _precision(row["operation"].text(), arguments),
         other_names=[row["operation"].text()],
         status=status,
         comparator=_VERIFIED if verified else UNCHECKED,
@@ -95,25 +111,45 @@ def _result(row: Row, disposition: str, file_is_verified: bool) -> Result:
     return result
 
 
+def _was_not_timed(row: Row | Record) -> bool:
+    """With --profiling-enabled=false it is checked, and its time is written as 0."""
+    ran = row["status"].text("").lower() == "success" and not row["gflops"]
+    return ran and row["runtime"].text("0") == "0"
+
+
+def _add_rows(rows: Iterable[Row | Record], verified: bool, builder: Builder) -> None:
+    for row in rows:
+        with builder.bundle.collecting():
+            disposition = key_of(row["disposition"].text())
+            if disposition in _NOT_RESULTS:
+                builder.bundle.skip(f"row that is {disposition}")
+            elif _STATUSES.get(disposition) == "passed" and _was_not_timed(row):
+                builder.bundle.skip("row that was not timed")
+            else:
+                builder.add(_result(row, disposition, verified))
+
+
 def read(files: list[InputFile], bundle: Bundle) -> None:
     builder = Builder(bundle, "cutlass-profiler")
     for file in files:
         with bundle.collecting():
+            if cutlass_console.recognises(file):
+                printed = cutlass_console.rows(file, bundle, _is_header)
+                _add_rows(printed, cutlass_console.is_verified(file), builder)
+                continue
             table = Table(file, bundle, _is_header, "Provider, OperationKind and Disposition")
             verified = bool({"passed", "incorrect"} & set(map(key_of, table.column("disposition"))))
-            for row in table.rows():
-                with bundle.collecting():
-                    disposition = key_of(row["disposition"].text())
-                    if disposition in _NOT_RESULTS:
-                        bundle.skip(f"row that is {disposition}")
-                    else:
-                        builder.add(_result(row, disposition, verified))
+            _add_rows(table.rows(), verified, builder)
 
 
 def recognises(file: InputFile) -> bool:
-    return bool(find_header(file, _is_header))
+    return cutlass_console.recognises(file) or bool(find_header(file, _is_header))
 
 
 FORMAT = Format(
-    "cutlass", "CUTLASS profiler CSV", recognises, read, ("gpu", "observed_at", *PROVENANCE)
+    "cutlass",
+    "CUTLASS profiler CSV or output",
+    recognises,
+    read,
+    ("gpu", "observed_at", *PROVENANCE),
 )

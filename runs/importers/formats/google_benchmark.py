@@ -3,6 +3,8 @@
 import re
 import statistics
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
@@ -10,16 +12,37 @@ from runs.importers.format import Format
 from runs.importers.results.builder import Builder, Method, Result
 from runs.importers.results.facts import PROVENANCE, fact
 from runs.importers.results.figures import Figure, nanoseconds
-from runs.importers.results.nodes import Node, documents, json_with_keys
+from runs.importers.results.nodes import Node, json_with_keys
 from runs.importers.results.spelling import known_unit, token
+from runs.manifests.read_json import json_documents
 
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)", re.DOTALL)
 _SETTINGS = {"min_time", "min_warmup_time", "iterations", "repeats"}
+_STATISTICS = {"mean", "median", "stddev"}
 _CLOCKS = {"real_time", "manual_time", "process_time"}
 _OWN_NUMBERS = {"iterations", "real_time", "cpu_time", "threads", "repetitions"}
 _OWN_NUMBERS |= {"repetition_index", "family_index", "per_family_instance_index"}
 # A slash inside a template's brackets belongs to the name.
 _SEPARATOR = re.compile(r"/(?![^<>]*>)")
+# As C's printf spells them, which no JSON parser takes.
+_NOT_FINITE = re.compile(r'(?<=[^\\]":)\s?-?(nan|inf)(\(\w*\))?(?=\s*[,}])')
+
+
+@dataclass
+class Benchmark:
+    name: str
+    failed: bool
+    repetitions: list[Node] = field(default_factory=list)
+    aggregates: dict[str, Node] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> list[Node]:
+        """The mean stands in where repetitions were left out."""
+        return self.repetitions or [self.aggregates["mean"]]
+
+    @property
+    def parts(self) -> list[str]:
+        return _SEPARATOR.split(self.name[:1000])
 
 
 def _is_aggregate(row: Node, names: set[str]) -> bool:
@@ -32,26 +55,61 @@ def _is_aggregate(row: Node, names: set[str]) -> bool:
     return match[2] in ("BigO", "RMS") or bool({match[1], f"{match[1]}_stddev"} & names)
 
 
-def _parameters(parts: list[str]) -> dict[str, str]:
-    parameters = {}
+def _keyed(part: str) -> tuple[str, str]:
+    return (
+        (match[1], match[2]) if (match := re.fullmatch(r"([^:]+):([^:].*)", part)) else ("", part)
+    )
+
+
+def _families_with_an_iterations_argument(benchmarks: list[Benchmark]) -> set[str]:
+    """As a setting, it stands after all arguments and is the count that each thread ran."""
+    families, without_counts = set(), defaultdict(set)
+    for benchmark in benchmarks:
+        family, *parts = benchmark.parts
+        keys = [_keyed(part)[0] or part for part in parts]
+        if "iterations" not in keys:
+            continue
+        place = keys.index("iterations")
+        value = _keyed(parts[place])[1]
+        if set(keys[place + 1 :]) - {"repeats", "threads", *_CLOCKS}:
+            families.add(family)
+        elif not benchmark.repetitions:
+            without_counts[family].add(value)
+        elif not benchmark.failed:
+            row = benchmark.repetitions[0]
+            ran = row["iterations"].count() or 0
+            if value not in (str(ran), str(ran // (row["threads"].count() or 1))):
+                families.add(family)
+    return families | {family for family, values in without_counts.items() if len(values) > 1}
+
+
+def _parameters(parts: list[str], iterations_is_argument: bool) -> dict[str, str]:
+    parameters: dict[str, str] = {}
     for position, part in enumerate(parts):
-        key, value = (
-            match.groups() if (match := re.fullmatch(r"([^:]+):([^:].*)", part)) else ("", part)
-        )
-        if key not in _SETTINGS and part not in _CLOCKS:
+        key, value = _keyed(part)
+        is_argument = iterations_is_argument and key == "iterations" and key not in parameters
+        if is_argument or (key not in _SETTINGS and part not in _CLOCKS):
             parameters[key if key and key not in parameters else f"arg{position}"] = value
     return parameters
 
 
-def _time(row: Node) -> float:
+def _time(row: Node, may_be_zero: bool = False) -> float:
     unit = known_unit(row["time_unit"].text("ns"))
     if unit not in ("ns", "us", "ms", "s"):
         raise row["time_unit"].wrong("must be ns, us, ms or s")
-    return float(nanoseconds(row["real_time"].positive(), unit))
+    time = row["real_time"]
+    return float(nanoseconds((time.amount() or 0) if may_be_zero else time.positive(), unit))
 
 
-def _figure(rows: list[Node]) -> Figure:
-    times = [_time(row) for row in rows]
+def _from_aggregates(rows: dict[str, Node]) -> Figure:
+    names = {"median": "median", "std": "stddev"}
+    others = {key: _time(rows[name], True) for key, name in names.items() if name in rows}
+    return Figure(_time(rows["mean"]), "ns", "mean", rows["mean"]["repetitions"].count(), others)
+
+
+def _figure(benchmark: Benchmark) -> Figure:
+    if not (times := [_time(row) for row in benchmark.repetitions]):
+        return _from_aggregates(benchmark.aggregates)
     if len(times) == 1:
         return Figure(times[0], "ns", "mean", 1)
     others = {"median": statistics.median(times), "std": statistics.stdev(times)}
@@ -78,25 +136,26 @@ def _cpu(context: Node, bundle: Bundle) -> str:
     return ", ".join(["Unnamed CPU", *(f"{n:g} {what}" for what, n in figures.items() if n)])
 
 
-def _result(name: str, failed: bool, rows: list[Node], context: Node, bundle: Bundle) -> Result:
-    family, *parts = _SEPARATOR.split(name[:1000])
+def _result(benchmark: Benchmark, context: Node, bundle: Bundle) -> Result:
+    name, failed, rows = benchmark.name, benchmark.failed, benchmark.rows
+    family, *parts = benchmark.parts
     manual = "manual_time" in parts
-    gpu = (context["gpu"] or context["gpu_name"] or context["device_name"]).text("")
+    named = (context[key] for key in ("gpu", "gpu_name", "device_name", "hdp_name"))
+    gpu = next((each.text() for each in named if each), "")
     if manual and not gpu and not fact(bundle, "gpu"):
         bundle.warn(
             f"{context.where.file} names no GPU, so its results are filed under its CPU. "
-            "If they ran on a GPU, give --fact gpu."
+            "If they ran on a GPU, give the fact gpu."
         )
     timer = "manual" if manual else "wall_clock"
-    iterations = [] if failed else [row["iterations"].count() or 0 for row in rows]
+    iterations = [] if failed else [row["iterations"].count() or 0 for row in benchmark.repetitions]
     return Result(
         rows[0].where,
         family or name,
         Method("Google Benchmark", "mean", timer, context["library_version"].text("")),
-        parameters=_parameters(parts),
         other_names=[name],
         status="runtime_error" if failed else "passed",
-        figures=[] if failed else [_figure(rows)],
+        figures=[] if failed else [_figure(benchmark)],
         gpu=gpu,
         cpu=_cpu(context, bundle),
         date=context["date"],
@@ -105,33 +164,85 @@ def _result(name: str, failed: bool, rows: list[Node], context: Node, bundle: Bu
     )
 
 
-def _report(report: Node, builder: Builder) -> None:
-    bundle, rows = builder.bundle, report["benchmarks"].required().items()
+def _benchmarks(rows: list[Node], bundle: Bundle) -> list[Benchmark]:
     names = {str(row.value.get("name")) for row in rows if "name" in row}
-    repetitions: dict[tuple[str, bool], list[Node]] = defaultdict(list)
+    found: dict[tuple[str, bool, str], Benchmark] = {}
     for row in rows:
         with bundle.collecting():
+            name, statistic = row["name"].text(), ""
             if _is_aggregate(row, names):
-                bundle.skip("aggregate row")
+                name, _, statistic = name.rpartition("_")
             elif row["skipped"].flag():
                 bundle.skip("row that the benchmark skipped")
-            else:
-                repetitions[row["name"].text(), row["error_occurred"].flag()].append(row)
-    if rows and not repetitions:
-        bundle.warn(
-            f"{report.where.file} holds no single repetitions, and aggregates never become runs. "
-            "Run it without --benchmark_report_aggregates_only."
-        )
-    for (name, failed), same in repetitions.items():
+                continue
+            failed, family = row["error_occurred"].flag(), _family_of(row)
+            benchmark = found.setdefault((name, failed, family), Benchmark(name, failed))
+            if not statistic:
+                benchmark.repetitions.append(row)
+            elif benchmark.aggregates.setdefault(statistic, row) is not row:
+                bundle.skip("aggregate row")
+    timed = {each.name for each in found.values() if each.repetitions}
+    kept = []
+    for each in found.values():
+        stands_in = "mean" in each.aggregates and each.name not in timed
+        if unused := len(each.aggregates.keys() - (_STATISTICS if stands_in else set())):
+            bundle.skip("aggregate row", unused)
+        kept += [each] if each.repetitions or stands_in else []
+    return kept
+
+
+def _namesakes(benchmarks: list[Benchmark]) -> dict[tuple[str, str], dict[str, str]]:
+    """What tells apart families that time the same name: their labels, or else their order."""
+    labels: dict[str, dict[str, str]] = defaultdict(dict)
+    for benchmark in benchmarks:
+        row = benchmark.rows[0]
+        if row["family_index"] or not benchmark.failed:
+            labels[benchmark.name].setdefault(_family_of(row), row["label"].text(""))
+    return {
+        (name, family): {"label": label}
+        if len(set(families.values()) - {""}) == len(families)
+        else {"family": str(order)}
+        for name, families in labels.items()
+        for order, (family, label) in enumerate(families.items(), 1)
+        if len(families) > 1
+    }
+
+
+def _family_of(row: Node) -> str:
+    """Old files number no families, so only a label tells two of one name apart."""
+    return (row["family_index"] or row["label"]).text("")
+
+
+def _report(report: Node, builder: Builder) -> None:
+    bundle = builder.bundle
+    benchmarks = _benchmarks(report["benchmarks"].required().items(), bundle)
+    counting, namesakes = _families_with_an_iterations_argument(benchmarks), _namesakes(benchmarks)
+    for benchmark in benchmarks:
         with bundle.collecting():
-            builder.add(_result(name, failed, same, report["context"], bundle))
+            result, (family, *parts) = (
+                _result(benchmark, report["context"], bundle),
+                benchmark.parts,
+            )
+            result.parameters = _parameters(parts, family in counting)
+            result.qualifiers = namesakes.get((benchmark.name, _family_of(benchmark.rows[0])), {})
+            builder.add(result)
+
+
+def _reports(file: InputFile, bundle: Bundle) -> Iterator[Node]:
+    text, replaced = _NOT_FINITE.subn(" NaN", file.text())
+    for document in json_documents(text, file.name, file.limits) if replaced else file.documents():
+        bundle.problems += document.problems
+        if not document.problems:
+            yield Node(document.value, document.where)
 
 
 def read(files: list[InputFile], bundle: Bundle) -> None:
     builder = Builder(bundle, "google-benchmark")
-    for report in documents(files, bundle):
+    for file in files:
         with bundle.collecting():
-            _report(report, builder)
+            for report in _reports(file, bundle):
+                with bundle.collecting():
+                    _report(report, builder)
 
 
 def recognises(file: InputFile) -> bool:

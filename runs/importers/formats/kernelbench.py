@@ -12,14 +12,21 @@ from runs.importers.results.dates import instant
 from runs.importers.results.facts import PROVENANCE, fact, require
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, documents, json_with_keys
+from runs.importers.results.spelling import parameter_text, token
+from runs.policy import kernelbench
 from runs.policy.workloads import UNKNOWN
 
-_METHOD = Method("KernelBench", "mean", notes="Times are rounded to three significant digits.")
 _LEVEL = r"level_?(\d{1,3})"
 _PROBLEM = re.compile(r"(\d{1,9})_(.*?)_*(\.py)?")
 _BASELINE_FILE = re.compile(r"baseline_time_torch(?:_compile_?(\w*))?\.json")
 _RESIZED = "2025-07"
 _ERROR_KEYS = ("compilation_error", "runtime_error", "cuda_error", "other_error", "error")
+_LATER_ERROR_KEYS = ("gpu_error", "error_message", "error_during_performance")
+_CRASH_KEYS = ("runtime_error", "cuda_error", "gpu_error", "error_during_performance")
+_UNSTATED = {
+    "precision": ("their precision, which for baselines is bf16 since 2026-01-19", "fp32 or bf16"),
+    "cache_flush": ("if the cache was flushed, as it is since 2025-12-15", "yes or no"),
+}
 _SUSPICIOUS = "KernelBench marked its speedup as excessive."
 
 
@@ -33,49 +40,64 @@ def _problem(node: Node, level: int, number: str, bundle: Bundle) -> Result:
     """The problems were resized and kept their names, so the problem set is part of the work."""
     era = "before" if instant(fact(bundle, "observed_at")) < _RESIZED else "since"
     sizes = fact(bundle, "problem_set").text(f"as run {era} July 2025")
-    name = f"KernelBench level {level} problem {number}"
-    return Result(
-        node.where, name, _METHOD, qualifiers={"sizes": sizes}, title=name, family="kernelbench"
-    )
+    name, flush = kernelbench.problem_name(level, number), fact(bundle, "cache_flush")
+    notes = kernelbench.PROTOCOL_NOTES[flush.flag() if flush else None]
+    result = Result(node.where, name, Method("KernelBench", "mean", notes=notes), title=name)
+    result.family, result.qualifiers = "kernelbench", {"sizes": sizes}
+    if given := fact(bundle, "precision"):
+        precision = token(parameter_text(given.text()))
+        result.qualifiers = {"sizes": sizes, "precision": precision}
+        result.title += f" ({precision})"
+    return result
 
 
-def _baseline_name(file: str, bundle: Bundle) -> str:
-    """Only the name that KernelBench gives the file says how the baseline was run."""
-    if given := fact(bundle, "implementation"):
-        return given.text()
-    if not (match := _BASELINE_FILE.fullmatch(PurePath(file).name)):
-        bundle.warn(f"{file} does not say if it is eager or compiled; give --fact implementation.")
-        return UNKNOWN
-    return "PyTorch eager" if match[1] is None else f"torch.compile {match[1]}".strip()
+def _baseline_code(file: str, bundle: Bundle, is_alone: bool) -> Code:
+    """Only its file's name says how a baseline was run. Beside evaluations, facts are theirs."""
+    match = _BASELINE_FILE.fullmatch(PurePath(file).name)
+    if given := fact(bundle, "baseline") or (is_alone and fact(bundle, "implementation")):
+        name = given.text()
+    elif match:
+        name = "PyTorch eager" if match[1] is None else f"torch.compile {match[1]}".strip()
+    else:
+        bundle.warn(f"{file} does not say if it is eager or compiled; give the fact baseline.")
+        name = UNKNOWN
+    return Code(name, default_project="PyTorch", takes_facts=is_alone)
 
 
-def _baseline(name: str, entry: Node, level: int, bundle: Bundle) -> Result:
+def _baseline(name: str, entry: Node, level: int, code: Code, bundle: Bundle) -> Result:
     match = _PROBLEM.fullmatch(name)
     result = _problem(entry, level, str(int(match[1])) if match else name, bundle)
     if match:
         result.title += f": {match[2].replace('_', ' ')}"
-    result.other_names = [name]
-    result.code = Code(_baseline_name(entry.where.file, bundle), default_project="PyTorch")
+    result.other_names, result.code = [name], code
     result.figures, result.gpu = [_figure(entry, entry["mean"])], entry["hardware"].text("")
     return result
 
 
 def _status(record: Node, log: str) -> str:
-    details = record["metadata"]
-    if record["compiled"].required().flag() and record["correctness"].flag():
-        # A correct kernel has -1 too, when timing was off or failed.
-        return "passed" if record["runtime"].number() != -1 else "incomplete_evidence"
+    """`compiled` is false for every evaluation that broke off, whatever the cause."""
+    details, compiled = record["metadata"], record["compiled"].required().flag()
+    is_correct = compiled and record["correctness"].flag()
+    if is_correct and record["runtime"].number() != -1:
+        return "passed"
     if log.startswith("Kernel not found"):
         return "incomplete_evidence"
     if "out of memory" in log.lower():
         return "resource_exceeded"
     if re.search("timed out|timeout", details["error"].content(), re.I):
         return "timeout"
-    if details["runtime_error"] or details["cuda_error"]:
+    if any(details[key] for key in _CRASH_KEYS):
         return "runtime_error"
-    if not record["compiled"].flag():
-        return "compile_error"
-    return "incorrect_shape" if "shape mismatch" in log.lower() else "incorrect_numerical"
+    if is_correct:  # Timing was switched off.
+        return "incomplete_evidence"
+    if compiled:
+        return "incorrect_shape" if "shape mismatch" in log.lower() else "incorrect_numerical"
+    if not details["compilation_error"] and re.search("(CUDA|HIP) error", log):
+        return "runtime_error"
+    failed_to_load = (
+        details["compilation_error"] or details["other_error"] or "compil" in log.lower()
+    )
+    return "compile_error" if failed_to_load or not log else "incomplete_evidence"
 
 
 def _device(record: Node) -> str:
@@ -86,12 +108,13 @@ def _evaluation(number: str, record: Node, bundle: Bundle) -> Result:
     level = fact(bundle, "level")
     level = Node(level.text().lower().removeprefix("level"), level.where)
     result, details = _problem(record, level.integer(), number, bundle), record["metadata"]
-    texts = (details[key] for key in (*_ERROR_KEYS, "correctness_issue"))
+    texts = (details[key] for key in (*_ERROR_KEYS, "correctness_issue", *_LATER_ERROR_KEYS))
     result.log = "\n".join(Node(str(t.value), t.where).content() for t in texts if t)
     result.status, result.gpu = _status(record, result.log), _device(record)
-    result.comparator = "kernelbench_eval"
-    name, sample = fact(bundle, "implementation").text(UNKNOWN), record["sample_id"].count()
-    result.code = Code(f"{name} (sample {sample})" if sample else name)
+    result.comparator = kernelbench.COMPARATOR
+    system = fact(bundle, "implementation").text("")
+    name = kernelbench.sample_name(system or UNKNOWN, record["sample_id"].count())
+    result.code = Code(name, listed_under=system)
     if result.status == "passed":
         result.figures = [_figure(record["runtime_stats"], record["runtime"])]
     if details["excessive_speedup"].value:
@@ -100,16 +123,18 @@ def _evaluation(number: str, record: Node, bundle: Bundle) -> Result:
 
 
 def _records(report: Node) -> Iterator[tuple[str, Node]]:
-    for number, held in report.pairs():
+    for number, filed in report.pairs():
         if not re.fullmatch(r"[0-9]{1,9}", number):
-            raise held.wrong("must be filed under a problem's number, or a level such as level1")
-        for record in held.items() if isinstance(held.value, list) else [held]:
+            raise filed.wrong("must be filed under a problem's number, or a level such as level1")
+        for record in filed.items() if isinstance(filed.value, list) else [filed]:
             yield str(int(number)), record
 
 
 def _evaluations(report: Node, builder: Builder) -> None:
     bundle, records, results = builder.bundle, list(_records(report)), []
     require(bundle, report.where, "observed_at", "level")
+    if not fact(bundle, "implementation"):
+        bundle.warn(f"{report.where.file} does not name its system; give the fact implementation.")
     for number, record in records:
         with bundle.collecting():
             results.append(_evaluation(number, record, bundle))
@@ -122,30 +147,49 @@ def _evaluations(report: Node, builder: Builder) -> None:
             builder.add(result)
 
 
-def _baselines(report: Node, builder: Builder) -> None:
+def _baselines(report: Node, builder: Builder, is_alone: bool) -> None:
     bundle = builder.bundle
     require(bundle, report.where, "observed_at")
+    code = _baseline_code(report.where.file, bundle, is_alone)
     for key, problems in report.pairs():
         if not (level := re.fullmatch(_LEVEL, key)):
             raise problems.wrong("must be filed under a level, such as level1")
         for name, entry in problems.pairs():
             with bundle.collecting():
                 if entry:
-                    builder.add(_baseline(name, entry, int(level[1]), bundle))
+                    builder.add(_baseline(name, entry, int(level[1]), code, bundle))
                 else:
                     bundle.skip("baseline entry with no timing")
 
 
+def _holds_evaluations(file: InputFile) -> bool:
+    return json_with_keys(file, r"\d+", "compiled", "correctness")
+
+
 def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "kernelbench")
+    builder = Builder(bundle, kernelbench.SOURCE)
+    only_baselines = not any(map(_holds_evaluations, files))
+    for name, (what, values) in _UNSTATED.items():
+        if not fact(bundle, name):
+            bundle.warn(
+                f"KernelBench's files do not say {what}. "
+                f"Give the fact {name} ({values}) to keep unlike runs apart."
+            )
     for report in documents(files, bundle):
         with bundle.collecting():
-            has_levels = any(re.fullmatch(_LEVEL, key) for key, _ in report.pairs())
-            (_baselines if has_levels else _evaluations)(report, builder)
+            if not any(re.fullmatch(_LEVEL, key) for key, _ in report.pairs()):
+                _evaluations(report, builder)
+                continue
+            _baselines(report, builder, only_baselines)
+            if not only_baselines:
+                bundle.warn(
+                    f"{report.where.file} gets the evaluations' date, problem set and precision. "
+                    "If it was timed at another time, import it apart, or its speedups are false."
+                )
 
 
 def recognises(file: InputFile) -> bool:
-    if json_with_keys(file, r"\d+", "compiled", "correctness"):
+    if _holds_evaluations(file):
         return True
     return any(json_with_keys(file, _LEVEL, key) for key in ("mean", r'[^"\n]{1,200}\.py'))
 
@@ -155,5 +199,8 @@ FORMAT = Format(
     "KernelBench baselines or evaluation results",
     recognises,
     read,
-    ("observed_at", "implementation", "level", "problem_set", "gpu", *PROVENANCE),
+    (
+        *("observed_at", "implementation", "baseline", "level", "problem_set"),
+        *("precision", "cache_flush", "gpu", *PROVENANCE),
+    ),
 )

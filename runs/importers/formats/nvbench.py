@@ -1,14 +1,16 @@
-"""NVBench's JSON: today's layout of lists, and the 2021 layout keyed by display names."""
+"""NVBench's JSON, in today's layout of lists or that of 2021 keyed by names, and its CSV."""
 
 from typing import NamedTuple
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
+from runs.importers.formats import nvbench_csv
 from runs.importers.results.builder import Builder, Method, Result
 from runs.importers.results.facts import PROVENANCE
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, documents, json_with_keys
+from runs.manifests.problems import InvalidInput, Where
 
 _TAGS_OF_2021 = {
     "Average GPU Time (Cold)": "nv/cold/time/gpu/mean",
@@ -72,43 +74,61 @@ def _figure(values: dict[str, Node], timing: Timing, ranked: bool) -> Figure:
     return Figure(mean, "s", "mean", samples, others)
 
 
+def _result(where: Where, name: str, values: dict[str, Node], version: str = "") -> Result:
+    """With no time among its summaries, it is a failure."""
+    timings = [timing for timing in _TIMINGS if timing.tag("mean") in values]
+    first = (timings or _TIMINGS)[0]
+    result = Result(
+        where,
+        name,
+        Method("NVBench", "mean", first.timer, version, first.notes),
+        status="passed" if timings else "runtime_error",
+        figures=[_figure(values, timing, timing is first) for timing in timings],
+    )
+    if first.mode == "cpu_only":
+        result.cpu, result.ran_on_cpu = "Unnamed CPU", True
+    return result
+
+
 def _state(state: Node, name: str, report: Node, builder: Builder) -> None:
     reason = state["skip_reason"].content()
     failed = reason.startswith(_FAILURE)
     if state["is_skipped"].flag() and not failed:
         builder.bundle.skip("state that the benchmark skipped")
         return
-    values = {} if failed else _summaries(state)
-    timings = [timing for timing in _TIMINGS if timing.tag("mean") in values]
-    if not timings and not failed:
-        raise state["summaries"].wrong(f"must hold a time, such as {_TIMINGS[0].tag('mean')}")
-    first = (timings or _TIMINGS)[0]
     version = report["meta"]["version"]["nvbench"]["string"].text("")
-    result = Result(
-        state.where,
-        name,
-        Method("NVBench", "mean", first.timer, version, first.notes),
-        parameters={
-            axis: each["value"].text("") for axis, each in _entries(state["axis_values"], "name")
-        },
-        status="runtime_error" if failed else "passed",
-        figures=[_figure(values, timing, timing is first) for timing in timings],
-        log=reason,
-    )
+    result = _result(state.where, name, {} if failed else _summaries(state), version)
+    if not result.figures and not failed:
+        raise state["summaries"].wrong(f"must hold a time, such as {_TIMINGS[0].tag('mean')}")
+    axes = _entries(state["axis_values"], "name")
+    result.parameters, result.log = {axis: each["value"].text("") for axis, each in axes}, reason
     devices = report["devices"].items()
     device = next((each for each in devices if each["id"].value == state["device"].value), None)
-    if first.mode == "cpu_only":
-        result.cpu, result.ran_on_cpu = "Unnamed CPU", True
-    elif device:
+    if device and not result.ran_on_cpu:
         result.gpu = device["name"].text("")
         if sm := device["sm_version"].count():
             result.hardware = {"vendor": "nvidia", "architecture": f"sm_{sm // 10}"}
     builder.add(result)
 
 
+def _read_csv(file: InputFile, builder: Builder) -> None:
+    for row, axes, summaries in nvbench_csv.states(file, builder.bundle):
+        with builder.bundle.collecting():
+            result = _result(row.where, row["benchmark"].text(), summaries)
+            if not result.figures:
+                raise InvalidInput.at(row.where, "must hold a time, such as GPU Time (sec)")
+            result.parameters = axes
+            result.gpu = "" if result.ran_on_cpu else row["device_name"].text("")
+            builder.add(result)
+
+
 def read(files: list[InputFile], bundle: Bundle) -> None:
     builder = Builder(bundle, "nvbench")
-    for report in documents(files, bundle):
+    tables = [file for file in files if nvbench_csv.recognises(file)]
+    for file in tables:
+        with bundle.collecting():
+            _read_csv(file, builder)
+    for report in documents((file for file in files if file not in tables), bundle):
         with bundle.collecting():
             for benchmark in report["benchmarks"].required().items():
                 with bundle.collecting():
@@ -119,9 +139,13 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
 
 
 def recognises(file: InputFile) -> bool:
-    return json_with_keys(file, "benchmarks", "devices", "states")
+    return json_with_keys(file, "benchmarks", "devices", "states") or nvbench_csv.recognises(file)
 
 
 FORMAT = Format(
-    "nvbench", "NVBench JSON", recognises, read, ("observed_at", "implementation", *PROVENANCE)
+    "nvbench",
+    "NVBench JSON or CSV",
+    recognises,
+    read,
+    ("observed_at", "implementation", *PROVENANCE),
 )

@@ -1,7 +1,8 @@
 """pytest-benchmark's JSON. A test states facts about itself in `extra_info`."""
 
 import re
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
@@ -15,6 +16,23 @@ from runs.importers.results.spelling import names_a_device, stated, token
 _STATISTICS = {"mean": "mean", "std": "stddev", "minimum": "min", "maximum": "max"}
 _STATISTICS |= {"p25": "q1", "p75": "q3"}
 _SETTINGS = {"warmup": "Warmed up first.", "disable_gc": "Garbage collection off."}
+_OBJECT = re.compile(r"UNSERIALIZABLE\[.*( at 0x|<class )", re.S)
+_IMPLEMENTATION = ("impl", "implementation")
+_CALLED = ("fn", "f", "func", "function", "kernel", "backend", "provider", "method", "op")
+
+
+class Test(NamedTuple):
+    row: Node
+    path: str
+    function: str
+    # What pytest shows in brackets.
+    case: str
+    parameters: dict[str, Any]
+
+    @property
+    def file_name(self) -> str:
+        """The folders depend on where pytest was started."""
+        return re.split(r"[/\\]", self.path)[-1]
 
 
 def _plain(value: Any) -> Any:
@@ -39,7 +57,7 @@ def _software(machine: Node, extra: Node) -> dict[str, Any]:
 
 
 def _code(name: str, path: str, extra: Node, commit_info: Node) -> Code:
-    facts = {key: extra[key].text("") for key in PROVENANCE}
+    facts: dict[str, Any] = {key: extra[key].text("") for key in PROVENANCE}
     facts["source"] = extra["source"].content()
     commit = commit_info["id"].text("")
     if facts["version"] or not re.fullmatch(r"[0-9a-f]{40}", commit):
@@ -50,17 +68,57 @@ def _code(name: str, path: str, extra: Node, commit_info: Node) -> Code:
     return Code(name, commit=commit, language="python", path=path, default_project=project, **facts)
 
 
-def _result(row: Node, report: Node) -> Result:
-    name = row["name"].text()
-    test_id, _, case = row["fullname"].text(name).partition("[")
+def _test(row: Node) -> Test:
+    test_id, _, case = row["fullname"].text(row["name"].text()).partition("[")
     path, _, function = test_id.partition("::") if "::" in test_id else ("", "", test_id)
     parameters = {key: _plain(value.value) for key, value in row["params"].pairs()}
     if case and not parameters:
         parameters["case"] = case.removesuffix("]")
-    chosen = next((key for key in ("impl", "implementation") if key in parameters), None)
-    implementation = function
-    if chosen:
-        implementation = str(parameters.pop(chosen))
+    return Test(row, path, function, case.removesuffix("]"), parameters)
+
+
+def _with_its_id(test: Test) -> Test:
+    """Puts the part of the test's id that no plain parameter explains in place of its objects."""
+    objects = [key for key, raw in test.row["params"].pairs() if _OBJECT.match(str(raw.value))]
+    if not objects:
+        return test
+    plain, label = {k: v for k, v in test.parameters.items() if k not in objects}, f"-{test.case}-"
+    for key, value in plain.items():
+        label = re.sub(rf"-({re.escape(str(value))}|{re.escape(key)}\d+)-", "-", label, count=1)
+    is_called = objects[0] in _CALLED and test.row["group"] and not plain.keys() & _IMPLEMENTATION
+    key = _IMPLEMENTATION[0] if is_called else objects[0]
+    return test._replace(parameters=plain | {key: label.strip("-") or test.case})
+
+
+def _tests(report: Node, bundle: Bundle) -> list[Test]:
+    """Functions of one name are saved alike, and then only their ids tell them apart."""
+    tests, cases = [], defaultdict(set)
+    for row in report["benchmarks"].required().items():
+        with bundle.collecting():
+            tests.append(test := _test(row))
+            cases[test.path, test.function, repr(test.parameters)].add(test.case)
+    alike = {key[:2] for key, ids in cases.items() if len(ids) > 1}
+    return [_with_its_id(test) if (test.path, test.function) in alike else test for test in tests]
+
+
+def _files_of_namesakes(tests: list[Test]) -> dict[tuple[str, str], dict[str, str]]:
+    """With no group, a function names the operation, and two files may each have one."""
+    files: dict[str, dict[str, str]] = defaultdict(dict)
+    for test in tests:
+        if not test.row["group"]:
+            files[test.function][test.path] = test.file_name
+    return {
+        (path, function): {"file": name if len(set(names.values())) == len(names) else path}
+        for function, names in files.items()
+        for path, name in names.items()
+        if len(names) > 1
+    }
+
+
+def _result(test: Test, report: Node) -> Result:
+    row, function, parameters = test.row, test.function, dict(test.parameters)
+    chosen = next((key for key in _IMPLEMENTATION if key in parameters), None)
+    implementation = str(parameters.pop(chosen)) if chosen else function
     stats, extra, options = row["stats"], row["extra_info"], row["options"]
     others = {statistic: stats[key].amount() for statistic, key in _STATISTICS.items()}
     said = [extra[key] for key in ("gpu", "gpu_name", "device_name", "device")]
@@ -76,11 +134,10 @@ def _result(row: Node, report: Node) -> Result:
             report["version"].text(""),
             " ".join(text for key, text in _SETTINGS.items() if options[key].value),
         ),
-        # Only the file's name: the folders depend on where pytest was started.
-        _code(implementation, re.split(r"[/\\]", path)[-1], extra, report["commit_info"]),
+        _code(implementation, test.file_name, extra, report["commit_info"]),
         parameters,
         family=extra["family"].text(""),
-        other_names=[name],
+        other_names=[row["name"].text()],
         figures=[
             Figure(stats["median"].positive(), "s", "median", stats["rounds"].count(), others)
         ],
@@ -97,16 +154,19 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
     builder = Builder(bundle, "pytest-benchmark")
     for report in documents(files, bundle):
         with bundle.collecting():
-            for row in report["benchmarks"].required().items():
+            namesakes = _files_of_namesakes(tests := _tests(report, bundle))
+            for test in tests:
                 with bundle.collecting():
-                    result = _result(row, report)
+                    row, result = test.row, _result(test, report)
+                    if not row["group"]:
+                        result.qualifiers = namesakes.get((test.path, test.function), {})
                     builder.add(result)
                     assumed = not (result.gpu or result.ran_on_cpu or fact(bundle, "gpu"))
                     if assumed and re.search("cuda|gpu", row["name"].text(), re.I):
                         bundle.warn(
                             f"{row.where.file} names no GPU, so its results are filed under its "
                             "CPU, though some test names mention one. Import those tests on "
-                            "their own, with --only and --fact gpu."
+                            "their own, chosen by name, with the fact gpu."
                         )
 
 

@@ -24,13 +24,20 @@ from runs.importers.sources import BUILT_IN, SOL_LEADERBOARD
 from runs.manifests import kinds
 from runs.manifests.canonical import digest_of
 from runs.policy.gpus import identify
-from runs.policy.names import slugify
+from runs.policy.names import slugify, without_addresses
 from runs.policy.workloads import UNKNOWN
 
 _LISTS = ("kernels", "submissions", "workloads", "rankings")
 _MARK = re.compile(r'"(submissions|rankings|kernels|workloads)\\?"\s*:')
 _METRICS = ("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total")
-_UNFINISHED = {"PENDING", "QUEUED", "RUNNING", "SUBMITTED", "IN_PROGRESS", "CANCELLED"}
+_FINISHED = ("COMPLETED", "FAILED")
+_UNFINISHED = {"PENDING", "PENDING_RESULT", "QUEUED", "RUNNING", "EVALUATING", "SUBMITTED"}
+_UNFINISHED |= {"IN_PROGRESS", "CANCELLED"}
+NEWEST_SERVED = 50
+_PARTIAL = (
+    f"The leaderboard serves only the newest {NEWEST_SERVED} submissions of a kernel. Older ones, "
+    "and their later disqualifications, cannot be seen here."
+)
 # These sentences are hashed, so they must stay as the catalog has them.
 _SUITE_RULE = "Correctness must pass on every case in the SOL evaluation stack."
 _PROTOCOL_NOTES = (
@@ -136,7 +143,7 @@ def _implementation(row: Node, kernel: Kernel, writer: Writer) -> str:
     number, user = row["id"].integer(), row["username"].text("Unnamed user")
     device = identify(row["gpu_type"].text())
     host = {"kind": "other", "id": f"{SOL_LEADERBOARD}/user/{user}"}
-    project = writer.project(user, f"sol-user-{slugify(user)}", host=host)
+    project = writer.project(user, f"sol-user-{slugify(without_addresses(user))}", host=host)
     spec = {
         "projectRevision": {"version": f"submission-{number}"},
         "operation": {"specDigest": kernel.operation},
@@ -153,10 +160,22 @@ def _implementation(row: Node, kernel: Kernel, writer: Writer) -> str:
     return writer.add(kinds.IMPLEMENTATION, spec, metadata, Details(project_slug=project))
 
 
+def _why_no_result(row: Node, state: str) -> str:
+    if row["submission_mode"].text("").lower() == "private":
+        return "private submission"
+    if state in _UNFINISHED or (state != "COMPLETED" and not row["finished_at"]):
+        return "unfinished submission"
+    if state == "SYSTEM_ERROR":
+        return "submission that the leaderboard failed to evaluate"
+    # Whatever its status, a disqualification must reach the run that is held.
+    is_known = state in _FINISHED or row["is_disqualified"].flag()
+    return "" if is_known else "submission with an unknown status"
+
+
 def _submission(row: Node, kernels: dict[int, Kernel], writer: Writer) -> None:
     number, state = row["id"].integer(), row["status"].text().upper()
-    if state in _UNFINISHED or (state != "COMPLETED" and not row["finished_at"]):
-        writer.bundle.skip("unfinished submission")
+    if why := _why_no_result(row, state):
+        writer.bundle.skip(why)
         return
     kernel = kernels.get(row["kernel_id"].integer()) or _absent_kernel(row, writer.bundle)
     if not writer.wants(kernel.name):
@@ -212,7 +231,10 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
         for each in file.documents():
             for response in () if each.problems else _responses(Node(each.value, each.where)):
                 with bundle.collecting():
-                    for row in response["submissions"].items():
+                    rows = response["submissions"].items()
+                    if (response["total"].count() or 0) > len(rows) or len(rows) >= NEWEST_SERVED:
+                        bundle.warn(_PARTIAL)
+                    for row in rows:
                         with bundle.collecting():
                             _submission(row, kernels, writer)
 

@@ -53,6 +53,11 @@ class Code:
     # Whatever else tells this code from other code of the same name.
     tuning: str = ""
     default_project: str = ""
+    # The project that lists it when there is no other. No digest depends on it.
+    listed_under: str = ""
+    listed_slug: str = ""
+    # False for code that is not the uploader's, such as a baseline beside their own results.
+    takes_facts: bool = True
 
 
 @dataclass
@@ -83,6 +88,9 @@ class Result:
     log: str = ""
     note: str = ""
     suspicious: str = ""
+    external_id: str = ""
+    # What people call the benchmark, where that is not what identifies it.
+    name: str = ""
 
 
 class Builder:
@@ -95,7 +103,7 @@ class Builder:
 
     def add(self, result: Result) -> None:
         """Raises InvalidInput."""
-        if not self.writer.wants(result.benchmark, result.title, *result.other_names):
+        if not self.writer.wants(result.benchmark, result.name, result.title, *result.other_names):
             return
         self.writer.begin(result.where)
         gpu = result.gpu if names_a_device(result.gpu) else ""
@@ -130,7 +138,7 @@ class Builder:
             return f"{name} ({listed(details)})" if details else name
 
         details = {**others, **result.qualifiers}
-        title = result.title or described(readable_name(result.benchmark), details)
+        title = result.title or described(readable_name(result.name or result.benchmark), details)
         spec = placeholder_operation(
             described(result.benchmark, details), result.family or result.benchmark, sorted(axes)
         )
@@ -138,12 +146,13 @@ class Builder:
 
     def _implementation(self, result: Result, name: str, operation: str) -> str:
         code = result.code
-        project = code.project or self._fact("project") or code.default_project
-        repository = code.repository or self._fact("repository")
-        version = code.version or self._fact("version")
+        given = self._fact if code.takes_facts else lambda name: ""
+        project = code.project or given("project") or code.default_project
+        repository = code.repository or given("repository")
+        version = code.version or given("version")
         # Only the spec is hashed, so two projects' `triton` must differ there.
         symbol = "::".join(filter(None, [project, name, code.tuning]))
-        licence = code.license or self._fact("license")
+        licence = code.license or given("license")
         spec = {
             "projectRevision": stated(
                 {"repository": repository, "commit": code.commit, "version": version}
@@ -156,8 +165,10 @@ class Builder:
         if code.source:
             file_name = slugify(name) + (".py" if code.language == "python" else ".txt")
             spec["source"] = self.writer.source(code.source, file_name, licence)
-        project = project or f"Unattributed {BUILT_IN[self.source].name} results"
-        details = Details(project_slug=self.writer.project(project))
+        project = (
+            project or code.listed_under or f"Unattributed {BUILT_IN[self.source].name} results"
+        )
+        details = Details(project_slug=self.writer.project(project, code.listed_slug))
         return self.writer.add(kinds.IMPLEMENTATION, spec, labelled(_shown(name)), details)
 
     def _protocol(self, method: Method) -> str:
@@ -179,6 +190,7 @@ class Builder:
 
     def _outcome(self, result: Result) -> dict[str, Any]:
         native = {"source": self.source, "benchmark": result.benchmark}
+        native["externalId"] = result.external_id
         spec = {
             "status": result.status,
             "sourceNative": stated(native | {"metrics": stated(result.metrics)}),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from runs.importers.results.nodes import Node
 
@@ -65,6 +65,15 @@ def _moment(text: str, node: Node, order: str) -> datetime:
     return datetime.fromisoformat(f"{day.date()}T{hour:02}:{time['rest']}{time['offset'] or ''}")
 
 
+def require_full_year(node: Node) -> None:
+    """For what a person typed: in 03/04/25 any part may be the year. A tool's layout is known."""
+    text = _TIME.sub("", node.text("")[:100])
+    if re.search(r"\d\d?\W+\w+\W+\d\d|[a-z]\W+\d\d?\W+\d\d", text) and not re.search(
+        r"\d{4}", text
+    ):
+        raise node.wrong("has a two-digit year; write it as YYYY-MM-DD")
+
+
 def instant(node: Node, order: str = "") -> str:
     """In UTC, cut to milliseconds. A time with no zone is read as UTC."""
     try:
@@ -72,4 +81,7 @@ def instant(node: Node, order: str = "") -> str:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         raise node.wrong(_RULE) from None
+    # A day's grace, since a time with no zone may be local.
+    if moment.replace(tzinfo=UTC) > datetime.now(UTC) + timedelta(days=1):
+        raise node.wrong("is a date in the future")
     return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"

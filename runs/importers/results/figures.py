@@ -23,6 +23,8 @@ class Figure:
     samples: int | None = None
     others: Mapping[str, float | None] = field(default_factory=dict)
     metric: str = ""
+    # A time that is no latency, such as a score, stays as it was given.
+    keeps_unit: bool = False
 
 
 def nanoseconds(value: float, unit: str) -> Decimal:
@@ -37,14 +39,14 @@ def _statistics(figure: Figure) -> dict[str, Decimal]:
     values = {figure.statistic: figure.value} | stated(figure.others)
     if figure.samples == 1:
         values.pop("std", None)  # Tools write 0 there, but one sample has no spread.
-    if not UNITS[figure.unit].nanoseconds:
+    if figure.keeps_unit or not UNITS[figure.unit].nanoseconds:
         return {name: Decimal(repr(value)) for name, value in values.items()}
     times = {name: nanoseconds(value, figure.unit) for name, value in values.items()}
     return {k: v if v < _SHORTEST_ROUNDED_NS else Decimal(_rounded(v)) for k, v in times.items()}
 
 
 def _rows(figure: Figure, statistics: Mapping[str, Decimal]) -> list[dict[str, Any]]:
-    unit = "ns" if UNITS[figure.unit].nanoseconds else figure.unit
+    unit = "ns" if UNITS[figure.unit].nanoseconds and not figure.keeps_unit else figure.unit
     common = {"metric": figure.metric or metric_of(unit), "unit": unit}
     return [
         stated(common | {"statistic": name, "value": float(value), "sampleCount": figure.samples})

@@ -7,7 +7,7 @@ from typing import Any
 
 from runs.importers.results.nodes import Node, as_float, as_integer
 from runs.manifests.problems import printable
-from runs.policy.names import slugify
+from runs.policy.names import slugify, without_addresses
 from runs.policy.units import UNITS
 
 _DTYPES = {
@@ -61,7 +61,7 @@ def labelled(title: str, name: str = "", **more: Any) -> dict[str, Any]:
     """A manifest's metadata."""
     title = printable(title)
     shortened = title if len(title) <= 200 else f"{title[:199]}…"
-    return {"name": slugify(name or title), "title": shortened, **stated(more)}
+    return {"name": slugify(without_addresses(name or title)), "title": shortened, **stated(more)}
 
 
 def stated(values: Mapping[str, Any]) -> dict[str, Any]:

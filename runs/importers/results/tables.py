@@ -2,11 +2,13 @@
 
 import csv
 import io
+import marshal
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
@@ -16,14 +18,20 @@ from runs.manifests.problems import InvalidInput, Where
 
 # Given the header's keys and the rows below it, says whether it is this format's header.
 HeaderTest = Callable[[list[str], list[list[str]]], bool]
+# A row's cells, after the line on which it starts.
+Record = tuple[int, list[str]]
 
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
+MOST_COLUMNS = 1000
+_CELLS_IN_A_BLOCK = 20_000
 _ROWS_TO_LOOK_AT = 30
 # Read as one more row, unless an open quote has swallowed the rest of the file.
 _END = "end"
 _SPACES = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3})")
 # 1,234 and 1.234 are each a fraction in some countries and over a thousand in others.
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# A number with a unit or a spread after it.
+_LEADING = re.compile(r"^([\d.,]+) ?(?:[^\W\dxe]|[±%]).*", re.I)
 _WITH_DECIMAL = {
     ".": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?(e[+-]?\d+)?", re.I),
     ",": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[+-]?\d+)?", re.I),
@@ -45,26 +53,51 @@ def is_numeric(text: str) -> bool:
 
 
 def _evident_marks(cells: Iterable[str]) -> set[str]:
-    return {marks[0] for cell in cells if len(marks := _marks_for(cell)) == 1}
+    numbers = (_LEADING.sub(r"\1", cell) for cell in set(cells) if "." in cell or "," in cell)
+    return {marks[0] for number in numbers if len(marks := _marks_for(number)) == 1}
 
 
-def _parse(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _parse(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
-    for cells in reader:
-        yield line, [cell.strip() for cell in cells]
+    for count, cells in enumerate(reader):
+        # Empty lines count only where a header is looked for.
+        if cells or count < _ROWS_TO_LOOK_AT:
+            yield line, [cell.strip() for cell in cells]
         line = reader.line_num + 1
+
+
+def first_rows(head: str, separator: str) -> list[list[str]]:
+    """Enough to find a header in; none if the text is not CSV."""
+    try:
+        rows = _parse(io.StringIO(head), separator)
+        return [cells for _, cells in islice(rows, _ROWS_TO_LOOK_AT)]
+    except csv.Error:
+        return []
+
+
+def records(file: InputFile, separator: str) -> Iterator[Record]:
+    """Its rows, as the file is read. Among the first, empty lines are rows too."""
+    lines = file.lines()
+    start = next(lines, "").lstrip("\ufeff")
+    held: Record = (0, [])
+    try:
+        for record in _parse(chain([start], lines, [_END]), separator):
+            if held[0]:
+                yield held
+            held = record
+    except csv.Error as error:
+        where = Where(file.name, held[0] + 1)
+        raise InvalidInput.at(where, f"is not valid CSV: {error}") from None
+    if held[1] != [_END]:
+        raise InvalidInput.at(Where(file.name, held[0]), "opens a quote that is never closed")
 
 
 def find_header(file: InputFile, test: HeaderTest) -> tuple[str, int] | None:
     """The separator, and how many rows stand above the header."""
     head = file.head()
-    for separator in "" if head.lstrip().startswith("{") else _SEPARATORS:
-        try:
-            rows = [cells for _, cells in islice(_parse(head, separator), _ROWS_TO_LOOK_AT)]
-        except csv.Error:
-            continue
+    for separator in "" if head.lstrip().startswith("{") else SEPARATORS:
+        rows = first_rows(head, separator)
         for index, cells in enumerate(rows):
             if test([key_of(cell) for cell in cells], rows[index + 1 :]):
                 return separator, index
@@ -82,68 +115,140 @@ class Row:
     def __getitem__(self, key: str) -> Node:
         return Node(self.cells.get(key), self.where.at(self.table.headings.get(key, key)))
 
-    def _respelled(self, key: str, is_size: bool) -> Node:
-        node = self[key]
-        text = _SPACES.sub("", node.value or "")
-        if not (marks := _marks_for(text)):
-            return node
-        mark = self.table.decimal_mark(node, key, is_size) if _EITHER.fullmatch(text) else marks[0]
-        grouping = "," if mark == "." else "."
-        return Node(text.replace(grouping, "").replace(mark, "."), node.where)
-
     def numeric(self, key: str) -> Node:
         """The cell, respelled with a decimal point and no grouping if it is a number."""
-        return self._respelled(key, is_size=False)
+        return self.table.respelled(self[key], key)
 
     def parameter(self, key: str) -> str:
         """Like `numeric`, but `1024,768` stays a pair in a file that uses decimal points."""
-        number = self._respelled(key, is_size=True)
+        number = self.table.respelled(self[key], key, is_size=True)
         is_pair = as_integer(number.value) is None and self.table.decimal_marks != {","}
         return (self[key] if is_pair else number).text()
 
 
 class Table:
+    """Read once and kept compressed, a column at a time, so that many rows take little memory."""
+
     def __init__(self, file: InputFile, bundle: Bundle, test: HeaderTest, header: str) -> None:
         """`header` describes the header row, for the error when there is none."""
         if not (found := find_header(file, test)):
             raise InvalidInput.at(file.where, f"has no header row with {header}")
-        self.file, self.bundle, (self.separator, above) = file, bundle, found
-        rows: list[tuple[int, list[str]]] = []
-        try:
-            rows.extend(_parse(f"{file.text()}\n{_END}", self.separator))
-        except csv.Error as error:
-            where = Where(file.name, rows[-1][0] + 1 if rows else 1)
-            raise InvalidInput.at(where, f"is not valid CSV: {error}") from None
-        if (last := rows.pop())[1] != [_END]:
-            raise InvalidInput.at(Where(file.name, last[0]), "opens a quote that is never closed")
-        if titles := sum(any(cells) for _, cells in rows[:above]):
+        rows = records(file, found[0])
+        if titles := sum(any(cells) for _, cells in islice(rows, found[1])):
             bundle.skip("title row", titles)
-        (line, headings), *self._rows = rows[above:]
+        self._load(file, bundle, found[0], rows)
+
+    def _load(
+        self, file: InputFile, bundle: Bundle, separator: str, rows: Iterator[Record]
+    ) -> None:
+        self.file, self.bundle, self.separator = file, bundle, separator
+        line, headings = next(rows, (1, []))
         self.where = Where(file.name, line)
-        self._keys = [key_of(heading) for heading in headings]
+        self._header_width = len(headings)
         self.headings: dict[str, str] = {}
-        for key, heading in zip(self._keys, headings, strict=True):
-            if key in self.headings:
-                raise InvalidInput.at(self.where.at(heading), "heads two columns; rename one")
-            if key:
-                self.headings[key] = heading
+        self._places: dict[str, int] = {}
+        self._twins: list[tuple[int, int]] = []
+        self._name_columns(headings)
         self._marks: dict[str, set[str]] = {}
         self._orders: dict[str, str] = {}
+        self._blocks: list[tuple[list[int], dict[str, bytes]]] = []
+        self._width = max(self._places.values(), default=0) + 1
+        results = self._result_rows(rows)
+        while block := list(islice(results, max(1, _CELLS_IN_A_BLOCK // self._width))):
+            packed = {
+                key: zlib.compress(marshal.dumps([cells[place] for _, cells in block]), 1)
+                for key, place in self._places.items()
+            }
+            self._blocks.append(([line for line, _ in block], packed))
+
+    def _name_columns(self, headings: list[str]) -> None:
+        if any(headings[MOST_COLUMNS:]):
+            raise InvalidInput.at(self.where, f"is past the limit of {MOST_COLUMNS:,} columns")
+        first: dict[str, int] = {}
+        for place, heading in enumerate(headings):
+            if heading and first.setdefault(heading, place) != place:
+                self._twins.append((first[heading], place))
+        keys: dict[str, str] = {}
+        # `N` and `n` are two columns, whose keys must not depend on which comes first.
+        for heading in sorted(first):
+            key = key_of(heading) or heading
+            while key in keys:
+                key += "_"
+            keys[key] = heading
+        for key in sorted(keys, key=lambda key: first[keys[key]]):
+            self.headings[key], self._places[key] = keys[key], first[keys[key]]
+
+    def _result_rows(self, rows: Iterator[Record]) -> Iterator[Record]:
+        is_empty = True
+        for line, cells in rows:
+            if not any(cells):
+                continue
+            is_empty = False
+            if cells[0].startswith("#"):
+                self.bundle.skip("comment row")
+            elif self._repeats_header(cells):
+                self.bundle.skip("repeated header row")
+            elif fault := self._fault(cells):
+                self.bundle.error(Where(self.file.name, line), fault)
+            else:
+                whole = cells[: self._width] + [""] * (self._width - len(cells))
+                self._compare_twins(cells)
+                yield line, whole
+        if is_empty:
+            self.bundle.error(self.where, "has no rows below its header")
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        named = (
+            (cells[place], self.headings[key])
+            for key, place in self._places.items()
+            if place < len(cells)
+        )
+        first = next(named, None)
+        return first is not None and all(key_of(a) == key_of(b) for a, b in chain([first], named))
+
+    def _fault(self, cells: list[str]) -> str:
+        if not any(cells[self._header_width :]):
+            return ""
+        message = f"has more cells than the header's {self._header_width}"
+        return f"{message}; is a decimal comma or a separator unquoted?"
+
+    def _compare_twins(self, cells: list[str]) -> None:
+        """Some scripts write a column twice, which does no harm while both agree."""
+        for first, second in self._twins:
+            if second < len(cells) and cells[first] != cells[second]:
+                key = next(key for key, place in self._places.items() if place == first)
+                where = self.where.at(self.headings[key])
+                raise InvalidInput.at(where, "heads two columns; rename one")
 
     def column(self, key: str) -> list[str]:
-        index = self._keys.index(key) if key in self._keys else len(self._keys)
-        return [cells[index] for _, cells in self._rows if index < len(cells)]
+        cells: list[str] = []
+        for _, packed in self._blocks if key in self.headings else []:
+            self.bundle.tick()
+            cells += marshal.loads(zlib.decompress(packed[key]))
+        return cells
+
+    def _column_marks(self, key: str) -> set[str]:
+        if key not in self._marks:
+            self._marks[key] = _evident_marks(self.column(key))
+        return self._marks[key]
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        return _evident_marks(cell for _, cells in self._rows for cell in cells)
+        return {mark for key in self.headings for mark in self._column_marks(key)}
+
+    def respelled(self, node: Node, key: str, is_size: bool = False) -> Node:
+        """With a decimal point and no grouping, if it is a number from that column."""
+        text = _SPACES.sub("", node.value or "")
+        if not (marks := _marks_for(text)):
+            return node
+        mark = self.decimal_mark(node, key, is_size) if _EITHER.fullmatch(text) else marks[0]
+        grouping = "," if mark == "." else "."
+        return Node(text.replace(grouping, "").replace(mark, "."), node.where)
 
     def decimal_mark(self, node: Node, key: str, is_size: bool) -> str:
         """For a number that can be read both ways: as in its column, else as in its file."""
-        if key not in self._marks:
-            self._marks[key] = _evident_marks(self.column(key))
         own = "." if "." in node.value else ","
-        marks = self._marks[key]
+        marks = self._column_marks(key)
         # Other columns hold versions and shapes too, so they never multiply a result by 1000.
         if not marks and (is_size or self.decimal_marks == {own}):
             marks = self.decimal_marks
@@ -164,19 +269,8 @@ class Table:
         return self._orders[key]
 
     def rows(self) -> Iterator[Row]:
-        if not any(any(cells) for _, cells in self._rows):
-            self.bundle.error(self.where, "has no rows below its header")
-        for line, cells in self._rows:
-            where, named = Where(self.file.name, line), dict(zip(self._keys, cells, strict=False))
-            named.pop("", None)
-            if not any(cells):
-                continue
-            if cells[0].startswith("#"):
-                self.bundle.skip("comment row")
-            elif all(key_of(cell) == key for key, cell in named.items()) and named:
-                self.bundle.skip("repeated header row")
-            elif any(cells[len(self._keys) :]):
-                message = f"has more cells than the header's {len(self._keys)}"
-                self.bundle.error(where, f"{message}; is a decimal comma or a separator unquoted?")
-            else:
-                yield Row(self, where, named)
+        for lines, packed in self._blocks:
+            columns = [marshal.loads(zlib.decompress(block)) for block in packed.values()]
+            for line, *cells in zip(lines, *columns, strict=True):
+                self.bundle.tick()
+                yield Row(self, Where(self.file.name, line), dict(zip(packed, cells, strict=True)))

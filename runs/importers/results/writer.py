@@ -10,10 +10,12 @@ from runs.manifests import kinds
 from runs.manifests.canonical import digest_of_bytes, hex_of
 from runs.manifests.manifest import ValidManifest, envelope
 from runs.manifests.problems import Where
-from runs.policy.names import slugify
+from runs.policy.names import slugify, without_addresses
 from runs.policy.workloads import UNKNOWN
 
 _REMEMBERED = 4096
+# A slug would drop these, and make one project of Quick and Quick++.
+_SIGNS = str.maketrans({"+": " plus ", "#": " sharp ", "*": " star "})
 
 
 def placeholder_operation(expression: str, family: str, axes: Iterable[str]) -> dict[str, Any]:
@@ -61,7 +63,8 @@ class Writer:
         return manifest.digest
 
     def project(self, name: str, slug: str = "", **spec: Any) -> str:
-        metadata = labelled(name, slug)
+        name = without_addresses(name)
+        metadata = labelled(name, slug or name.translate(_SIGNS))
         self.add(kinds.PROJECT, {"name": name, **spec}, metadata, Details(metadata["name"]))
         return str(metadata["name"])
 
@@ -75,8 +78,8 @@ class Writer:
 
     def source(self, content: str, name: str, licence: str) -> dict[str, Any]:
         """An implementation's `source`."""
-        held = self._artifact(content, "source", name, licence)
-        return {"contentDigest": held.digest, "fileName": name, "sizeBytes": held.size_bytes}
+        source = self._artifact(content, "source", name, licence)
+        return {"contentDigest": source.digest, "fileName": name, "sizeBytes": source.size_bytes}
 
     def log_evidence(self, log: str) -> dict[str, Any]:
         """A run's `evidence`. It is the same whether or not the log's content is kept."""
@@ -102,4 +105,5 @@ class Writer:
         if self.bundle.spool.shelves_of(run.digest):
             self.bundle.skip("exact repeat of an earlier row")
         self.commit()
+        self.bundle.tick()
         self.bundle.put(run, self.where, details)

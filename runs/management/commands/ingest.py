@@ -2,6 +2,7 @@ import json
 import re
 import sys
 from argparse import ArgumentParser
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ from django.core.management import BaseCommand, CommandError
 
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.publish import Report
+from runs.actions.publish.report import subject_words
 from runs.actions.restore import restore
 from runs.actions.writing import Refused
 from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS, Input
+from runs.importers.tabular.roles import columns_of, described, parse_columns
+from runs.management.arguments import add_column_argument
 from runs.management.outages import outage_message
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
@@ -24,7 +28,16 @@ from runs.sync.feeds import PUBLIC_CATALOG, fetched
 ACTOR = "(command line)"
 # Unlike a worker, the command gives its memory back when it ends.
 MEMORY_BYTES = 160 * MIB
-NOT_WITH_RESTORE = ("starter", "dry_run", "format", "fact", "only", "skip_invalid", "no_logs")
+NOT_WITH_RESTORE = (
+    "starter",
+    "dry_run",
+    "format",
+    "fact",
+    "column",
+    "only",
+    "skip_invalid",
+    "no_logs",
+)
 
 
 class Command(BaseCommand):
@@ -39,6 +52,7 @@ class Command(BaseCommand):
         add("--dry-run", action="store_true", help="Report what would change; publish nothing.")
         add("--format", default="", metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")
         add("--fact", action="append", default=[], metavar="NAME=VALUE", help="What a file omits.")
+        add_column_argument(parser)
         add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
         add("--skip-invalid", action="store_true", help="Publish the rest despite errors.")
         add("--no-logs", action="store_true", help="Leave logs out.")
@@ -57,9 +71,10 @@ class Command(BaseCommand):
                 raise
             report = Report(errors=[Problem.at("ingest", message)])
         if options["json"]:
-            self.stdout.write(json.dumps(report.as_json()))
+            reading = {"formats": report.formats, "columns": columns_of(report.tables)}
+            self.stdout.write(json.dumps(report.as_json() | reading))
         else:
-            self.describe(report)
+            self.describe(report, options["dry_run"])
         tolerated = options["skip_invalid"] and any(report.totals.values())
         if report.errors and not tolerated:
             raise CommandError(f"{len(report.errors):,} error(s); nothing was published.")
@@ -81,6 +96,7 @@ class Command(BaseCommand):
             keep_logs=not options["no_logs"],
             limits=settings.LIMITS,
             memory_bytes=MEMORY_BYTES,
+            columns=parse_columns(options["column"]),
         )
         require_schema()
         with (
@@ -99,10 +115,16 @@ class Command(BaseCommand):
                 progress=progress,
             )
 
-    def describe(self, report: Report) -> None:
+    def describe(self, report: Report, dry_run: bool = False) -> None:
+        for name, files in Counter(report.formats.values()).items():
+            self.stdout.write(f"format: {name} ({files:,} file{'s' if files > 1 else ''})")
+        for line in described(columns_of(report.tables)):
+            self.stdout.write(line)
         for subject, counts in report.counts().items():
             if any(counts.values()) or (subject == "runs" and not report.errors):
-                self.stdout.write(f"{subject}: {counts['new']:,} new, {counts['known']:,} known")
+                self.stdout.write(
+                    f"{subject_words(subject)}: {counts['new']:,} new, {counts['known']:,} known"
+                )
         for label, count in (("retracted", report.retracted), ("superseded", report.superseded)):
             if count:
                 self.stdout.write(f"{label}: {count:,}")
@@ -110,10 +132,12 @@ class Command(BaseCommand):
             self.stdout.write(f"skipped: {count:,} × {reason}")
         for line in [*(f"warning: {text}" for text in report.warnings), *map(str, report.errors)]:
             self.stderr.write(line)
-        if report.published:
+        if report.published and (any(report.new.values()) or report.retracted or report.superseded):
             self.stdout.write("Published.")
-        elif not report.errors:
-            self.stdout.write("Dry run: nothing was published.")
+        elif report.published or not report.errors:
+            self.stdout.write(
+                "Dry run: nothing was published." if dry_run else "Nothing new to publish."
+            )
 
 
 def is_url(path: object) -> bool:

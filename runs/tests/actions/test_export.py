@@ -6,8 +6,8 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
+from django.db.models import F
 
-from runs import triggers
 from runs.actions import corrections, runners, trust
 from runs.actions.export import export_to
 from runs.actions.ingest import STARTER, ingest
@@ -15,6 +15,7 @@ from runs.actions.publish import apply, plan
 from runs.actions.restore import restore
 from runs.actions.verify import differences
 from runs.compression import zstd
+from runs.db import triggers
 from runs.importers.bundle import Bundle
 from runs.importers.entries import ArtifactInfo
 from runs.importers.reading import Input
@@ -107,6 +108,9 @@ def test_a_restore_gives_back_the_same_public_record(client, tmp_path):
     call_command("ingest", str(path), "--restore", stdout=io.StringIO(), stderr=io.StringIO())
     assert public_view(client) == before
     assert list(differences()) == []
+    superseded = Run.objects.filter(superseded_by__isnull=False)
+    named = superseded.filter(history__other_run=F("superseded_by"))
+    assert superseded.count() == named.count() == 2
     assert Artifact.objects.get(released=True).content == "// open code"
     again = io.BytesIO()
     export_to(again)
@@ -168,8 +172,8 @@ def test_a_damaged_export_restores_nothing(client, tmp_path, damage):
         ("DELETE FROM runs_flag", "flag too_fast"),
         ("UPDATE runs_coverage SET ranked_count = 9", "its coverage does not match"),
         (
-            "INSERT INTO runs_win (group_id, project_id, size)"
-            " SELECT group_id, project_id, 2 FROM runs_run LIMIT 1",
+            "INSERT INTO runs_win (group_id, project_id, size, ratio, clear)"
+            " SELECT group_id, project_id, 2, 1, FALSE FROM runs_run LIMIT 1",
             "its win does not match",
         ),
         ("UPDATE runs_project SET run_count = 9", "run_count is 9"),
@@ -191,6 +195,7 @@ def test_verify_names_a_row_that_was_altered_behind_its_back(statement, named):
     assert named in output["stdout"].getvalue()
 
 
+@pytest.mark.slow
 def test_hidden_logs_stay_hidden_and_well_compressed_ones_restore(client, tmp_path):
     hidden = tool_files.trace(evaluation__log="hidden")
     long = tool_files.trace(evaluation__log="error\n" * 1_000_000, solution="other")

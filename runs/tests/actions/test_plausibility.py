@@ -68,10 +68,10 @@ def test_checks_run_again_when_the_workload_arrives():
     assert (s.fresh(run).held, s.fresh(run).rank) == (True, None)
 
 
-def test_a_later_bound_flags_then_holds_and_a_milder_clearing_does_not_cover_it(client):
+def test_a_later_bound_flags_then_holds_and_a_milder_clearing_does_not_cover_it():
     (run,) = s.publish(s.result(ns=3000, workload=s.suite()))
     set_bounds(s.suite(), 500, 2000)
-    assert "3.00× an estimated floor of 1.00 µs" in s.page_text(client.get(run.get_absolute_url()))
+    assert s.fresh(run).limit.summary.startswith("33% of the limit, as its source puts it.")
     set_bounds(s.suite(), 2000, 8000)
     assert (s.fresh(run).rank, run.flags.get().message) == (
         1,

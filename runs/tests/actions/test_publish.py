@@ -43,7 +43,7 @@ def test_one_error_stops_the_batch_unless_invalid_parts_are_skipped():
 
 
 def test_a_fault_while_applying_leaves_nothing(monkeypatch):
-    monkeypatch.setattr(applying, "rerank", lambda groups: 1 / 0)
+    monkeypatch.setattr(applying, "audit", lambda **event: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         s.ingest_json(s.result())
     assert not Manifest.objects.exists()

@@ -48,7 +48,7 @@ def test_the_ladder_up_and_down(client, run):
     [
         ([rerunnable(ns=12_000)], ""),
         ([rerunnable(ns=None, status="incorrect_numerical")], ""),
-        ([], "It crashed."),
+        ([rerunnable(ns=None, status="runtime_error")], "It exited with status 1."),
     ],
 )
 def test_a_failed_or_disagreeing_rerun_disputes_until_settled(client, run, results, failure):

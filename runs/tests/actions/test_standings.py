@@ -1,11 +1,10 @@
 import random
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
-from runs.actions import corrections, standings
+from runs.actions import corrections
 from runs.actions.verify import differences
+from runs.derived import standings
 from runs.models import Run
 from runs.models.group import BLOCK
 from runs.queries.groups import runs_placed
@@ -35,16 +34,6 @@ def test_ranks_that_move_as_a_stretch_end_up_where_a_fresh_ranking_puts_them(see
         assert list(differences()) == []
 
 
-def test_a_new_leader_moves_a_long_group_by_its_range(monkeypatch):
-    monkeypatch.setattr(standings, "LONG_STRETCH", 3)
-    runs = s.publish(*(s.result(f"k{n}", 6000 + n) for n in range(3)))
-    with CaptureQueriesContext(connection) as queries:
-        s.publish(s.result("leader", 5000))
-    (shift,) = (q["sql"] for q in queries if q["sql"].startswith('UPDATE "runs_standing"'))
-    assert "BETWEEN 1 AND 3" in shift
-    assert [s.fresh(run).rank for run in runs] == [2, 3, 4]
-
-
 @pytest.mark.parametrize(("sort", "step"), [("rank", 1), ("-rank", -1)])
 def test_pages_and_places_run_on_across_the_blocks_of_the_index(client, sort, step):
     runs = s.publish(*(s.result(f"k{n}", 6000 + n) for n in range(2 * BLOCK + 3)))
@@ -53,4 +42,4 @@ def test_pages_and_places_run_on_across_the_blocks_of_the_index(client, sort, st
         page = client.get(f"{address}&cursor={cursor}").json()
         cursor, seen = page["nextCursor"], seen + [row["id"] for row in page["runs"]]
     assert seen == [run.hex for run in runs][::step]
-    assert runs_placed(runs[0].group_id, BLOCK - 1, BLOCK + 1) == runs[BLOCK - 2 : BLOCK + 1]
+    assert runs_placed(runs[0].group, BLOCK - 1, BLOCK + 1) == runs[BLOCK - 2 : BLOCK + 1]

@@ -5,7 +5,7 @@ import pytest
 from runs.admin.base import list_of, page_of
 from runs.models import Advisory, Flag, Rerun, Runner
 from runs.tests import samples as s
-from runs.tests.admin.desk import act, staff
+from runs.tests.admin.curating import act, staff
 from runs.tests.runners import rerunnable, upload
 
 pytestmark = pytest.mark.django_db

@@ -1,6 +1,6 @@
 import pytest
 
-from runs.tests.admin.desk import staff
+from runs.tests.admin.curating import staff
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
 import csv
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from runs.models import Run, Standing
-from runs.tests.admin.desk import PASSWORD
+from runs.tests.admin.curating import PASSWORD
 from runs.tests.admin.pausing import resume, worker
 
 pytestmark = [pytest.mark.browser, pytest.mark.corpus, pytest.mark.django_db(transaction=True)]
@@ -36,8 +37,8 @@ def test_the_real_catalog_is_published_retracted_and_reinstated(page, live_serve
     page.get_by_role("button", name="Preview").click()
     expect(page.locator("#progress")).to_contain_text("Waiting for a worker")
 
-    with worker(pausing_at="runs.actions.publish.applying.rerank") as process:
-        expect(page.locator("#counts")).to_contain_text("Runs7,8570", **SLOW)
+    with worker(pausing_at="runs.actions.publish.applying.audit") as process:
+        expect(page.locator("#counts")).to_contain_text(re.compile(r"Runs\s*7,857\s*0"), **SLOW)
         assert not Run.objects.exists()
         page.get_by_role("button", name="Publish").click()
         page.wait_for_function("() => window.htmx")
@@ -49,9 +50,9 @@ def test_the_real_catalog_is_published_retracted_and_reinstated(page, live_serve
     assert (Run.objects.count(), ranks()) == (7857, expected)
 
     correct(page, "Retract its runs", "Loaded by mistake")
-    expect(page.locator(".messagelist")).to_contain_text("Runs retracted: 7,8", **SLOW)
+    expect(page.locator(".messagelist")).to_contain_text("Runs retracted: 8,579", **SLOW)
     assert ranks() == {}
     correct(page, "Reinstate its runs", "No mistake after all")
-    expect(page.locator(".messagelist")).to_contain_text("Runs reinstated: 7,8", **SLOW)
+    expect(page.locator(".messagelist")).to_contain_text("Runs reinstated: 8,579", **SLOW)
     assert ranks() == expected
     assert faults == []

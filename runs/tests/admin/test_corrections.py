@@ -3,7 +3,7 @@ import pytest
 from runs.admin.base import list_of, page_of
 from runs.models import AuditEvent, Run
 from runs.tests import samples
-from runs.tests.admin.desk import act, staff
+from runs.tests.admin.curating import act, staff
 
 pytestmark = pytest.mark.django_db
 

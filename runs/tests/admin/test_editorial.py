@@ -17,7 +17,7 @@ from runs.models import (
 )
 from runs.models.merge import ProjectMerge
 from runs.tests import samples
-from runs.tests.admin.desk import act, staff
+from runs.tests.admin.curating import act, staff
 
 pytestmark = pytest.mark.django_db
 
@@ -117,6 +117,13 @@ def test_a_merge_moves_runs_and_later_imports_follow_it(curator):
     assert redirects() == {"duplicate": keep.id}
     publish_project("duplicate", "later")
     assert counts() == {"keep": 3}
+
+
+def test_a_merge_drops_no_claim(curator, django_user_model):
+    _, duplicate = publish_project("keep"), publish_project("duplicate")
+    duplicate.maintainers.create(account=django_user_model.objects.create_user("ada"))
+    assert "is waiting" in act(curator, "merge", [duplicate], into="keep", reason="Same").text
+    assert duplicate.maintainers.exists()
 
 
 @pytest.mark.parametrize("order", ["ab", "ba"])

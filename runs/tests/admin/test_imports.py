@@ -23,7 +23,7 @@ from runs.importers.entries import SourceInfo
 from runs.models import AuditEvent, Import, Manifest, Run
 from runs.models.imports import FileChunk
 from runs.tests import samples
-from runs.tests.admin.desk import (
+from runs.tests.admin.curating import (
     NEW_IMPORT,
     bundle_bytes,
     decide,
@@ -140,7 +140,7 @@ def test_a_worker_that_was_given_up_on_publishes_nothing(curator, monkeypatch):
 def test_a_crash_is_shown_and_can_be_retried(curator, monkeypatch):
     batch = previewed(curator, ("a.json", bundle_bytes(FAST)))
     with monkeypatch.context() as patch:
-        patch.setattr("runs.actions.publish.applying.rerank", lambda groups: 1 / 0)
+        patch.setattr("runs.actions.publish.applying.audit", lambda **event: 1 / 0)
         decide(curator, batch, "publish")
     assert "ZeroDivisionError" in curator.get(page_of(batch)).text
     assert (batch.state, batch.published_at, Manifest.objects.count()) == ("failed", None, 0)

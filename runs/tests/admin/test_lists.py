@@ -9,7 +9,7 @@ from runs.admin import paging
 from runs.admin.base import list_of, page_of
 from runs.models import AuditEvent, Environment, Manifest, Run, Workload
 from runs.tests import samples
-from runs.tests.admin.desk import staff
+from runs.tests.admin.curating import staff
 
 pytestmark = pytest.mark.django_db
 MODELS = [model for model in admin.site._registry if model._meta.app_label == "runs"]

@@ -11,12 +11,12 @@ from runs.admin.base import list_of, page_of
 from runs.models import Import, Manifest, Project, Run
 from runs.models.imports import FileChunk
 from runs.tests import samples
-from runs.tests.admin.desk import bundle_bytes, decide, press, previewed
+from runs.tests.admin.curating import bundle_bytes, decide, press, previewed
 from runs.tests.admin.pausing import resume, started, wait_for_pause, worker
 
 pytestmark = pytest.mark.django_db(transaction=True)
 # By then a batch's rows are written, and not yet committed.
-MIDWAY = "runs.actions.publish.applying.rerank"
+MIDWAY = "runs.actions.publish.applying.audit"
 
 
 def results(numbers):

@@ -6,7 +6,7 @@ import pytest
 
 from runs.admin.base import page_of
 from runs.models import Artifact, Run
-from runs.tests.admin.desk import decide, previewed
+from runs.tests.admin.curating import decide, previewed
 
 pytestmark = pytest.mark.django_db
 UNDATED = {

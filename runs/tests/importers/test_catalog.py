@@ -54,9 +54,11 @@ def test_rows_bring_their_details():
 
 
 def test_new_columns_are_ignored_and_new_tables_counted():
-    rows = changed(ROWS, {"benchmark_runs.verified": True, "serving_runs": {}, "measurements": {}})
+    rows = changed(
+        ROWS, {"benchmark_runs.verified": True, "power_readings": {}, "measurements": {}}
+    )
     outcome = read(export(rows))
-    assert outcome == (read(export()).entries, [], {"row of table serving_runs": 1})
+    assert outcome == (read(export()).entries, [], {"row of table power_readings": 1})
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,10 @@ def test_running_the_example_again_measures_the_recorded_code_and_case(tmp_path)
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_format_and_its_facts_are_documented(name):
     lines = (ROOT / "docs/formats.md").read_text().splitlines()
-    [row] = [line for line in lines if line.startswith(f"| `{name}` |")]
+    [row] = [line for line in lines if line.startswith("| `") and f"`{name}`" in line.split("|")[1]]
+    # A format with many facts links to them.
+    for page, anchor in re.findall(r"\]\((\w+\.md)?#([\w-]+)\)", row):
+        text = (ROOT / "docs" / (page or "formats.md")).read_text()
+        row += text if page else text.lower().partition(f"# {anchor}\n")[2].partition("\n#")[0]
     shared = {"project", "version", "repository", "license"}
-    assert all(f"`{fact}`" in row for fact in set(FORMATS[name].facts) - shared)
+    assert [fact for fact in set(FORMATS[name].facts) - shared if f"`{fact}" not in row] == []

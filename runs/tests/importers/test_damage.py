@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runs.importers.files import InputFile
+from runs.manifests.problems import InvalidInput
 from runs.tests.importers.helpers import ABSENT, changed, json_lines, json_values, paths_in, read
 from runs.tests.importers.test_archives import LINES, PACKERS, tarred
 from runs.tests.importers.test_catalog import ROWS, export
@@ -49,3 +51,10 @@ def test_any_value_in_any_place(name, data):
     value = changed(VALUES[name], {path: data.draw(awkward | json_values)})
     text = json_lines(value) if name == "catalog" else json.dumps(value)
     assert_accounted_for(read(text.encode(errors="backslashreplace")))
+
+
+def test_one_bad_byte_does_not_turn_utf8_into_another_encoding(tmp_path):
+    path = tmp_path / "names.txt"
+    path.write_bytes("5 µs\n".encode() + "José\n".encode("cp1252"))
+    with pytest.raises(InvalidInput, match=r"2.*not utf-8 text"):
+        InputFile("names.txt", path).text()

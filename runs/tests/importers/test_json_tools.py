@@ -9,6 +9,7 @@ from runs.tests.importers.tool_files import (
     GOOGLE,
     JSON_FILES,
     NVBENCH,
+    PRINTED_FILES,
     PYTEST,
     RECORD,
     google,
@@ -21,7 +22,7 @@ TEST = ("benchmarks", 0)
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize(("name", "content"), (JSON_FILES | CSV_FILES).items())
+@pytest.mark.parametrize(("name", "content"), (JSON_FILES | CSV_FILES | PRINTED_FILES).items())
 def test_each_format_is_recognised_and_importing_again_adds_nothing(name, content, client):
     assert read(content).formats == {name.split()[0]}
     assert publish(content).new["runs"] > 0

@@ -159,7 +159,7 @@ def test_a_named_file_that_is_not_recognised(content, words):
 def test_the_public_examples_make_one_run(corpus):
     outcome = read_paths(*(corpus / "manifests").glob("*.yaml"))
     by_kind = {entry.manifest.kind: entry.manifest for entry in outcome.entries.values()}
-    assert (outcome.errors, set(by_kind)) == ([], set(kinds.SPECS))
+    assert (outcome.errors, set(by_kind)) == ([], set(kinds.SPECS) - set(kinds.SERVING))
     run = by_kind[kinds.RUN]
     assert run.digest.startswith("sha256:86d80418deb06f8f")
     assert {value for key, value in run.spec.items() if key.endswith("Digest")} <= outcome.digests

@@ -12,7 +12,7 @@ def test_triton_series_that_differ_only_in_a_bracket_stay_apart():
     )
     names = [result.part("implementation", n)["callable"]["symbol"] for n in range(3)]
     assert names == ["Triton [FP16]", "Triton [FP8]", "Torch"]
-    assert "names two columns" in read("N,A (GB/s),A [gbps]\n64,1.5,2.5\n").errors[0]
+    assert "and so may A [gbps]" in read("N,A (GB/s),A [gbps]\n64,1.5,2.5\n").errors[0]
 
 
 def test_a_point_that_may_group_thousands_gets_a_question():

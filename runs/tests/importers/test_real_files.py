@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from runs.importers.archives import zstd
 from runs.models import Import, Run
-from runs.tests.admin import desk
+from runs.tests.admin import curating
 from runs.tests.importers.tool_files import FACTS, read, read_inputs
 
 pytestmark = pytest.mark.corpus
@@ -79,10 +79,10 @@ def test_a_trace_has_the_origin_of_its_copy_in_the_catalog(corpus):
 @pytest.mark.django_db
 def test_admin_asks_for_facts_and_publishes(corpus, admin_client):
     path = corpus / "results/triton-perf-report/rmsnorm-full-memory-benchmark.csv"
-    batch = desk.previewed(admin_client, (path.name, path.read_bytes()))
+    batch = curating.previewed(admin_client, (path.name, path.read_bytes()))
     assert set(batch.preview["missing_facts"]) == {"gpu", "observed_at", "unit"}
     facts = {f"fact_{name}": value for name, value in (FACTS | {"unit": "MB"}).items()}
-    desk.decide(admin_client, batch, "preview", **facts)
-    desk.decide(admin_client, batch, "publish", **facts)
+    curating.decide(admin_client, batch, "preview", **facts)
+    curating.decide(admin_client, batch, "publish", **facts)
     assert batch.state == Import.State.PUBLISHED
     assert Run.objects.filter(value=36.023926, unit="mb").count() == 1

@@ -82,7 +82,7 @@ def test_a_size_may_be_grouped_and_a_pair_stays_a_pair():
     result = read('operation,impl,n,value\na,b,"4,096",0.5\n')
     assert result.part("workload")["axes"] == {"n": 4096}
     assert (
-        "shape=1024,768" in read('op,impl,shape,value\na,b,"1024,768",0.5\n').runs[0].manifest.title
+        "shape=1024x768" in read('op,impl,shape,value\na,b,"1024,768",0.5\n').runs[0].manifest.title
     )
 
 
@@ -133,10 +133,10 @@ def test_cutlass_unverified_rows_do_not_rank_with_verified_ones():
 def test_triton_asks_for_what_it_lacks():
     errors = " ".join(read(TRITON, facts={}).errors)
     assert re.findall(r"--fact (\w+)=", errors) == ["gpu", "observed_at", "unit"]
-    two_axes = "M,N,Triton\n8.0,16.0,0.5\n"
-    assert "--fact axes=" in read(two_axes).errors[0]
-    given = read(two_axes, facts=FACTS | {"axes": "M, N"})
-    assert given.part("workload")["axes"] == {"m": 8, "n": 16}
+    two_axes = "M,Q,Triton\n8.0,16.0,0.5\n"
+    assert "--column" in read(two_axes).errors[0]
+    given = read(two_axes, facts=FACTS | {"axes": "M, Q"})
+    assert given.part("workload")["axes"] == {"m": 8, "q": 16}
 
 
 def test_triton_takes_the_unit_from_newer_headings():

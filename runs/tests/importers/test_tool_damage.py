@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runs.tests.importers.helpers import ABSENT, changed, json_values, paths_in
-from runs.tests.importers.tool_files import CSV_FILES, JSON_FILES, as_bytes, read
+from runs.tests.importers.tool_files import CSV_FILES, JSON_FILES, PRINTED_FILES, as_bytes, read
 
-FILES = JSON_FILES | CSV_FILES
+FILES = JSON_FILES | CSV_FILES | PRINTED_FILES
 AWKWARD = [float("inf"), float("nan"), 10**400, 1e99, 5e-324, -1, 0, "\0", "\ud800", "²", "x" * 300]
 
 
@@ -42,6 +42,15 @@ def test_any_value_in_any_place(name, data):
     path = data.draw(st.sampled_from(list(paths_in(FILES[name]))))
     value = data.draw(st.sampled_from([ABSENT, {"\ud800": 1}, *AWKWARD]) | json_values)
     assert_accounted_for(name, json.dumps(changed(FILES[name], {path: value})))
+
+
+@pytest.mark.parametrize("name", PRINTED_FILES)
+@settings(max_examples=40)
+@given(random=st.randoms(use_true_random=True), word=st.sampled_from([*AWKWARD, "", "1,234"]))
+def test_any_text_for_any_printed_word(name, random, word):
+    parts = re.split(r"([\w.]+)", FILES[name])
+    parts[random.randrange(1, len(parts), 2)] = str(word)
+    assert_accounted_for(name, "".join(parts).encode(errors="replace"))
 
 
 @pytest.mark.parametrize("name", CSV_FILES)

@@ -13,8 +13,10 @@ from runs.importers.reading import Input, read_bundle
 from runs.manifests import kinds
 from runs.policy.groups import GroupIdentity
 from runs.policy.primary import primary_of
+from runs.tests.importers import printed_files
 from runs.tests.importers.helpers import changed
 
+CASES = Path(__file__).parent / "cases"
 FACTS = {"gpu": "B200", "observed_at": "2026-08-01", "unit": "ms", "level": "1"}
 
 DEFINITION = {
@@ -182,10 +184,13 @@ JSON_FILES = {
     "nvbench": NVBENCH,
     "google-benchmark": GOOGLE,
     "pytest-benchmark": PYTEST,
+    "kernelbot": printed_files.KERNELBOT,
     "kernelbench": BASELINE,
     "kernelbench evaluation": {"3": [RECORD]},
 }
 CSV_FILES = {"liger": LIGER, "cutlass": CUTLASS, "table": TABLE, "triton": TRITON}
+
+PRINTED_FILES = printed_files.BY_FORMAT
 
 
 def as_bytes(content):

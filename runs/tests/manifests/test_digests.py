@@ -56,5 +56,8 @@ def test_the_order_of_other_lists_counts():
     st.text(st.characters(max_codepoint=127)),
 )
 def test_the_quick_path_agrees_with_the_library(mapping, number, text):
-    for value in (mapping, {"n": number}, {"n": [number, 1]}, {text: text}):
+    # The last two keys change places between the order of code points and that of UTF-16.
+    keys = ["z", "µ", "\u2028", "\ufb33", "\U0001f600"]
+    wide = (dict.fromkeys(keys[:end], f"{text}×\x7f\x85") for end in (4, 5))
+    for value in (mapping, {"n": number}, {"n": [number, 1]}, {text: text}, *wide):
         assert canonical_text(value) == rfc8785.dumps(value).decode()

@@ -9,8 +9,9 @@ from runs.manifests.manifest import parse_manifest
 from runs.manifests.problems import InvalidInput, Where
 from runs.tests import samples
 from runs.tests.importers.helpers import ABSENT, changed, every_kind
+from runs.tests.serving.samples import served
 
-OF_KIND = {manifest["kind"]: manifest for manifest in every_kind()}
+OF_KIND = {manifest["kind"]: manifest for manifest in (*every_kind(), *served())}
 MEAN = "spec.timing.latencyNs.mean"
 
 
@@ -50,7 +51,7 @@ def test_every_kind_is_strict_and_fills_in_nothing(kind):
         (kinds.PROJECT, "spec.homepage", "http://example.org", "https"),
         (kinds.OPERATION, "spec.inputs", [], "at least 1"),
         (kinds.OPERATION, "spec.axes.width.value", ABSENT, "required for a constant"),
-        (kinds.OPERATION, "spec.axes.rows.expression", "width ** 2", "may hold only"),
+        (kinds.OPERATION, "spec.axes.rows.expression", "width << 2", "may hold only"),
         (kinds.OPERATION, "spec.axes.rows.expression", "abs(width)", "may hold only"),
         (kinds.OPERATION, "spec.axes.rows.expression", "depth + 1", "not an axis"),
         (kinds.CASE, "spec.axes.rows", "8", "integer"),

@@ -24,7 +24,7 @@ def publish(*results):
 
 
 def wins(client):
-    return {row.slug: row.win_count for row in client.get("/projects").context["page"].rows}
+    return {row.project.slug: row.wins for row in client.get("/projects").context["page"].rows}
 
 
 def test_a_win_needs_a_rival_from_another_project(client):
@@ -54,9 +54,9 @@ def test_gpu_and_model_pages_name_the_leader_of_the_largest_group(client):
     gpu = s.page_text(client.get("/gpus/nvidia-b200"))
     assert "3 runs, ranked in 2 groups of 1 operation." in gpu
     model = s.page_text(client.get("/models/Acme/7B%3F"))
-    assert "no ranked result yet" in model
-    for text in (gpu, model):
-        assert "3.00 µsbirch-3000best of 2" in text
+    assert "No ranked result on NVIDIA B200" in model
+    assert "3.00 µs best of 2 birch-3000" in gpu
+    assert "3.00 µs best of 2" in model
     assert 'href="/models/Acme/7B%3F"' in client.get("/models").text
     assert client.get("/gpus/B200").url == "/gpus/nvidia-b200"
 
@@ -64,7 +64,7 @@ def test_gpu_and_model_pages_name_the_leader_of_the_largest_group(client):
 def test_coverage_fills_in_when_the_workload_arrives_late(client):
     op, *others, workload, protocol, environment, run = s.result()
     s.ingest_json([op, *others, protocol, environment, run])
-    assert "0 groups of 0 operations" in s.page_text(client.get("/gpus/nvidia-b200"))
+    assert "1 run. Follow its records" in s.page_text(client.get("/gpus/nvidia-b200"))
     s.ingest_json([workload])
     assert "1 group of 1 operation" in s.page_text(client.get("/gpus/nvidia-b200"))
 

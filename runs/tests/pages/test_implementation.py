@@ -38,7 +38,7 @@ def test_revisions_share_a_page_with_recipe_and_rivals(client):
     assert f"a={new.implementation.slug}&amp;b={rival.implementation.slug}" in response.text
     earlier = client.get(url, {"revision": old.implementation.hex})
     assert earlier.context["page"].rows == [old]
-    assert "no licence is known" in s.page_text(earlier)
+    assert "licence not stated" in s.page_text(earlier)
 
 
 def test_a_diff_needs_both_files_to_be_public(client):

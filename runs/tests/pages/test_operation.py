@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -78,7 +80,7 @@ def test_sizes_that_change_together_are_not_joined(client):
     with_axes((1, 5), (2, 6), (3, 7))
     response = client.get(URL)
     assert "also differ in width, so no line joins them" in s.page_text(response)
-    assert b'<g class="join"></g>' in response.content
+    assert re.findall(r'<polyline [^>]*points="([^"]*)"', response.text) == [""]
 
 
 @pytest.mark.parametrize("query", ["hardware=none", "workload=zz", "after=9999&workload=0"])
@@ -104,14 +106,17 @@ def test_a_namesake_is_linked_and_not_merged(client):
     assert other.hex not in response.content.decode()
 
 
-def test_no_page_queries_once_a_row(client):
+def test_no_page_queries_once_a_row(client, settings):
+    settings.PAGE_CACHE_BYTES = 0
+
     def queries():
         counts = []
         for path in (URL, "/", "/records", "/records.atom", "/projects/acme-kernels", "/runs"):
             for query in ("", "?format=csv"):
+                client.get(path + query)  # The first request also prepares statements.
                 with CaptureQueriesContext(connection) as captured:
                     assert client.get(path + query).status_code == 200
-                counts.append(len(captured))
+                counts.append((path + query, len(captured)))
         return counts
 
     def contests(sizes):
@@ -120,7 +125,7 @@ def test_no_page_queries_once_a_row(client):
     contests([1, 2])
     few = queries()
     contests(range(3, 9))
-    assert all(after <= before for before, after in zip(few, queries(), strict=True))
+    assert [(a, b) for a, b in zip(few, queries(), strict=True) if b > a] == []
 
 
 @given(st.lists(st.floats(1e-30, 1e30), min_size=1, max_size=3))

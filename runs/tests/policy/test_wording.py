@@ -30,6 +30,7 @@ def test_values(value, unit, text):
         ("012_fused_rmsnorm_fp8", "Fused RMSNorm FP8"),
         ("2D convolution", "2D convolution"),
         ("_", "_"),
+        ("array/copyto!/gpu_to_gpu", "array/copyto!/gpu_to_gpu"),
     ],
 )
 def test_readable_names(name, readable):

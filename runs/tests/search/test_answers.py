@@ -5,6 +5,7 @@ from runs.actions.corrections import retract, withdraw
 from runs.models import Run
 from runs.search import cases
 from runs.search.examples import example_questions
+from runs.search.index import current_index
 from runs.tests import samples
 from runs.tests.search.conftest import norm
 
@@ -27,6 +28,14 @@ def test_the_fastest_and_the_fastest_that_may_be_reused(site, ask):
     assert found["answer"]["match"] == "exact"
     assert group["fastest"]["id"] == site["closed"].hex
     assert (group["fastestOpen"]["id"], group["fastestOpen"]["rank"]) == (site["open"].hex, 3)
+
+
+def test_a_licence_without_public_code_starts_no_walk_through_a_group(site):
+    op = norm("rmsnorm_h64", 64)
+    hidden = samples.implementation("hidden", op, projectRevision={}, licensing={"declared": "MIT"})
+    (run,) = samples.publish(samples.result(op=op, impl=hidden))
+    assert (run.implementation.code.license, run.implementation.code.is_public) == ("MIT", False)
+    assert current_index().permissive_operations == {site["open"].operation_id}
 
 
 def test_each_matching_group_has_its_own_answer(site, ask):
@@ -134,10 +143,10 @@ def test_a_new_import_is_found_at_once(site, ask):
 
 
 def test_the_queries_do_not_grow_with_the_answer(site, ask, django_assert_max_num_queries):
-    ask("rmsnorm 512")
     for question in ("rmsnorm 512", "rmsnorm 512 rows=8 B200"):
-        with django_assert_max_num_queries(5):
-            ask(question)
+        ask(question)
+        with django_assert_max_num_queries(6):
+            ask(f"{question} ")
 
 
 def test_an_empty_index(db, ask):

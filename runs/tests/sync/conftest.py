@@ -15,6 +15,7 @@ from runs.sync import fetching
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.authorizations.append(self.headers["Authorization"])
         replies = self.server.replies.get(self.path, [(404, {}, b"")])
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
         if reply is None:
@@ -41,6 +42,7 @@ class StandIn(ThreadingHTTPServer):
         self.socket = context.wrap_socket(self.socket, server_side=True)
         self.host = f"127.0.0.1:{self.server_port}"
         self.replies, self.requests, self.closing = {}, [], threading.Event()
+        self.authorizations = []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def answer(self, path, *replies):

@@ -13,7 +13,7 @@ from runs.models import Import, Manifest, Run, Source
 from runs.sync import fetching
 from runs.sync.feeds import fetched
 from runs.tests import samples
-from runs.tests.admin.desk import NEW_IMPORT, bundle_bytes, decide, previewed, staff, work
+from runs.tests.admin.curating import NEW_IMPORT, bundle_bytes, decide, previewed, staff, work
 
 pytestmark = pytest.mark.django_db
 
@@ -112,17 +112,37 @@ def test_the_leaderboard_is_fetched_page_by_page_with_pauses(server, waits):
     server.answer("/api/kernels", page("kernels", [4, 5, 6]))
     for kernel in (4, 5, 6):
         server.answer(f"/api/kernels/{kernel}", {"data": {"id": kernel}})
-    server.answer("/api/submissions?kernel_id=4", page("submissions", [1, 2], total=3))
-    server.answer("/api/submissions?kernel_id=4&offset=2", page("submissions", [3], total=3))
+    server.answer("/api/submissions?kernel_id=4&limit=50", page("submissions", [1, 2], total=3))
+    server.answer(
+        "/api/submissions?kernel_id=4&limit=50&offset=2", page("submissions", [3], total=3)
+    )
     # This one ignores `offset`.
-    for query in ("kernel_id=5", "kernel_id=5&offset=1"):
+    for query in ("kernel_id=5&limit=50", "kernel_id=5&limit=50&offset=1"):
         server.answer(f"/api/submissions?{query}", page("submissions", [7], total=50))
-    server.answer("/api/submissions?kernel_id=6", page("submissions", [], total=0))
+    server.answer("/api/submissions?kernel_id=6&limit=50", page("submissions", [], total=0))
     files = leaderboard_files()
     rows = [row for answer in files.values() for row in answer["data"].get("submissions", [])]
     assert [row["id"] for row in rows] == [1, 2, 3, 7]
     assert files["kernel-6.json"] == {"data": {"id": 6}}
     assert waits == [0] + [fetching.PAUSE_SECONDS] * 8
+
+
+def test_nothing_is_asked_for_beyond_the_newest_fifty(server):
+    server.answer("/api/kernels", page("kernels", [4]))
+    server.answer("/api/kernels/4", {"data": {"id": 4}})
+    server.answer("/api/submissions?kernel_id=4&limit=50", page("submissions", range(50), total=99))
+    assert len(leaderboard_files()) == len(server.requests) == 3
+
+
+def test_the_token_goes_to_the_leaderboard_alone(server, unlisted, settings):
+    settings.FETCH_ALLOWED_HOSTS, settings.SOL_API_TOKEN = [server.host, unlisted.host], "s3cret"
+    moved = unlisted.answer("/api/kernels", (401, {}, b""))
+    server.answer("/api/kernels", (302, {"Location": moved}, b""))
+    with pytest.raises(InvalidInput) as refusal:
+        leaderboard_files()
+    assert (server.authorizations, unlisted.authorizations) == (["Bearer s3cret"], [None])
+    assert str(refusal.value.problems[-1]) == "KERNELINDEX_SOL_API_TOKEN: was not accepted"
+    assert "s3cret" not in str(refusal.value.problems)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +185,7 @@ def test_sync_publishes_real_leaderboard_answers(server, corpus):
     saved = corpus / "results" / "sol-leaderboard"
     server.answer("/api/kernels", (saved / "kernels.json").read_bytes())
     server.answer("/api/kernels/4", (saved / "kernel-4.json").read_bytes())
-    for query in ("kernel_id=4", "kernel_id=4&offset=2"):
+    for query in ("kernel_id=4&limit=50", "kernel_id=4&limit=50&offset=2"):
         server.answer(
             f"/api/submissions?{query}", (saved / "submissions-kernel-4.json").read_bytes()
         )

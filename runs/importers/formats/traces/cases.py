@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+from decimal import Decimal
 from typing import Any
 
 from runs.importers.results.definitions import COMPARATOR, axis_values, by_token
 from runs.importers.results.nodes import Node
-from runs.importers.results.spelling import stated
+from runs.importers.results.spelling import stated, token
 from runs.manifests.expressions import evaluate
 from runs.policy.workloads import INPUTS_ID, UNKNOWN
 
@@ -47,14 +48,22 @@ def _shape(dimensions: list[int | str], axes: dict[str, int], workload: Node) ->
     return [axes[each] if isinstance(each, str) else each for each in dimensions]
 
 
+def _spelled(number: Node) -> str:
+    """Without an exponent, whose sign a token would lose."""
+    return format(Decimal(repr(number.number())).normalize(), "f")
+
+
 def _correctness(tolerance: Node, is_sol: bool) -> dict[str, Any]:
     limits = dict(_SOL_TOLERANCE) if is_sol else {}
     limits |= {key: tolerance[key].number() for key in _SOL_TOLERANCE if tolerance[key]}
     ratio = limits.get("required_matched_ratio")
     usual = ratio == _SOL_TOLERANCE["required_matched_ratio"]
+    # The manifest format has no key for a cap on the largest error, so it names the comparator.
+    cap = tolerance["max_error_cap"]
     return stated(
         {
-            "comparator": COMPARATOR,
+            "comparator": token(f"{COMPARATOR} cap {_spelled(cap)}") if cap else COMPARATOR,
+            "infinityPolicy": "exact_match" if tolerance["allow_negative_inf"].flag() else None,
             "maxAbsoluteError": limits.get("max_atol"),
             "maxRelativeError": limits.get("max_rtol"),
             "requiredMatchedRatio": None if usual else ratio,

@@ -140,10 +140,14 @@ class TraceReader:
         value = primary.value if (primary := primary_of(spec)) else None
         scalars = {name: each["value"] for name, each in case.get("scalars", {}).items()}
         inputs = f"{case['axes'].get(INPUTS_ID)} {listed(scalars)} {spec['environmentDigest']}"
-        origin = origin_key(spec, value, solution, case["axes"])
+        # Release 0.1.0 dropped these rules, so a run that it stored is no copy of this one.
+        policy = case["correctness"]
+        is_usual = policy["comparator"] == definitions.COMPARATOR and "infinityPolicy" not in policy
+        rules = "" if is_usual else listed(policy)
+        origin = origin_key(spec, value, solution, case["axes"], rules)
         if self.inputs_by_origin.setdefault(origin, inputs) == inputs:
             return origin
-        return origin_key(spec, value, solution, case["axes"], inputs)
+        return origin_key(spec, value, solution, case["axes"], inputs + rules)
 
     def _trace(self, trace: Node) -> None:
         benchmark, name = trace["definition"].text(), trace["solution"].text()
@@ -170,6 +174,8 @@ class TraceReader:
             **evaluations.outcome(evaluation, {"source": harness.source, "benchmark": benchmark}),
             **stated({"evidence": writer.log_evidence(evaluation["log"].content())}),
         }
+        if "correctness" in spec:
+            spec["correctness"]["comparator"] = case["correctness"]["comparator"]
         details = RunDetails(
             origin=self._origin(spec, name, case),
             completeness=WITH_DEFINITION * bool(operation.spec) + WITH_SOLUTION * bool(solution),

@@ -1,0 +1,47 @@
+import secrets
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from attestations.hashing import hash_of
+from attestations.models import Invitation
+from runs.actions.writing import audit, required
+from runs.models.audit import Action
+from runs.queries.lookup import NotFound
+
+_UNUSABLE = "This invitation has been used, has expired or was revoked. Ask a curator for another."
+
+
+def invite(invitation: Invitation, *, actor: str) -> str:
+    """Saves it. Returns the key of its link, which is not kept."""
+    key = secrets.token_urlsafe(32)
+    invitation.key_hash, invitation.invited_by = hash_of(key), actor
+    with transaction.atomic():
+        invitation.save()
+        audit(actor=actor, action=Action.INVITED, subject=invitation)
+    return key
+
+
+def find_invitation(key: str) -> Invitation:
+    if invitation := Invitation.objects.usable().filter(key_hash=hash_of(key)).first():
+        return invitation
+    raise NotFound(_UNUSABLE)
+
+
+def use_invitation(invitation: Invitation, account: User) -> None:
+    """Call it in the transaction that makes the account, so that a link makes only one."""
+    unused = Invitation.objects.usable().filter(id=invitation.id)
+    if not unused.update(accepted_at=timezone.now(), account=account):
+        raise NotFound(_UNUSABLE)
+
+
+def revoke_invitations(invitations: QuerySet[Invitation], *, actor: str, reason: str) -> int:
+    reason = required(reason)
+    with transaction.atomic():
+        unused = list(invitations.filter(accepted_at=None))
+        for invitation in unused:
+            audit(actor=actor, action=Action.INVITATION_REVOKED, subject=invitation, reason=reason)
+            invitation.delete()
+    return len(unused)

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema, Status
+
+from attestations.actions.busy import unless_busy, writing_as_visitor
+from attestations.api.shared import caller, personal_token
+from runs.actions.snapshots import freeze
+from runs.api.schemas.problem import problems
+from runs.api.snapshots import SnapshotDetail, snapshot_json
+from runs.queries.freezable import table_at
+
+router = Router()
+
+
+class NewSnapshot(Schema):
+    of: str = Field(description="The address of a ranking's, comparison's or scoreboard's page.")
+
+
+@router.post(
+    "/snapshots",
+    auth=personal_token,
+    response={201: SnapshotDetail, **problems(401, 404, 410, 422)},
+)
+def freeze_table(request: HttpRequest, body: NewSnapshot) -> Status[Any]:
+    """Freezes a table for good. The same table on the same day gives the same snapshot."""
+    table = table_at(body.of)
+    with unless_busy():
+        snapshot = freeze(table, account=caller(request), lock=writing_as_visitor)
+    return Status(201, snapshot_json(request, snapshot))

@@ -1,0 +1,160 @@
+"""What a project's token may do: publish a commit, and ask for a report."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Annotated, Any, cast
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+from ninja import Field, Form, Router, Status
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from attestations.actions.busy import unless_busy, writing_as_visitor
+from attestations.actions.checking import bundle_of, deadline
+from attestations.api.check_schemas import SkippedInput, UploadOptions
+from attestations.api.shared import upload_of, validate
+from attestations.api.submissions import Files
+from attestations.forms.history import PublishForm, ReportForm
+from attestations.forms.upload import UploadForm
+from attestations.limits import hourly
+from runs.actions.history.publishing import apply_commit, as_held, plan_commit
+from runs.actions.import_job import KEPT_ERRORS
+from runs.api.history import commit_json, report_json
+from runs.api.schemas.base import Shape
+from runs.api.schemas.history import CommitReport, ProjectCommit
+from runs.api.schemas.problem import problems
+from runs.importers.bundle import Bundle
+from runs.importers.results.facts import idle_fact
+from runs.importers.tabular.roles import columns_of
+from runs.models import ProjectToken
+from runs.queries.change_text import cells
+from runs.queries.commit_report import report_on
+from runs.queries.history import tracking_of
+from runs.queries.urls import absolute_url
+from runs.views.report_markdown import as_markdown
+
+# GitHub refuses a comment of over 65,536 characters.
+_MOST_FOLDED = 100
+
+
+class ProjectBearer(HttpBearer):
+    openapi_description = "A project's token, made by its maintainers or with `issue_token`."
+
+    def __call__(self, request: HttpRequest) -> ProjectToken:
+        if token := super().__call__(request):
+            return token
+        if request.headers.get(self.header, "").lower().startswith("bearer "):
+            raise HttpError(401, "That is no project's token: it is revoked, mistyped or personal.")
+        raise HttpError(401, "Send a project's token as “Authorization: Bearer TOKEN”.")
+
+    def authenticate(self, request: HttpRequest, token: str) -> ProjectToken | None:
+        return ProjectToken.objects.with_secret(token).select_related("project__tracking").first()
+
+
+class PublishOptions(UploadOptions):
+    commit: str
+    branch: str
+    committed_at: str = Field("", description="Orders the commits. Default: now.")
+    remote: str = Field("", description="The repository, used if the project names none yet.")
+
+
+class ReportOptions(UploadOptions):
+    against: str = Field("", description="A branch. Default: the project's default branch.")
+    threshold: str = Field("", description="The least change, in percent.")
+
+
+class RunCounts(Shape):
+    new: int
+    known: int
+
+
+class PublishedCommit(Shape):
+    project: str
+    commit: ProjectCommit | None
+    runs: RunCounts
+    skipped: list[SkippedInput]
+    warnings: list[str]
+    columns: dict[str, dict[str, str]] = Field(description="The role of each table's headings.")
+    url: str = Field(description="The branch's history page.")
+
+
+class LocalReport(CommitReport):
+    markdown: str
+    rows: list[list[str]] = Field(description="Each case as a table's cells.")
+    warnings: list[str]
+    columns: dict[str, dict[str, str]] = Field(description="The role of each table's headings.")
+
+
+router = Router(auth=ProjectBearer(), tags=["history"])
+
+
+@contextmanager
+def _read(request: HttpRequest, form: UploadForm, **defaults: str) -> Iterator[Bundle]:
+    """`defaults` are facts for where neither the files nor the job state them."""
+    project, upload = _token(request).project, upload_of(request, form)
+    with unless_busy():
+        hourly("project_uploads").spend(f"project {project.id}")
+    stated = upload.options["facts"]
+    # Else a tool would name the project after the folder that it was checked out in.
+    facts = defaults | stated | {"project": project.slug}
+    with bundle_of(
+        replace(upload, options=upload.options | {"facts": facts}), deadline()
+    ) as bundle:
+        ours = {idle_fact(name) for name in facts.keys() - stated.keys()}
+        bundle.warnings[:] = [warning for warning in bundle.warnings if warning not in ours]
+        yield bundle
+
+
+def _token(request: HttpRequest) -> ProjectToken:
+    return cast(ProjectToken, request.auth)  # type: ignore[attr-defined]
+
+
+@router.post(
+    "/history/publish",
+    response={200: PublishedCommit, 201: PublishedCommit, **problems(401, 413, 422)},
+)
+def publish_commit(
+    request: HttpRequest, file: Files, options: Annotated[PublishOptions, Form(...)]
+) -> Status[dict[str, Any]]:
+    """Publishes one commit's results at once. Repeating it adds nothing, and answers 200."""
+    form, token = PublishForm(options.model_dump(), request.FILES), _token(request)
+    validate(form)
+    revision = as_held(token.project, form.revision())
+    # The clock's date would make a job that is repeated tomorrow a new measurement.
+    with _read(request, form, observed_at=str(revision.committed_at)) as bundle:
+        publication = plan_commit(bundle, token, revision, deadline())
+        with unless_busy(), writing_as_visitor():
+            report, commit = apply_commit(publication)
+    path = reverse("history", args=[token.project.slug], query={"branch": revision.branch})
+    told = report.as_json()
+    answer = {
+        "project": token.project.slug,
+        "commit": commit and commit_json(commit, tracking_of(token.project)),
+        "runs": told["runs"],
+        "skipped": told["skipped"],
+        "warnings": report.warnings[:KEPT_ERRORS],
+        "columns": columns_of(report.tables),
+        "url": absolute_url(request, path),
+    }
+    return Status(201 if report.new["runs"] else 200, answer)
+
+
+@router.post("/history/report", response={200: LocalReport, **problems(401, 413, 422)})
+def report_results(
+    request: HttpRequest, file: Files, options: Annotated[ReportOptions, Form(...)]
+) -> dict[str, Any]:
+    """Sets result files against a branch's history. Stores nothing."""
+    form, project = ReportForm(options.model_dump(), request.FILES), _token(request).project
+    validate(form)
+    with _read(request, form, observed_at=timezone.now().date().isoformat()) as bundle:
+        branch = form.cleaned_data["against"] or project.tracking.default_branch
+        report = report_on(bundle, project, branch, form.cleaned_data["threshold"])
+        return report_json(request, report) | {
+            "markdown": as_markdown(request, report, _MOST_FOLDED),
+            "rows": [cells(change, report) for change in report.changes],
+            "warnings": bundle.warnings[:KEPT_ERRORS],
+            "columns": columns_of(bundle.tables),
+        }

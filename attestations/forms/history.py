@@ -1,0 +1,126 @@
+"""What a project's CI job sends, and what its maintainers fill in."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from attestations.forms.fields import Line, Passage, PublicForm
+from attestations.forms.upload import UploadForm
+from runs.actions.history.publishing import Revision
+from runs.models import Operation, Project
+from runs.models.history import LONGEST_BRANCH
+from runs.policy.series import BRANCH, SHA, web_address
+from runs.sync.fetching import why_not_allowed
+
+# Clocks differ. Far more would keep a commit the newest for ever.
+_MOST_AHEAD = timedelta(days=1)
+
+
+class Branch(Line):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=LONGEST_BRANCH, **options)
+
+    def clean(self, value: Any) -> str:
+        name = super().clean(value).removeprefix("refs/heads/")
+        if name and not re.fullmatch(BRANCH, name):
+            raise forms.ValidationError("That is not a name that git allows for a branch.")
+        return name
+
+
+class Percent(forms.FloatField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=1000, required=False, **options)
+
+
+class CommitTime(forms.DateTimeField):
+    """In ISO 8601, or as git prints it: by default, with `%ci` or with `%ct`."""
+
+    input_formats = ["%a %b %d %H:%M:%S %Y %z", "%Y-%m-%d %H:%M:%S %z"]
+
+    def to_python(self, value: Any) -> datetime | None:
+        if re.fullmatch(r"[0-9]{9,10}", value or ""):
+            return datetime.fromtimestamp(int(value), UTC)
+        return super().to_python(value)
+
+
+class PublishForm(UploadForm):
+    commit = Line()
+    branch = Branch()
+    committed_at = CommitTime(
+        required=False,
+        error_messages={"invalid": "Give a time such as 2026-08-01T12:00:00Z."},
+    )
+    remote = Line(required=False, max_length=400)
+
+    def clean_commit(self) -> str:
+        if not re.fullmatch(SHA, sha := self.cleaned_data["commit"].lower()):
+            raise forms.ValidationError("Give 7 to 64 of the commit's hexadecimal digits.")
+        return sha
+
+    def clean_committed_at(self) -> Any:
+        at = self.cleaned_data["committed_at"]
+        if at and not (at.year >= 1970 and at < timezone.now() + _MOST_AHEAD):
+            raise forms.ValidationError("That lies in the future, or before 1970.")
+        return at and at.astimezone(UTC)
+
+    def revision(self) -> Revision:
+        data = self.cleaned_data
+        repository = web_address(data["remote"])
+        return Revision(data["commit"], data["branch"], data["committed_at"], repository)
+
+
+class ReportForm(UploadForm):
+    against = Branch(required=False)
+    threshold = Percent()
+
+
+class ClaimForm(PublicForm):
+    statement = Passage(
+        label="How can a curator tell that you maintain it?",
+        help_text="Such as a link to a file or an issue in its repository that names this account.",
+    )
+
+
+class SettingsForm(PublicForm):
+    default_branch = Branch(help_text="Only its newest results rank.")
+    repository = Line(required=False, max_length=400, help_text="Commits link to it.")
+    least_change = Percent(
+        label="Least change, in percent", help_text="A smaller one is never called a change."
+    )
+    webhook_url = Line(
+        label="Webhook",
+        required=False,
+        max_length=1000,
+        help_text="An https address that is sent each regression on the default branch.",
+    )
+
+    def clean_repository(self) -> str:
+        given = self.cleaned_data["repository"]
+        if given and not web_address(given):
+            raise forms.ValidationError("Give its address, such as https://github.com/owner/name.")
+        return web_address(given)
+
+    def clean_least_change(self) -> float:
+        return self.cleaned_data["least_change"] or 0
+
+    def clean_webhook_url(self) -> str:
+        url = self.cleaned_data["webhook_url"]
+        if why := url and why_not_allowed(url):
+            raise forms.ValidationError(f"That {why}.")
+        return url
+
+
+class LeastChangeForm(PublicForm):
+    operation = forms.ModelChoiceField(Operation.objects.none())
+    percent = Percent(
+        label="Its least change, in percent", help_text="Leave it empty to use the project’s."
+    )
+
+    def __init__(self, data: Any, project: Project) -> None:
+        super().__init__(data)
+        measured = project.series.values("workload__operation")
+        field: Any = self.fields["operation"]
+        field.queryset = Operation.objects.filter(id__in=measured).order_by("name")

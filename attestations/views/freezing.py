@@ -1,0 +1,43 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from attestations.actions.busy import unless_busy, writing_as_visitor
+from runs.actions.snapshots import freeze
+from runs.actions.writing import Refused
+from runs.models import Snapshot
+from runs.queries.freezable import table_at
+from runs.queries.lookup import Withdrawn
+from runs.queries.snapshots import Frozen
+from runs.views.rendering import tombstone
+from runs.views.snapshots import frozen_table
+
+LISTED = 30
+
+
+@never_cache
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def freeze_page(request: HttpRequest) -> HttpResponse:
+    """Shows what `of`, a page's address, would be frozen as, and the account's snapshots."""
+    mine = Snapshot.objects.filter(taken_by=request.user.pk).order_by("-id")[:LISTED]
+    context = {"mine": [(each, Frozen.of(each.text, []).about) for each in mine]}
+    refusal = ""
+    if address := request.GET.get("of"):
+        try:
+            table = table_at(address)
+            if request.method == "POST":
+                with unless_busy():
+                    return redirect(freeze(table, account=request.user, lock=writing_as_visitor))
+        except Withdrawn as gone:
+            return tombstone(request, gone.run)
+        except Refused as error:
+            refusal = str(error)
+        context |= frozen_table(
+            Frozen.of(*table.texts(timezone.now().date())), request.GET.get("page")
+        )
+    page = context | {"refusal": refusal}
+    return render(request, "snapshots/freeze.html", page, status=422 if refusal else 200)

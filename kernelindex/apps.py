@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+from runs.db.plans import is_direct
+
+
+def _tune_for_short_reads(connection: Any, **kwargs: Any) -> None:
+    """JIT and parallel workers take longer to start than a page's queries take to run."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            if is_direct(cursor):
+                cursor.execute(
+                    "SELECT set_config('jit', 'off', false),"
+                    " set_config('max_parallel_workers_per_gather', '0', false)"
+                )
+
+
+class KernelIndexConfig(AppConfig):
+    name = "kernelindex"
+
+    def ready(self) -> None:
+        connection_created.connect(_tune_for_short_reads)

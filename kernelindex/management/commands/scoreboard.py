@@ -1,0 +1,67 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from kernelindex.client.command import ClientCommand
+from kernelindex.client.connection import Connection
+from kernelindex.client.scoreboards import scoreboard
+from runs.policy.frozen import cell_text
+
+# By key: the heading, and how a cell is written.
+_FIGURES = {
+    "attempted": ("attempted", "count"),
+    "correct": ("correct", "count"),
+    "shared": ("shared", "count"),
+    "fast1": ("fast_1", "share"),
+    "fast2": ("fast_2", "share"),
+    "geomeanSpeedup": ("geomean", "ratio"),
+    "closeWins": ("close wins", "count"),
+    "meanScore": ("mean score", "score"),
+    "overallScore": ("over all", "score"),
+}
+
+
+class Command(ClientCommand):
+    help = "Print a suite's scoreboards from a server, or list its suites."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("suite", nargs="?", default="", metavar="SUITE")
+        parser.add_argument("--board", default="", metavar="KEY", help="Only this board.")
+        parser.add_argument("--baseline", default="", metavar="SYSTEM", help="Compare with it.")
+        parser.add_argument("--limit", type=int, default=10, help="Rows a board. Default: 10.")
+        super().add_arguments(parser)
+
+    def ask(self, server: Connection, options: dict[str, Any]) -> None:
+        found = scoreboard(server, *(options[n] for n in ("suite", "board", "baseline", "limit")))
+        if options["json"]:
+            self.print_json(found)
+        elif not options["suite"]:
+            keys = ("slug", "name", "boardCount", "runCount")
+            rows = [[suite[key] for key in keys] for suite in found["suites"]]
+            self.table(("suite", "name", "boards", "runs"), rows)
+        else:
+            for board in found["boards"]:
+                self._board(found["name"], board)
+            self.say(" ".join(found["boards"][0]["rules"]))
+            if found["nextCursor"]:
+                self.say("These are its largest boards; its page lists more.")
+
+    def _board(self, suite: str, board: dict[str, Any]) -> None:
+        rows = board["rows"]
+        self.say(f"{suite} on {board['hardware']} (--board {board['key']}): {board['setup']}")
+        self.say(
+            f"Problems: {board['problems']}. Systems: {board['systems']}. "
+            f"Baseline: {board['baseline'] or 'none'}."
+        )
+        keys = [key for key in _FIGURES if any(row[key] is not None for row in rows)]
+        self.table(
+            ("system", *(_FIGURES[key][0] for key in keys), "marked runs"),
+            [
+                (
+                    row["system"],
+                    *(cell_text(row[key], _FIGURES[key][1]) for key in keys),
+                    ", ".join(f"{n} {state}" for state, n in row["states"].items()) or None,
+                )
+                for row in rows
+            ],
+        )
+        self.say()

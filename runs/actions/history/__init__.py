@@ -1,0 +1,1 @@
+"""Following a project over its commits: who may publish, publishing, and announcing."""

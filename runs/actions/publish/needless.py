@@ -1,0 +1,61 @@
+"""Keeps a batch from publishing what came only with runs that it does not publish."""
+
+from collections.abc import Iterator
+
+from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.importers.bundle import ARTIFACTS, Bundle
+from runs.manifests import kinds
+from runs.models import Implementation, Run, Tombstone
+from runs.policy.evidence import artifact_refs
+
+# What a bundle holds, each by its shelf and key.
+Parts = set[tuple[str, str]]
+
+
+def _implementation_parts(digest: str, bundle: Bundle) -> Iterator[tuple[str, str]]:
+    """The implementation, its source and its project."""
+    if implementation := bundle.get(digest, kinds.IMPLEMENTATION):
+        yield kinds.IMPLEMENTATION, digest
+        yield kinds.PROJECT, implementation.details.project_slug
+        if source := implementation.manifest.spec.get("source"):
+            yield ARTIFACTS, source["contentDigest"]
+
+
+def _named_by(entry: RunEntry, bundle: Bundle) -> Iterator[tuple[str, str]]:
+    spec = entry.manifest.spec
+    yield from ((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values())
+    yield from _implementation_parts(spec["implementationDigest"], bundle)
+
+
+def _leave_out(unwanted: Parts, runs: set[str], bundle: Bundle) -> None:
+    """But for what is needed by others than these runs."""
+    for entry in bundle.each(kinds.RUN) if unwanted else ():
+        if entry.manifest.digest not in runs:
+            unwanted.difference_update(_named_by(entry, bundle))
+    for entry in bundle.each(kinds.IMPLEMENTATION) if unwanted else ():
+        if (kinds.IMPLEMENTATION, entry.manifest.digest) not in unwanted:
+            unwanted.discard((kinds.PROJECT, entry.details.project_slug))
+    for kind, key in unwanted:
+        bundle.spool.remove(kind, key)
+
+
+def leave_out_withdrawn(bundle: Bundle) -> None:
+    if not (Run.objects.hidden().exists() or Tombstone.objects.exists()):
+        return
+    withdrawn, unwanted = set(), Parts()
+    for chunk in bundle.chunks(kinds.RUN):
+        for entry, run in Decisions().take(chunk).known:
+            if run is None or run.withdrawn_at:
+                withdrawn.add(entry.manifest.digest)
+                unwanted.update(_named_by(entry, bundle))
+    _leave_out(unwanted, withdrawn, bundle)
+
+
+def leave_out_repeated(bundle: Bundle, repeats: dict[str, str]) -> None:
+    """`repeats` has the implementation of each run for which another copy stands in."""
+    named = set(repeats.values())
+    held = Implementation.objects.filter(manifest__among=named).values_list("manifest", flat=True)
+    awaited = Run.objects.filter(implementation=None, implementation_digest__among=named)
+    unused = named.difference(held, awaited.values_list("implementation_digest", flat=True))
+    unwanted = {part for digest in unused for part in _implementation_parts(digest, bundle)}
+    _leave_out(unwanted, set(repeats), bundle)

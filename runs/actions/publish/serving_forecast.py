@@ -1,0 +1,93 @@
+"""Where a planned batch's serving runs would rank. Writes nothing."""
+
+from collections import defaultdict
+from itertools import islice
+from typing import Any
+
+from runs.actions.publish.outlook import Outlook
+from runs.actions.publish.serving import ServingDecisions
+from runs.importers.bundle import Bundle
+from runs.manifests import kinds
+from runs.models import ServingGroup, ServingRun
+from runs.models.serving import PART_MODELS
+from runs.policy import serving
+from runs.policy.serving import Spec
+from runs.policy.serving_words import system_text
+
+Json = dict[str, Any]
+
+
+def _name(bundle: Bundle, kind: str, digest: str) -> str:
+    if held := PART_MODELS[kind].objects.filter(manifest=digest).first():
+        return held.name
+    entry = bundle.get(digest, kind)
+    assert entry
+    return entry.details.name or entry.manifest.title
+
+
+def _ranks(runs: dict[str, Spec]) -> dict[str, int]:
+    figures = dict(enumerate(map(serving.figures_of, runs.values())))
+    ranks = serving.ranks(figures, serving.first_axis(figures.values()))
+    return {digest: ranks[number] for number, digest in enumerate(runs) if number in ranks}
+
+
+def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
+    """`runs` has at most `listed` rows, new ones first."""
+    decisions, outlook = ServingDecisions(), Outlook(bundle)
+    new: dict[str, Spec] = {}
+    known: dict[str, Spec] = {}
+    for chunk in islice(bundle.chunks(kinds.SERVING_RUN), most_chunks):
+        matches = decisions.take(chunk)
+        new |= {entry.manifest.digest: entry.manifest.spec for entry in matches.new}
+        for entry, run in matches.known:
+            if run and not run.withdrawn_at:
+                known[entry.manifest.digest] = entry.manifest.spec
+    decisions.finish(bundle)
+    keys = {
+        digest: serving.comparison_key(
+            spec,
+            outlook.manifest(spec["modelDigest"], kinds.SERVED_MODEL).spec,
+            outlook.manifest(spec["workloadDigest"], kinds.SERVING_WORKLOAD).spec,
+        )
+        for digest, spec in (new | known).items()
+    }
+    groups = {group.key: group for group in ServingGroup.objects.filter(key__among=keys.values())}
+    members: dict[str, dict[str, Spec]] = defaultdict(dict)
+    stored = ServingRun.objects.filter(group__key__among=groups).select_related("group", "manifest")
+    for each in stored:
+        if each.is_eligible:
+            members[each.group.key][each.digest] = each.spec
+    before = {digest: rank for runs in members.values() for digest, rank in _ranks(runs).items()}
+    for digest, spec in new.items():
+        if spec["status"] == "valid":
+            members[keys[digest]][digest] = spec
+    leaving = {*decisions.retractions, *decisions.supersessions}
+    after = {
+        key: _ranks({digest: spec for digest, spec in runs.items() if digest not in leaving})
+        for key, runs in members.items()
+    }
+    ranks = {digest: rank for group in after.values() for digest, rank in group.items()}
+
+    def row(digest: str, spec: Spec) -> Json:
+        key, (axis, value) = keys[digest], next(iter(serving.figures_of(spec).items()))
+        return {
+            "digest": digest,
+            "configuration": _name(
+                bundle, kinds.SERVING_CONFIGURATION, spec["configurationDigest"]
+            ),
+            "model": _name(bundle, kinds.SERVED_MODEL, spec["modelDigest"]),
+            "workload": _name(bundle, kinds.SERVING_WORKLOAD, spec["workloadDigest"]),
+            "system": system_text(spec["topology"]),
+            "display": axis.text(value) if spec["status"] == "valid" else spec["status"],
+            "known": digest in known,
+            "rank": ranks.get(digest),
+            "groupSize": len(after.get(key, ())),
+            "groupUrl": groups[key].get_absolute_url() if key in groups else None,
+        }
+
+    return {
+        "runs": [row(*each) for each in islice((new | known).items(), listed)],
+        "totalRuns": bundle.count(kinds.SERVING_RUN),
+        "newGroups": len(set(keys.values()) - groups.keys()),
+        "ranksMoved": sum(ranks.get(digest, rank) != rank for digest, rank in before.items()),
+    }

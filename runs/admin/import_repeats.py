@@ -1,0 +1,47 @@
+"""What an import's page says of other imports of the same files."""
+
+from typing import Any
+
+from runs.actions import imports, repeats
+from runs.importers.entries import AS_PUBLISHED
+from runs.models import Import
+
+
+def _checksums(batch: Import, which: str) -> list[str]:
+    """They are looked up afresh: another import may have been published since the preview."""
+    if batch.state != Import.State.PREVIEW:
+        return []
+    # A preview that 0.1.0 made does not say.
+    return list(batch.preview.get(which, batch.files.values_list("sha256", flat=True)))
+
+
+def would_repeat(batch: Import) -> bool:
+    if not (adding := _checksums(batch, "adding")):
+        return False
+    # One that got ahead of it, with the same names and options, brought the very same runs.
+    ahead = Import.objects.filter(published_at__gt=batch.state_at, label=batch.label)
+    twins = [each for each in ahead if each.read_options == batch.read_options]
+    return repeats.any_stands(adding, but=[*batch.lineage, *twins])
+
+
+def other_imports(batch: Import) -> dict[str, Any]:
+    earlier = [
+        e for e in repeats.earlier_imports(_checksums(batch, "results")) if e not in batch.lineage
+    ]
+    is_published = batch.state == Import.State.PUBLISHED
+    # Manifests state everything themselves, so only a tool's file has facts to correct.
+    has_facts = is_published and batch.runs.filter(completeness__lt=AS_PUBLISHED).exists()
+    return {
+        "earlier": [
+            {
+                "batch": each,
+                "sentence": repeats.was_import(each),
+                # A correction replaces only kernel runs.
+                "replaceable": each.runs.exists() and not imports.why_not_replace(each, by=batch),
+            }
+            for each in earlier
+        ],
+        "would_repeat": would_repeat(batch),
+        "corrected_by": batch.corrected_by,
+        "correctable": has_facts and not imports.why_not_replace(batch),
+    }

@@ -1,0 +1,1 @@
+"""What differs between the databases. Nothing here knows a model."""

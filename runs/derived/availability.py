@@ -1,0 +1,35 @@
+"""Each implementation's licence, and where its code is."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from runs.derived.expected import Expected, Row, columns
+from runs.manifests.canonical import read_canonical
+from runs.models import Artifact, Implementation
+from runs.policy.availability import Code, SourceFile, code_of
+
+
+def _source_file(artifact: Artifact) -> SourceFile:
+    url = artifact.get_absolute_url() if artifact.is_public else ""
+    withheld = artifact.has_content or artifact.withheld
+    return SourceFile(url, artifact.is_public, withheld, artifact.uri, artifact.license[:500])
+
+
+def code_columns(stated: Sequence[tuple[Row, dict[str, Any]]]) -> list[Row]:
+    """For each implementation's stated columns and its spec."""
+    files = {row["source_digest"]: SourceFile() for row, _ in stated if row["source_digest"]}
+    for artifact in Artifact.objects.filter(digest__among=files).defer("content"):
+        files[artifact.digest] = _source_file(artifact)
+    names, rows = [f"code_{field}" for field in Code._fields], []
+    for row, spec in stated:
+        repository = spec["projectRevision"].get("repository", "")
+        code = code_of(repository, row["license"], files.get(row["source_digest"]))
+        rows.append(dict(zip(names, code, strict=True)))
+    return rows
+
+
+def of_implementations(ids: list[int]) -> Iterator[Expected]:
+    stated = ("id", "source_digest", "license", "manifest__canonical")
+    rows: list[Any] = list(Implementation.objects.filter(id__among=ids).values(*stated))
+    codes = code_columns([(row, read_canonical(row[stated[-1]])["spec"]) for row in rows])
+    yield columns(Implementation, {row["id"]: code for row, code in zip(rows, codes, strict=True)})

@@ -1,0 +1,136 @@
+"""Each scoreboard and its rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import fsum
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from runs.derived.expected import Expected, Row
+from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
+from runs.models import Board, BoardRow, ComparisonGroup, Environment, Run, Source
+from runs.policy import scores
+from runs.policy.scores import Speedups
+
+
+def _solved(picks: Picks) -> list[str]:
+    return [problem for problem, entry in picks.items() if entry.counts]
+
+
+def usual_baseline(sheet: Sheet) -> System | None:
+    """Whichever lets the most be compared; for KernelBench, eager PyTorch where there is one."""
+    if sheet.kind == Board.Kind.SOL:
+        return None
+    is_kernelbench = sheet.kind == Board.Kind.KERNELBENCH
+    solvers = Counter(problem for picks in sheet.picks.values() for problem in _solved(picks))
+    candidates = sheet.references if is_kernelbench else sheet.picks
+
+    def merit(system: System) -> tuple[Any, ...]:
+        solved, is_usual = _solved(candidates[system]), scores.is_usual_baseline(system.name)
+        pairs = sum(solvers[problem] - (not is_kernelbench) for problem in solved)
+        first = min((candidates[system][problem].id for problem in solved), default=0)
+        return is_kernelbench and is_usual, pairs, is_usual, -len(system.name), -first
+
+    best = max(candidates, key=merit, default=None)
+    return best if best and (is_kernelbench or merit(best)[1]) else None
+
+
+def speedups_over(sheet: Sheet, baseline: System | None) -> dict[System, Speedups]:
+    if baseline is None:
+        return {system: scores.no_baseline() for system in sheet.picks}
+    base = {problem: entry for problem, entry in sheet.picks_of(baseline).items() if entry.counts}
+    lower, band = sheet.lower_is_better, sheet.protocol.noise_band
+    return {
+        system: scores.speedups(
+            ((e, base[p]) for p, e in picks.items() if e.counts and p in base), lower, band
+        )
+        for system, picks in sheet.picks.items()
+    }
+
+
+def _score_sum(sheet: Sheet, picks: Picks) -> float | None:
+    if sheet.kind != Board.Kind.SOL:
+        return None
+    return fsum(entry.source_score or 0 for entry in picks.values() if entry.counts)
+
+
+def best_first(sheet: Sheet, found: dict[System, Speedups]) -> list[System]:
+    """What is missing or failed counts against a system, whatever the kind of board."""
+
+    def merit(system: System) -> tuple[Any, ...]:
+        picks, each = sheet.picks[system], found[system]
+        first = each.shared
+        if sheet.kind == Board.Kind.KERNELBENCH:
+            first = scores.wins_among(each.above)
+        total = _score_sum(sheet, picks) or 0
+        return -total, -first, -(each.geomean or 0), -len(_solved(picks)), system
+
+    return sorted(found, key=merit)
+
+
+def _rows(sheet: Sheet, baseline: System | None) -> Iterator[Row]:
+    found = speedups_over(sheet, baseline)
+    positions = {system: n for n, system in enumerate(best_first(sheet, found), 1)}
+    for system in (*positions, *sheet.references):
+        picks = sheet.picks_of(system)
+        yield {
+            **system._asdict(),
+            **found.get(system, scores.no_baseline())._asdict(),
+            "position": positions.get(system),
+            "is_baseline": system == baseline,
+            "attempted": len(picks),
+            "correct": len(_solved(picks)),
+            "score_sum": _score_sum(sheet, picks),
+            "states": dict(sheet.states.get(system, {})),
+        }
+
+
+def _board(sheet: Sheet, source: Source, environment: Environment) -> Row:
+    whole_level = scores.KERNELBENCH_PROBLEMS.get(sheet.level or 0, 0)
+    seen = set(sheet.runs_of).union(*sheet.references.values())
+    return {
+        "source_id": source.id,
+        "hardware_id": environment.hardware_id,
+        "environment_id": environment.id,
+        "protocol_id": sheet.protocol.id,
+        **{n: getattr(sheet, n) for n in ("key", "level", "metric", "conditions", "by_project")},
+        "kind": str(sheet.kind),
+        "problems": max(whole_level, len(seen)),
+        "systems": len(sheet.picks),
+        "run_count": sheet.runs_of.total(),
+        "deepest": max(sheet.runs_of.values()),
+    }
+
+
+def _within(source: Source, environment: Environment) -> Iterator[Expected]:
+    runs = runs_within(source.id, environment.hardware_id, environment.id)
+    shown = []
+    for sheet in sheets_of(source, environment, runs):
+        baseline = usual_baseline(sheet)
+        if baseline or sheet.kind != Board.Kind.SHARED_CASES:
+            shown.append((sheet, baseline))
+    boards = Board.objects.filter(source=source, environment=environment)
+    yield Expected(boards, ("source_id", "key"), [_board(s, source, environment) for s, _ in shown])
+    ids = dict(boards.values_list("key", "id")) if shown else {}
+    for sheet, baseline in shown:
+        if board_id := ids.get(sheet.key):
+            rows = [row | {"board_id": board_id} for row in _rows(sheet, baseline)]
+            key = ("board_id", "project_id", "variant")
+            yield Expected(BoardRow.objects.filter(board=board_id), key, rows)
+
+
+def of_groups(ids: list[int]) -> Iterator[Expected]:
+    """A source's boards in one environment go together, as they lend each other baselines."""
+    runs = Run.objects.current().filter(group__among=ids, group__environment__isnull=False)
+    pairs = set(runs.values_list("source", "group__environment").distinct())
+    # A group whose runs have all become history no longer says which boards it was on.
+    idle = ComparisonGroup.objects.filter(id__among=ids, size=0).exclude(
+        Exists(Run.objects.current().filter(group=OuterRef("id")))
+    )
+    left = Board.objects.filter(environment__in=idle.values("environment"))
+    pairs.update(left.values_list("source", "environment"))
+    sources = Source.objects.in_bulk({source for source, _ in pairs})
+    environments = Environment.objects.in_bulk({environment for _, environment in pairs})
+    for source, environment in sorted(pairs):
+        yield from _within(sources[source], environments[environment])

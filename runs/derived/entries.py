@@ -1,0 +1,80 @@
+"""Reads the runs that a board is worked out from, as cheaply as their number allows."""
+
+from collections import Counter
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from django.db.models import BooleanField, ExpressionWrapper, Q
+
+from runs.db.bulk import raw_rows
+from runs.models import ComparisonGroup
+from runs.models.run_queryset import ELIGIBLE, RunQuerySet, in_state
+from runs.policy.states import DISPUTED, EXPOSED, FLAGGED, HELD, RETRACTED, SUPERSEDED
+from runs.policy.units import lower_is_better
+
+COUNTED_STATES = (FLAGGED, HELD, EXPOSED, DISPUTED, RETRACTED)
+# From this many ranked runs on, a group is thinned before it is read.
+CROWDED = 1000
+_ATTEMPTS = ELIGIBLE | ~Q(status="passed") | in_state(HELD) | in_state(RETRACTED)
+_MARKED = reduce(or_, map(in_state, COUNTED_STATES))
+
+
+class Entry(NamedTuple):
+    """A run. Its value and score mean something only if it `counts`."""
+
+    id: int
+    group_id: int
+    project_id: int
+    implementation_id: int
+    value: float
+    low: float | None
+    high: float | None
+    source_score: float | None
+    benchmark: str
+    counts: bool
+    states: tuple[str, ...]
+
+
+def entries_of(runs: RunQuerySet) -> list[Entry]:
+    """Oldest first."""
+    rows = (
+        runs.public()
+        .filter(_ATTEMPTS, ~in_state(SUPERSEDED), project__isnull=False)
+        .filter(group__protocol__isnull=False)
+        .annotate(counts=ExpressionWrapper(ELIGIBLE, BooleanField()))
+        .order_by("observed_at", "id")
+        .values_list(*Entry._fields[:-1], *(state.column for state in COUNTED_STATES))
+    )
+    plain = len(Entry._fields) - 1
+    return [
+        Entry._make((*row[:plain], _states(row[plain:]) if any(row[plain:]) else ()))
+        for row in raw_rows(rows)
+    ]
+
+
+def _states(columns: tuple[Any, ...]) -> tuple[str, ...]:
+    names = [state.name for state, is_set in zip(COUNTED_STATES, columns, strict=True) if is_set]
+    return tuple(name for name in names if name != FLAGGED.name or HELD.name not in names)
+
+
+def thinned(runs: RunQuerySet, environment_id: int) -> tuple[RunQuerySet, Counter[int]]:
+    """For boards whose systems are projects. Also gives how many runs each group lost.
+
+    In a crowded group that several projects share, it drops each unmarked run that its own
+    project has beaten.
+    """
+    dropped = Counter[int]()
+    plain = Q(ELIGIBLE, ~_MARKED, project__isnull=False)
+    crowded = ComparisonGroup.objects.filter(environment=environment_id, size__gte=CROWDED)
+    for group in crowded.only(*ComparisonGroup.IDENTITY):
+        sign, best = 1 if lower_is_better(group.unit) else -1, dict[int, float]()
+        rows = raw_rows(runs.filter(plain, group=group).values_list("project_id", "value", "id"))
+        for project, value, _ in rows:
+            if project not in best or sign * value < sign * best[project]:
+                best[project] = value
+        if len(best) > 1:
+            kept = [run for project, value, run in rows if value == best[project]]
+            runs = runs.filter(~Q(plain, group=group) | Q(id__among=kept))
+            dropped[group.id] = len(rows) - len(kept)
+    return runs, dropped

@@ -1,0 +1,33 @@
+"""What physics allows each group: its floor, and how near its leader comes."""
+
+from collections.abc import Iterable
+
+from runs.derived.expected import Row
+from runs.manifests.canonical import read_canonical
+from runs.models import ComparisonGroup, Manifest, Operation
+from runs.policy.plausibility import Physics
+from runs.policy.work import Definition
+
+
+def definitions(digests: Iterable[str]) -> dict[str, Definition]:
+    operations = Operation.objects.filter(manifest__among=set(digests)).select_related("manifest")
+    return {operation.digest: operation.definition for operation in operations}
+
+
+def physics_of(group_ids: Iterable[int]) -> dict[int, Physics]:
+    stated = ("workload__manifest", "workload__bounds", "environment__manifest")
+    groups = ComparisonGroup.objects.filter(id__among=group_ids)
+    rows = list(groups.values_list("id", *stated, "workload__operation_digest"))
+    named = Manifest.objects.filter(digest__among={digest for row in rows for digest in row[1::2]})
+    specs = {d: read_canonical(t)["spec"] for d, t in named.values_list("digest", "canonical")}
+    defined = definitions(row[4] for row in rows)
+    return {
+        group: Physics.of(specs.get(workload), bounds, specs.get(setup), defined.get(operation))
+        for group, workload, bounds, setup, operation in rows
+    }
+
+
+def floor_columns(physics: Physics, best: float | None, unit: str) -> Row:
+    floor = physics.time_floor
+    limit = floor and floor.limit(best, unit)
+    return {"floor_facts": floor.facts if floor else {}, "leader_share": limit and limit.share}

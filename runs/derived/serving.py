@@ -1,0 +1,91 @@
+"""What follows from serving runs' manifests and corrections: columns, groups and ranks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from runs.db.bulk import ids_by
+from runs.derived.expected import Expected, Row, columns
+from runs.models import (
+    ServedModel,
+    ServingConfiguration,
+    ServingGroup,
+    ServingRun,
+    ServingStack,
+    ServingWorkload,
+)
+from runs.policy import serving
+from runs.policy.serving import Spec
+
+
+def _named(model: Any, specs: Sequence[Spec], key: str) -> dict[str, Any]:
+    rows = model.objects.filter(manifest__among={spec[key] for spec in specs})
+    return {row.digest: row for row in rows.select_related("manifest")}
+
+
+def stated_by(specs: Sequence[Spec]) -> list[tuple[Row, Row]]:
+    """For each run, its own columns and those of its group. All that they name must be held."""
+    models = _named(ServedModel, specs, "modelDigest")
+    workloads = _named(ServingWorkload, specs, "workloadDigest")
+    digests = (spec["configurationDigest"] for spec in specs)
+    configurations = ids_by(ServingConfiguration, "manifest_id", digests)
+    stated = []
+    for spec in specs:
+        model, workload = models[spec["modelDigest"]], workloads[spec["workloadDigest"]]
+        run = {
+            "status": spec["status"],
+            "scenario": serving.scenario_of(spec, workload.spec),
+            "external_id": spec.get("sourceNative", {}).get("externalId", "")[:300],
+            "observed_at": datetime.fromisoformat(spec["observedAt"]),
+            "configuration_id": configurations[spec["configurationDigest"]],
+        }
+        group = {
+            "key": serving.comparison_key(spec, model.spec, workload.spec),
+            "model_id": model.id,
+            "workload_id": workload.id,
+            "accelerator": spec["topology"]["acceleratorModel"],
+        }
+        stated.append((run, group))
+    return stated
+
+
+def of_configurations(ids: list[int]) -> Iterator[Expected]:
+    rows = ServingConfiguration.objects.filter(id__among=ids).select_related("manifest")
+    stacks = ids_by(ServingStack, "manifest_id", (row.spec["stackDigest"] for row in rows))
+    links = {row.id: {"stack_id": stacks.get(row.spec["stackDigest"])} for row in rows}
+    yield columns(ServingConfiguration, links)
+
+
+def of_runs(ids: list[int]) -> Iterator[Expected]:
+    runs = list(ServingRun.objects.filter(id__among=ids).select_related("manifest"))
+    try:
+        stated = stated_by([run.spec for run in runs])
+    except KeyError:
+        # Only in a damaged database, whose missing row `verify` names by itself.
+        return
+    groups = ids_by(ServingGroup, "key", (group["key"] for _, group in stated))
+    yield columns(
+        ServingRun,
+        {
+            run.id: row | {"group_id": groups.get(group["key"])}
+            for run, (row, group) in zip(runs, stated, strict=True)
+        },
+    )
+    yield columns(ServingGroup, {groups[g["key"]]: g for _, g in stated if g["key"] in groups})
+
+
+def of_groups(ids: list[int]) -> Iterator[Expected]:
+    members = defaultdict(list)
+    for run in ServingRun.objects.filter(group__among=ids).select_related("manifest"):
+        members[run.group_id].append(run)
+    places: dict[int, Row] = {}
+    sizes: dict[int, Row] = {}
+    for group in ids:
+        runs = members[group]
+        figures = {run.id: run.figures for run in runs if run.is_eligible}
+        ranks = serving.ranks(figures, serving.first_axis(figures.values()))
+        places |= {run.id: {"rank": ranks.get(run.id)} for run in runs}
+        sizes[group] = {"size": len(ranks), "run_count": sum(run.is_public for run in runs)}
+    yield columns(ServingRun, places)
+    yield columns(ServingGroup, sizes)

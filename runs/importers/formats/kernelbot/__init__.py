@@ -1,0 +1,1 @@
+"""GPU MODE's KernelBot, and its client popcorn."""

@@ -1,0 +1,1 @@
+"""What profilers write. They name kernels, not problems."""

@@ -1,0 +1,110 @@
+"""rocprofv3's kernel statistics and kernel traces, and the statistics of the older rocprof."""
+
+import re
+from pathlib import PurePath
+
+from runs.importers.bundle import Bundle
+from runs.importers.files import InputFile
+from runs.importers.format import Format
+from runs.importers.formats.profiles import kernels
+from runs.importers.formats.profiles.kernels import Kernel, Launches, Timed
+from runs.importers.results.builder import Builder, Method
+from runs.importers.results.figures import Figure
+from runs.importers.results.printouts import Record, prints_table, records
+
+_STATISTICS = Method("rocprof", "mean", "profiler", notes=kernels.POOLED)
+_TRACE = Method("rocprof", "median", "profiler", notes="Traced launches, which may overlap.")
+# Statistics of API calls and copies have the same header as those of kernels.
+_OTHER_FILE = re.compile(
+    r"(^|[._])(api|hip|hsa|copy|domain|marker|allocation|scratch_memory)_stats\.csv$", re.I
+)
+_OTHER_NAME = re.compile(
+    r"(__)?hip[A-Z]\w*|hsa_\w+|roctx\w+|MEMORY_\w+|Copy(Host|Device)To\w+|\w+_API|KERNEL_DISPATCH"
+)
+_OTHER_HEADERS = (
+    {"correlation_id", "start_timestamp", "end_timestamp"},
+    {"correlation_id", "counter_name"},
+    {"node_id", "logical_node_id"},
+)
+_ADVICE = "Import the kernel_stats.csv or kernel_trace.csv that rocprofv3 --kernel-trace writes."
+
+
+def _is_statistics(keys: list[str]) -> bool:
+    return {"name", "calls", "totaldurationns", "averagens"} <= set(keys)
+
+
+def _times_kernels(keys: list[str]) -> bool:
+    trace = {"kind", "kernel_name", "start_timestamp", "end_timestamp"}
+    return _is_statistics(keys) or trace <= set(keys)
+
+
+def _is_header(keys: list[str]) -> bool:
+    return _times_kernels(keys) or any(other <= set(keys) for other in _OTHER_HEADERS)
+
+
+def _pooled(name: str, row: Record) -> Timed:
+    others = {"std": row.numeric("stddev").amount()}
+    for statistic, key in (("minimum", "minns"), ("maximum", "maxns")):
+        others[statistic] = row.numeric(key, is_whole=True).amount()
+    calls = row.numeric("calls", is_whole=True).required().count()
+    figure = Figure(row.numeric("averagens").positive(), "ns", "mean", calls, others)
+    return Timed(Kernel(name), row.where, figure)
+
+
+def _timestamp(row: Record, key: str) -> int:
+    """Never through a float, which holds too few digits."""
+    if not re.fullmatch("[0-9]{1,20}", (node := row.numeric(key, is_whole=True)).text()):
+        raise node.wrong("must be whole nanoseconds; did a spreadsheet round it?")
+    return int(node.text())
+
+
+def _add_dispatch(name: str, row: Record, launches: Launches) -> None:
+    if (time := _timestamp(row, "end_timestamp") - _timestamp(row, "start_timestamp")) <= 0:
+        raise row["end_timestamp"].wrong("must be after Start_Timestamp")
+    grid, block = (
+        [row.numeric(f"{what}_size_{axis}", is_whole=True).integer() for axis in "xyz"]
+        for what in ("grid", "workgroup")
+    )
+    agent = row["agent_id"].text("").removeprefix("Agent ")
+    launches.add(Kernel(name, kernels.grid_of(grid, block, "items"), agent), row.where, time)
+
+
+def _read_file(file: InputFile, builder: Builder) -> None:
+    bundle, pooled, launches = builder.bundle, [], Launches()
+    errors, has_kernels = len(bundle.problems), False
+    is_other = _OTHER_FILE.search(PurePath(file.name).name)
+    for row in () if is_other else records(file, bundle, _times_kernels):
+        with bundle.collecting():
+            is_pooled = "averagens" in row.header.places
+            name = kernels.kernel_name(row["name" if is_pooled else "kernel_name"])
+            is_dispatch = not is_pooled and row["kind"].text().upper() == "KERNEL_DISPATCH"
+            if not is_dispatch and (not is_pooled or _OTHER_NAME.fullmatch(name)):
+                bundle.skip("API call or copy")
+                continue
+            has_kernels = True
+            if name.startswith("__amd_rocclr_"):
+                bundle.skip("kernel of the ROCm runtime")
+            elif name.lower() == "total":
+                bundle.skip("total row")
+            elif is_pooled:
+                pooled.append(_pooled(name, row))
+            else:
+                _add_dispatch(name, row, launches)
+    if not has_kernels and len(bundle.problems) == errors:
+        kernels.report_other_table(file, bundle, _ADVICE)
+    kernels.add_profile(file, pooled, _STATISTICS, builder)
+    kernels.add_profile(file, launches.timed(), _TRACE, builder)
+
+
+def read(files: list[InputFile], bundle: Bundle) -> None:
+    builder = Builder(bundle, "rocprof")
+    for file in files:
+        with bundle.collecting():
+            _read_file(file, builder)
+
+
+def recognises(file: InputFile) -> bool:
+    return prints_table(file, "averagens|correlation.id|logical.node.id", _is_header)
+
+
+FORMAT = Format("rocprof", "rocprofv3 kernel statistics or trace", recognises, read, kernels.FACTS)

@@ -1,0 +1,75 @@
+"""What the reports of vLLM and SGLang have in common.
+
+Only named keys are read, so no generated text, error or server setting gets out.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from runs.importers.bundle import Bundle
+from runs.importers.files import InputFile
+from runs.importers.results.nodes import Node, as_float, documents
+from runs.importers.results.serving import Served, add_served
+from runs.policy.serving import WHOLE_RUN, Axis
+
+_THROUGHPUTS = {
+    "output_token_throughput_tps": ("tokens_s", "output_throughput"),
+    "token_throughput_tps": ("tokens_s", "total_token_throughput", "total_throughput"),
+    "request_throughput_rps": ("requests_s", "request_throughput"),
+    "goodput": ("requests_s", "request_goodput", "request_goodput:"),
+}
+_LATENCIES = {"ttft": "ttft_ms", "tpot": "tpot_ms", "itl": "itl_ms"}
+_LATENCIES |= dict.fromkeys(("e2el", "e2e_latency"), "e2e_latency_ms")
+_LATENCY_KEY = re.compile(rf"(mean|median|std|p\d+(?:\.\d+)?)_({'|'.join(_LATENCIES)})_ms")
+
+
+def first_of(row: Node, *keys: str) -> Node:
+    return next((row[key] for key in keys if row[key]), row[keys[0]])
+
+
+def _figure(node: Node) -> float:
+    if (value := node.number()) < 0:
+        raise node.wrong("must not be negative")
+    return value
+
+
+def figures_in(row: Node) -> Iterator[tuple[Axis, float]]:
+    for metric, (unit, *keys) in _THROUGHPUTS.items():
+        if node := first_of(row, *keys):
+            yield Axis(metric, WHOLE_RUN, unit), _figure(node)
+    latencies = {
+        Axis(_LATENCIES[match[2]], match[1].replace(".", "_"), "ms"): _figure(node)
+        for key, node in row.pairs()
+        if node and (match := _LATENCY_KEY.fullmatch(key))
+    }
+    # The tools write 0 where they had no samples, such as for the gaps of a one-token answer.
+    sampled = {axis.metric for axis, value in latencies.items() if value}
+    for metric in dict.fromkeys(_LATENCIES.values()):
+        if metric in sampled:
+            yield from sorted(each for each in latencies.items() if each[0].metric == metric)
+
+
+def request_rate(node: Node) -> float | None:
+    """None where requests were sent as fast as they could be."""
+    if as_float(node.value) == math.inf:
+        return None
+    if (rate := node.number()) <= 0:
+        raise node.wrong("must be above zero")
+    return rate
+
+
+def observed_lengths(total: Node, completed: int) -> dict[str, Any]:
+    if not completed or not total.count():
+        return {}
+    return {"distribution": "observed", "mean": round(total.integer() / completed)}
+
+
+def read_served(
+    source: str, served: Callable[[Node, Bundle], Served], files: list[InputFile], bundle: Bundle
+) -> None:
+    for document in documents(files, bundle):
+        for row in document.items() if isinstance(document.value, list) else [document]:
+            with bundle.collecting():
+                add_served(served(row, bundle), source, bundle)

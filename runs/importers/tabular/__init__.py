@@ -1,0 +1,1 @@
+"""Tables that people make: what each column means, and the results that follow."""

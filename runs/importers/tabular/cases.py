@@ -1,0 +1,62 @@
+"""Headings and labels that name a case or a device, where others name an implementation."""
+
+import re
+
+from runs.importers.tabular import cells, words
+from runs.policy.gpus import identify
+from runs.policy.workloads import UNKNOWN
+
+# The key of a case that is a device. No parameter's name has a space.
+DEVICE = "on device"
+_DTYPE = re.compile(r"(torch\.)?(b?fp?|b?float|u?int|tf)\d+(_?e\dm\d\w*)?|half", re.I)
+# Such as `2k`, `2^20` or `1024³`, after the parameter's name if it has one.
+_SIZE = re.compile(r"([a-z][a-z_ ]*?)?[ _]?(\d+ ?[km]|\d+\^\d+|\d+[²³]|\d+)", re.I)
+_GPU = re.compile(r"\b((rtx|gtx|mi) ?\d{3}|[ahl][1-9]00?\b)", re.I)
+_DEVICE_WORD = re.compile(
+    r"\d+[a-z]*|[a-z]{1,3}\d+[a-z]{0,2}|nvidia|geforce|tesla|quadro|[rg]tx|amd|instinct|radeon|rx|mi"
+    r"|sxm|pcie|nvl|oam|laptop|ti|super|ada|pro|xtx?|blackwell|dgx|spark|gb|[cg]pu"
+)
+_GAP = re.compile(r"[\s_/,()\[\]-]+")
+
+
+def _size_in(name: str) -> dict[str, str]:
+    if not (match := _SIZE.fullmatch(name)):
+        return {}
+    key = "_".join(words.words_in(match[1] or "size"))
+    # `k1` is a kernel and `dim1` an axis, while `N1024` and `bs1` are sizes.
+    is_size = set(key.split("_")) <= words.SIZES or (key == "n" and len(match[2]) > 2)
+    is_size &= len(match[2]) > 1 or key.startswith("b")
+    return {key: match[2].lower().replace(" ", "")} if is_size else {}
+
+
+def _is_device(name: str) -> bool:
+    """And nothing more, as `A100 mine` is."""
+    is_known = bool(_GPU.search(name)) or identify(name).architecture != UNKNOWN
+    return is_known and all(map(_DEVICE_WORD.fullmatch, words.words_in(name)))
+
+
+def case_in(name: str) -> dict[str, str]:
+    """The parameters that the whole name stands for; none if it may be an implementation's."""
+    if pairs := cells.named_values(name):
+        if re.search(r"\d [^\W\d]{2}", pairs[-1][1]) and not cells.quantity_in(pairs[-1][1]):
+            return {}  # As in `N=1024 torch`.
+        return {key: cells.shape_in(value) or value for key, value in pairs}
+    if shape := cells.shape_in(name, is_shape=True):
+        return {"shape" if "x" in shape else "size": shape}
+    if _DTYPE.fullmatch(name):
+        return {"dtype": name}
+    if (found := words.words_in(name)) and set(found) <= words.PASSES.keys():
+        return {"pass": "+".join(words.PASSES[word] for word in found)}
+    if not name or words.names_an_implementation(name):
+        return {}
+    return {DEVICE: name} if _is_device(name) else _size_in(name)
+
+
+def split_case(name: str) -> tuple[str, dict[str, str]]:
+    """`torch_fp16` as an implementation and its case, which may stand at either end."""
+    for gap in _GAP.finditer(name := name.rstrip(")]")):
+        left, right = name[: gap.start()], name[gap.end() :]
+        for part, rest in ((left, right), (right, left)):
+            if rest and not _GAP.search(part.partition("=")[2]) and (case := case_in(part)):
+                return rest, case
+    return name, {}

@@ -1,0 +1,158 @@
+"""A column with what its cells are like, and the role that it has been given so far."""
+
+import heapq
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import repeat
+
+from runs.importers.results import spelling
+from runs.importers.results.tables import Table
+from runs.importers.tabular import cells, words
+from runs.importers.tabular.headings import names_a_parameter, parse_heading
+from runs.importers.tabular.roles import UNDECIDED
+
+_SAMPLE = 300
+_DIGITS_OF_A_SETTING = 2
+# One number for each row, equal where the rows agree.
+Codes = Sequence[int]
+
+
+class Column:
+    def __init__(self, table: Table, key: str) -> None:
+        self.table, self.key, self.heading = table, key, table.headings[key]
+        self.parsed, self.words = parse_heading(self.heading), set(words.words_in(self.heading))
+        self.role = ""
+        # Said by a person or by our template's heading, and so never doubted.
+        self.is_fixed = False
+        self.doubt = ""
+        texts = table.column(key)
+        counts = Counter(texts)
+        self.rows, self.blanks, self.starts_blank = len(texts), counts.pop("", 0), texts[:1] == [""]
+        self.distinct = len(counts)
+        # Spread over the column, and the same whatever the order of its rows.
+        self.sample = heapq.nsmallest(_SAMPLE, counts, key=_scrambled)
+        said = [text for text in self.sample if not cells.is_not_run(text)]
+        self.quantities = [found for text in said if (found := cells.quantity_in(text))]
+        others = [text for text in said if not cells.quantity_in(text)]
+        words_only = sum(not cells.failure_in(text) for text in others)
+        self.is_numeric = bool(said) and len(self.quantities) >= words_only
+        self.is_verdict = bool(said) and all(cells.verdict_in(t) is not None for t in said)
+        self.is_flag = bool(said) and all(cells.flag_in(t) is not None for t in said)
+
+    def take(self, role: str, *, is_fixed: bool = False) -> None:
+        self.role, self.is_fixed = role, is_fixed
+
+    def ask(self, doubt: str, *choices: str) -> None:
+        options = f"{', '.join(choices[:-1])} or {choices[-1]}"
+        self.role = UNDECIDED
+        self.doubt = f"{doubt}. Give its role ({options}) with --column"
+
+    @property
+    def name(self) -> str:
+        """To match columns by: `Quick` and `Quick++` differ, `Flash Attn` and `flash_attn` not."""
+        return re.sub(r"[\s_-]+", "_", self.parsed.name.casefold())
+
+    @property
+    def varies(self) -> bool:
+        return self.distinct > 1
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        """Not counting `4,096`, whose comma may group thousands."""
+        numbers = (re.sub(r",\d{3}(?!\d)", "", found.number) for found in self.quantities)
+        return self.is_numeric and any(re.search(r"[.,]\d*[1-9]|e-", n, re.I) for n in numbers)
+
+    @cached_property
+    def digits(self) -> int:
+        """The most significant digits in a cell: settings have few, and measurements many."""
+        mantissas = (found.number.lower().partition("e")[0] for found in self.quantities)
+        return max((len(re.sub(r"\D", "", text).strip("0")) for text in mantissas), default=0)
+
+    @property
+    def has_points(self) -> bool:
+        """Triton writes whole numbers as `1024.000000`, axes and results alike."""
+        return all("." in found.number for found in self.quantities)
+
+    @property
+    def is_measured(self) -> bool:
+        return self.has_fractions and self.digits > _DIGITS_OF_A_SETTING
+
+    @cached_property
+    def cell_quantity(self) -> str:
+        """`time`, `rate` or `size`, if its cells carry units."""
+        kinds = {found.scale.quantity for found in self.quantities if found.scale}
+        return max(kinds, default="") if self.is_numeric else ""
+
+    @property
+    def quantity(self) -> str:
+        return self.cell_quantity or self.parsed.quantity
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.is_numeric and any(found.mark for found in self.quantities)
+
+    @cached_property
+    def is_shape(self) -> bool:
+        is_so_headed = bool(self.words & words.SHAPES) or bool(self.size_names)
+        if self.key in ("size", "sizes") and self.table.separator != ";":
+            is_so_headed |= any(
+                re.fullmatch(r"\d+,[1-9]\d{3,}|\d{4,},[1-9]\d+", t) for t in self.sample
+            )
+        return any("x" in (cells.shape_in(t, is_shape=is_so_headed) or "") for t in self.sample)
+
+    @cached_property
+    def size_names(self) -> list[str]:
+        """Of a heading such as `(H, T)` or `MxNxK`."""
+        text = self.heading[:200].strip()
+        if re.fullmatch(r"\(?[A-Z]( ?[x×] ?[A-Z])+\)?", text):
+            return [name.lower() for name in re.findall("[A-Z]", text)]
+        listed = re.fullmatch(r"(?:\w+ ?)?[(\[](\w+(?:, ?\w+)+)[)\]]|(\w+(?:, ?\w+)+)", text)
+        return re.findall(r"\w+", (listed[1] or listed[2]).lower()) if listed else []
+
+    @property
+    def is_known_parameter(self) -> bool:
+        if self.has_fractions and not self.words & words.FRACTIONAL_PARAMETERS:
+            return False
+        if re.search(r"= ?\d", self.heading):  # `size=1024` heads the results of that size.
+            return False
+        return names_a_parameter(self.heading) and not self.parsed.is_measure
+
+    @property
+    def names_implementations(self) -> bool:
+        return not self.is_numeric and any(map(words.names_an_implementation, self.sample))
+
+    @property
+    def operations_named(self) -> int:
+        return len(set(filter(None, map(words.operation_named, self.sample))))
+
+    def texts(self) -> list[str]:
+        """Its cells, in one spelling for those that mean the same."""
+        texts = self.table.column(self.key)
+        spelled = {
+            text: cells.shape_in(text, is_shape=self.is_shape) or spelling.parameter_text(text)
+            for text in set(texts)
+        }
+        return [spelled[text] for text in texts]
+
+    @cached_property
+    def codes(self) -> Codes:
+        return array("q", map(hash, self.texts()))
+
+
+def _scrambled(text: str) -> tuple[str, str]:
+    return text[::-1][:8], text
+
+
+def combined(parts: Iterable[Codes], rows: int) -> Codes:
+    return array("q", map(hash, zip(repeat(0, rows), *parts, strict=True)))
+
+
+def count_distinct(*parts: Codes) -> int:
+    return len(set(map(hash, zip(*parts, strict=True))))
+
+
+def with_role(columns: Iterable[Column], *roles: str) -> list[Column]:
+    return [column for column in columns if column.role in roles]

@@ -1,0 +1,211 @@
+"""Tables inside text: Markdown, boxes, and what Triton and torch.utils.benchmark print."""
+
+import html
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise, takewhile
+
+from runs.importers.results.tables import Record, first_rows
+from runs.importers.tabular.cells import quantity_in
+from runs.importers.tabular.sheets import (
+    TORCH,
+    TRITON,
+    Sheet,
+    has_fractions,
+    header_among,
+    states_results,
+)
+from runs.manifests.problems import InvalidInput, Where
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_BAR = re.compile(r"(?<!\\)[|│┃║]")
+_RULE = re.compile(r"(?=.*[-=─━═]{1,})[-=+|:\s\u2500-\u257f]+")
+_TORCH_TITLE = re.compile(r"\[-+ (.*) -+\]")
+_TORCH_THREADS = re.compile(r"(\d+) threads: -*")
+_TORCH_UNIT = re.compile(r"Times are in \w+ \((\w+)\)")
+_GAP = re.compile(r"\s{2,}")
+_LONGEST_LINE = 20_000
+Line = tuple[int, str]
+
+
+def _numbered(lines: Iterable[str]) -> Iterator[Line]:
+    """Of several empty lines in a row, only the first."""
+    above = ""
+    for number, text in enumerate(lines, 1):
+        if text != "\n" or above != "\n":
+            yield number, text
+        above = text
+
+
+class _Lines:
+    """Numbered lines, with a look at those to come."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._rest = _numbered(lines)
+        self._ahead: deque[Line] = deque()
+
+    def peek(self, offset: int = 0) -> str | None:
+        while len(self._ahead) <= offset:
+            if not (line := next(self._rest, None)):
+                return None
+            text = _COLOUR.sub("", line[1]).replace("\xa0", " ")
+            self._ahead.append((line[0], text.lstrip("\ufeff").rstrip()))
+        return self._ahead[offset][1]
+
+    def take(self) -> Line:
+        self.peek()
+        return self._ahead.popleft()
+
+    def take_while(self, belongs: Callable[[str], object]) -> Iterator[Line]:
+        while (text := self.peek()) and belongs(text):
+            yield self.take()
+
+
+def _plain(cell: str) -> str:
+    """Without Markdown's emphasis, links and trophies."""
+    if len(cell) > 1000:
+        return cell.strip()
+    cell = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", re.sub(r"<br ?/?>", " ", cell))
+    cell = re.sub(r"</?(b|i|em|strong|code|u)>|\*\*|`|[🏆🥇🥈🥉🚀⭐🔥]", "", cell).strip()
+    cell = re.sub(r"^(\*|_{1,2})(.+)\1$", r"\2", cell)
+    return html.unescape(re.sub(r"\\([|_*])", r"\1", cell)).strip()
+
+
+def _barred(text: str, has_edges: bool) -> list[str]:
+    cells = _BAR.split(text.strip())
+    if has_edges:
+        cells = cells[not cells[0] : len(cells) - (not cells[-1])]
+    return [_plain(cell) for cell in cells]
+
+
+def _barred_sheet(lines: _Lines, title: str) -> Sheet:
+    number, header = lines.take()
+    has_edges = bool(_BAR.match(header.strip()))
+    body = lines.take_while(lambda text: _BAR.search(text) or _RULE.fullmatch(text))
+    rows = ((n, _barred(text, has_edges)) for n, text in body if not _RULE.fullmatch(text))
+    return Sheet((number, _barred(header, has_edges)), rows, title=title)
+
+
+def _aligned_sheet(lines: _Lines, title: str) -> Sheet:
+    def cells(line: Line) -> Record:
+        return line[0], _GAP.split(line[1].strip())
+
+    header = cells(lines.take())
+    body = lines.take_while(lambda text: _GAP.search(text.strip()) or _RULE.fullmatch(text))
+    return Sheet(
+        header, (cells(line) for line in body if not _RULE.fullmatch(line[1])), title=title
+    )
+
+
+def _is_aligned_header(text: str, lines: _Lines) -> bool:
+    headings = _GAP.split(text.strip())
+    if len(headings) < 2 or any(map(quantity_in, headings)):
+        return False
+    below = lines.peek(2 if _RULE.fullmatch(lines.peek(1) or "") else 1) or ""
+    cells = _GAP.split(below.strip())
+    return len(cells) == len(headings) and any(map(quantity_in, cells))
+
+
+def _fenced_separator(lines: _Lines) -> str:
+    """That of the CSV with which a code block starts, if it does."""
+    ahead = (lines.peek(offset) or "" for offset in range(10))
+    head = "\n".join(takewhile(_is_fenced_row, ahead))
+    for separator in ",;\t":
+        rows = first_rows(head, separator)
+        is_even = len(set(map(len, rows[:2]))) == 1 and header_among(rows) == 0
+        if is_even and (states_results(rows[0], rows[1:]) or has_fractions(rows[1:2])):
+            return separator
+    return ""
+
+
+def _is_fenced_row(text: str) -> bool:
+    return bool(text) and not text.lstrip().startswith("```")
+
+
+def _fenced_sheet(lines: _Lines, title: str, separator: str) -> Sheet:
+    body = lines.take_while(_is_fenced_row)
+    rows = ((n, next(iter(first_rows(text, separator)), [text])) for n, text in body)
+    # With a title, it is one of a README's tables, and not a file that Triton saved.
+    return Sheet(next(rows), rows, separator, title or "table")
+
+
+def _frame_sheet(lines: _Lines, title: str, file: str) -> Sheet:
+    """A pandas frame: a row number, then cells that end where their headings do."""
+    (number, header), first = lines.take(), lines.peek() or ""
+    if header.endswith("\\") or " ... " in header:
+        message = "is wrapped or cut short by pandas; use the CSV that Triton's save_path writes"
+        raise InvalidInput.at(Where(file, number), message)
+    ends = {match.end() for match in re.finditer(r"\S+", header)}
+    edges = [match.end() for match in re.finditer(r"\S+", first) if match.end() in ends]
+    is_aligned = bool(edges) and edges[-1] == len(header) == len(first)
+    spans = list(pairwise([0, *edges]))
+
+    def cells(text: str) -> list[str]:
+        index, _, rest = text.strip().partition(" ")
+        if not is_aligned or len(text) != len(header):
+            return rest.split()
+        text = text.replace(index, " " * len(index), 1)
+        return [text[start:end].strip() for start, end in spans]
+
+    headings = [header[a:b].strip() for a, b in spans] if is_aligned else _GAP.split(header.strip())
+    body = lines.take_while(lambda text: re.match(r"\s*(\d+|\.\.)\s", text))
+    rows = ((line, cells(text)) for line, text in body)
+    return Sheet((number, headings), rows, title=title, tool=TRITON)
+
+
+def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
+    """Their unit comes last, so these few rows are held until it is known."""
+    waiting: list[Sheet] = []
+    while title := _TORCH_TITLE.fullmatch((lines.peek() or "").strip()):
+        number, _ = lines.take()
+        rows, threads = [], ""
+        for line, text in lines.take_while(lambda text: "|" in text or "threads:" in text):
+            if match := _TORCH_THREADS.fullmatch(text.strip()):
+                threads = match[1]
+            else:
+                cells = [re.sub(r"\(! ?\d+%\)", "", cell).strip() for cell in text.split("|")]
+                rows.append((line, [*cells, threads]))
+        if rows:
+            (number, header), *rows = rows
+            headings = ["label", *(name or "time" for name in header[1:-1]), "threads"]
+            # One thread is the default, which says nothing about the case.
+            width = None if {cells[-1] for _, cells in rows} - {"1", ""} else -1
+            body = iter([(line, cells[:width]) for line, cells in rows])
+            waiting.append(
+                Sheet((number, headings[:width]), body, title=title[1].strip(), tool=TORCH)
+            )
+        while lines.peek() == "":
+            lines.take()
+    unit = _TORCH_UNIT.match((lines.peek() or "").strip())
+    for sheet in waiting:
+        sheet.unit = unit[1] if unit else ""
+        yield sheet
+
+
+def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
+    lines, title, above, is_code = _Lines(text_lines), "", "", False
+    while (text := lines.peek()) is not None:
+        below, sheet = (lines.peek(1) or "")[:_LONGEST_LINE], None
+        if not text or len(text) > _LONGEST_LINE or _RULE.fullmatch(text):
+            lines.take()
+        elif _TORCH_TITLE.fullmatch(text.strip()):
+            yield from _torch_sheets(lines)
+        elif _BAR.search(text) and _RULE.fullmatch(below):
+            sheet = _barred_sheet(lines, title)
+        elif above.endswith(":") and text.startswith(" ") and re.match(r"\s*0\s", below):
+            sheet = _frame_sheet(lines, above.removesuffix(":").strip(), file)
+        elif is_code and "```" in above and (separator := _fenced_separator(lines)):
+            sheet = _fenced_sheet(lines, title, separator)
+        elif _is_aligned_header(text, lines):
+            sheet = _aligned_sheet(lines, title)
+        else:
+            is_code ^= text.lstrip().startswith("```")
+            if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):
+                title = _plain(text.lstrip("#")).removesuffix(":")
+            lines.take()
+        above = text
+        if sheet:
+            rows = sheet.rows
+            yield sheet
+            deque(rows, maxlen=0)

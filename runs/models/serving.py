@@ -1,0 +1,217 @@
+"""Whole-model serving results. They have tables of their own, so no kernel query can meet one."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Self
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+
+from runs.manifests import kinds
+from runs.manifests.canonical import hex_of
+from runs.manifests.kinds.serving import SERVING_STATUSES
+from runs.models.correctable import Correctable, correction_constraints
+from runs.models.manifest import DIGEST_LENGTH, Addressed, digest_span
+from runs.models.run_queryset import NEWEST_FIRST
+from runs.models.source import Source
+from runs.policy import serving_words
+from runs.policy.permalinks import parse_ref
+from runs.policy.ranking import rank_text
+from runs.policy.serving import Axis, figures_of
+from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN, RunState
+
+SERVING_STATES = (RETRACTED, SUPERSEDED, WITHDRAWN)
+
+
+class PartQuerySet(models.QuerySet[Any]):
+    def public(self) -> Self:
+        """All but those that only withdrawn runs name."""
+        runs = ServingRun.objects.filter(**{self.model.path_from_run: OuterRef("id")})
+        return self.filter(Exists(runs.public()) | ~Exists(runs))
+
+
+class ServingPart(Addressed):
+    """A manifest that serving runs name, with the labels that its first import gave it."""
+
+    path_from_run: ClassVar[str]
+
+    slug = models.CharField(max_length=220)
+    name = models.TextField()
+
+    objects = PartQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ServedModel(ServingPart):
+    path_from_run = "group__model"
+
+
+class ServingStack(ServingPart):
+    path_from_run = "configuration__stack"
+
+    # Not a link: a project can be merged away, and most stacks have none.
+    project_slug = models.CharField(max_length=220, blank=True)
+
+
+class ServingConfiguration(ServingPart):
+    path_from_run = "configuration"
+
+    stack = models.ForeignKey(ServingStack, models.PROTECT, related_name="configurations")
+
+
+class ServingWorkload(ServingPart):
+    path_from_run = "group__workload"
+
+
+PART_MODELS: dict[str, Any] = {
+    kinds.SERVED_MODEL: ServedModel,
+    kinds.SERVING_STACK: ServingStack,
+    kinds.SERVING_CONFIGURATION: ServingConfiguration,
+    kinds.SERVING_WORKLOAD: ServingWorkload,
+}
+
+
+class ServingGroup(models.Model):
+    """The serving runs with one comparison key. Their stacks and configurations compete."""
+
+    key = models.CharField(max_length=DIGEST_LENGTH, unique=True)
+    model = models.ForeignKey(ServedModel, models.PROTECT, related_name="groups")
+    workload = models.ForeignKey(ServingWorkload, models.PROTECT, related_name="groups")
+    accelerator = models.TextField()
+    # How many of its runs have a rank, and how many are public.
+    size = models.IntegerField(default=0)
+    run_count = models.IntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.hex[:12]
+
+    def get_absolute_url(self) -> str:
+        return reverse("serving-group", args=[self.hex])
+
+    @property
+    def hex(self) -> str:
+        return hex_of(self.key)
+
+
+class ServingRunQuerySet(models.QuerySet["ServingRun"]):
+    def public(self) -> Self:
+        return self.filter(withdrawn_at=None)
+
+    def hidden(self) -> Self:
+        return self.exclude(withdrawn_at=None)
+
+    def with_context(self) -> Self:
+        parts = ("group__model", "group__workload", "configuration", "configuration__stack")
+        return self.select_related("manifest", "source", *(f"{part}__manifest" for part in parts))
+
+    def matching(self, ref: str) -> Self:
+        if (parsed := parse_ref(ref)) is None:
+            return self.none()
+        if isinstance(parsed, UUID):
+            return self.filter(aliases=parsed)
+        return self.filter(manifest__digest__range=digest_span(parsed))
+
+
+class ServingRun(Correctable):
+    link = "serving_run"
+    route_prefix = "serving-"
+    good_status = "valid"
+
+    status = models.CharField(
+        max_length=30, choices=[(s, s.replace("_", " ")) for s in SERVING_STATUSES]
+    )
+    scenario = models.TextField()
+    external_id = models.CharField(max_length=300, blank=True)
+    observed_at = models.DateTimeField()
+    published_at = models.DateTimeField()
+    batch = models.ForeignKey(
+        "runs.Import", models.PROTECT, related_name="serving_runs", verbose_name="import"
+    )
+    source = models.ForeignKey(Source, models.PROTECT, related_name="serving_runs")
+    group = models.ForeignKey(ServingGroup, models.PROTECT, related_name="runs")
+    configuration = models.ForeignKey(ServingConfiguration, models.PROTECT, related_name="runs")
+    # By the first measurement. A reader's other metric is ranked when it is asked for.
+    rank = models.IntegerField(null=True)
+
+    objects = ServingRunQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ("view",)
+        indexes = [models.Index(name="serving_run_newest", fields=NEWEST_FIRST)]
+        constraints = [
+            models.CheckConstraint(name="serving_status", condition=Q(status__in=SERVING_STATUSES)),
+            *correction_constraints("serving_"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Serving run {self.hex[:12]}"
+
+    @property
+    def states(self) -> list[RunState]:
+        return [state for state in SERVING_STATES if getattr(self, state.column)]
+
+    @property
+    def is_public(self) -> bool:
+        return self.withdrawn_at is None
+
+    @property
+    def ineligible_reasons(self) -> list[str]:
+        return ["not_valid"] * (self.status != self.good_status) + [s.name for s in self.states]
+
+    @property
+    def is_eligible(self) -> bool:
+        return not self.ineligible_reasons
+
+    @cached_property
+    def figures(self) -> dict[Axis, float]:
+        return figures_of(self.spec)
+
+    @property
+    def result_text(self) -> str:
+        axis, value = next(iter(self.figures.items()))
+        if self.status != self.good_status:
+            return self.get_status_display()
+        return f"{axis.text(value)} {axis.label}"
+
+    @property
+    def hardware_name(self) -> str:
+        return serving_words.system_text(self.spec["topology"])
+
+    @property
+    def harness_name(self) -> str:
+        return serving_words.harness_text(self.spec["harness"])
+
+    @property
+    def load_name(self) -> str:
+        """MLPerf's workloads are titled after one of the two benchmarks that use them."""
+        if self.spec.get("sourceNative", {}).get("scenario"):
+            return serving_words.scenario_text(self.scenario)
+        return self.group.workload.name
+
+    @property
+    def title(self) -> str:
+        model = serving_words.plain_model(self.group.model.name)
+        return f"{self.configuration}: {model} on {self.hardware_name}, {self.load_name}"
+
+    @property
+    def rank_text(self) -> str:
+        return rank_text(self.rank, self.group.size)
+
+
+class ServingRunAlias(models.Model):
+    """The UUID that a catalog export gave a serving run."""
+
+    id = models.UUIDField(primary_key=True)
+    run = models.ForeignKey(ServingRun, models.PROTECT, related_name="aliases")
+
+    class Meta:
+        verbose_name_plural = "serving run aliases"
+
+    def __str__(self) -> str:
+        return str(self.id)

@@ -1,0 +1,22 @@
+"""The starter data, which makes way once a site has data of its own."""
+
+from django.db.models import Exists, OuterRef
+
+from runs.models.imports import Import
+from runs.models.run import Run
+
+STARTER_LABEL = "starter data"
+
+
+def holds_only_starter_data() -> bool:
+    brought_runs = Import.objects.filter(Exists(Run.objects.filter(batch=OuterRef("id"))))
+    return not brought_runs.exclude(label=STARTER_LABEL).exists()
+
+
+def outgrown_examples() -> list[int]:
+    """The ids of its CPU examples, which head no list that has real results."""
+    starters = list(Import.objects.filter(label__startswith=STARTER_LABEL).only("id"))
+    examples = Run.objects.filter(
+        batch__in=starters, hardware__architecture="cpu", source__slug="pytest-benchmark"
+    )
+    return [] if holds_only_starter_data() else list(examples.values_list("id", flat=True))

@@ -1,0 +1,79 @@
+"""A table as a snapshot keeps it: plain cells, each row with the runs that it rests on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal, NamedTuple
+
+from runs.manifests.canonical import canonical_text, digest_of_bytes
+from runs.policy.units import format_ratio, format_value
+
+# A `value` is in the unit that its row's `unit` cell names.
+Kind = Literal["text", "count", "share", "ratio", "score", "value", "unit"]
+
+
+class Column(NamedTuple):
+    name: str
+    heading: str
+    kind: Kind
+    read: Callable[[Any], Any]
+
+
+class Line(NamedTuple):
+    cells: Sequence[Any]
+    runs: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Only its lines may name an implementation or a project, as only they can be taken out."""
+
+    title: str
+    subject: str
+    rules: Sequence[str]
+    credits: Sequence[str]
+    columns: Sequence[Column]
+    # The column that is drawn as bars, if any.
+    barred: str
+    lines: Sequence[Line]
+    origin: str
+
+    def texts(self, day: date) -> tuple[str, list[str]]:
+        """The canonical text of the whole, which names its rows by digest, and of each row."""
+        rows = [
+            canonical_text({"cells": list(line.cells), "runs": sorted(set(line.runs))})
+            for line in self.lines
+        ]
+        whole = {
+            "v": 1,
+            "date": day.isoformat(),
+            **{name: getattr(self, name) for name in ("title", "subject", "barred")},
+            "rules": list(self.rules),
+            "credits": list(self.credits),
+            "columns": [
+                {"name": c.name, "heading": c.heading, "kind": c.kind} for c in self.columns
+            ],
+            "rows": [digest_of_text(row) for row in rows],
+        }
+        return canonical_text(whole), rows
+
+
+def digest_of_text(text: str) -> str:
+    return digest_of_bytes(text.encode())
+
+
+def cell_text(value: Any, kind: str, unit: str = "") -> str:
+    if value is None or value == "":
+        return "–"
+    match kind:
+        case "count":
+            return f"{value:,}"
+        case "share":
+            return f"{value * 100:.1f}".removesuffix(".0") + "%"
+        case "ratio":
+            return format_ratio(value)
+        case "score":
+            return f"{value:.4f}"
+        case "value":
+            return format_value(value, unit)
+    return str(value)

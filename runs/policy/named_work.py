@@ -1,0 +1,116 @@
+"""The signature of a GEMM, norm or softmax that a table gives only as a name, sizes and a dtype."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from runs.policy.tensors import bits_of
+from runs.policy.workloads import INPUTS_ID
+
+_KINDS = {
+    "gemm": r"[sdh]?gemm|matmul|matrixmultiply|matrixmultiplication|b?mm",
+    "rmsnorm": r"rmsnorm",
+    "layernorm": r"layernorm",
+    "softmax": r"(log)?softmax",
+}
+_WEIGHTS = {"softmax": (), "rmsnorm": ("weight",), "layernorm": ("weight", "bias")}
+_BLAS_DTYPES = {"sgemm": "fp32", "dgemm": "fp64", "hgemm": "fp16"}
+# Any other word may change the work, as `backward`, `sparse` and `grouped` do.
+_PLAIN_WORDS = {
+    *("bench", "benchmark", "bm", "test", "perf", "performance", "results", "kernel", "forward"),
+    *("fwd", "dense", "batched", "square", "cuda", "triton", "torch", "cublas", "cutlass"),
+    *("nn", "nt", "tn", "tt", "row", "rowwise", "online"),
+}
+_CHANGES_THE_WORK = re.compile(r"backward|bwd|grad|spars|densit|mask|group|residual|quant")
+_INPUT_KEY = re.compile(r"t|a|b|precision|(in_|input_|a_|b_|data_?)?d?type|d?type_(in|a|b)")
+# Best first. With no `d`, a BLAS library writes to `c`.
+_OUTPUT_KEYS = ("out_dtype", "output_dtype", "d_type", "d", "c_type", "c")
+_INNER_KEY = re.compile(r"acc|compute|scale")
+_PASS_KEYS = {"pass", "mode", "direction", "phase"}
+_SHORT_DTYPES = {"f16": "fp16", "f32": "fp32", "f64": "fp64", "e4m3": "fp8", "e5m2": "fp8"}
+_NOT_A_SIZE = re.compile(
+    rf"{INPUTS_ID}|seed|(block|tile|split|num_warps|num_stages|warps|stages|threads)(_?\w+)?"
+    r"|iters|iterations|reps|repeats|warmup"
+)
+_BATCH = {"b", "bs", "batch", "batch_size", "batch_count", "batches", "l"}
+_ROWS = {
+    *_BATCH,
+    "m",
+    "rows",
+    "n_rows",
+    "num_rows",
+    "tokens",
+    "num_tokens",
+    "seq",
+    "seq_len",
+    "seqlen",
+}
+_WIDTH = {
+    *("n", "d", "h", "cols", "columns", "n_cols", "num_cols", "width", "dim", "features"),
+    *("hidden", "hidden_size", "hidden_dim", "vocab", "vocab_size"),
+}
+
+
+def sizes_among(axes: Mapping[str, int]) -> dict[str, int]:
+    """Without seeds and tuning parameters."""
+    return {name: size for name, size in axes.items() if not _NOT_A_SIZE.fullmatch(name)}
+
+
+def _described(expression: str) -> tuple[list[str], dict[str, str]]:
+    """The words and details of `gemm (dtype=fp16, layout=nt)`."""
+    name, _, details = expression.lower().partition(" (")
+    pairs = (each.partition("=") for each in details.removesuffix(")").split(", ") if each)
+    return re.findall(r"[a-z0-9]+", name), {key: value for key, _, value in pairs}
+
+
+def _shapes(kind: str, sizes: set[str]) -> tuple[dict[str, list[str]], list[str]] | None:
+    """Of the inputs and the output. None if a size is missing, or one is left over."""
+    if kind == "gemm":
+        batch = sorted(sizes & _BATCH)
+        if sizes != {"m", "n", "k", *batch} or len(batch) > 1:
+            return None
+        return {"a": [*batch, "m", "k"], "b": [*batch, "k", "n"]}, [*batch, "m", "n"]
+    rows, width = sorted(sizes & _ROWS), sorted(sizes & _WIDTH)
+    if not rows or len(width) != 1 or sizes != {*rows, *width}:
+        return None
+    return {"x": rows + width} | dict.fromkeys(_WEIGHTS[kind], width), rows + width
+
+
+def _dtypes(words: list[str], details: dict[str, str]) -> tuple[str, str] | None:
+    """Of the inputs and the output. CUTLASS writes `f16:row`."""
+    plain = {key: value.partition(":")[0] for key, value in details.items()}
+    spelt = {key: _SHORT_DTYPES.get(value, value) for key, value in plain.items()}
+    stated = {
+        value
+        for key, value in spelt.items()
+        if _INPUT_KEY.fullmatch(key)
+        or (bits_of(value) and key not in _OUTPUT_KEYS and not _INNER_KEY.search(key))
+    }
+    named = {_BLAS_DTYPES.get(word, word) for word in words}
+    if len(inputs := stated or set(filter(bits_of, named))) != 1:
+        return None
+    (dtype,) = inputs
+    return dtype, next((spelt[key] for key in _OUTPUT_KEYS if key in spelt), dtype)
+
+
+def _is_forward(details: dict[str, str]) -> bool:
+    passes = {details[key] for key in _PASS_KEYS & details.keys()}
+    return passes <= {"forward", "fwd", "inference"} and not _CHANGES_THE_WORK.search(str(details))
+
+
+def signature_for(placeholder: dict[str, Any], axes: Mapping[str, int]) -> dict[str, Any] | None:
+    """An operation's spec, if the name, the sizes and the dtypes leave no doubt."""
+    words, details = _described(placeholder["semantics"].get("expression", ""))
+    name = "".join(word for word in words if word not in _PLAIN_WORDS and not bits_of(word))
+    kind = next((kind for kind, spelt in _KINDS.items() if re.fullmatch(spelt, name)), None)
+    if not kind or not _is_forward(details):
+        return None
+    dtypes, shapes = _dtypes(words, details), _shapes(kind, set(sizes_among(axes)))
+    if not dtypes or not shapes:
+        return None
+    (dtype, output_dtype), (inputs, output) = dtypes, shapes
+    return placeholder | {
+        "family": kind,
+        "inputs": [{"name": n, "tensor": {"shape": s, "dtype": dtype}} for n, s in inputs.items()],
+        "outputs": [{"name": "output", "tensor": {"shape": output, "dtype": output_dtype}}],
+    }

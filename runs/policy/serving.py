@@ -1,0 +1,162 @@
+"""Which serving runs may be compared, and how they are ranked."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from runs.manifests.canonical import digest_of
+from runs.policy.ranking import Contender, rank
+
+Spec = Mapping[str, Any]
+K = TypeVar("K")
+
+THROUGHPUTS = {
+    "output_token_throughput_tps": "output throughput",
+    "token_throughput_tps": "input and output throughput",
+    "request_throughput_rps": "request throughput",
+    "goodput": "goodput",
+}
+LATENCIES = {
+    "ttft_ms": "time to first token",
+    "tpot_ms": "time per output token",
+    "itl_ms": "time between chunks",
+    "e2e_latency_ms": "request latency",
+}
+METRICS = THROUGHPUTS | LATENCIES | {"error_rate": "error rate"}
+_UNIT_LABELS = {"tokens_s": "tokens/s", "requests_s": "requests/s", "ratio": ""}
+# A figure for the whole run, which needs no word such as "mean" before it.
+WHOLE_RUN = "reported"
+# It says how much requests differ, and neither end of it is better.
+_SPREAD = "std"
+
+
+class Axis(NamedTuple):
+    metric: str
+    statistic: str
+    unit: str
+
+    @property
+    def name(self) -> str:
+        """As in an address: `ttft_ms.p99`."""
+        return f"{self.metric}.{self.statistic}"
+
+    @property
+    def label(self) -> str:
+        words = METRICS.get(self.metric, self.metric.replace("_", " "))
+        statistic = re.sub(r"(?<=\d)_(?=\d)", ".", self.statistic).replace("_", " ")
+        statistic = "standard deviation of" if statistic == _SPREAD else statistic
+        return words if statistic == WHOLE_RUN else f"{statistic} {words}"
+
+    @property
+    def unit_label(self) -> str:
+        return _UNIT_LABELS.get(self.unit, self.unit)
+
+    @property
+    def can_rank(self) -> bool:
+        return self.metric in METRICS and self.statistic != _SPREAD
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.metric not in THROUGHPUTS
+
+    def text(self, value: float) -> str:
+        return f"{number_text(value)} {self.unit_label}".strip()
+
+
+Figures = Mapping[Axis, float]
+
+
+def number_text(value: float, *, aligned: bool = False) -> str:
+    """MLPerf's results have up to three decimals, and must be shown as they were published."""
+    if value and not 1 <= abs(value) < 1e15:
+        return f"{value:.3g}"
+    text = f"{value:,.{3 if round(value, 2) != round(value, 3) == value else 2}f}"
+    return text if aligned else text.rstrip("0").rstrip(".")
+
+
+def figures_of(run: Spec) -> dict[Axis, float]:
+    """In the order in which the run states them."""
+    return {Axis(m["metric"], m["statistic"], m["unit"]): m["value"] for m in run["measurements"]}
+
+
+def key_parts(run: Spec, model: Spec, workload: Spec) -> dict[str, Any]:
+    """What the comparison key hashes. Stack and configuration are not in it: they compete."""
+    topology = run["topology"]
+    protocol = (
+        run["harness"]["name"],
+        run["harness"]["version"],
+        run.get("placement", "unspecified"),
+        "streaming" if workload["streaming"] else "non_streaming",
+        workload["loadGeneration"],
+    )
+    system = (
+        topology.get("acceleratorVendor", "unknown"),
+        topology["acceleratorModel"],
+        f"{topology['acceleratorsPerNode']}x{topology['nodeCount']}",
+        topology.get("interconnect", "unspecified"),
+    )
+    metrics = {f"{axis.metric}·{axis.statistic}" for axis in figures_of(run)}
+    return {
+        "modelDigest": run["modelDigest"],
+        "workloadDigest": run["workloadDigest"],
+        "qualityPolicy": run["qualityPolicy"],
+        "tokenizer": model.get("tokenizer", {}).get("name"),
+        "protocolKey": "/".join(protocol),
+        "topologyKey": "/".join(system),
+        "metricSetKey": ",".join(sorted(metrics)),
+    }
+
+
+def comparison_key(run: Spec, model: Spec, workload: Spec) -> str:
+    return digest_of(key_parts(run, model, workload))
+
+
+def scenario_of(run: Spec, workload: Spec) -> str:
+    """The source's own word, else how the load was generated."""
+    return run.get("sourceNative", {}).get("scenario") or workload["loadGeneration"]
+
+
+def first_axis(runs: Iterable[Figures]) -> Axis | None:
+    """What a group is ranked by unless a reader chooses: what most of its runs state first."""
+    firsts = Counter(next(iter(figures)) for figures in runs)
+    return min(firsts, key=lambda axis: (-firsts[axis], axis), default=None)
+
+
+def ranks(runs: Mapping[int, Figures], axis: Axis | None) -> dict[int, int]:
+    """Dense, by run id. A run that lacks the figure, or gives it in another unit, has none."""
+    if axis is None or not axis.can_rank:
+        return {}
+    contenders = [Contender(key, each[axis]) for key, each in runs.items() if axis in each]
+    return {run.id: place for place, run in rank(contenders, axis.lower_is_better)}
+
+
+def pareto_front(costs: Mapping[K, tuple[float, float]]) -> list[K]:
+    """Those that no other matches on both costs and beats on one, by the first cost."""
+    front, best = [], (math.inf, math.inf)
+    for key in sorted(costs, key=costs.__getitem__):
+        if costs[key][1] < best[1] or costs[key] == best:
+            front.append(key)
+            best = costs[key]
+    return front
+
+
+class Ceiling(NamedTuple):
+    """A latency that a reader will not accept more than."""
+
+    axis: Axis
+    most: float
+
+    def __str__(self) -> str:
+        return f"{self.axis.label} at most {self.axis.text(self.most)}"
+
+    def is_met(self, figures: Figures, limits: Sequence[Spec]) -> bool:
+        """A measurement decides. Without one, the workload's own limit may vouch for the run."""
+        if self.axis in figures:
+            return figures[self.axis] <= self.most
+        return any(axis_of(each) == self.axis and each["value"] <= self.most for each in limits)
+
+
+def axis_of(limit: Spec) -> Axis:
+    return Axis(limit["metric"], limit["statistic"], limit["unit"])

@@ -1,0 +1,91 @@
+"""How a serving run's system, load and names are worded, and what they are called elsewhere."""
+
+import re
+from functools import lru_cache
+
+from runs.policy import gpus
+from runs.policy.serving import Spec, axis_of, number_text
+
+MLPERF = "mlperf-inference"
+_HARNESSES = {"vllm_bench": "vLLM’s benchmark", "sglang_bench": "SGLang’s benchmark"}
+_SIDES = {"tokens in": "prompt", "out": "output"}
+_BRACKETED = re.compile(r"\s*\([^)]*\)\s*$")
+_MEMORY = re.compile(r"[- ]\d+ ?GB( HBM\w*)?", re.I)
+# Words for a fine-tune or a maker, which the kernel index's model tags may or may not carry.
+_VARIANTS = {"meta", "instruct", "chat", "it", "hf"}
+
+
+def accelerators(topology: Spec) -> int | None:
+    return topology["acceleratorsPerNode"] * topology["nodeCount"] or None
+
+
+def system_text(topology: Spec) -> str:
+    name, count, nodes = topology["acceleratorModel"], accelerators(topology), topology["nodeCount"]
+    if count is None:
+        return f"{name} (number not stated)"
+    # A mixed fleet's name holds its own numbers.
+    text = f"{count} accelerators, {name}" if "(x" in name else f"{count} × {name}"
+    return f"{text} in {nodes} nodes" if nodes > 1 else text
+
+
+def scenario_text(scenario: str) -> str:
+    return scenario.replace("_", " ").capitalize()
+
+
+def limit_texts(workload: Spec) -> list[str]:
+    return [
+        f"{axis_of(limit).label} {'≤' if limit['operator'] == '<=' else '<'} "
+        f"{axis_of(limit).text(limit['value'])}"
+        for limit in workload.get("slo", ())
+    ]
+
+
+def quality_text(policy: str) -> str:
+    """Empty where nothing was checked."""
+    if match := re.fullmatch(r"mlperf_(closed|open)_(\d+(?:_\d+)?)", policy):
+        return f"{match[2].replace('_', '.')}% accuracy target"
+    return "" if policy == "unchecked" else policy.replace("_", " ")
+
+
+def harness_text(harness: Spec) -> str:
+    name, version = harness["name"], harness["version"]
+    if name == "mlperf_loadgen":
+        return f"MLPerf {version}"
+    return _HARNESSES.get(name, name.replace("_", " ")) + (
+        "" if version == "unspecified" else f" {version}"
+    )
+
+
+def load_text(workload: Spec) -> str:
+    """Empty where the workload states neither a rate nor a number of requests."""
+    rate, count = workload.get("requestRatePerSecond"), workload.get("requestCount")
+    parts = [
+        f"{count:,} requests" if count else "",
+        f"{number_text(rate)} a second" if rate else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def lengths_text(workload: Spec) -> str:
+    """Its dataset and mean lengths in tokens, as far as it states them."""
+    tokens = workload.get("tokens", {})
+    means = {way: tokens.get(side, {}).get("mean") for way, side in _SIDES.items()}
+    lengths = ", ".join(f"{mean:,.0f} {way}" for way, mean in means.items() if mean)
+    return " · ".join(filter(None, (workload.get("dataset", {}).get("name"), lengths)))
+
+
+def plain_model(name: str) -> str:
+    """Without its publisher or a note in brackets: `meta-llama/Llama-3.1-8B` is `Llama-3.1-8B`."""
+    return _BRACKETED.sub("", name).rpartition("/")[2] or name
+
+
+@lru_cache(maxsize=1024)
+def model_key(name: str) -> str:
+    """The same for spellings of one model, such as `llama3.1-8b` and `Llama-3.1-8B-Instruct`."""
+    words = re.findall(r"[a-z]+|[0-9]+", plain_model(name).lower())
+    return "-".join(word for word in words if word not in _VARIANTS)
+
+
+def device_of(accelerator: str) -> gpus.Device | None:
+    """MLPerf adds the memory to a device's name. A mixed or altered fleet is no known device."""
+    return gpus.known_device(accelerator) or gpus.known_device(_MEMORY.sub("", accelerator))

@@ -1,0 +1,247 @@
+"""Suites, their scoreboards, and one system's problems."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Count, Max, Q, QuerySet, Sum
+
+from runs.derived.boards import best_first, speedups_over
+from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
+from runs.manifests.validation import shown
+from runs.models import Board, BoardRow, ComparisonGroup, Project, Run, Source
+from runs.models.run_queryset import RunQuerySet
+from runs.policy import kernelbench, scores
+from runs.queries.cases import MOST_RUNS, Case, in_order
+from runs.queries.lookup import NotFound, by_slug
+
+LARGEST_FIRST = ("-run_count", "id")
+MOST_BASELINES = 30
+
+
+def _boards() -> QuerySet[Board]:
+    return Board.objects.select_related("source", "hardware", "environment", "protocol")
+
+
+def boards_of(slug: str) -> QuerySet[Board]:
+    """Page it by LARGEST_FIRST."""
+    which = Q(source__slug=slug, level=None)
+    if level := re.fullmatch(rf"{kernelbench.SOURCE}-level-(-?[0-9]{{1,9}})", slug):
+        which |= Q(source__slug=kernelbench.SOURCE, level=int(level[1]))
+    return _boards().filter(which).order_by(*LARGEST_FIRST)
+
+
+def find_board(slug: str, key: str = "") -> Board:
+    """With no key, the suite's largest."""
+    boards = boards_of(slug)
+    if board := (boards.filter(key=key) if key else boards).first():
+        return board
+    if key and boards.exists():
+        raise NotFound(f"That suite has no board {shown(key)}.")
+    raise NotFound(f"No suite goes by {shown(slug)}. /suites lists them.")
+
+
+@dataclass(frozen=True)
+class Suite:
+    main: Board
+    board_count: int
+    run_count: int
+
+    @property
+    def leader(self) -> BoardRow:
+        return self.main.rows.select_related("project").get(position=1)
+
+
+def suites() -> list[Suite]:
+    """Those with scores of their own come first, then the largest."""
+    totals = Board.objects.values_list("source", "level").annotate(
+        Count("id"), Sum("run_count"), Max("run_count")
+    )
+    sizes = {(source_id, level): rest for source_id, level, *rest in totals}
+    found: dict[tuple[int, int | None], Suite] = {}
+    largest = _boards().filter(run_count__among=[most for *_, most in sizes.values()])
+    for board in largest.order_by(*LARGEST_FIRST):
+        key = (board.source_id, board.level)
+        found.setdefault(key, Suite(board, *sizes[key][:2]))
+    return sorted(
+        found.values(),
+        key=lambda s: (s.main.kind == Board.Kind.SHARED_CASES, s.main.level or 0, -s.run_count),
+    )
+
+
+def largest_boards(source: Source, most: int) -> list[Board]:
+    return list(_boards().filter(source=source).order_by(*LARGEST_FIRST)[:most])
+
+
+def standings_of(project: Project, most: int) -> list[BoardRow]:
+    """Its rows on the boards where it solved the most."""
+    rows = BoardRow.objects.filter(project=project, position__isnull=False).order_by(
+        "-correct", "id"
+    )
+    links = ("source", "hardware", "environment", "protocol")
+    return list(rows.select_related("project", *(f"board__{link}" for link in links))[:most])
+
+
+def find_row(board: Board, ref: str) -> BoardRow:
+    """By its `ref`, or by a name that no other row has."""
+    rows, (slug, _, variant) = board.rows.select_related("project"), ref.partition("~")
+    project = by_slug(Project, slug)
+    if project and (row := rows.filter(project=project, variant=variant).first()):
+        return row
+    named = list(rows.filter(Q(name=ref) | Q(name="", project__name=ref))[:2])
+    if len(named) != 1:
+        many = "Several systems" if named else "No system"
+        raise NotFound(f"{many} on this board {'go' if named else 'goes'} by {shown(ref)}.")
+    return named[0]
+
+
+def system_of(row: BoardRow) -> System:
+    return System(row.project_id, row.name, row.variant)
+
+
+class Scoreboard:
+    """A board against one baseline. Only a baseline that is not the usual one costs any sums."""
+
+    def __init__(self, board: Board, baseline: str = "") -> None:
+        self.board = board
+        self.rows = board.rows.select_related("project")
+        self.baseline = None
+        if not board.is_sol:
+            usual = self.rows.filter(is_baseline=True)
+            self.baseline = find_row(board, baseline) if baseline else usual.first()
+        self.is_usual = self.baseline is None or self.baseline.is_baseline
+
+    @property
+    def chosen(self) -> str:
+        """What an address must add as `baseline`."""
+        return "" if self.is_usual or not self.baseline else self.baseline.ref
+
+    @property
+    def runs(self) -> RunQuerySet:
+        board = self.board
+        runs = runs_within(board.source_id, board.hardware_id, board.environment_id)
+        return runs if board.is_kernelbench else runs.filter(group__protocol=board.protocol_id)
+
+    def sheet(self, runs: RunQuerySet, few: bool = False) -> Sheet | None:
+        """None if no run of these counts."""
+        board = self.board
+        sheets = sheets_of(board.source, board.environment, runs, board.by_project, few)
+        return next((sheet for sheet in sheets if sheet.key == board.key), None)
+
+    def _beside(self, row: BoardRow) -> RunQuerySet:
+        """The runs of every case that the system ran, which on a large board are few of them."""
+        board = self.board
+        if board.is_kernelbench:
+            return self.runs
+        own = Run.objects.current().filter(project=row.project_id, hardware=board.hardware_id)
+        own = own.filter(implementation__name=row.name) if row.name else own
+        groups = ComparisonGroup.objects.filter(
+            workload_digest__in=own.values("group__workload_digest"),
+            protocol_digest=board.protocol.digest,
+            environment_digest=board.environment.digest,
+        )
+        ids = list(groups.values_list("id", flat=True))
+        return Run.objects.current().filter(group__among=ids, source=board.source_id)
+
+    @cached_property
+    def _rescored(self) -> dict[System, scores.Speedups]:
+        """Best first. Where systems need not run the same cases, only those that share one."""
+        assert self.baseline
+        sheet = self.sheet(self._beside(self.baseline))
+        if sheet is None:
+            return {}
+        found = speedups_over(sheet, system_of(self.baseline))
+        order = best_first(sheet, found)
+        return {s: found[s] for s in order if found[s].shared or self.board.is_kernelbench}
+
+    @property
+    def size(self) -> int:
+        return self.board.systems if self.is_usual else len(self._rescored)
+
+    @property
+    def left_out(self) -> int:
+        return self.board.systems - self.size
+
+    def rows_between(self, start: int, end: int) -> list[BoardRow]:
+        """As a slice counts."""
+        if self.is_usual:
+            return list(self.rows.filter(position__range=(start + 1, end)).order_by("position"))
+        wanted = list(self._rescored)[start:end]
+        stored = self.rows.filter(project__among=[system.project_id for system in wanted])
+        rows = {system_of(row): row for row in stored}
+        return [self._with(rows[system], self._rescored[system]) for system in wanted]
+
+    def _with(self, row: BoardRow, speedups: scores.Speedups) -> BoardRow:
+        for column, value in speedups._asdict().items():
+            setattr(row, column, value)
+        row.is_baseline = row == self.baseline
+        return row
+
+    def baselines(self) -> list[BoardRow]:
+        """Those worth offering: this one, the references, then those that solved the most."""
+        if self.board.is_sol:
+            return []
+        references = self.rows.filter(position=None).order_by("name", "id")
+        widest = self.rows.filter(position__isnull=False, correct__gt=0)
+        offered = [
+            *(references[:MOST_BASELINES] if self.board.is_kernelbench else ()),
+            *widest.order_by("-correct", "position")[:MOST_BASELINES],
+        ]
+        return list(dict.fromkeys([*filter(None, [self.baseline]), *offered]))
+
+    def problems_of(self, row: BoardRow) -> "Problems":
+        base = self.baseline
+        runs = self._beside(row).filter(project__among=[row.project_id, base and base.project_id])
+        # If no run of these two counts, only the others' runs make it a board.
+        sheet = self.sheet(runs, few=True) or self.sheet(self.runs)
+        assert sheet
+        system, baseline = system_of(row), system_of(base) if base else None
+        if not self.is_usual and system in sheet.picks:
+            row = self._with(row, speedups_over(sheet, baseline)[system])
+        picks = sheet.picks_of(system)
+        others = sheet.picks_of(baseline) if baseline and baseline != system else {}
+        return Problems(row, self._cases(picks, others), len(picks) > MOST_RUNS)
+
+    def _cases(self, picks: Picks, others: Picks) -> list[Case]:
+        problems, level = list(picks)[:MOST_RUNS], self.board.level
+        if level is not None:
+            numbers = map(str, range(1, scores.KERNELBENCH_PROBLEMS.get(level, 0) + 1))
+            problems = list(dict.fromkeys([*problems, *others, *numbers]))
+        ids = [side[p].id for side in (picks, others) for p in problems if p in side]
+        loaded = Run.objects.with_context().filter(id__among=ids)
+        runs = {run.id: run for run in loaded}
+        cases = []
+        for problem in problems:
+            a, b = (runs[side[problem].id] if problem in side else None for side in (picks, others))
+            for run in filter(None, (a, b)):
+                run.group.protocol = self.board.protocol
+            name = kernelbench.problem_name(level or 0, problem)
+            group = next((run.group for run in (a, b) if run), None)
+            cases.append(Case((a, b), group, True, name))
+        return in_order(cases)
+
+    @property
+    def rules(self) -> Sequence[str]:
+        board = self.board
+        rules = list(scores.RULES[board.kind])
+        if board.is_sol:
+            depth = f"{board.deepest:,} run{'s' * (board.deepest != 1)}"
+            rules.append(
+                f"The index holds at most {depth} of a problem, so a project may have solved more."
+            )
+        else:
+            rules.append(scores.close_rule(board.protocol.noise_band))
+        return [*rules, scores.SET_ASIDE_RULE]
+
+
+@dataclass(frozen=True)
+class Problems:
+    row: BoardRow
+    cases: list[Case]
+    partial: bool
+
+    @property
+    def unlisted(self) -> int:
+        """Problems of the board that it did not attempt, and that have no row here."""
+        return 0 if self.partial else self.row.board.problems - len(self.cases)

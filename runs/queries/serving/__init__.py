@@ -1,0 +1,1 @@
+"""Reads of serving results, which pages and the API share."""

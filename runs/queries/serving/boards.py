@@ -1,0 +1,166 @@
+"""A group's runs as a reader asked to see them: by one metric, and under their ceilings."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from runs.manifests.canonical import canonical_text
+from runs.models import ServingGroup, ServingRun
+from runs.policy import serving
+from runs.policy.serving import LATENCIES, THROUGHPUTS, Axis, Ceiling
+
+_LOAD_KEYS = (
+    "loadGeneration",
+    "arrival",
+    "requestRatePerSecond",
+    "requestCount",
+    "durationSeconds",
+)
+_TAILS_FIRST = ("p99", "median", "mean")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    # An axis's name, or a metric alone. Empty for the first measurement.
+    metric: str = ""
+    ceilings: Sequence[Ceiling] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.metric or self.ceilings)
+
+    def axis_among(self, runs: Sequence[ServingRun]) -> Axis | None:
+        if not self.metric:
+            return serving.first_axis(run.figures for run in runs)
+        named = [a for a in shared_axes(runs) if self.metric in (a.name, a.metric) and a.can_rank]
+        return min(named, key=_preference, default=None)
+
+    def admits(self, run: ServingRun) -> bool:
+        limits = run.group.workload.spec.get("slo", ())
+        return all(ceiling.is_met(run.figures, limits) for ceiling in self.ceilings)
+
+
+def _preference(axis: Axis) -> tuple[int, int]:
+    order = (*_TAILS_FIRST, axis.statistic)
+    return list(serving.METRICS).index(axis.metric), order.index(axis.statistic)
+
+
+def shared_axes(runs: Sequence[ServingRun]) -> list[Axis]:
+    return [
+        axis for axis in (runs[0].figures if runs else ()) if all(axis in r.figures for r in runs)
+    ]
+
+
+class TradeOff(NamedTuple):
+    throughput: Axis
+    latency: Axis
+    runs: Sequence[ServingRun]
+
+    @classmethod
+    def of(cls, runs: Sequence[ServingRun], wishes: Wishes) -> "TradeOff | None":
+        """On the axes that the reader named, as far as they did."""
+        axes = sorted((axis for axis in shared_axes(runs) if axis.can_rank), key=_preference)
+        named = [wishes.axis_among(runs), *(ceiling.axis for ceiling in wishes.ceilings)]
+        axes = [axis for axis in named if axis and axis in axes] + axes
+        throughput = next((axis for axis in axes if axis.metric in THROUGHPUTS), None)
+        latency = next((axis for axis in axes if axis.metric in LATENCIES), None)
+        return cls(throughput, latency, runs) if throughput and latency and len(runs) > 1 else None
+
+    @property
+    def front(self) -> list[ServingRun]:
+        """From the lowest latency to the highest throughput."""
+        return serving.pareto_front(
+            {run: (run.figures[self.latency], -run.figures[self.throughput]) for run in self.runs}
+        )
+
+
+class Row(NamedTuple):
+    run: ServingRun
+    rank: int | None
+    value: float | None
+    # The other side of the trade-off.
+    beside: float | None = None
+    on_front: bool = False
+
+
+class Board:
+    """`runs` are the group's public runs, with their context."""
+
+    def __init__(self, runs: Sequence[ServingRun], wishes: Wishes) -> None:
+        self.group: ServingGroup = runs[0].group
+        self.sample, self.wishes = runs[0], wishes
+        eligible = [run for run in runs if run.is_eligible]
+        self.admitted = [run for run in eligible if wishes.admits(run)]
+        self.left_out = len(eligible) - len(self.admitted)
+        self.set_aside = [run for run in runs if not run.is_eligible]
+        self.axis = wishes.axis_among(eligible or runs)
+
+    @cached_property
+    def trade_off(self) -> TradeOff | None:
+        return TradeOff.of(self.admitted, self.wishes)
+
+    @cached_property
+    def other_axis(self) -> Axis | None:
+        """What is shown beside the ranked figure, even for a single run."""
+        pair = self.trade_off or TradeOff.of(self.admitted * 2, self.wishes)
+        if not pair:
+            return None
+        return pair.throughput if self.axis and self.axis.lower_is_better else pair.latency
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        ranks = serving.ranks({run.id: run.figures for run in self.admitted}, self.axis)
+        front = set(self.trade_off.front if self.trade_off else ())
+        rows = [
+            Row(
+                run,
+                ranks.get(run.id),
+                run.figures.get(self.axis) if self.axis else None,
+                run.figures[self.other_axis] if self.other_axis else None,
+                run in front,
+            )
+            for run in self.admitted
+        ]
+        return sorted(rows, key=lambda row: (row.rank is None, row.rank, row.run.digest))
+
+    @property
+    def size(self) -> int:
+        return sum(row.rank is not None for row in self.rows)
+
+    @cached_property
+    def most(self) -> float:
+        return max((row.value or 0 for row in self.rows), default=0)
+
+    @property
+    def vouched_for(self) -> list[Ceiling]:
+        """The ceilings that only the workload's limits, and no measurement, show to be met."""
+        return [each for each in self.wishes.ceilings if each.axis not in self.sample.figures]
+
+
+def boards_of(runs: Iterable[ServingRun], wishes: Wishes) -> dict[int, Board]:
+    """By group id."""
+    members = defaultdict(list)
+    for run in runs:
+        members[run.group_id].append(run)
+    return {group: Board(each, wishes) for group, each in members.items()}
+
+
+def _all_but_load(run: ServingRun) -> str:
+    workload = run.group.workload.spec
+    unloaded = {key: value for key, value in workload.items() if key not in _LOAD_KEYS}
+    parts = serving.key_parts(run.spec, run.group.model.spec, unloaded | {"loadGeneration": ""})
+    return canonical_text(parts | {"workloadDigest": unloaded})
+
+
+def sweeps(boards: Iterable[Board], wishes: Wishes) -> list[TradeOff]:
+    """Groups that differ only in their load, drawn together. No rank crosses them."""
+    families = defaultdict(list)
+    for board in boards:
+        if board.other_axis:
+            families[_all_but_load(board.sample)].append(board)
+    swept = (family for family in families.values() if len(family) > 1)
+    found = (
+        TradeOff.of([r for board in family for r in board.admitted], wishes) for family in swept
+    )
+    return sorted(filter(None, found), key=lambda sweep: -len(sweep.runs))

@@ -1,0 +1,179 @@
+"""A snapshot as it reads today: its rows, less those withdrawn, with what was corrected since."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from runs.manifests.validation import shown
+from runs.models import Run, Snapshot
+from runs.models.manifest import digest_span
+from runs.models.run_queryset import in_state
+from runs.policy.frozen import cell_text
+from runs.policy.permalinks import parse_ref
+from runs.policy.states import STATES
+from runs.queries.citation import bibtex_entry, corrections_text, plain_line, tex
+from runs.queries.lookup import NotFound
+
+WITHDRAWN = "Taken out, because a run that it rests on was withdrawn."
+_TOLD = [state for state in STATES if state.notice]
+# A LaTeX table cannot break across pages, so a longer one is set as several.
+_PAGE_ROWS = 45
+
+
+def find_snapshot(ref: str) -> Snapshot:
+    """By its digest, or 8 or more of its digits."""
+    if isinstance(digits := parse_ref(ref), str):
+        found = list(Snapshot.objects.filter(digest__range=digest_span(digits))[:2])
+        if len(found) == 1:
+            return found[0]
+    raise NotFound(f"No snapshot goes by {shown(ref)}.")
+
+
+class Heading(NamedTuple):
+    name: str
+    heading: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Row:
+    # Both are empty once it is withdrawn.
+    cells: dict[str, Any]
+    runs: list[str]
+    corrected: list[Run] = field(default_factory=list)
+
+    def text(self, column: Heading) -> str:
+        return cell_text(self.cells[column.name], column.kind, self.cells.get("unit", ""))
+
+    @property
+    def notice(self) -> str:
+        if not self.cells:
+            return WITHDRAWN
+        if len(self.corrected) == 1:
+            scope = f"Run {self.corrected[0].hex[:8]}: " if len(self.runs) > 1 else ""
+            return scope + corrections_text(self.corrected[0])
+        states = Counter(s.name for run in self.corrected for s in run.states if s in _TOLD)
+        told = (
+            f"{count} of its runs {'is' if count == 1 else 'are'} {state}."
+            for state, count in states.items()
+        )
+        return " ".join(told)
+
+
+@dataclass(frozen=True)
+class Frozen:
+    about: dict[str, Any]
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, text: str, row_texts: list[str]) -> "Frozen":
+        about, rows = json.loads(text), []
+        names = [column["name"] for column in about["columns"]]
+        for each in row_texts:
+            row = json.loads(each) if each else {"cells": [], "runs": []}
+            rows.append(Row(dict(zip(names, row["cells"], strict=False)), row["runs"]))
+        return cls(about, rows)
+
+    @property
+    def columns(self) -> list[Heading]:
+        return [Heading(**column) for column in self.about["columns"]]
+
+    @property
+    def withdrawn(self) -> int:
+        return sum(not row.cells for row in self.rows)
+
+    @property
+    def corrected(self) -> int:
+        return sum(bool(row.corrected) for row in self.rows)
+
+    def layout(self) -> tuple[list[tuple[str, str]], list[Heading]]:
+        """What is the same in every row, to be said once, and the columns that remain."""
+        rows, once, varying = [row for row in self.rows if row.cells], [], []
+        for column in self.columns:
+            values = {row.cells[column.name] for row in rows}
+            if column.kind == "unit" or values <= {None, ""}:
+                continue
+            if column.name in ("name", "baseline_name"):
+                values -= {None}
+            is_context = column.kind == "text" or column.name in ("problems", "group_size")
+            if is_context and len(values) == 1 and len(rows) > 1:
+                once.append((column.heading, cell_text(values.pop(), column.kind)))
+            else:
+                varying.append(column)
+        return once, varying
+
+
+def as_of_today(snapshot: Snapshot) -> Frozen:
+    gone = set(snapshot.cited.withdrawn().values_list("position", flat=True))
+    stored = snapshot.rows.order_by("position").values_list("position", "text")
+    frozen = Frozen.of(snapshot.text, ["" if at in gone else text for at, text in stored])
+    rows_citing = defaultdict(list)
+    for row in frozen.rows:
+        for digest in row.runs:
+            rows_citing[digest].append(row)
+    marked = Run.objects.public().filter(reduce(or_, map(in_state, _TOLD)))
+    for run in marked.filter(manifest__in=snapshot.cited.values("digest")).order_by("id"):
+        for row in rows_citing[run.digest]:
+            row.corrected.append(run)
+    return frozen
+
+
+def _changes(frozen: Frozen) -> str:
+    parts = [(frozen.corrected, "on corrected runs"), (frozen.withdrawn, "withdrawn")]
+    return " ".join(f"Rows {what}: {count}." for count, what in parts if count)
+
+
+def bibtex(snapshot: Snapshot, frozen: Frozen, permalink: str) -> str:
+    about = frozen.about
+    note = f"Frozen on {about['date']}. {'; '.join(about['credits'])}. Digest {snapshot.digest}."
+    fields = {
+        "author": "{KernelIndex}",
+        "title": f"{{{tex(plain_line(about['title']))}}}",
+        "year": about["date"][:4],
+        "howpublished": "KernelIndex",
+        "url": permalink,
+        "note": tex(plain_line(f"{note} {_changes(frozen)}")),
+    }
+    return bibtex_entry(citation_key(snapshot), fields)
+
+
+def citation_key(snapshot: Snapshot) -> str:
+    return f"kernelindex-snapshot-{snapshot.hex[:12]}"
+
+
+def latex(snapshot: Snapshot, frozen: Frozen) -> str:
+    """It needs no package. Each cell is in braces, so none is read as an option of `\\\\`."""
+    (once, columns), about = frozen.layout(), frozen.about
+    noted = any(row.notice for row in frozen.rows)
+    lines = [[column.heading for column in columns] + ["Today"] * noted]
+    for row in frozen.rows:
+        cells = [row.text(column) if row.cells else "" for column in columns]
+        lines.append(cells + [row.notice] * noted)
+    body = [" & ".join(f"{{{tex(plain_line(c))}}}" for c in line) + r" \\" for line in lines]
+    told = [about["title"], about["subject"], *(": ".join(fact) for fact in once)]
+    caption = ". ".join([*filter(None, told), *about["credits"], f"As of {about['date']}"])
+    alignment = "".join("l" if column.kind == "text" else "r" for column in columns) + "l" * noted
+    caption = rf"{tex(plain_line(caption))}~\cite{{{citation_key(snapshot)}}}."
+    heading, *rows = body
+    return "\n".join(
+        _float("Continued." if start else caption, alignment, heading, rows[start:][:_PAGE_ROWS])
+        for start in range(0, len(rows) or 1, _PAGE_ROWS)
+    )
+
+
+def _float(caption: str, alignment: str, heading: str, rows: list[str]) -> str:
+    size = "scriptsize" if len(alignment) > 6 else "footnotesize"
+    return "\n".join(
+        [
+            r"\begin{table}",
+            rf"\centering\{size}\setlength{{\tabcolsep}}{{3pt}}",
+            rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *(r"\hline", heading, r"\hline", *rows, r"\hline"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    )

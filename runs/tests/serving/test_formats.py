@@ -1,0 +1,158 @@
+import json
+
+import pytest
+
+from runs.importers.reading import Input
+from runs.manifests import kinds
+from runs.policy.serving import figures_of
+from runs.tests.importers.helpers import ABSENT, changed, json_lines, read_paths
+from runs.tests.serving.samples import SGLANG, VLLM
+
+FACTS = {"gpu": "H200", "gpu_count": "2", "observed_at": "2026-02-01", "model": "Given-7B"}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*rows, facts=FACTS, **more):
+        (path := tmp_path / "bench.json").write_text(json_lines(rows))
+        return read_paths(Input(path, path.name), facts=facts | more)
+
+    return read
+
+
+def specs(outcome, kind):
+    assert outcome.errors == []
+    return [e.manifest.spec for e in outcome.entries.values() if e.manifest.kind == kind]
+
+
+def figures(outcome):
+    [run] = specs(outcome, kinds.SERVING_RUN)
+    return {axis.name: value for axis, value in figures_of(run).items()}
+
+
+def test_vllm_gives_its_figures_with_output_throughput_first(read):
+    outcome = read(VLLM)
+    assert list(figures(outcome).items()) == [
+        ("output_token_throughput_tps.reported", 512),
+        ("token_throughput_tps.reported", 2560),
+        ("request_throughput_rps.reported", 4),
+        *(("ttft_ms.median", 40), ("ttft_ms.p99", 90.5), ("ttft_ms.p99_9", 99), ("ttft_ms.std", 0)),
+        *(("tpot_ms.median", 8), ("tpot_ms.p99", 9), ("error_rate.reported", 0)),
+    ]
+    [run] = specs(outcome, kinds.SERVING_RUN)
+    assert run["observedAt"] == "2026-03-01T10:15:00.000Z"
+    assert specs(outcome, kinds.SERVED_MODEL) == [{"model": "acme/Otter-3.1-8B-Instruct"}]
+    # Its `backend` is the client's protocol.
+    assert specs(outcome, kinds.SERVING_STACK)[0]["project"]["name"] == "Server not stated"
+
+
+def test_each_load_and_length_is_a_workload_of_its_own(read):
+    loads = [
+        {},
+        {"request_rate": 8},
+        {"request_rate": "inf"},
+        {"request_rate": "inf", "max_concurrency": 16},
+        {"request_rate": "inf", "max_concurrency": 32},
+        {"max_concurrency": 16},
+        {"burstiness": 0.5},
+        {"ramp_up_strategy": "linear", "ramp_up_start_rps": 1, "ramp_up_end_rps": 9},
+        {"total_input_tokens": 102400},
+    ]
+    workloads = specs(read(*(VLLM | load for load in loads)), kinds.SERVING_WORKLOAD)
+    assert len(workloads) == len(loads)
+    assert {each["loadGeneration"] for each in workloads} == {"open_loop", "closed_loop", "offline"}
+
+
+def test_no_generated_text_or_unlisted_setting_is_published(read):
+    private = {"generated_texts": ["SECRET"], "errors": ["SECRET"], "itls": [[0.1]]}
+    info = {"model_path": "/home/SECRET/models/otter-8b/", "tokenizer_path": "/home/SECRET/tok"}
+    info |= {"api_key": "SECRET", "host": "SECRET", "tp_size": 2, "dtype": "auto", "version": "0.5"}
+    outcome = read(SGLANG | private | {"server_info": info}, model="")
+    outcome.entries.update(read(VLLM | private | {"cluster": "SECRET"}).entries)
+    published = json.dumps(
+        [(e.manifest.spec, e.manifest.metadata) for e in outcome.entries.values()]
+    )
+    assert "secret" not in published.lower()
+    assert {"model": "otter-8b", "tokenizer": {"name": "tok"}} in specs(outcome, kinds.SERVED_MODEL)
+    settings = [set(spec) - {"stackDigest"} for spec in specs(outcome, kinds.SERVING_CONFIGURATION)]
+    assert sorted(settings, key=len) == [set(), {"parallelism"}]
+
+
+def test_metadata_is_kept_only_when_asked_for(read):
+    outcome = read(VLLM | {"framework": "sgl", "chunked": "on"}, labels="chunked")
+    assert specs(outcome, kinds.SERVING_STACK)[0]["project"]["name"] == "SGLang"
+    assert specs(outcome, kinds.SERVING_CONFIGURATION)[0]["options"] == {"chunked": "on"}
+
+
+def test_zero_for_a_missing_sample_is_no_measurement(read):
+    outcome = read(VLLM | {"median_tpot_ms": 0.0, "p99_tpot_ms": 0.0})
+    assert not any(name.startswith("tpot") for name in figures(outcome))
+
+
+def test_failed_requests_are_told_and_a_run_with_none_completed_is_invalid(read):
+    partly = read(VLLM | {"completed": 75})
+    assert figures(partly)["error_rate.reported"] == 0.25
+    assert specs(partly, kinds.SERVING_RUN)[0]["caveats"] == ["25 of 100 requests failed."]
+    nothing = read(VLLM | {"completed": 0, "output_throughput": 0})
+    assert specs(nothing, kinds.SERVING_RUN)[0]["status"] == "invalid"
+
+
+def test_sglang_takes_a_bare_infinity_and_its_requested_lengths(read):
+    [workload] = specs(read(SGLANG | {"request_rate": float("inf")}), kinds.SERVING_WORKLOAD)
+    assert workload["loadGeneration"] == "offline"
+    assert workload["tokens"]["prompt"] == {"distribution": "uniform", "mean": 500, "maximum": 1000}
+
+
+def test_every_fact_that_is_needed_is_named_once(read):
+    messages = [error.message for error in read(SGLANG, SGLANG, facts={}).errors]
+    assert len(messages) == 3
+    for message, name in zip(messages, ("gpu", "observed_at", "model"), strict=True):
+        assert f"--fact {name}=" in message
+
+
+@pytest.mark.parametrize(
+    ("facts", "name", "per_node", "nodes"),
+    [
+        ({"gpu": "8x H200"}, "NVIDIA H200", 8, 1),
+        ({"gpu": "MI300X x 16", "nodes": "2"}, "AMD Instinct MI300X", 8, 2),
+        ({"gpu": "MI300X"}, "AMD Instinct MI300X", 0, 1),
+        ({"gpu": "Gaudi X 3"}, "Gaudi X 3", 0, 1),
+    ],
+)
+def test_the_number_of_accelerators_is_never_guessed(read, facts, name, per_node, nodes):
+    [run] = specs(read(VLLM, facts=facts), kinds.SERVING_RUN)
+    keys = ("acceleratorModel", "acceleratorsPerNode", "nodeCount")
+    assert [run["topology"][key] for key in keys] == [name, per_node, nodes]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("output_throughput", -1),
+        ("p99_ttft_ms", float("nan")),
+        ("request_rate", "fast"),
+        ("completed", ABSENT),
+        ("date", "yesterday"),
+    ],
+)
+def test_a_wrong_value_is_located_and_its_line_adds_nothing(read, key, value):
+    outcome = read(VLLM, changed(VLLM | {"framework": "other"}, {key: value}))
+    assert outcome.places == [f"bench.json:2: {key}"]
+    assert len(outcome.entries) == 5
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    ("name", "runs", "first"),
+    [
+        ("vllm/llama8b-sweep.json", 12, 120.810),
+        ("sglang/llama70b-online.jsonl", 7, 537.414),
+        ("sglang/deepseek-infinite-rate.jsonl", 1, 12412.39),
+    ],
+)
+def test_real_files_give_their_figures(corpus, name, runs, first):
+    outcome = read_paths(corpus / "more-results" / name, facts=FACTS)
+    entries = [e for e in outcome.entries.values() if e.manifest.kind == kinds.SERVING_RUN]
+    assert (outcome.errors, len(entries)) == ([], runs)
+    earliest = min(entries, key=lambda entry: entry.where.line or 0).manifest.spec
+    assert earliest["measurements"][0]["value"] == pytest.approx(first, abs=0.005)

@@ -1,0 +1,167 @@
+"""A project's history: its series, one series, two commits compared, and a feed of regressions."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import format_html_join
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from runs.caching import public_page
+from runs.models import Project, Series
+from runs.queries import history
+from runs.queries.change_text import cells, notes_of
+from runs.queries.series import timeline_of
+from runs.queries.urls import absolute_url
+from runs.views.history_chart import chart_of
+from runs.views.rendering import redirect_keeping_query, render_page, requested_page
+from runs.views.report_markdown import as_markdown
+from runs.views.tables import Address, one_line, paged_table, table_response, wants_table
+
+FEED_ENTRIES, FEED_STEPS = 50, 20
+_LATEST_COMMITS = 10
+_SERIES_COLUMNS: dict[str, Callable[[Series], Any]] = {
+    "operation": lambda series: series.operation_name,
+    "implementation": lambda series: series.implementation,
+    "workload": lambda series: series.workload.summary,
+    "hardware": lambda series: series.environment.hardware.name,
+    "commit": lambda series: series.last_commit and series.last_commit.sha,
+    "before": lambda series: history.latest_of(series).before,
+    "after": lambda series: history.latest_of(series).after,
+    "unit": lambda series: series.unit,
+    "verdict": lambda series: history.latest_of(series).verdict,
+    "url": lambda series: Address(series.get_absolute_url()),
+}
+_REPORT_COLUMNS = "operation implementation workload hardware before after unit verdict note"
+
+
+def project_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Turns a route's `slug` into the project. A former slug redirects."""
+
+    @require_safe
+    @public_page
+    @wraps(view)
+    def with_project(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+        project = history.find_project(slug)
+        if slug != project.slug and request.resolver_match:
+            name, arguments = request.resolver_match.view_name, arguments | {"slug": project.slug}
+            return redirect_keeping_query(request, reverse(name, kwargs=arguments))
+        return view(request, project, **arguments)
+
+    return with_project
+
+
+@project_view
+def history_page(request: HttpRequest, project: Project) -> HttpResponse:
+    tracking = history.tracking_of(project)
+    branch = request.GET.get("branch") or tracking.default_branch
+    words = request.GET.get("q", "")[: settings.LIMITS.query_characters]
+    rows = history.series_on(project, branch, words)
+    if wants_table(request):
+        name = f"{project.slug} history"
+        return paged_table(request, name, _SERIES_COLUMNS, rows, history.STEPS_FIRST)
+    page = requested_page(request, rows, history.STEPS_FIRST)
+    steps = history.steps_shown_for(page.rows)
+    commits = list(history.commits_on(project, branch)[: _LATEST_COMMITS + 1])
+    context = {
+        "project": project,
+        "tracking": tracking,
+        "branch": branch,
+        "branches": history.branches_of(project),
+        "words": words,
+        "page": page,
+        "rows": [(each, history.latest_of(each), steps.get(each.id)) for each in page.rows],
+        "totals": history.totals_on(project, branch),
+        "environments": list(dict.fromkeys(each.environment for each in page.rows)),
+        "commits": list(zip(commits[:_LATEST_COMMITS], [*commits[1:], None], strict=False)),
+    }
+    return render_page(request, "history/history.html", context, partials=["results"], json=True)
+
+
+@project_view
+def series_page(request: HttpRequest, project: Project, key: str) -> HttpResponse:
+    series, until = history.find_series(project, key), request.GET.get("until")
+    timeline = timeline_of(series, history.find_commit(project, until) if until else None)
+    if wants_table(request):
+        rows = (
+            (each.commit.sha, each.commit.committed_at, each.value, series.unit, Address(each.url))
+            for each in timeline.newest_first
+        )
+        columns = ("commit", "committed_at", "value", "unit", "url")
+        return table_response(request, series.title, columns, rows)
+    context = {
+        "project": project,
+        "tracking": history.tracking_of(project),
+        "series": series,
+        "latest": history.latest_of(series),
+        "timeline": timeline,
+        "plot": chart_of(timeline),
+    }
+    return render_page(request, "history/series.html", context, json=True)
+
+
+@project_view
+def choose_commits(request: HttpRequest, project: Project) -> HttpResponse:
+    """Where the history page's form goes."""
+    ends = [request.GET.get(name, "").strip() for name in ("from", "to")]
+    if not all(ends):
+        return redirect("history", project.slug)
+    commits = (history.find_commit(project, end) for end in ends)
+    return redirect("commit-compare", project.slug, *(commit.sha for commit in commits))
+
+
+@project_view
+def compare_page(request: HttpRequest, project: Project, first: str, last: str) -> HttpResponse:
+    before, after = (history.find_commit(project, ref) for ref in (first, last))
+    report = history.compare_commits(before, after)
+    if wants_table(request) and request.GET["format"] == "md":
+        response = HttpResponse(as_markdown(request, report), "text/markdown; charset=utf-8")
+        response["X-Robots-Tag"] = "noindex"
+        return response
+    if wants_table(request):
+        rows = ((*c.case[:4], c.before, c.after, c.unit, c.verdict, c.note) for c in report.changes)
+        name = f"{project.slug} {before} {after}"
+        return table_response(request, name, _REPORT_COLUMNS.split(), rows)
+    context = {
+        "project": project,
+        "tracking": (tracking := history.tracking_of(project)),
+        "range_url": tracking.range_url(before.sha, after.sha),
+        "before": before,
+        "after": after,
+        "report": report,
+        "notes": notes_of(report),
+        "named": [(change, cells(change, report)) for change in report.named],
+        "folded": [(change, cells(change, report)) for change in report.folded],
+        "most": max((change.magnitude for change in report.named), default=0),
+    }
+    return render_page(request, "history/compare.html", context, json=True)
+
+
+@project_view
+def regression_feed(request: HttpRequest, project: Project) -> HttpResponse:
+    branch = request.GET.get("branch") or history.tracking_of(project).default_branch
+    query = f"?{urlencode({'branch': branch})}" if request.GET.get("branch") else ""
+    feed = Atom1Feed(
+        title=one_line(f"Regressions in {project} on {branch}"),
+        link=absolute_url(request, reverse("history", args=[project.slug]) + query),
+        feed_url=absolute_url(request, reverse("regression-feed", args=[project.slug]) + query),
+        description="",
+        author_name="KernelIndex",
+    )
+    for steps in history.regressions_of(project, branch)[:FEED_ENTRIES]:
+        commit, told = steps[0].commit, ((one_line(s.sentence),) for s in steps[:FEED_STEPS])
+        feed.add_item(
+            title=one_line(steps[0].headline(len(steps))),
+            link=absolute_url(request, steps[0].comparison_url),
+            description=format_html_join("", "<p>{}</p>", told),
+            unique_id=f"urn:kernelindex:regression:{project.slug}:{commit.sha}",
+            pubdate=commit.committed_at,
+            updateddate=commit.committed_at,
+        )
+    return HttpResponse(feed.writeString("utf-8"), content_type=feed.content_type)

@@ -1,0 +1,99 @@
+"""Groups' leaders under the limits of their devices."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from runs.models import ComparisonGroup
+from runs.policy.floors import Limit
+from runs.views.plots import SHAPES, Axis, Dot, Plot, Series, plot
+
+
+class Roof(NamedTuple):
+    device: str
+    bandwidth: int
+    arithmetic: str
+    tflops: float
+
+
+class Roofline(NamedTuple):
+    plot: Plot
+    caption: str
+
+
+Reached = dict[Roof, list[tuple[ComparisonGroup, Limit]]]
+
+
+def _name(roof: Roof, roofs: list[Roof]) -> str:
+    device = roof.device.partition(" ")[2] + " " if len({r.device for r in roofs}) > 1 else ""
+    peak = (
+        f"{roof.arithmetic} {roof.tflops:,g} TFLOP/s" if roof.tflops else f"{roof.bandwidth:,} GB/s"
+    )
+    return device + peak
+
+
+def _dots(reached: Reached, place: Callable[[Limit], tuple[float, float]]) -> dict[Roof, list[Dot]]:
+    def dot(group: ComparisonGroup, limit: Limit) -> Dot:
+        summary = group.workload.summary[:100] if group.workload else ""
+        # An operation's own page has not fetched it, and needs no such label.
+        label = f"{getattr(group, 'operation_name', '')} {summary}".strip()
+        text = f"{label}: {limit.rate_text}, {limit.share_text} of the limit"
+        return Dot(*place(limit), group.get_absolute_url(), text)
+
+    fullest = sorted(reached, key=lambda roof: (-len(reached[roof]), roof))[: len(SHAPES)]
+    return {roof: [dot(*each) for each in reached[roof]] for roof in fullest}
+
+
+def _span(dots: dict[Roof, list[Dot]], *also: float) -> tuple[float, float]:
+    places = [*(dot.at for each in dots.values() for dot in each), *also]
+    return min(places) / 1.5, max(places) * 2
+
+
+def _by_intensity(reached: Reached) -> Roofline:
+    dots = _dots(reached, lambda limit: (limit.floor.intensity or 0, limit.tflops or 0))
+    ridges = {roof: roof.tflops * 1000 / roof.bandwidth for roof in dots}
+    low, high = _span(dots, *ridges.values())
+    series = [
+        Series(
+            _name(roof, list(dots)),
+            each,
+            [(low, low * roof.bandwidth / 1000), (ridges[roof], roof.tflops), (high, roof.tflops)],
+        )
+        for roof, each in dots.items()
+    ]
+    axes = Axis("FLOP a byte moved", log=True), Axis("achieved TFLOP/s", log=True)
+    caption = (
+        "Each mark is a group’s leader, and its line is the device’s limit: "
+        "bandwidth on the slope, arithmetic on the flat."
+    )
+    return Roofline(plot("roofline", *axes, series), caption)
+
+
+def _by_size(reached: Reached) -> Roofline:
+    dots = _dots(reached, lambda limit: (limit.floor.bytes, limit.gb_s or 0))
+    span = _span(dots)
+    series = [
+        Series(_name(roof, list(dots)), each, [(end, roof.bandwidth) for end in span])
+        for roof, each in dots.items()
+    ]
+    axes = Axis("Bytes moved", "bytes", log=True), Axis("achieved GB/s", log=True)
+    caption = (
+        "Each mark is a group’s leader, and the line is the device’s peak bandwidth. "
+        "Small sizes are held back by the launch."
+    )
+    return Roofline(plot("achieved bandwidth", *axes, series), caption)
+
+
+def rooflines(groups: Iterable[ComparisonGroup]) -> list[Roofline]:
+    """One for work with arithmetic, and one for work that only moves bytes, where there is any.
+
+    The groups need their workload and hardware.
+    """
+    computing: Reached = defaultdict(list)
+    moving: Reached = defaultdict(list)
+    for group in groups:
+        if (limit := group.leader_limit) and limit.floor.bytes and group.hardware:
+            floor = limit.floor
+            roof = Roof(group.hardware.name, floor.bandwidth, floor.arithmetic, floor.peak_tflops)
+            (computing if floor.flops else moving)[roof].append((group, limit))
+    return [draw(each) for draw, each in ((_by_intensity, computing), (_by_size, moving)) if each]
