@@ -1,7 +1,8 @@
 """Each scoreboard and its rows."""
 
+import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import fsum
 from typing import Any
 
@@ -11,11 +12,25 @@ from runs.derived.expected import Expected, Row
 from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
 from runs.models import Board, BoardRow, ComparisonGroup, Environment, Run, Source
 from runs.policy import scores
+from runs.policy.noise import Measured, Reading
 from runs.policy.scores import Speedups
 
+# By problem.
+Solved = Mapping[str, Measured]
 
-def _solved(picks: Picks) -> list[str]:
-    return [problem for problem, entry in picks.items() if entry.counts]
+
+def _solved(picks: Picks) -> Picks:
+    return {problem: entry for problem, entry in picks.items() if entry.counts}
+
+
+def _packed(solved: Solved) -> str:
+    values = {problem: (each.value, each.low, each.high) for problem, each in solved.items()}
+    return json.dumps(values, sort_keys=True)
+
+
+def unpacked(text: str) -> Solved:
+    """A row's `solved`."""
+    return {problem: Reading(*values) for problem, values in json.loads(text).items()}
 
 
 def usual_baseline(sheet: Sheet) -> System | None:
@@ -29,60 +44,63 @@ def usual_baseline(sheet: Sheet) -> System | None:
     def merit(system: System) -> tuple[Any, ...]:
         solved, is_usual = _solved(candidates[system]), scores.is_usual_baseline(system.name)
         pairs = sum(solvers[problem] - (not is_kernelbench) for problem in solved)
-        first = min((candidates[system][problem].id for problem in solved), default=0)
+        first = min((entry.id for entry in solved.values()), default=0)
         return is_kernelbench and is_usual, pairs, is_usual, -len(system.name), -first
 
     best = max(candidates, key=merit, default=None)
     return best if best and (is_kernelbench or merit(best)[1]) else None
 
 
-def speedups_over(sheet: Sheet, baseline: System | None) -> dict[System, Speedups]:
-    if baseline is None:
-        return {system: scores.no_baseline() for system in sheet.picks}
-    base = {problem: entry for problem, entry in sheet.picks_of(baseline).items() if entry.counts}
-    lower, band = sheet.lower_is_better, sheet.protocol.noise_band
-    return {
-        system: scores.speedups(
-            ((e, base[p]) for p, e in picks.items() if e.counts and p in base), lower, band
-        )
-        for system, picks in sheet.picks.items()
-    }
+def scored(
+    board: Board | Sheet,
+    systems: Mapping[System, Solved],
+    baseline: Solved | None,
+    score_sums: Mapping[System, float | None],
+) -> dict[System, Speedups]:
+    """Best first. What is missing or failed counts against a system, whatever the kind of board."""
+    lower, band = board.lower_is_better, board.protocol.noise_band
 
+    def speedups(solved: Solved) -> Speedups:
+        if baseline is None:
+            return scores.no_baseline()
+        pairs = ((each, baseline[p]) for p, each in solved.items() if p in baseline)
+        return scores.speedups(pairs, lower, band)
 
-def _score_sum(sheet: Sheet, picks: Picks) -> float | None:
-    if sheet.kind != Board.Kind.SOL:
-        return None
-    return fsum(entry.source_score or 0 for entry in picks.values() if entry.counts)
-
-
-def best_first(sheet: Sheet, found: dict[System, Speedups]) -> list[System]:
-    """What is missing or failed counts against a system, whatever the kind of board."""
+    found = {system: speedups(solved) for system, solved in systems.items()}
 
     def merit(system: System) -> tuple[Any, ...]:
-        picks, each = sheet.picks[system], found[system]
+        each, total = found[system], score_sums.get(system) or 0
         first = each.shared
-        if sheet.kind == Board.Kind.KERNELBENCH:
+        if board.kind == Board.Kind.KERNELBENCH:
             first = scores.wins_among(each.above)
-        total = _score_sum(sheet, picks) or 0
-        return -total, -first, -(each.geomean or 0), -len(_solved(picks)), system
+        return -total, -first, -(each.geomean or 0), -len(systems[system]), system
 
-    return sorted(found, key=merit)
+    return {system: found[system] for system in sorted(found, key=merit)}
+
+
+def _score_sum(sheet: Sheet, solved: Picks) -> float | None:
+    if sheet.kind != Board.Kind.SOL:
+        return None
+    return fsum(entry.source_score or 0 for entry in solved.values())
 
 
 def _rows(sheet: Sheet, baseline: System | None) -> Iterator[Row]:
-    found = speedups_over(sheet, baseline)
-    positions = {system: n for n, system in enumerate(best_first(sheet, found), 1)}
+    solved = {s: _solved(sheet.picks_of(s)) for s in (*sheet.picks, *sheet.references)}
+    sums = {system: _score_sum(sheet, picks) for system, picks in solved.items()}
+    ranked = {system: solved[system] for system in sheet.picks}
+    found = scored(sheet, ranked, solved[baseline] if baseline else None, sums)
+    positions = {system: n for n, system in enumerate(found, 1)}
     for system in (*positions, *sheet.references):
-        picks = sheet.picks_of(system)
         yield {
             **system._asdict(),
             **found.get(system, scores.no_baseline())._asdict(),
             "position": positions.get(system),
             "is_baseline": system == baseline,
-            "attempted": len(picks),
-            "correct": len(_solved(picks)),
-            "score_sum": _score_sum(sheet, picks),
+            "attempted": len(sheet.picks_of(system)),
+            "correct": len(solved[system]),
+            "score_sum": sums[system],
             "states": dict(sheet.states.get(system, {})),
+            "solved": _packed(solved[system]),
         }
 
 

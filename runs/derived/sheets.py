@@ -23,7 +23,6 @@ from runs.policy import kernelbench
 from runs.policy.groups import NO_METRIC
 from runs.policy.scores import conditions_agree
 from runs.policy.states import HELD, RETRACTED
-from runs.policy.units import lower_is_better
 
 _UNNAMED = "Unnamed implementation"
 
@@ -62,7 +61,7 @@ class Sheet:
 
     @property
     def lower_is_better(self) -> bool:
-        return not self.metric or lower_is_better(self.metric.rpartition(":")[2])
+        return Board(metric=self.metric).lower_is_better
 
     def add(self, system: System, problem: str, entry: Entry) -> None:
         """Add them from the least wanted to the most. One that counts yields only to another."""

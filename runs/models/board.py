@@ -9,6 +9,7 @@ from runs.models.setup import Environment, Hardware, Protocol
 from runs.models.source import Source
 from runs.policy import kernelbench
 from runs.policy.scores import THRESHOLDS, wins_among
+from runs.policy.units import lower_is_better
 
 
 class Board(models.Model):
@@ -57,6 +58,10 @@ class Board(models.Model):
         return self.source.name + ("" if self.level is None else f" level {self.level}")
 
     @property
+    def lower_is_better(self) -> bool:
+        return lower_is_better(ComparisonGroup(metric=self.metric).unit)
+
+    @property
     def is_sol(self) -> bool:
         return self.kind == self.Kind.SOL
 
@@ -78,6 +83,11 @@ class Board(models.Model):
         return ", ".join(filter(None, [self.protocol.name, summary, metric]))
 
 
+class BoardRowManager(models.Manager["BoardRow"]):
+    def get_queryset(self) -> models.QuerySet["BoardRow"]:
+        return super().get_queryset().defer("solved")
+
+
 class BoardRow(models.Model):
     """One system's scores. Its speedups are over the board's usual baseline."""
 
@@ -95,6 +105,9 @@ class BoardRow(models.Model):
     score_sum = models.FloatField(null=True)
     # How many of its runs are in each state that a reader should know of.
     states = models.JSONField(default=dict)
+    # Its value on each problem, for scoring it over another baseline. This is JSON kept as text,
+    # because PostgreSQL's own type gives large floats back as other numbers.
+    solved = models.TextField(default="{}")
 
     shared = models.IntegerField()
     geomean = models.FloatField(null=True)
@@ -102,6 +115,8 @@ class BoardRow(models.Model):
     above = models.JSONField(default=list)
     close_wins = models.IntegerField()
     close_losses = models.IntegerField()
+
+    objects = BoardRowManager()
 
     class Meta:
         indexes = [

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from django.db import connection, models
 
 # Raise it with any change to what `runs.derived` gives for the same manifests and corrections.
-RULES_VERSION = 5
+RULES_VERSION = 6
 # Every page asks, and building a queryset would cost the most.
 TOKEN_QUERY = "SELECT token FROM runs_sitestate WHERE id = 1"
 _seen: ContextVar[list[str] | None] = ContextVar("seen", default=None)

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from django.db.models import Count, Max, Q, QuerySet, Sum
 
-from runs.derived.boards import best_first, speedups_over
+from runs.db.bulk import raw_rows
+from runs.derived.boards import scored, unpacked
 from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
 from runs.manifests.validation import shown
 from runs.models import Board, BoardRow, ComparisonGroup, Project, Run, Source
@@ -144,16 +145,19 @@ class Scoreboard:
         ids = list(groups.values_list("id", flat=True))
         return Run.objects.current().filter(group__among=ids, source=board.source_id)
 
+    def _over_baseline(self, rows: QuerySet[BoardRow]) -> dict[System, scores.Speedups]:
+        assert self.baseline
+        stored = raw_rows(rows.values_list(*System._fields, "solved"))
+        systems = {System(*system): unpacked(solved) for *system, solved in stored}
+        # The same objects, so that the baseline is not too close to call with itself.
+        base = systems.get(system_of(self.baseline)) or unpacked(self.baseline.solved)
+        return scored(self.board, systems, base, {})
+
     @cached_property
     def _rescored(self) -> dict[System, scores.Speedups]:
         """Best first. Where systems need not run the same cases, only those that share one."""
-        assert self.baseline
-        sheet = self.sheet(self._beside(self.baseline))
-        if sheet is None:
-            return {}
-        found = speedups_over(sheet, system_of(self.baseline))
-        order = best_first(sheet, found)
-        return {s: found[s] for s in order if found[s].shared or self.board.is_kernelbench}
+        found = self._over_baseline(self.rows.filter(position__isnull=False))
+        return {s: each for s, each in found.items() if each.shared or self.board.is_kernelbench}
 
     @property
     def size(self) -> int:
@@ -197,8 +201,8 @@ class Scoreboard:
         sheet = self.sheet(runs, few=True) or self.sheet(self.runs)
         assert sheet
         system, baseline = system_of(row), system_of(base) if base else None
-        if not self.is_usual and system in sheet.picks:
-            row = self._with(row, speedups_over(sheet, baseline)[system])
+        if not self.is_usual and row.position:
+            row = self._with(row, self._over_baseline(self.rows.filter(id=row.id))[system])
         picks = sheet.picks_of(system)
         others = sheet.picks_of(baseline) if baseline and baseline != system else {}
         return Problems(row, self._cases(picks, others), len(picks) > MOST_RUNS)

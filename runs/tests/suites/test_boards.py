@@ -1,3 +1,6 @@
+import random
+from statistics import geometric_mean
+
 import pytest
 
 from runs.actions.corrections import retract
@@ -84,6 +87,28 @@ def test_coverage_comes_before_the_mean_and_any_system_can_be_the_baseline(clien
         client.get(LOCAL, {"baseline": "lucky"})
     )
     assert client.get(LOCAL, {"baseline": "broken"}).status_code == 200
+
+
+def test_every_baseline_gives_the_speedups_of_the_runs_that_stand(client):
+    dice = random.Random(3)
+    values = {
+        name: {rows: dice.choice([1000, 1005, 2000, 7000]) for rows in dice.sample(range(1, 6), 4)}
+        for name in "abcd"
+    }
+    s.publish(*(run for name, by_rows in values.items() for run in times(name, by_rows)))
+    gone = Run.objects.filter(implementation__name="b").earliest("id")
+    retract(Run.objects.filter(id=gone.id), actor="tests", reason="Wrong.")
+    del values["b"][gone.group.workload.spec["axes"]["rows"]]
+    for name, base in values.items():
+        rows = boards(client, LOCAL, baseline=name)[0]["rows"]
+        assert sorted(row["system"] for row in rows) == list(values)
+        for row in rows:
+            ratios = [base[n] / ns for n, ns in values[row["system"]].items() if n in base]
+            close = sum(0.99 < ratio < 1.01 for ratio in ratios) * (row["system"] != name)
+            expected = [pytest.approx(geometric_mean(ratios)), close]
+            assert figures(row, "geomeanSpeedup tooClose") == expected
+            own = client.get(row["url"].replace("/suites", "/api/v1/suites"), {"baseline": name})
+            assert figures(own.json()["scores"], "geomeanSpeedup tooClose") == expected
 
 
 def test_a_higher_rate_is_a_speedup_and_metrics_do_not_mix(client):
