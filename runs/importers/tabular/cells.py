@@ -110,9 +110,13 @@ def status_in(text: str) -> str | None:
     return next((status for status, sign in _FAILURES.items() if re.search(sign, words)), None)
 
 
+def is_not_finite(text: str) -> bool:
+    return text.lower().lstrip("+-") in ("nan", "inf", "infinity")
+
+
 def failure_in(text: str) -> str | None:
     """The status of a run that has this in place of its value."""
-    if text.lower().lstrip("+-") in ("nan", "inf", "infinity", "false"):
+    if is_not_finite(text) or text.lower() == "false":
         return "runtime_error"
     return None if (status := status_in(text)) == "passed" else status
 

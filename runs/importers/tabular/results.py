@@ -40,6 +40,7 @@ class ResultReader:
         self.outcomes.takes_any_message = tool == TRITONBENCH
         self.repeated_cases: set[int] = set()
         self.reference: str | None = None
+        self.errors = [c for c in self.layout.having("figure", "ignore") if c.words & words.ERRORS]
 
     def _moment(self, result: Result) -> str:
         if not result.date:
@@ -142,6 +143,7 @@ class ResultReader:
                         text = row.cells[series.value.key]
                         self.bundle.skip("case that was not run" if text else "empty cell")
                     else:
+                        self._warn_of_broken_output(row, outcome)
                         done = self._gather(result, outcome, expected, waiting)
                 if done:
                     yield from self._finished(done)
@@ -151,6 +153,15 @@ class ResultReader:
             self.bundle.warn(
                 f"{self.table.file.name}: a rate with a small b was read as bits a second."
             )
+
+    def _warn_of_broken_output(self, row: Row, outcome: Outcome) -> None:
+        """A kernel that writes NaN is often the fastest, but pandas prints a blank as NaN too."""
+        for column in self.errors if outcome.figure and not outcome.is_checked else ():
+            if cells.is_not_finite(row.cells[column.key]):
+                self.bundle.warn(
+                    f"{self.table.file.name}: {column.heading} holds nan or inf beside a result "
+                    "that will be ranked. If its output was wrong, write FAIL as its value."
+                )
 
     def _gather(
         self, result: Result, outcome: Outcome, expected: Counter[int], waiting: dict[str, _Repeats]

@@ -77,6 +77,9 @@ def _best(rivals: list[Column], is_ours: bool) -> list[Column]:
     if len({column.name for column in best}) > 1:
         return best
     if len({column.parsed.statistic for column in best}) > 1:
+        if not is_ours:
+            first = min(column.parsed.statistic for column in best)
+            return _best([column for column in best if column.parsed.statistic == first], is_ours)
         return best[:1]
     # The same figure twice, as in ms and in µs: the finer unit has lost fewer digits.
     scales = [column.parsed.scale for column in best]

@@ -99,10 +99,12 @@ STATISTICS = _by_word(
     mean="mean average avg", median="median med p50", minimum="min minimum", maximum="max maximum"
 )
 DEVIATIONS = _set("std stddev stdev sd sigma ± deviation")
-DERIVED = _set(
-    "atol rtol tol tolerance residual linf",
+# How far an output is from the reference's.
+ERRORS = _set("err error errors diff difference residual linf mse rmse mae ulp ulps")
+DERIVED = ERRORS | _set(
+    "atol rtol tol tolerance",
     "speedup speedups slowdown gain improvement faster slower vs ratio relative rel % pct percent",
-    "percentage err error errors diff difference delta abs mse rmse mae ulp ulps cos cosine psnr",
+    "percentage delta abs cos cosine psnr",
     "wrong mismatches bottleneck snr loss cv rsd var variance sem stderr iqr mad ci ci95 noise",
     "jitter spread util utilization utilisation efficiency eff mfu mbu sol roof roofline peak",
     "predicted expected theoretical ideal estimated est target limit overhead saved savings",

@@ -3,7 +3,7 @@
 import pytest
 
 from runs.tests.importers.helpers import changed
-from runs.tests.importers.tool_files import CUTLASS, PYTEST, google, read
+from runs.tests.importers.tool_files import CUTLASS, FACTS, PYTEST, google, read
 
 
 def test_triton_series_that_differ_only_in_a_bracket_stay_apart():
@@ -59,3 +59,20 @@ def test_a_sparse_gemm_does_not_rank_with_a_dense_one():
     header, row = CUTLASS.splitlines()[:2]
     kinds = f"{header},gemm_kind\n{row},universal\n{row},sparse\n"
     assert len(read(kinds).groups) == 2
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (1, 0, 3, 2), (0, 1, 3, 2), (3, 0, 1, 2)])
+def test_every_implementation_is_ranked_by_its_mean_in_any_order_of_columns(order):
+    headings = ["torch_mean_us", "torch_median_us", "mine_mean_us", "mine_median_us"]
+    times = ["9.5", "9.1", "4.5", "4.1"]
+    rows = [["N", *(headings[n] for n in order)], ["64", *(times[n] for n in order)]]
+    result = read("".join(",".join(row) + "\n" for row in rows), facts=FACTS | {"operation": "mm"})
+    assert sorted(result.values) == [4500, 9500]
+    assert {primary.statistic for primary in result.primaries} == {"mean"}
+
+
+@pytest.mark.parametrize(("row", "warnings"), [("0.5,nan", 1), ("0.5,inf", 1), ("OOM,nan", 0)])
+def test_an_error_that_is_no_number_is_pointed_out_if_its_run_would_rank(row, warnings):
+    result = read(f"operation,implementation,time_ms,max_err\nmm,a,1.5,0.001\nmm,b,{row}\n")
+    assert len(result.digests) == 2
+    assert sum("max_err holds nan or inf" in each for each in result.warnings) == warnings
