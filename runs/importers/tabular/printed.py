@@ -4,6 +4,7 @@ import html
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise, takewhile
 
 from runs.importers.results.tables import Record, first_rows
@@ -26,6 +27,7 @@ _TORCH_THREADS = re.compile(r"(\d+) threads: -*")
 _TORCH_UNIT = re.compile(r"Times are in \w+ \((\w+)\)")
 _GAP = re.compile(r"\s{2,}")
 _LONGEST_LINE = 20_000
+_LONGEST_GAP = 6
 Line = tuple[int, str]
 
 
@@ -79,31 +81,44 @@ def _barred(text: str, has_edges: bool) -> list[str]:
     return [_plain(cell) for cell in cells]
 
 
-def _barred_sheet(lines: _Lines, title: str) -> Sheet:
-    number, header = lines.take()
-    has_edges = bool(_BAR.match(header.strip()))
-    body = lines.take_while(lambda text: _BAR.search(text) or _RULE.fullmatch(text))
-    rows = ((n, _barred(text, has_edges)) for n, text in body if not _RULE.fullmatch(text))
-    return Sheet((number, _barred(header, has_edges)), rows, title=title)
+def _body(lines: _Lines, split: Callable[[str], list[str]], width: int) -> Iterator[Record]:
+    """Rows may go on after empty lines. Words in such a gap are passed on, to be refused."""
+
+    def is_row(text: str) -> bool:
+        return bool(_RULE.fullmatch(text) or _BAR.match(text)) or len(split(text)) > 1
+
+    def resumes(offset: int) -> bool:
+        cells = split(text := lines.peek(offset) or "")
+        is_header = _BAR.search(text) and _RULE.fullmatch(lines.peek(offset + 1) or "")
+        is_alike = len(cells) == width and not cells[0].endswith(":")
+        return is_alike and any(map(quantity_in, cells)) and not is_header
+
+    while True:
+        body = lines.take_while(is_row)
+        yield from ((n, split(text)) for n, text in body if not _RULE.fullmatch(text))
+        ahead = ((offset, lines.peek(offset) or "") for offset in range(_LONGEST_GAP))
+        gap = next((n for n, text in ahead if len(split(text)) > 1), 0)
+        if not gap or not resumes(gap):
+            return
+        between = [lines.take() for _ in range(gap)]
+        yield from ((n, [text]) for n, text in between if text and not _RULE.fullmatch(text))
 
 
-def _aligned_sheet(lines: _Lines, title: str) -> Sheet:
-    def cells(line: Line) -> Record:
-        return line[0], _GAP.split(line[1].strip())
+def _sheet(lines: _Lines, title: str, split: Callable[[str], list[str]]) -> Sheet:
+    number, text = lines.take()
+    header = split(text)
+    return Sheet((number, header), _body(lines, split, len(header)), title=title)
 
-    header = cells(lines.take())
-    body = lines.take_while(lambda text: _GAP.search(text.strip()) or _RULE.fullmatch(text))
-    return Sheet(
-        header, (cells(line) for line in body if not _RULE.fullmatch(line[1])), title=title
-    )
+
+def _aligned(text: str) -> list[str]:
+    return _GAP.split(text.strip())
 
 
 def _is_aligned_header(text: str, lines: _Lines) -> bool:
-    headings = _GAP.split(text.strip())
+    headings = _aligned(text)
     if len(headings) < 2 or any(map(quantity_in, headings)):
         return False
-    below = lines.peek(2 if _RULE.fullmatch(lines.peek(1) or "") else 1) or ""
-    cells = _GAP.split(below.strip())
+    cells = _aligned(lines.peek(2 if _RULE.fullmatch(lines.peek(1) or "") else 1) or "")
     return len(cells) == len(headings) and any(map(quantity_in, cells))
 
 
@@ -192,13 +207,13 @@ def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
         elif _TORCH_TITLE.fullmatch(text.strip()):
             yield from _torch_sheets(lines)
         elif _BAR.search(text) and _RULE.fullmatch(below):
-            sheet = _barred_sheet(lines, title)
+            sheet = _sheet(lines, title, partial(_barred, has_edges=bool(_BAR.match(text.strip()))))
         elif above.endswith(":") and text.startswith(" ") and re.match(r"\s*0\s", below):
             sheet = _frame_sheet(lines, above.removesuffix(":").strip(), file)
         elif is_code and "```" in above and (separator := _fenced_separator(lines)):
             sheet = _fenced_sheet(lines, title, separator)
         elif _is_aligned_header(text, lines):
-            sheet = _aligned_sheet(lines, title)
+            sheet = _sheet(lines, title, _aligned)
         else:
             is_code ^= text.lstrip().startswith("```")
             if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):

@@ -176,3 +176,12 @@ def test_a_deadline_is_checked_while_one_file_is_read(tmp_path, content):
     options = ReadOptions(facts=WHERE_AND_WHEN | {"unit": "ms"})
     with pytest.raises(Late), read_bundle([path], options, progress):
         pass
+
+
+@pytest.mark.parametrize("content", [README, PRINTF], ids=["readme", "printf"])
+def test_rows_below_a_gap_are_not_lost(content):
+    *above, last = content.splitlines(keepends=True)
+    spaced = read_table("".join([*above, "\n", last, "\nDone.\n"]), operation="mm")
+    assert groups_of(spaced) == [{"naive": 1_500_000, "tiled": 500_000}]
+    logged = read_table("".join([*above, "Clocks are not locked\n", last]), operation="mm")
+    assert logged.errors[0].startswith(f"input:{len(above) + 1}: has 1 of the header's 5 cells")
