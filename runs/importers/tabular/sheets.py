@@ -16,6 +16,9 @@ from runs.importers.tabular.headings import parse_heading
 TRITON, TORCH, TRITONBENCH = "Triton perf_report", "torch.utils.benchmark", "tritonbench"
 ROWS_TO_JUDGE_BY = 30
 _STRUCK_OUT = re.compile(r"~~[^~]+~~|<(s|del)>[^<]+</\1>")
+_DERIVED_ROW = re.compile(
+    r"([a-z]+_)*speed_?up(_x|_(vs|over)_\w+)?|ratio|((max|mean|abs|rel)_)+(err|error|diff)"
+)
 
 
 @dataclass
@@ -152,7 +155,10 @@ class SheetTable(Table):
         """`mean` is also an operation and a statistic, so the other rows have to differ in kind."""
         if not word or place >= len(first):
             return False
-        if quantity_in(first[place]) or shape_in(first[place]) or word.startswith("geo"):
+        is_among_sizes = bool(quantity_in(first[place]) or shape_in(first[place]))
+        if word in words.EXTREME_ROWS:
+            return is_among_sizes and not self.is_ours
+        if is_among_sizes or word.startswith("geo"):
             return True
         is_sparser = sum(map(bool, cells)) < sum(map(bool, first))
         return not self.is_ours and (is_sparser or word not in ("mean", "median"))
@@ -186,7 +192,8 @@ def _heads_subjects(heading: str) -> bool:
 
 def _summary_word(cell: str) -> str:
     word = key_of(cell[:40].partition(",")[0])
-    return word if word in words.SUMMARY_ROWS else ""
+    is_known = word in words.SUMMARY_ROWS or word in words.EXTREME_ROWS
+    return word if is_known or _DERIVED_ROW.fullmatch(word) else ""
 
 
 def _named(headings: list[str]) -> list[str]:

@@ -87,6 +87,8 @@ FAILURE_COUNTS = _set(
     "mismatch_count wrong failures exit_code exitcode return_code returncode",
 )
 SUMMARY_ROWS = _set("average avg mean median geomean geo_mean geometric_mean overall total hashes")
+# These are also the names of operations and kernels.
+EXTREME_ROWS = _set("min max minimum maximum sum best worst std stdev stddev")
 
 # Words within a heading.
 QUANTITIES = _by_word(

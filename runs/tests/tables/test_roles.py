@@ -28,6 +28,18 @@ READ = {
         "Kernel,PyTorch (ms),Ours (ms),Speedup\nsoftmax,2,1,2×\nGeomean,,,2×\n",
         [{"PyTorch": 2 * MS, "Ours": MS}],
     ),
+    "rows of speedups and errors": (
+        "Kernel,1024\nnaive,2\ntiled,1\nSpeedup vs naive,2\nMax abs error,0.001\n",
+        [{"naive": 2 * MS, "tiled": MS}],
+    ),
+    "a spreadsheet's last rows": (
+        "N,torch_ms,ours_ms\n8,2,1\nMin,2,1\nSum,2,1\nMean speedup,,2\n",
+        [{"torch": 2 * MS, "ours": MS}],
+    ),
+    "operations named like summaries": (
+        "op,torch_ms,ours_ms\ngelu,2,1\nsum,4,\n",
+        [{"torch": 2 * MS, "ours": MS}, {"torch": 4 * MS}],
+    ),
     "an autotuner's choice": (
         "impl,M,best_config,ms\na,1,128x64,1\nb,1,,2\na,2,64x64,3\nb,2,,4\n",
         [{"a": MS, "b": 2 * MS}, {"a": 3 * MS, "b": 4 * MS}],
