@@ -106,8 +106,10 @@ def _doubt_lone_implementations(rows: _Rows) -> None:
 
 
 def _may_be_a_setting(column: Column) -> bool:
-    if column.is_fixed or column.is_measured or column.key in words.OTHER_ROLES:
+    if column.is_fixed or column.is_measured:
         return False
+    if column.key in words.OTHER_ROLES:
+        return bool(column.words & words.ORIGINS)
     if column.words & (words.TUNING | words.PROPORTIONS):
         return True
     return not (column.is_numeric or column.parsed.aspect or column.distinct == column.rows)

@@ -55,6 +55,8 @@ OTHER_ROLES = _by_word(
     ignore="commit git_commit commit_hash git_sha git_hash sha branch host hostname user pid "
     "command cmd repro_command description remarks log log_file winner fastest",
 )
+# Of the ignored headings, those that may be all that says which code was timed.
+ORIGINS = _set("commit git sha branch command cmd description")
 # In the order of how surely each names the implementation.
 IMPLEMENTATION_HEADINGS = (
     *("implementation_name", "impl_name", "backend", "library", "lib", "framework", "engine"),

@@ -200,6 +200,18 @@ ASKED = {
         "status",
         [{"a": 2 * MS, "b": "incorrect_numerical"}],
     ),
+    "only the commit differs": (
+        "commit,n,ms\nabc,8,2\ndef,8,1\n",
+        "commit",
+        "implementation",
+        [{"abc": 2 * MS, "def": MS}],
+    ),
+    "only the command differs": (
+        "command,mean,stddev\n./naive,2,0.1\n./tiled,1,0.1\n",
+        "command",
+        "implementation",
+        [{"./naive": 2 * MS, "./tiled": MS}],
+    ),
     "a language that we do not know": (
         "Verzió,Idő (ms)\nelső,1.5\nmásodik,0.5\n",
         "Verzió",
