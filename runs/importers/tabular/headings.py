@@ -7,7 +7,7 @@ from functools import lru_cache
 from runs.importers.tabular import words
 from runs.importers.tabular.units import Scale, scale_of
 
-_WORD = re.compile(r"[^\W_]+?(?<=[a-z])(?=[MUN]s\b|Time|Latency)|[^\W_]+|[%±]")
+_WORD = re.compile(r"[pP]\d\d\.\d+|[^\W_]+?(?<=[a-z])(?=[MUN]s\b|Time|Latency)|[^\W_]+|[%±]")
 # As Triton writes it: the name, then the plot's label, which ends in the unit or is empty.
 _LABELLED = re.compile(r"(.+?) ?(?:\((?:[^()]*\()?([^()]*)\){1,2}|\[([^\[\]]+)\])")
 _ASIDE = re.compile(r",? ?\b(lower|higher) is better|[↑↓]", re.I)
@@ -17,6 +17,7 @@ _SECONDS = ("s", "sec", "secs", "second", "seconds")
 _ANOTHER_MEASURE = re.compile(
     r"(/|(?<![a-z])per[ _-])(?!(iter|iteration|call|launch|op|run|step)(?![a-z]))[a-z]"
     r"|(?<!torch[._ -])(compile|compilation|autotune|tuning)[ _-]time|speed[ _-]up"
+    r"|(gpu|core|mem)[ _]temp|temp(erature)?[ _(\[]+°?c(?![a-z])"
 )
 Span = tuple[int, int]
 
@@ -67,7 +68,7 @@ def _is_no_letter(text: str, found: list[str], index: int, start: int) -> bool:
 
 
 def _statistic(word: str) -> str:
-    is_percentile = re.fullmatch(r"[pq]\d\d+", word)
+    is_percentile = re.fullmatch(r"[pq]\d\d+(\.\d+)?|\d\dth", word)
     return words.STATISTICS.get(word) or (
         word if is_percentile or word in ("best", "worst") else ""
     )
@@ -88,7 +89,8 @@ def _aspect(found: list[str], rest: str, quantity: str) -> str:
     if "mem" in present:
         present.discard("eff")  # The name of an attention kernel.
     if quantity in ("time", "rate"):
-        present -= {"smem", "regs", "registers"}  # `smem_ms` times the kernel that uses it.
+        # `smem_ms` times the kernel that uses it, and `loss_ms` the one that computes it.
+        present -= {"smem", "regs", "registers", "loss", "cos", "cosine", "score"}
     if present & words.DEVIATIONS and not present & (words.DERIVED - words.PROPORTIONS):
         return "deviation"
     if present & words.DERIVED or _ANOTHER_MEASURE.search(rest.lower()):

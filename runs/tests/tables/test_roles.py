@@ -40,6 +40,18 @@ READ = {
         "op,torch_ms,ours_ms\ngelu,2,1\nsum,4,\n",
         [{"torch": 2 * MS, "ours": MS}, {"torch": 4 * MS}],
     ),
+    "kernels named after a loss": (
+        "T,torch_ms,fused_loss_ms\n8,2,1\n",
+        [{"torch": 2 * MS, "fused_loss": MS}],
+    ),
+    "percentiles": (
+        "N,torch_ms,triton_ms,triton_p99.9_ms,triton_95th_ms\n8,2,1,7,5\n",
+        [{"torch": 2 * MS, "triton": MS}],
+    ),
+    "the device's temperature": (
+        "impl,n,ms,Temperature (°C),gpu_temp\na,1,1,60,60\nb,1,2,60,60\na,2,3,61,61\nb,2,4,62,62\n",
+        [{"a": MS, "b": 2 * MS}, {"a": 3 * MS, "b": 4 * MS}],
+    ),
     "an autotuner's choice": (
         "impl,M,best_config,ms\na,1,128x64,1\nb,1,,2\na,2,64x64,3\nb,2,,4\n",
         [{"a": MS, "b": 2 * MS}, {"a": 3 * MS, "b": 4 * MS}],
