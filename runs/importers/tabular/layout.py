@@ -92,6 +92,8 @@ def _doubt_metrics(layout: Layout) -> None:
         parsed = [parse_heading(text) for text in column.sample]
         measures = [each for each in parsed if each.quantity and not each.name]
         is_metric = column.words & {"metric", "measure", "measurement", "stat", "variable"}
+        if len({each.scale for each in parsed if each.scale and each.is_plain}) > 1:
+            measures = parsed  # As in `naive (ms)` above `tiled (us)`.
         if column.is_fixed or not column.varies or not (is_metric or measures):
             continue
         if any(each.aspect for each in parsed) or (measures and not has_units):

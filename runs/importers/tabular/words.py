@@ -52,6 +52,7 @@ OTHER_ROLES = _by_word(
     device="device_name gpu_model gpu_type accelerator card",
     date="datetime date_time run_date measured_at created_at",
     status="outcome success succeeded",
+    unit="time_unit latency_unit",
     ignore="commit git_commit commit_hash git_sha git_hash sha branch host hostname user pid "
     "command cmd repro_command description remarks log log_file winner fastest",
 )

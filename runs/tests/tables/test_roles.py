@@ -52,6 +52,10 @@ READ = {
         "impl,n,ms,Temperature (°C),gpu_temp\na,1,1,60,60\nb,1,2,60,60\na,2,3,61,61\nb,2,4,62,62\n",
         [{"a": MS, "b": 2 * MS}, {"a": 3 * MS, "b": 4 * MS}],
     ),
+    "a column of the time's units": (
+        "kernel,time,time_unit\na,2,ms\nb,1,us\n",
+        [{"a": 2 * MS, "b": 1000}],
+    ),
     "an autotuner's choice": (
         "impl,M,best_config,ms\na,1,128x64,1\nb,1,,2\na,2,64x64,3\nb,2,,4\n",
         [{"a": MS, "b": 2 * MS}, {"a": 3 * MS, "b": 4 * MS}],
@@ -262,6 +266,7 @@ def test_a_doubt_names_the_column_and_its_answer_settles_it(name):
         ("impl,tokens_per_ms\na,5.5\nb,6.5\n", "no column that is plainly a time"),
         ("Metric,Naive,Tiled\nTime (ms),1.5,0.7\nGFLOPS,100.2,210.1\n", "what each row measures"),
         ("impl,metric,value\na,latency,0.5\na,max_error,0.001\n", "what each row measures"),
+        ("Kernel,1024\nnaive (ms),1.5\ntiled (us),500\n", "what each row measures"),
         ("impl,bandwidth\na,700\n", "is headed as a rate"),
         ("impl,time\na,1 us\nb,2\n", "must have a unit"),
         ("impl,ms,date\na,1,21/03/26\n", "two-digit year"),
