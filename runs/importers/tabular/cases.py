@@ -3,7 +3,7 @@
 import re
 
 from runs.importers.tabular import cells, words
-from runs.policy.gpus import identify
+from runs.policy.gpus import identify, known_device
 from runs.policy.workloads import UNKNOWN
 
 # The key of a case that is a device. No parameter's name has a space.
@@ -33,6 +33,16 @@ def _is_device(name: str) -> bool:
     """And nothing more, as `A100 mine` is."""
     is_known = bool(_GPU.search(name)) or identify(name).architecture != UNKNOWN
     return is_known and all(map(_DEVICE_WORD.fullmatch, words.words_in(name)))
+
+
+def device_in(title: str) -> str:
+    """The one known GPU that a title such as `Results on H100 PCIe` names, if there is one."""
+    found = words.words_in(title)
+    spans = (found[at : at + n] for n in (4, 3, 2, 1) for at in range(len(found) - n + 1))
+    longest = next((span for span in spans if known_device(" ".join(span))), [])
+    rest = (word for word in found if word not in longest and word not in ("gpu", "nvidia", "amd"))
+    is_all = not any(known_device(w) or (w.isalpha() and _DEVICE_WORD.fullmatch(w)) for w in rest)
+    return " ".join(longest) if is_all else ""
 
 
 def case_in(name: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import pairwise, takewhile
 
 from runs.importers.results.tables import Record, first_rows
+from runs.importers.tabular.cases import device_in
 from runs.importers.tabular.cells import quantity_in
 from runs.importers.tabular.sheets import (
     TORCH,
@@ -200,6 +201,7 @@ def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
 
 def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
     lines, title, above, is_code = _Lines(text_lines), "", "", False
+    gpu, gpu_level = "", 0
     while (text := lines.peek()) is not None:
         below, sheet = (lines.peek(1) or "")[:_LONGEST_LINE], None
         if not text or len(text) > _LONGEST_LINE or _RULE.fullmatch(text):
@@ -218,6 +220,12 @@ def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
             is_code ^= text.lstrip().startswith("```")
             if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):
                 title = _plain(text.lstrip("#")).removesuffix(":")
+                level = len(text) - len(text.lstrip("#")) or 7
+                if level <= gpu_level or device_in(title):
+                    # The document's own title says less about where a table was measured.
+                    gpu, gpu_level = title if level > 1 and device_in(title) else "", level
+                elif gpu:
+                    title = f"{gpu} {title}"
             lines.take()
         above = text
         if sheet:

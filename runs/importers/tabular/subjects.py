@@ -12,6 +12,7 @@ from runs.importers.results.facts import PROVENANCE, fact, missing
 from runs.importers.results.nodes import Node
 from runs.importers.results.tables import Row
 from runs.importers.tabular import cells, words
+from runs.importers.tabular.cases import device_in
 from runs.importers.tabular.columns import Column
 from runs.importers.tabular.layout import Layout
 from runs.importers.tabular.series import Series
@@ -31,7 +32,7 @@ def statistic_of(node: Node) -> str:
 class Subjects:
     def __init__(self, table: SheetTable, layout: Layout, tool: str, section: str) -> None:
         self.table, self.bundle, self.layout = table, table.bundle, layout
-        self.tool, self.section = tool, section
+        self.tool, self.section, self.section_gpu = tool, section, device_in(section)
         self.by_role = {column.role: column for column in layout.columns}
         self.case_columns = layout.having("parameter", "shape")
         self.name_columns = sorted(
@@ -155,6 +156,7 @@ class Subjects:
             gpu = self.section
         elif self.section not in ("", operation):
             parameters["section"] = self.section
+            gpu = gpu or self.section_gpu
         return replace(
             shared,
             where=row.where,

@@ -185,3 +185,22 @@ def test_rows_below_a_gap_are_not_lost(content):
     assert groups_of(spaced) == [{"naive": 1_500_000, "tiled": 500_000}]
     logged = read_table("".join([*above, "Clocks are not locked\n", last]), operation="mm")
     assert logged.errors[0].startswith(f"input:{len(above) + 1}: has 1 of the header's 5 cells")
+
+
+def test_a_readmes_tables_ran_on_the_gpu_that_they_stand_under():
+    headings = [
+        "## A100\n### fp16",
+        "### bf16",
+        "## Results on RTX 4090",
+        "## B200 vs A100",
+        "## Rest",
+    ]
+    table = "{}\n\n| N | a (us) | b (us) |\n|-|-|-|\n| 8 | 1 | 9 |\n\n"
+    result = read_table("".join(map(table.format, headings)), operation="mm")
+    assert groups_of(result) == [{"a": 1000, "b": 9000}] * 5
+    places = (result.specs[run.manifest.spec["environmentDigest"]] for run in result.runs[::2])
+    assert [place["hardware"]["product"] for place in places] == [
+        *["NVIDIA A100"] * 2,
+        "NVIDIA GeForce RTX 4090",
+        *["NVIDIA H100 SXM"] * 2,
+    ]
