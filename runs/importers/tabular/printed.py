@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 from runs.importers.results.tables import Record, first_rows
 from runs.importers.tabular.cases import device_in
 from runs.importers.tabular.cells import quantity_in
+from runs.importers.tabular.headings import parse_heading
 from runs.importers.tabular.sheets import (
     TORCH,
     TRITON,
@@ -123,6 +124,19 @@ def _is_aligned_header(text: str, lines: _Lines) -> bool:
     return len(cells) == len(headings) and any(map(quantity_in, cells))
 
 
+def _spaced_split(text: str, below: str) -> Callable[[str], list[str]] | None:
+    """For headings of one word, such as `time_ms`. pandas puts a row number before each row."""
+    headings, cells = text.split(), below.split()
+    is_numbered = len(cells) == len(headings) + 1 and text[0] == " " and cells[0].isdigit()
+    cells = cells[is_numbered:]
+    if len(cells) != len(headings) or len(cells) < 2 or any(map(quantity_in, headings)):
+        return None
+    timed = (name for name, cell in zip(headings, cells, strict=True) if quantity_in(cell))
+    if not any("_" in name and parse_heading(name).scale for name in timed):
+        return None
+    return lambda row: row.split()[is_numbered and row != text :]
+
+
 def _fenced_separator(lines: _Lines) -> str:
     """That of the CSV with which a code block starts, if it does."""
     ahead = (lines.peek(offset) or "" for offset in range(10))
@@ -216,6 +230,8 @@ def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
             sheet = _fenced_sheet(lines, title, separator)
         elif _is_aligned_header(text, lines):
             sheet = _sheet(lines, title, _aligned)
+        elif split := _spaced_split(text, below):
+            sheet = _sheet(lines, title, split)
         else:
             is_code ^= text.lstrip().startswith("```")
             if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):

@@ -204,3 +204,16 @@ def test_a_readmes_tables_ran_on_the_gpu_that_they_stand_under():
         "NVIDIA GeForce RTX 4090",
         *["NVIDIA H100 SXM"] * 2,
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  kernel  n  time_ms\n0  naive  8      1.5\n1  tiled  8      0.5\n",
+        "kernel  n  time_ms\n naive 8      1.5\n tiled 8      0.5\n",
+        "kernel n time_ms\nnaive 8 1.5\ntiled 8 0.5\n",
+    ],
+    ids=["frame", "frame without index", "print"],
+)
+def test_a_printed_table_may_have_single_spaces_or_row_numbers(text):
+    assert groups_of(read_table(text, operation="mm")) == [{"naive": 1_500_000, "tiled": 500_000}]
