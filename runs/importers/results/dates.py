@@ -52,8 +52,10 @@ def _day(text: str, node: Node, order: str) -> datetime:
 
 
 def _moment(text: str, node: Node, order: str) -> datetime:
+    if re.fullmatch(r"1\d{9}(\.\d+)?", text):
+        return datetime.fromtimestamp(float(text), UTC)
     # Without a colon, fromisoformat would take the tail of a damaged date for a time.
-    if ":" in text or re.fullmatch(r"\d{8}(T\d{6}Z?)?", text):
+    if ":" in text or re.fullmatch(r"\d{8}([T_-]\d{6}Z?)?", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
     if not (time := _TIME.search(text)):

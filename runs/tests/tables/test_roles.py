@@ -303,3 +303,8 @@ def test_repetitions_keep_their_spread():
         "samples": 3,
     }
     assert [(m["statistic"], m["value"]) for m in spec["measurements"]] == [("std", 2_645_751)]
+
+
+@pytest.mark.parametrize("stamp", ["1785578401", "1785578401.0", "20260801_100001"])
+def test_timestamps_as_scripts_write_them(stamp):
+    assert read(f"impl,ms,timestamp\na,1,{stamp}\n").run["observedAt"] == "2026-08-01T10:00:01.000Z"
