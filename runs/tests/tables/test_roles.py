@@ -44,7 +44,7 @@ READ = {
         "T,torch_ms,fused_loss_ms\n8,2,1\n",
         [{"torch": 2 * MS, "fused_loss": MS}],
     ),
-    "percentiles": (
+    "percentiles beside a wide time": (
         "N,torch_ms,triton_ms,triton_p99.9_ms,triton_95th_ms\n8,2,1,7,5\n",
         [{"torch": 2 * MS, "triton": MS}],
     ),
