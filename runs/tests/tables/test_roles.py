@@ -29,8 +29,8 @@ READ = {
         [{"PyTorch": 2 * MS, "Ours": MS}],
     ),
     "rows of speedups and errors": (
-        "Kernel,1024\nnaive,2\ntiled,1\nSpeedup vs naive,2\nMax abs error,0.001\n",
-        [{"naive": 2 * MS, "tiled": MS}],
+        "Kernel,1024\nnaive,2.5\ntiled,1.25\nSpeedup vs naive,2\nMax abs error,0.001\n",
+        [{"naive": 2.5 * MS, "tiled": 1.25 * MS}],
     ),
     "a spreadsheet's last rows": (
         "N,torch_ms,ours_ms\n8,2,1\nMin,2,1\nSum,2,1\nMean speedup,,2\n",
