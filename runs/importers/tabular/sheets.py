@@ -131,6 +131,7 @@ class SheetTable(Table):
         ]
         names = [place for place, heading in enumerate(headings) if _heads_names(heading)]
         subjects = [place for place, heading in enumerate(headings) if _heads_subjects(heading)]
+        labels = [p for p, heading in enumerate(headings) if not parse_heading(heading).quantity]
         label_line = 0
         for line, cells in self.sheet.rows:
             place = next((place for place, cell in enumerate(cells) if cell), None)
@@ -139,6 +140,8 @@ class SheetTable(Table):
             if any(_STRUCK_OUT.fullmatch(cells[p]) for p in (place, *subjects) if p < len(cells)):
                 self.bundle.skip("struck-out row")
                 continue
+            if quantity_in(cells[place]):  # Results may stand left of what labels their row.
+                place = next((p for p in labels if p < len(cells) and cells[p]), place)
             place = next((p for p in names if p < len(cells) and _summary_word(cells[p])), place)
             word = _summary_word(cells[place])
             counts = [cells[counter] for counter in counters if counter < len(cells)]

@@ -36,6 +36,14 @@ READ = {
         "N,torch_ms,ours_ms\n8,2,1\nMin,2,1\nSum,2,1\nMean speedup,,2\n",
         [{"torch": 2 * MS, "ours": MS}],
     ),
+    "last rows labelled on the right": (
+        "torch_ms,ours_ms,N\n2,1,8\n2,1,Min\n2,1,Average\n",
+        [{"torch": 2 * MS, "ours": MS}],
+    ),
+    "a size named like a summary": (
+        "M,batch,torch_ms,ours_ms\n8,1,2,1\n8,max,4,3\n",
+        [{"torch": 2 * MS, "ours": MS}, {"torch": 4 * MS, "ours": 3 * MS}],
+    ),
     "operations named like summaries": (
         "op,torch_ms,ours_ms\ngelu,2,1\nsum,4,\n",
         [{"torch": 2 * MS, "ours": MS}, {"torch": 4 * MS}],
