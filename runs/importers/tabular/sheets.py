@@ -164,7 +164,9 @@ class SheetTable(Table):
         if is_among_sizes or word.startswith("geo"):
             return True
         is_sparser = sum(map(bool, cells)) < sum(map(bool, first))
-        return not self.is_ours and (is_sparser or word not in ("mean", "median"))
+        if self.is_ours:
+            return is_sparser and word in ("total", "overall", "average")
+        return is_sparser or word not in ("mean", "median")
 
     def _fault(self, cells: list[str]) -> str:
         if len(cells) < self._width:

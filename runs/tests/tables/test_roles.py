@@ -40,6 +40,10 @@ READ = {
         "torch_ms,ours_ms,N\n2,1,8\n2,1,Min\n2,1,Average\n",
         [{"torch": 2 * MS, "ours": MS}],
     ),
+    "a total under the template's headings": (
+        "impl,N,time_ms\na,8,1\nb,8,2\nTotal,,3\n",
+        [{"a": MS, "b": 2 * MS}],
+    ),
     "a size named like a summary": (
         "M,batch,torch_ms,ours_ms\n8,1,2,1\n8,max,4,3\n",
         [{"torch": 2 * MS, "ours": MS}, {"torch": 4 * MS, "ours": 3 * MS}],
