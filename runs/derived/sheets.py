@@ -20,9 +20,10 @@ from runs.models import (
 )
 from runs.models.run_queryset import RunQuerySet
 from runs.policy import kernelbench
-from runs.policy.groups import NO_METRIC
+from runs.policy.groups import NO_METRIC, unit_of
 from runs.policy.scores import conditions_agree
 from runs.policy.states import HELD, RETRACTED
+from runs.policy.units import lower_is_better
 
 _UNNAMED = "Unnamed implementation"
 
@@ -61,7 +62,7 @@ class Sheet:
 
     @property
     def lower_is_better(self) -> bool:
-        return Board(metric=self.metric).lower_is_better
+        return lower_is_better(unit_of(self.metric))
 
     def add(self, system: System, problem: str, entry: Entry) -> None:
         """Add them from the least wanted to the most. One that counts yields only to another."""

@@ -8,6 +8,7 @@ from runs.models.implementation import Project
 from runs.models.setup import Environment, Hardware, Protocol
 from runs.models.source import Source
 from runs.policy import kernelbench
+from runs.policy.groups import unit_of
 from runs.policy.scores import THRESHOLDS, wins_among
 from runs.policy.units import lower_is_better
 
@@ -59,7 +60,7 @@ class Board(models.Model):
 
     @property
     def lower_is_better(self) -> bool:
-        return lower_is_better(ComparisonGroup(metric=self.metric).unit)
+        return lower_is_better(unit_of(self.metric))
 
     @property
     def is_sol(self) -> bool:

@@ -8,6 +8,10 @@ from runs.policy.primary import Primary
 NO_METRIC = "none"
 
 
+def unit_of(metric: str) -> str:
+    return "" if metric == NO_METRIC else metric.rpartition(":")[2]
+
+
 class GroupIdentity(NamedTuple):
     """All that decides a group. A run states it even when its workload is not held."""
 
@@ -25,7 +29,7 @@ class GroupIdentity(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return "" if self.metric == NO_METRIC else self.metric.rpartition(":")[2]
+        return unit_of(self.metric)
 
     @property
     def provisional_key(self) -> str:

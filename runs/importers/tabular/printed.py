@@ -237,9 +237,10 @@ def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
             if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):
                 title = _plain(text.lstrip("#")).removesuffix(":")
                 level = len(text) - len(text.lstrip("#")) or 7
-                if level <= gpu_level or device_in(title):
+                device = device_in(title)
+                if level <= gpu_level or device:
                     # The document's own title says less about where a table was measured.
-                    gpu, gpu_level = title if level > 1 and device_in(title) else "", level
+                    gpu, gpu_level = title if level > 1 and device else "", level
                 elif gpu:
                     title = f"{gpu} {title}"
             lines.take()
