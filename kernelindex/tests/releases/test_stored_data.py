@@ -6,19 +6,26 @@ import sqlite3
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from django.conf import global_settings
 from django.contrib.contenttypes.models import ContentType
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.test import Client
 from django_tasks_db.models import DBTaskResult
 
+from attestations.actions.accounts import is_retired
+from runs.actions import imports
+from runs.actions.history import announcing
 from runs.compression import zstd
 from runs.manifests.canonical import digest_of_bytes
-from runs.models import Import, Manifest, Run, Tombstone
+from runs.models import Export, Import, Manifest, Run, Tombstone
 from runs.tests import samples
+from runs.tests.admin.curating import work
+from runs.tests.history import jobs
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.backup"))
 # As "table" or "table.column": what a migration changes or drops on purpose, with its own test.
@@ -144,14 +151,61 @@ def assert_same_site(release, expected, tmp_path, settings):
     assert runner.get("/api/v1/reruns/queue").status_code == 200
 
     runs, waiting = Run.objects.count(), list(DBTaskResult.objects.filter(status="READY"))
-    assert {job.task.name for job in waiting} == {"run_import", "build_export"}
-    for job in waiting:
-        job.claim("tests")
-        job.task.call(*job.task_result.args)
+    assert {job.task.name for job in waiting} - {"send_webhook"} == {"run_import", "build_export"}
+    with mock.patch.object(announcing, "post_json") as post_json:
+        for job in waiting:
+            job.claim("tests")
+            job.task.call(*job.task_result.args)
     states = dict(Import.objects.values_list("label", "state"))
     assert (states["a.json"], states["b.json"]) == (Import.State.PUBLISHED, Import.State.PREVIEW)
     assert Run.objects.count() == runs + 1
+
+    if release.name != "0.1.0":
+        (url, message), _ = post_json.call_args
+        assert (url, message["commit"]) == ("https://example.org/hook", jobs.sha(8))
+        assert_history_goes_on(expected["project_token"])
+        assert_waiting_table_is_published()
+        assert Client().get(f"/account/invitation/{expected['invitation']}").status_code == 200
+        assert is_retired("departed")
+        pinned = Export.objects.get(pinned=True)
+        download = Client().get(f"/api/v1/exports/{pinned.file_name}").getvalue()
+        assert digest_of_bytes(download) == f"sha256:{pinned.sha256}"
     assert "No differences" in run_command("verify")
+
+
+def assert_history_goes_on(token):
+    """The project's token still publishes, and the next commit joins the stored series."""
+    upload = {
+        "file": SimpleUploadedFile("next.csv", jobs.table(2.5).encode()),
+        "commit": jobs.sha(9),
+        "branch": "main",
+        "committed_at": "2026-01-02T00:00:00Z",
+    }
+    job = Client(headers={"Authorization": f"Bearer {token}"})
+    assert job.post("/api/v1/history/publish", upload).status_code == 201
+    assert jobs.steps() == [
+        (jobs.sha(4), jobs.sha(5), True, True),
+        (jobs.sha(6), jobs.sha(8), True, True),
+    ]
+
+
+def assert_waiting_table_is_published():
+    """A table that was left in its preview keeps the roles that the curator gave its columns."""
+    batch = Import.objects.get(label="gelu.csv")
+    assert batch.state == Import.State.PREVIEW
+    imports.approve(batch, actor="curator")
+    work()
+    batch.refresh_from_db()
+    assert batch.state == Import.State.PUBLISHED
+    ranked = batch.runs.order_by("value").values_list("implementation__name", "value")
+    assert list(ranked) == [
+        ("tiled", 410_000),
+        ("naive", 970_000),
+        ("tiled", 1_520_000),
+        ("naive", 3_880_000),
+    ]
+    # As a parameter, `tile` would have given each run a group of its own.
+    assert len({run.group_id for run in batch.runs.all()}) == 2
 
 
 @pytest.mark.sqlite
