@@ -19,7 +19,7 @@ from runs.actions.ingest import label_for
 from runs.actions.writing import Refused
 from runs.forms import previews_of, role_picker
 from runs.importers.reading import FORMATS
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.eligibility import REASONS
 from runs.views.rendering import render_page, requested_page
 

@@ -127,10 +127,6 @@ def supersede(run: Run, *, by: Run, actor: str, reason: str) -> int:
         return set_successors(type(run), {run.id: by.id}, actor, reason)
 
 
-def undo_supersession(run: Run, *, actor: str, reason: str) -> int:
-    return undo_supersessions(_only(run), actor=actor, reason=reason)
-
-
 def undo_supersessions(runs: Runs, *, actor: str, reason: str) -> int:
     """Undoes the latest of each. Beneath a curator's there may still be an import's."""
     reason = required(reason)

@@ -13,8 +13,8 @@ from django.db.models import Model
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from runs.actions.export import export_to
 from runs.actions.originals import CHUNK_BYTES
+from runs.archive.exporting import export_to
 from runs.compat import task
 from runs.db.snapshot import snapshot
 from runs.models import Run, ServingRun

@@ -23,7 +23,6 @@ from runs.manifests.problems import InvalidInput, printable
 from runs.models import Source
 from runs.models.imports import Import, current_version
 from runs.models.starter import STARTER_LABEL
-from runs.models.starter import holds_only_starter_data as holds_only_starter_data
 from runs.scratch import scratch_folder
 from runs.sync.feeds import FEEDS
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.db import DataError, IntegrityError
 
 from runs.actions.originals import keep_originals
-from runs.actions.publish import Report, apply, plan
+from runs.actions.publish import ImportReport, apply, plan
 from runs.actions.verify.snapshots import snapshot_differences
 from runs.actions.writing import writing
 from runs.archive.restoring import lifted_limits, read_export, restore_site_tables
@@ -27,7 +27,9 @@ from runs.models import (
 from runs.scratch import scratch_folder
 
 
-def restore(inputs: Sequence[Input], *, actor: str, progress: Progress = no_progress) -> Report:
+def restore(
+    inputs: Sequence[Input], *, actor: str, progress: Progress = no_progress
+) -> ImportReport:
     """Bad input is returned in the report's errors, and nothing is written."""
     try:
         _require_empty_site()
@@ -53,9 +55,9 @@ def restore(inputs: Sequence[Input], *, actor: str, progress: Progress = no_prog
                     keep_originals(batch, [(Path(inputs[0].name).name, inputs[0].path)])
             return report
     except InvalidInput as failure:
-        return Report(errors=failure.problems)
+        return ImportReport(errors=failure.problems)
     except (IntegrityError, DataError) as error:
-        return Report(errors=[Problem.at(inputs[0].name, f"contradicts itself: {error}")])
+        return ImportReport(errors=[Problem.at(inputs[0].name, f"contradicts itself: {error}")])
 
 
 def _require_empty_site() -> None:

@@ -9,8 +9,7 @@ from django.utils.html import format_html_join
 from runs.admin.base import FlatAdmin
 from runs.admin.corrections import RUN_ACTIONS
 from runs.models import AnyRun, Run
-from runs.models.run import NEWEST_FIRST
-from runs.models.run_queryset import in_state
+from runs.models.run_queryset import NEWEST_FIRST, in_state
 from runs.policy.ranking import rank_text
 from runs.policy.states import CORRECTIONS, SUPERSEDED, Correction
 from runs.policy.units import format_value

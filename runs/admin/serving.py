@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from runs.admin.corrections import CORRECTION_ACTIONS
 from runs.admin.run import CORRECTION_FIELDS, CorrectableAdmin, CorrectionFilter
 from runs.models import ServingRun
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.ranking import rank_text
 
 

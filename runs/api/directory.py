@@ -14,7 +14,7 @@ from runs.api.schemas.problem import problems
 from runs.api.serializers import Json, instant, named, run_row, source_credit
 from runs.caching import public_page
 from runs.models import Hardware, Project, Source
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage, Win, WinCount
 from runs.policy.model_names import model_name
 from runs.queries import directory, gaps, projects

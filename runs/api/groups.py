@@ -14,7 +14,7 @@ from runs.api.schemas.runs import Evidence, RunPage
 from runs.api.serializers import Json, gap_json, instant, named, part, run_brief, run_row, url_of
 from runs.caching import public_page
 from runs.models import ComparisonGroup, Record, Run
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.evidence import Level
 from runs.queries import groups, records
 

@@ -17,7 +17,7 @@ from runs.api.serializers import Json, named, run_row, url_of
 from runs.caching import public_page
 from runs.manifests.canonical import hex_of
 from runs.models import Implementation, Operation
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.queries import implementations, operations
 from runs.queries.lookup import find_by_slug

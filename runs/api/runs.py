@@ -11,7 +11,7 @@ from runs.api.schemas.runs import Citations, RunDetail, RunPage
 from runs.api.serializers import Json, run_detail, run_row, url_of
 from runs.caching import public_page
 from runs.manifests.kinds.run import STATUSES
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.queries.citation import Citation
 from runs.queries.lookup import find_run
 from runs.queries.run_list import filtered_runs

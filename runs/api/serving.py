@@ -11,7 +11,7 @@ from runs.api.schemas.serving import ServingRunDetail, ServingRunPage
 from runs.api.serializers import Json, instant, named, number, source_credit, url_of
 from runs.caching import public_page
 from runs.models import ServingRun
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.permalinks import whole_digest
 from runs.policy.serving_words import accelerators
 from runs.queries.citation import Citation

@@ -10,10 +10,6 @@ class FlagQuerySet(models.QuerySet["Flag"]):
     def in_force(self) -> Self:
         return self.filter(applies=True).exclude(state=Flag.State.CLEARED)
 
-    def standing(self) -> Self:
-        """The released name of `in_force`."""
-        return self.in_force()
-
     def awaiting_review(self) -> Self:
         return self.filter(state=Flag.State.OPEN)
 

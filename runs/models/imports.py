@@ -9,8 +9,6 @@ import runs
 from runs.importers.entries import SourceInfo
 from runs.importers.options import ReadOptions
 
-__all__ = ["Import", "ImportFile"]
-
 
 def current_version() -> str:
     return runs.__version__

@@ -11,7 +11,7 @@ from runs.models.group import ComparisonGroup, Standing
 from runs.models.implementation import Implementation, Project
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.operation import Operation
-from runs.models.run_queryset import ELIGIBLE, NEWEST_FIRST, SET_ASIDE, RunQuerySet
+from runs.models.run_queryset import NEWEST_FIRST, SET_ASIDE, RunQuerySet
 from runs.models.setup import Hardware
 from runs.models.source import Source
 from runs.policy.eligibility import REASONS, ineligible_reasons
@@ -22,8 +22,6 @@ from runs.policy.names import readable_name
 from runs.policy.noise import Gap, Reading
 from runs.policy.ranking import rank_text
 from runs.policy.states import STATES, UNRANKING, RunState, states_of
-
-__all__ = ["ELIGIBLE", "NEWEST_FIRST", "SET_ASIDE", "Run", "RunAlias", "RunQuerySet"]
 
 _LISTED_BY = (
     "group",

@@ -62,10 +62,6 @@ class RunQuerySet(models.QuerySet["Run"]):
     def public(self) -> Self:
         return self.filter(is_public())
 
-    def listed(self) -> Self:
-        """The released name of `public`."""
-        return self.public()
-
     def hidden(self) -> Self:
         """Those of which the public sees only a tombstone."""
         return self.filter(reduce(or_, (in_state(state) for state in STATES if state.hides)))

@@ -1,7 +1,7 @@
 """An artifact, the runs that name it, and whether it went with them."""
 
 from runs.models import Run
-from runs.models.run import RunQuerySet
+from runs.models.run_queryset import RunQuerySet
 
 
 def _naming(digest: str) -> tuple[RunQuerySet, RunQuerySet]:

@@ -9,7 +9,7 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from runs.models import ComparisonGroup, Run, Standing
 from runs.models.group import BEST_FIRST, placed_between
 from runs.models.implementation import has_public_code
-from runs.models.run import SET_ASIDE, RunQuerySet
+from runs.models.run_queryset import SET_ASIDE, RunQuerySet
 from runs.policy.groups import NO_METRIC
 from runs.queries.lookup import NotFound, find_group
 from runs.queries.placed import at_positions

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from runs.manifests.validation import shown
 from runs.models import Artifact, Implementation, Run
-from runs.models.run import RunQuerySet
+from runs.models.run_queryset import RunQuerySet
 from runs.queries.groups import near_top
 from runs.queries.lookup import NotFound, by_slug
 

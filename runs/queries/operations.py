@@ -7,7 +7,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from runs.db.plans import fetch_planned
 from runs.models import ComparisonGroup, Hardware, Operation, Run, Workload
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.policy.workloads import sizes
 from runs.queries.paging import Page

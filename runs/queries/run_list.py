@@ -6,7 +6,7 @@ from django.db.models.lookups import Exact
 
 from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, Project, Run, Source
-from runs.models.run import RunQuerySet
+from runs.models.run_queryset import RunQuerySet
 from runs.policy.gpus import identify
 from runs.queries.lookup import NotFound, by_slug
 

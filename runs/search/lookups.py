@@ -7,7 +7,7 @@ from django.db.models import Q
 from runs.models import ComparisonGroup, Implementation, Run, Workload
 from runs.models.group import placed_between
 from runs.models.manifest import digest_span
-from runs.models.run import RunQuerySet
+from runs.models.run_queryset import RunQuerySet
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.makers import Maker, Makers

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import ComparisonGroup, Run
-from runs.models.run import NEWEST_FIRST, RunQuerySet
+from runs.models.run_queryset import NEWEST_FIRST, RunQuerySet
 from runs.policy.evidence import Level
 from runs.policy.noise import Gap
 from runs.queries import groups, records

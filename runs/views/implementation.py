@@ -3,7 +3,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.queries import implementations
 from runs.queries.lookup import NotFound
 from runs.queries.source_diff import source_diff

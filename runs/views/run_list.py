@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from runs.caching import public_page
 from runs.manifests.kinds.run import STATUSES
 from runs.models import Hardware, Run, Source
-from runs.models.run import NEWEST_FIRST
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.starter import outgrown_examples
 from runs.queries.run_list import filtered_runs, hardware_named
 from runs.views import columns

@@ -111,7 +111,7 @@ def test_the_sitemap_lists_each_public_page_once(index, client, monkeypatch):
     start = re.search("Sitemap: (.*)", client.get("/robots.txt").text)[1]
     found = [url for page in addresses(start) for url in addresses(page)]
     runs = [url.rpartition("/")[2] for url in found if "/runs/" in url]
-    assert sorted(runs) == sorted(run.hex for run in Run.objects.listed())
+    assert sorted(runs) == sorted(run.hex for run in Run.objects.public())
     assert {client.get(url).status_code for url in found} == {200}
     assert client.get(f"/sitemap-runs-{10**30}.xml").status_code == 404
 

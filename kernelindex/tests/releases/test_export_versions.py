@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from django.db import transaction
 
-from runs.actions.export import export_to
 from runs.actions.restore import restore
 from runs.actions.verify import differences
+from runs.archive.exporting import export_to
 from runs.archive.site_tables import SITE_TABLES, newest_version
 from runs.archive.table import SiteTable
 from runs.compression import zstd

@@ -5,7 +5,4 @@ from runs.actions.publish.forecasting import forecast
 from runs.actions.publish.planning import Plan, plan
 from runs.actions.publish.report import ImportReport
 
-# Its released name.
-Report = ImportReport
-
-__all__ = ["ImportReport", "Plan", "Report", "apply", "forecast", "plan"]
+__all__ = ["ImportReport", "Plan", "apply", "forecast", "plan"]

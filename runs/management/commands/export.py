@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from runs.actions.export import export_to
+from runs.archive.exporting import export_to
 from runs.management.outages import explaining_outages
 from runs.management.schema import require_schema
 from runs.management.whole_file import replacing

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from runs.actions.ingest import STARTER, ingest
-from runs.actions.publish import Report
+from runs.actions.publish import ImportReport
 from runs.actions.publish.report import subject_words
 from runs.actions.restore import restore
 from runs.actions.writing import Refused
@@ -63,13 +63,13 @@ class Command(BaseCommand):
         try:
             report = self.run(options)
         except InvalidInput as failure:
-            report = Report(errors=failure.problems)
+            report = ImportReport(errors=failure.problems)
         except Refused as refusal:
-            report = Report(errors=[Problem.at("command line", str(refusal))])
+            report = ImportReport(errors=[Problem.at("command line", str(refusal))])
         except Exception as error:
             if not (message := outage_message(error)):
                 raise
-            report = Report(errors=[Problem.at("ingest", message)])
+            report = ImportReport(errors=[Problem.at("ingest", message)])
         if options["json"]:
             reading = {"formats": report.formats, "columns": columns_of(report.tables)}
             self.stdout.write(json.dumps(report.as_json() | reading))
@@ -79,7 +79,7 @@ class Command(BaseCommand):
         if report.errors and not tolerated:
             raise CommandError(f"{len(report.errors):,} error(s); nothing was published.")
 
-    def run(self, options: dict[str, Any]) -> Report:
+    def run(self, options: dict[str, Any]) -> ImportReport:
         remotes = [PUBLIC_CATALOG] if options["public_catalog"] else []
         remotes += filter(is_url, options["paths"])
         inputs = [STARTER] if options["starter"] else []
@@ -115,7 +115,7 @@ class Command(BaseCommand):
                 progress=progress,
             )
 
-    def describe(self, report: Report, dry_run: bool = False) -> None:
+    def describe(self, report: ImportReport, dry_run: bool = False) -> None:
         for name, files in Counter(report.formats.values()).items():
             self.stdout.write(f"format: {name} ({files:,} file{'s' if files > 1 else ''})")
         for line in described(columns_of(report.tables)):

@@ -67,7 +67,8 @@ def retract_import(rng):
 def supersede(rng):
     run = pick(rng, Run.objects.filter(superseded_by=None))
     by = pick(rng, Run.objects.exclude(id=run.id))
-    return corrections.supersede(run, by=by, **WHO) and partial(corrections.undo_supersession, run)
+    undo = partial(corrections.undo_supersessions, Run.objects.filter(id=run.id))
+    return corrections.supersede(run, by=by, **WHO) and undo
 
 
 def merge(rng):

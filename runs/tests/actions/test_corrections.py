@@ -59,7 +59,7 @@ def test_superseding_links_both_ways_and_cannot_loop(trio, client):
     assert client.get(f"/api/v1/runs/{new.hex}").json()["lifecycle"]["supersedesId"] == old.hex
     with pytest.raises(Refused):
         corrections.supersede(new, by=old, **WHO)
-    corrections.undo_supersession(old, **WHO)
+    corrections.undo_supersessions(Run.objects.filter(id=old.id), **WHO)
     assert s.fresh(old).rank == 1
 
 
@@ -101,7 +101,7 @@ def test_withdrawal_reaches_every_copy_of_a_measurement():
     tools.publish(tools.TRACE)
     tools.publish(tools.DEFINITION, tools.TRACE)
     current = Run.objects.filter(superseded_by=None)
-    assert (corrections.withdraw(current, **WHO), Run.objects.listed().count()) == (2, 0)
+    assert (corrections.withdraw(current, **WHO), Run.objects.public().count()) == (2, 0)
     assert corrections.undo_withdrawal(current, **WHO) == 2
 
 

@@ -9,11 +9,11 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from runs.actions import corrections, runners, trust
-from runs.actions.export import export_to
 from runs.actions.ingest import STARTER, ingest
 from runs.actions.publish import apply, plan
 from runs.actions.restore import restore
 from runs.actions.verify import differences
+from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.db import triggers
 from runs.importers.bundle import Bundle

@@ -73,7 +73,7 @@ def test_a_successor_has_a_history_only_while_there_is_one_to_tell():
     corrects = {"supersedesId": str(s.uuid_for(s.digest(old[-1])))}
     s.ingest_lines(s.catalog((old, {}), (new, corrects)))
     assert Run.objects.get(value=7000).has_history
-    corrections.undo_supersession(Run.objects.get(value=6000), **WHO)
+    corrections.undo_supersessions(Run.objects.filter(value=6000), **WHO)
     assert not Run.objects.get(value=7000).has_history
     assert list(differences()) == []
 

@@ -8,11 +8,11 @@ from django.db import transaction
 
 from attestations.actions.checking import community_source
 from runs.actions import corrections
-from runs.actions.export import export_to
 from runs.actions.publish import forecast, plan
 from runs.actions.restore import restore
 from runs.actions.verify import differences
 from runs.admin.base import list_of, page_of
+from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.importers.reading import Input, read_bundle
 from runs.models import Import, Manifest, Run, ServingGroup, ServingRun

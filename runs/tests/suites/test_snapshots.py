@@ -11,9 +11,9 @@ from pybtex.database import parse_string
 
 from runs.actions import snapshots
 from runs.actions.corrections import reinstate, retract, undo_withdrawal, withdraw
-from runs.actions.export import export_to
 from runs.actions.restore import restore
 from runs.actions.verify import differences
+from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.importers.reading import Input
 from runs.models import Operation, Run, Snapshot, SnapshotRow
