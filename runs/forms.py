@@ -1,18 +1,21 @@
-"""What admin's preview, /submit and the API share: the role picker, and fields for flags."""
+"""What admin's preview, /submit and the API share: fields for the command line's flags."""
 
+import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from django import forms
 
-from runs.importers.tabular.roles import ROLES, UNDECIDED, TableReading, parse_columns
+from runs.importers.readings.roles import parse_columns
+from runs.importers.readings.saved import Reading, checked_reading, parse_reading
 from runs.manifests.problems import InvalidInput
 
-# Below Django's limit on the fields of a request.
-_MOST_PICKERS = 600
-_MOST_TABLES = 20
 _FLAG_FIELDS = {"--column": "Column roles", "--format": "Format"}
+
+
+def fact_label(fact: str) -> str:
+    return fact.upper() if fact in ("gpu", "cpu", "cuda") else fact.replace("_", " ").capitalize()
 
 
 class ColumnsField(forms.Field):
@@ -36,49 +39,58 @@ class ColumnsField(forms.Field):
         return bool(self.to_python(data) != (initial or {}))
 
 
-def role_picker(tables: Sequence[Mapping[str, Any]], given: Mapping[str, str]) -> dict[str, Any]:
-    """For `runs/_role_picker.html`, from what `previews_of` gives and the roles chosen so far.
-
-    A role goes by its heading, so a heading in several tables has one picker.
-    """
-    offered: set[str] = set()
-
-    def with_choices(column: Mapping[str, Any]) -> dict[str, Any]:
-        heading, role = column["heading"], column["role"]
-        shown = {**column, "label": ROLES.get(role, "Choose…"), "is_undecided": role == UNDECIDED}
-        if heading in offered or len(offered) == _MOST_PICKERS:
-            return shown
-        offered.add(heading)
-        is_chosen = heading in given
-        inferred = "Infer it" if is_chosen else shown["label"]
-        return shown | {
-            "number": len(offered),
-            "inferred": inferred,
-            "choices": [
-                (f"{heading}={name}", label, is_chosen and name == given[heading])
-                for name, label in ROLES.items()
-            ],
-        }
-
-    shown = [{**table, "columns": list(map(with_choices, table["columns"]))} for table in tables]
-    return {"tables": shown, "others": {h: role for h, role in given.items() if h not in offered}}
+class _WholeForm(forms.HiddenInput):
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        return data
 
 
-def previews_of(tables: Iterable[TableReading]) -> list[dict[str, Any]]:
-    """As JSON that keeps its order. Of tables with the same headings, the first stands for all."""
-    previews: dict[tuple[str, ...], dict[str, Any]] = {}
-    for table in tables:
-        if not table.first_rows or len(previews) == _MOST_TABLES:
-            continue
-        headings = tuple(table.first_rows[0])
-        columns = [
-            {"heading": h, "role": table.roles[h], "implementation": table.implementations.get(h)}
-            for h in headings
-        ]
-        rows = [list(row.values()) for row in table.first_rows]
-        preview = {"file": table.file, "line": table.line, "columns": columns, "rows": rows}
-        previews.setdefault(headings, preview)
-    return list(previews.values())
+def _picked(data: Any, prefix: str) -> dict[str, Any]:
+    """What one table's picker says."""
+    facts = {
+        name.removeprefix(f"{prefix}-fact-"): forms.CharField(max_length=300).clean(data[name])
+        for name in data
+        if name.startswith(f"{prefix}-fact-") and data[name].strip()
+    }
+    return {
+        "columns": ColumnsField().to_python(data.getlist(f"{prefix}-column")),
+        "facts": facts,
+        "skip": {"yes": True, "no": False}.get(data.get(f"{prefix}-skip")),
+    }
+
+
+class ReadingField(forms.Field):
+    """A saved reading's TOML, or else what the fields of `runs/_role_picker.html` say."""
+
+    widget = _WholeForm
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(label="Reading", required=False, **options)
+
+    def to_python(self, value: Any) -> Reading:
+        try:
+            if value.get("reading"):
+                return parse_reading(value["reading"], "reading")
+            return self._from_pickers(value)
+        except InvalidInput as failure:
+            raise forms.ValidationError(f"{failure.problems[0]}.") from None
+        except (ValueError, TypeError, RecursionError):
+            raise forms.ValidationError("The roles were damaged on their way here.") from None
+
+    def _from_pickers(self, data: Mapping[str, Any]) -> Reading:
+        # The page holds all that was settled, since it may not show every table.
+        before = checked_reading(json.loads(data.get("settled") or "{}"), "reading")
+        tables = {(table["file"], table["name"]): table for table in before.get("table", [])}
+        for prefix in (name for name in data if re.fullmatch(r"table-\d+", name)):
+            file, name = json.loads(data[prefix])
+            picked, earlier = _picked(data, prefix), tables.get((file, name), {})
+            if not any(part not in (None, {}) for part in picked.values()):
+                tables.pop((file, name), None)
+            elif not picked.items() <= earlier.items():
+                tables[file, name] = {"file": file, "name": name, **picked}
+        return checked_reading(before | {"table": list(tables.values())}, "reading")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(data) != (initial or {})
 
 
 def naming_fields(message: str, label_of: Callable[[str], str]) -> str:
@@ -90,6 +102,7 @@ def naming_fields(message: str, label_of: Callable[[str], str]) -> str:
     message = re.sub(r"(--fact (\w+))=VALUE, such as \2=", r"\1, such as ", message)
     message = re.sub(r"--fact (\w+)(=VALUE|=N(?:AME)?\b|=|)", field, message)
     message = message.replace("with --column", "in the picker above the column")
+    message = re.sub(r"in what --save-reading writes.*", "in the fields above its rows", message)
     message = re.sub(r"--only\b", "the field “Only benchmarks matching”", message)
     # Within a sentence, `--format` is another tool's.
     return _FLAG_FIELDS.get(message, message)

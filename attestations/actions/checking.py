@@ -23,7 +23,8 @@ from runs.importers.bundle import Bundle
 from runs.importers.entries import SourceInfo
 from runs.importers.options import Progress, ReadOptions
 from runs.importers.reading import FORMATS, Input, read_bundle
-from runs.importers.tabular.roles import TableReading
+from runs.importers.readings.proposal import Outline, outline_of, proposal_of
+from runs.importers.readings.roles import TableReading
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Problem, printable
 from runs.models import Source
@@ -73,6 +74,14 @@ class Check:
     exposure: dict[str, Any] = field(default_factory=dict)
     # Whether its runs would stand beside those of a published import of the same file.
     would_repeat: bool = False
+
+    @property
+    def outline(self) -> Outline | None:
+        return outline_of(self.tables, {})
+
+    @property
+    def proposal(self) -> Outline | None:
+        return proposal_of(self.tables, self.skipped)
 
     @property
     def can_be_sent(self) -> bool:

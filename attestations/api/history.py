@@ -27,8 +27,8 @@ from runs.api.schemas.base import Shape
 from runs.api.schemas.history import CommitReport, ProjectCommit
 from runs.api.schemas.problem import problems
 from runs.importers.bundle import Bundle
+from runs.importers.readings.roles import columns_of
 from runs.importers.results.facts import idle_fact
-from runs.importers.tabular.roles import columns_of
 from runs.models import ProjectToken
 from runs.queries.change_text import cells
 from runs.queries.commit_report import report_on

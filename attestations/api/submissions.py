@@ -16,7 +16,7 @@ from runs.actions.import_job import KEPT_ERRORS
 from runs.actions.writing import Refused
 from runs.api.schemas.problem import problems
 from runs.api.serializers import instant
-from runs.importers.tabular.roles import columns_of
+from runs.importers.readings.roles import columns_of
 from runs.models import Import
 from runs.queries.urls import absolute_url
 

@@ -9,14 +9,15 @@ from django.core import signing
 from attestations.actions.checking import Check, Upload
 from attestations.forms.fields import Line, PublicForm
 from runs import forms as reading_forms
+from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS
+from runs.importers.readings.roles import LAYOUT_FACTS
 from runs.manifests.limits import MIB, size_text
 
 _FIRST_FACTS = {
     "gpu": "If the file does not say, such as NVIDIA B200.",
     "observed_at": "If the file does not say, such as 2026-03-01.",
 }
-_LABELS = {"gpu": "GPU", "cpu": "CPU", "cuda": "CUDA", "observed_at": "Date measured"}
 FACTS = list(dict.fromkeys([*_FIRST_FACTS, *(f for each in FORMATS.values() for f in each.facts)]))
 # Below Django's limit on the fields of a request.
 _MOST_CARRIED = 2 * MIB
@@ -25,7 +26,7 @@ Files = list[tuple[str, bytes]]
 
 
 def _label(fact: str) -> str:
-    return _LABELS.get(fact, fact.replace("_", " ").capitalize())
+    return "Date measured" if fact == "observed_at" else reading_forms.fact_label(fact)
 
 
 def naming_fields(message: str) -> str:
@@ -64,6 +65,7 @@ class UploadForm(PublicForm):
         max_length=300,
     )
     column = reading_forms.ColumnsField()
+    reading = reading_forms.ReadingField()
     leave_out_logs = forms.BooleanField(label="Leave logs out of what is published", required=False)
 
     def __init__(self, data: Any, files: Any) -> None:
@@ -88,18 +90,19 @@ class UploadForm(PublicForm):
 
     def upload(self) -> Upload:
         data = self.cleaned_data
-        options = {
-            "format": data["format"],
-            "only": data["only"],
-            "keep_logs": not data["leave_out_logs"],
-            "facts": {fact: data[fact] for fact in FACTS if data[fact]},
-        }
-        if data["column"]:
-            options["columns"] = data["column"]
-        return Upload(self.chosen, options)
+        options = ReadOptions(
+            data["format"],
+            {fact: data[fact] for fact in FACTS if data[fact]},
+            data["only"],
+            keep_logs=not data["leave_out_logs"],
+            columns=data["column"],
+            reading=data["reading"],
+        )
+        return Upload(self.chosen, options.stored())
 
     def ask_for_facts(self, check: Check) -> None:
-        self.offered = check.facts
+        # Each table's picker has those about its layout.
+        self.offered = [fact for fact in check.facts if fact not in LAYOUT_FACTS]
         for fact in set(check.missing_facts) & set(FACTS):
             self.add_error(fact, "The file does not state this. Fill it in and check again.")
 

@@ -17,9 +17,9 @@ from attestations.views.drafts import resumed_draft
 from attestations.views.forms import account_of, expired, form_page, posted
 from runs.actions.ingest import label_for
 from runs.actions.writing import Refused
-from runs.forms import previews_of, role_picker
 from runs.importers.reading import FORMATS
 from runs.models.run_queryset import NEWEST_FIRST
+from runs.picker import previews_of, role_picker
 from runs.policy.eligibility import REASONS
 from runs.views.rendering import render_page, requested_page
 
@@ -68,8 +68,8 @@ def _form_page(
 ) -> HttpResponse:
     context |= {"formats": FORMATS.values(), "shown_problems": SHOWN_PROBLEMS}
     tables = previews_of(context["check"].tables) if "check" in context else []
-    roles = form.cleaned_data.get("column", {}) if form.is_bound else {}
-    context["picker"] = role_picker(tables, roles)
+    given = form.cleaned_data if form.is_bound else {}
+    context["picker"] = role_picker(tables, given.get("reading", {}), given.get("column", {}))
     if form.chosen:
         label = label_for([name for name, _ in form.chosen])
         context |= {"label": label, "carried": carried(form.chosen)}

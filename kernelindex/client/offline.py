@@ -7,7 +7,7 @@ from typing import Any
 
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input, read_bundle
-from runs.importers.tabular.roles import columns_of
+from runs.importers.readings.roles import columns_of
 from runs.manifests.kinds import SPECS
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from kernelindex.client.connection import Connection, ServerError
 from runs.importers.options import ReadOptions
-from runs.importers.tabular.roles import parse_columns
+from runs.importers.readings.roles import parse_columns
 from runs.management.arguments import add_column_argument
 from runs.manifests.limits import Limits, size_text
 from runs.manifests.problems import InvalidInput

@@ -20,13 +20,14 @@ from runs.actions.repeats import is_among
 from runs.actions.writing import Refused, audit, writing
 from runs.compat import task
 from runs.db.outages import full_disk, give_back_space, lost_database
-from runs.forms import previews_of
 from runs.importers.options import Progress, no_progress
 from runs.importers.reading import FORMATS, read_bundle
+from runs.importers.readings.proposal import outline_of
 from runs.manifests import kinds
 from runs.manifests.problems import InvalidInput, printable
 from runs.models.audit import Action
 from runs.models.imports import Import, current_version
+from runs.picker import previews_of
 from runs.sync.feeds import fetched
 
 KEPT_ERRORS = 500
@@ -103,7 +104,10 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
             with read_bundle(inputs, batch.corrects.read_options, progress) as as_then:
                 mark_replacements(bundle, batch.corrects, readings_in(as_then))
         planned = plan(bundle, progress, community=batch.community_source)
-        if batch.approved and can_publish(planned.report, batch.skip_invalid):
+        # Approving a preview accepts the reading that it showed, which an upgrade may change.
+        was_shown = batch.preview and batch.importer_version == current_version()
+        is_approved = batch.approved and (was_shown or not bundle.tables)
+        if is_approved and can_publish(planned.report, batch.skip_invalid):
             with writing():
                 batch = mine.select_for_update().get()
                 batch.preview = batch.preview or _detected(planned)
@@ -115,11 +119,11 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
             "preview": _preview(planned) | _checksums(planned, batch),
             "importer_version": current_version(),
         }
-        if batch.approved:
+        if is_approved:
             errors = planned.report.errors
             _fail(mine, f"{len(errors):,} error(s). The first: {errors[0]}", **found)
         else:
-            _move(mine, State.PREVIEW, **found)
+            _move(mine, State.PREVIEW, approved=False, **found)
 
 
 def _shortened(report: ImportReport) -> dict[str, Any]:
@@ -153,6 +157,7 @@ def _detected(planned: Plan) -> dict[str, Any]:
 def _preview(planned: Plan) -> dict[str, Any]:
     first_runs = islice(planned.bundle.each(kinds.RUN), FORECAST_ROWS)
     return _detected(planned) | {
+        "outline": outline_of(planned.bundle.tables, {}),
         "has_valid": any(planned.report.totals.values()),
         "forecast": forecast(planned, FORECAST_ROWS),
         # Another owner's copy of a measurement has another digest.

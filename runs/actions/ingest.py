@@ -1,7 +1,7 @@
 """Read, plan and publish in one call."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -37,10 +37,14 @@ def ingest(
     options: ReadOptions | None = None,
     dry_run: bool = False,
     skip_invalid: bool = False,
+    accepts: Callable[[ImportReport], bool] = lambda report: False,
     remote: str = "",
     progress: Progress = no_progress,
 ) -> ImportReport:
-    """Bad input is returned in the report's errors, not raised."""
+    """Bad input is returned in the report's errors, not raised.
+
+    A report that has a proposal is published only if `accepts` says so.
+    """
     options = options or ReadOptions(limits=settings.LIMITS)
     try:
         with _rereadable(inputs) as named, read_bundle(named, options, progress) as bundle:
@@ -54,15 +58,15 @@ def ingest(
             )
             if dry_run or is_empty or not can_publish(planned.report, skip_invalid):
                 return planned.report
+            if planned.report.proposal and not accepts(planned.report):
+                return planned.report
             batch = Import(
                 label=label_for([each.name for each in named]),
                 actor=actor,
                 uploaded_by=actor,
                 remote=remote,
                 skip_invalid=skip_invalid,
-                options={"format": options.format, "facts": dict(options.facts)}
-                | {"only": options.only, "keep_logs": options.keep_logs}
-                | ({"columns": dict(options.columns)} if options.columns else {}),
+                options=options.stored(),
             )
             with writing():
                 report = publish_batch(planned, batch, progress)

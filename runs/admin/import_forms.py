@@ -4,10 +4,13 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from runs.forms import ColumnsField, role_picker
+from runs.forms import ColumnsField, ReadingField, fact_label
+from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS
+from runs.importers.readings.roles import LAYOUT_FACTS
 from runs.importers.results.facts import PROVENANCE
 from runs.models import Import
+from runs.picker import role_picker
 
 _FACT = "fact_"
 _USUAL_FACTS = ("gpu", "observed_at", "implementation", *PROVENANCE)
@@ -21,10 +24,6 @@ _FACT_HINTS = {
     "axes": "The columns that are axes, such as M,N.",
     "operation": "The operation that it measures, such as rmsnorm.",
 }
-
-
-def fact_label(fact: str) -> str:
-    return "GPU" if fact == "gpu" else fact.replace("_", " ").capitalize()
 
 
 class _FilesInput(forms.FileInput):
@@ -80,6 +79,7 @@ class OptionsForm(forms.Form):
     )
     leave_out_logs = forms.BooleanField(label="Leave logs out", required=False)
     column = ColumnsField()
+    reading = ReadingField()
 
     def __init__(self, data: Any, batch: Import) -> None:
         given = batch.read_options
@@ -87,10 +87,11 @@ class OptionsForm(forms.Form):
             "format": given.format,
             "only": given.only,
             "column": dict(given.columns),
+            "reading": given.reading,
             "leave_out_logs": not given.keep_logs,
         }
         super().__init__(data, initial=initial, label_suffix="")
-        self.picker = role_picker(batch.preview.get("tables", []), given.columns)
+        self.picker = role_picker(batch.preview.get("tables", []), given.reading, given.columns)
         titles = [(each.name, each.title) for each in FORMATS.values()]
         self.fields["format"] = forms.ChoiceField(
             required=False, choices=[("", "Detect from the content"), *titles]
@@ -98,7 +99,8 @@ class OptionsForm(forms.Form):
         # `ingest` makes no preview, which would say what its formats take.
         usual = _USUAL_FACTS if batch.state == Import.State.PUBLISHED else ()
         missing = batch.preview.get("missing_facts", [])
-        facts = dict.fromkeys([*missing, *batch.preview.get("facts", usual), *given.facts])
+        offered = [fact for fact in batch.preview.get("facts", usual) if fact not in LAYOUT_FACTS]
+        facts = dict.fromkeys([*missing, *offered, *given.facts])
         for fact in facts:
             label = fact_label(fact)
             self.fields[_FACT + fact] = forms.CharField(
@@ -112,13 +114,16 @@ class OptionsForm(forms.Form):
 
     def options(self) -> dict[str, Any]:
         data = self.cleaned_data
-        return {
-            "format": data["format"],
-            "only": data["only"],
-            "keep_logs": not data["leave_out_logs"],
-            "facts": {
-                name.removeprefix(_FACT): value
-                for name, value in data.items()
-                if name.startswith(_FACT) and value
-            },
-        } | ({"columns": data["column"]} if data["column"] else {})
+        facts = {
+            name.removeprefix(_FACT): value
+            for name, value in data.items()
+            if name.startswith(_FACT) and value
+        }
+        return ReadOptions(
+            data["format"],
+            facts,
+            data["only"],
+            keep_logs=not data["leave_out_logs"],
+            columns=data["column"],
+            reading=data["reading"],
+        ).stored()

@@ -17,7 +17,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import HttpResponseClientRefresh, reselect, reswap, retarget
 
 from runs.actions import imports
 from runs.actions.heartbeat import is_stalled, latest_beat
@@ -151,10 +151,13 @@ class ImportAdmin(FlatAdmin):
         batch = self.get_object(request, object_id)
         if batch is None:
             raise Http404
+        # After a changed role, the new preview takes the old one's place within the page.
+        is_in_place = "X-In-Place" in request.headers
         if request.headers.get("HX-Request") and request.method == "GET":
-            if not batch.is_active:
+            if batch.is_active:
+                return TemplateResponse(request, f"{PAGE}#progress", self._progress(request, batch))
+            if not is_in_place or batch.state != State.PREVIEW or messages.get_messages(request):
                 return HttpResponseClientRefresh()
-            return TemplateResponse(request, f"{PAGE}#progress", self._progress(request, batch))
         form = OptionsForm(request.POST if request.method == "POST" else None, batch)
         if form.is_bound:
             self._require_publisher(request)
@@ -162,6 +165,12 @@ class ImportAdmin(FlatAdmin):
             with _reporting(lambda why: messages.error(request, why)):
                 return redirect(page_of(self._decide(request, batch, form)))
             return redirect(request.path)
+        page = self._page(request, batch, form)
+        if is_in_place:
+            return reswap(reselect(retarget(page, "#reading"), "#reading"), "outerHTML")
+        return page
+
+    def _page(self, request: HttpRequest, batch: Import, form: OptionsForm) -> HttpResponse:
         files = list(batch.files.all()[: _LISTED_FILES + 1])
         return self._render(
             request,

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from runs.importers.entries import ArtifactInfo, Bounds, Details, Entry, RunDetails, SourceInfo
 from runs.importers.options import ReadOptions
+from runs.importers.readings.roles import TableReading
 from runs.importers.sources import submission_origin
 from runs.importers.spool import Spool
-from runs.importers.tabular.roles import TableReading
 from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest, parse_manifest
 from runs.manifests.problems import InvalidInput, Problem, Where

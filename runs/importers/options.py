@@ -1,6 +1,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import Any
 
 from runs.manifests.limits import Limits
 
@@ -23,6 +24,15 @@ class ReadOptions:
     memory_bytes: int = 0
     # The role of a table's column, by its heading. It replaces the role that would be inferred.
     columns: Mapping[str, str] = field(default_factory=dict)
+    # What is settled for each table on its own; see `readings/saved.py`.
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    def stored(self) -> dict[str, Any]:
+        """What an import keeps of them, as JSON."""
+        always = {"format": self.format, "only": self.only, "keep_logs": self.keep_logs}
+        of_tables = {"columns": dict(self.columns), "reading": dict(self.reading)}
+        given = {name: value for name, value in of_tables.items() if value}
+        return always | {"facts": dict(self.facts)} | given
 
     def wants(self, *names: str) -> bool:
         """Whether `only`, a glob or else a part of a name, matches any of a benchmark's names."""

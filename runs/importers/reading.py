@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -77,7 +78,9 @@ def read_bundle(
     progress: Progress = no_progress,
 ) -> Iterator[Bundle]:
     """Never raises for bad input: what is wrong is in the bundle's `problems`."""
-    with Bundle(options) as bundle:
+    options = options or ReadOptions()
+    saved_facts = options.reading.get("facts", {})
+    with Bundle(replace(options, facts=saved_facts | dict(options.facts))) as bundle:
         with scratch_folder() as scratch:
             unpacker = Unpacker(bundle, Path(scratch))
             named = [i if isinstance(i, Input) else Input(i, str(i)) for i in inputs]
@@ -90,6 +93,8 @@ def read_bundle(
         if not (bundle.problems or bundle.skipped or bundle.count(*kinds.SPECS)):
             bundle.warn("The input is in a known format, but holds no results.")
         _report_idle_columns(bundle)
+        if "observed_at" in bundle.used_facts & (saved_facts.keys() - options.facts.keys()):
+            bundle.warn(f"The date {saved_facts['observed_at']} comes from the saved reading.")
         warn_of_idle_facts(bundle, {name for each in FORMATS.values() for name in each.facts})
         yield bundle
 

@@ -1,10 +1,20 @@
+"""The options that say how files are read, for every command that reads them."""
+
+import sys
 from argparse import ArgumentParser
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from runs.importers.readings.roles import TableReading
+from runs.importers.readings.saved import Reading, parse_reading, reading_text
+from runs.manifests.problems import InvalidInput
 
 
-def add_column_argument(parser: ArgumentParser, check: Callable[[str], str] = str) -> None:
-    """`parse_columns` reads what it collects."""
-    parser.add_argument(
+def add_reading_arguments(parser: ArgumentParser, check: Callable[[str], str] = str) -> None:
+    """`parse_columns` reads what `--column` collects."""
+    add = parser.add_argument
+    add(
         "--column",
         action="append",
         type=check,
@@ -12,3 +22,44 @@ def add_column_argument(parser: ArgumentParser, check: Callable[[str], str] = st
         metavar="HEADING=ROLE",
         help="What a table's column is, such as kernel=implementation or error=ignore.",
     )
+    add("--reading", type=Path, metavar="FILE", help="Read the tables as this file says.")
+    add("--save-reading", type=Path, metavar="FILE", help="Write how each table is read, as TOML.")
+
+
+def add_accept_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--accept", action="store_true", help="Publish the proposed reading.")
+
+
+def reading_file_text(options: Mapping[str, Any]) -> str:
+    """Empty without `--reading`."""
+    if not options["reading"]:
+        return ""
+    path = Path(options["reading"])
+    try:
+        return path.read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InvalidInput.at(str(path), f"cannot be read as UTF-8 text: {error}") from None
+
+
+def given_reading(options: Mapping[str, Any]) -> Reading:
+    text = reading_file_text(options)
+    return parse_reading(text, str(options["reading"])) if text else {}
+
+
+def save_reading(path: Path | str, tables: Sequence[TableReading]) -> None:
+    """With no table, as after a mistyped path, an earlier file is left as it is."""
+    if not tables:
+        raise InvalidInput.at("--save-reading", "has nothing to save, since no table was read")
+    try:
+        Path(path).write_text(reading_text(tables), "utf-8")
+    except OSError as error:
+        raise InvalidInput.at(str(path), f"cannot be written: {error.strerror}") from None
+
+
+def can_ask(options: Mapping[str, Any]) -> bool:
+    return not options["json"] and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def accepted_on_the_terminal() -> bool:
+    print("Publish this reading? It is permanent. [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -15,12 +15,15 @@ class ProgressBars:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self.bar is not None:
             self.bar.close()
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         if stage != self.stage:
-            self.__exit__()
+            self.close()
             self.stage = stage
             if not self.stream.isatty():
                 self.stream.write(f"{stage}...\n")

@@ -5,7 +5,6 @@ from django.http import HttpRequest
 
 from runs import forms
 from runs.admin.base import PUBLISH
-from runs.admin.import_forms import fact_label
 from runs.admin.queues import queues_for
 from runs.models.starter import holds_only_starter_data
 from runs.sync.feeds import FEEDS, PUBLIC_CATALOG
@@ -15,7 +14,7 @@ register = template.Library()
 
 @register.filter
 def naming_fields(message: str) -> str:
-    return forms.naming_fields(message, fact_label)
+    return forms.naming_fields(message, forms.fact_label)
 
 
 @register.inclusion_tag("admin/curation/home.html", takes_context=True)

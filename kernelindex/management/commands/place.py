@@ -14,7 +14,7 @@ from kernelindex.client.command import (
 from kernelindex.client.connection import Connection, run_path
 from kernelindex.client.gate import judge
 from kernelindex.client.uploads import add_file_arguments, upload
-from runs.importers.tabular.roles import described
+from runs.importers.readings.roles import described
 
 
 class Command(ClientCommand):

@@ -5,7 +5,7 @@ from kernelindex.client import checkout
 from kernelindex.client.command import ProjectCommand
 from kernelindex.client.connection import Connection, ServerError
 from kernelindex.client.uploads import add_file_arguments, upload
-from runs.importers.tabular.roles import described
+from runs.importers.readings.roles import described
 
 
 class Command(ProjectCommand):

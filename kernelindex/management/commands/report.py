@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from kernelindex.client.command import ANSWER_IS_NO, NOT_COMPARABLE, ProjectCommand
 from kernelindex.client.connection import Connection
 from kernelindex.client.uploads import add_file_arguments, upload
-from runs.importers.tabular.roles import described
+from runs.importers.readings.roles import described
 
 _HEADING = ("operation", "case", "before", "after", "change", "verdict")
 _FAILURES = {

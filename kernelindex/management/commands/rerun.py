@@ -12,7 +12,7 @@ from kernelindex.client.benchmarking import CommandFailed, measure
 from kernelindex.client.connection import Connection, ServerError, run_path
 from kernelindex.client.machine import detect
 from runs.importers.options import ReadOptions
-from runs.importers.tabular.roles import parse_columns
+from runs.importers.readings.roles import parse_columns
 from runs.management.arguments import add_column_argument
 from runs.management.commands.ingest import parse_facts
 from runs.manifests.problems import InvalidInput, printable

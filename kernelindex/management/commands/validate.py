@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from kernelindex.client.command import ANSWER_IS_NO, PrintingCommand
 from kernelindex.client.offline import validation
 from kernelindex.client.uploads import add_file_arguments, read_options
-from runs.importers.tabular.roles import described
+from runs.importers.readings.roles import described
 
 
 class Command(PrintingCommand):

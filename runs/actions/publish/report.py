@@ -2,7 +2,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from runs.importers.tabular.roles import TableReading
+from runs.importers.readings.proposal import Outline, proposal_of
+from runs.importers.readings.roles import TableReading
 from runs.manifests import kinds
 from runs.manifests.problems import Problem
 
@@ -47,6 +48,10 @@ class ImportReport:
     # Each file's format, and how each of their tables was read.
     formats: dict[str, str] = field(default_factory=dict)
     tables: list[TableReading] = field(default_factory=list)
+
+    @property
+    def proposal(self) -> Outline | None:
+        return proposal_of(self.tables, self.skipped)
 
     def counts(self) -> dict[str, dict[str, int]]:
         return {

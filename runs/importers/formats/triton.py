@@ -1,22 +1,17 @@
-"""Triton's `perf_report`, saved or printed: axes, then a column for each implementation."""
+"""Triton's `perf_report`, saved or printed: axes, then a column for each implementation.
 
-from runs.importers.files import InputFile
+It is a table like any other. The reader of tables tells it from the rest.
+"""
+
 from runs.importers.format import Format
 from runs.importers.results.facts import PROVENANCE
-from runs.importers.tabular.finding import format_of
+from runs.importers.tabular.finding import holds_tables
 from runs.importers.tabular.reader import read
-
-__all__ = ["FORMAT", "read", "recognises"]
-
-
-def recognises(file: InputFile) -> bool:
-    return format_of(file) == "triton"
-
 
 FORMAT = Format(
     "triton",
     "Triton perf_report CSV, or its printed table",
-    recognises,
+    holds_tables,
     read,
     ("unit", "axes", "gpu", "observed_at", "operation", "statistic", "dtype", *PROVENANCE),
 )

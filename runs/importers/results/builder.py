@@ -6,6 +6,7 @@ from typing import Any
 
 from runs.importers.bundle import Bundle
 from runs.importers.entries import Details, RunDetails, origin_key
+from runs.importers.readings.groups import AddedRun
 from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
 from runs.importers.results.figures import Figure, measured
@@ -101,10 +102,10 @@ class Builder:
     def _fact(self, name: str) -> str:
         return fact(self.bundle, name).text("")
 
-    def add(self, result: Result) -> None:
-        """Raises InvalidInput."""
+    def add(self, result: Result) -> AddedRun | None:
+        """None if `--only` leaves it out. Raises InvalidInput."""
         if not self.writer.wants(result.benchmark, result.name, result.title, *result.other_names):
-            return
+            return None
         self.writer.begin(result.where)
         gpu = result.gpu if names_a_device(result.gpu) else ""
         gpu = gpu or ("" if result.ran_on_cpu else self._fact("gpu"))
@@ -130,6 +131,8 @@ class Builder:
         origin = _origin(result, spec, name, axes)
         details = RunDetails(suspicious=result.suspicious, origin=origin, completeness=0)
         self.writer.commit_run(spec, metadata, details)
+        is_checked = result.comparator != UNCHECKED
+        return AddedRun(spec, _shown(name), title, listed(axes), gpu or result.cpu, is_checked)
 
     def _operation(
         self, result: Result, axes: dict[str, int], others: dict[str, str]

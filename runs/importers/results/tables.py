@@ -227,6 +227,17 @@ class Table:
             cells += marshal.loads(zlib.decompress(packed[key]))
         return cells
 
+    def add_column(self, heading: str, source: str, part_of: Callable[[str], str]) -> str:
+        """Adds a column that is made from the cells of `source`, and returns its key."""
+        key = key_of(heading)
+        while key in self.headings:
+            key += "_"
+        self.headings[key] = heading
+        for _, packed in self._blocks:
+            cells = map(part_of, marshal.loads(zlib.decompress(packed[source])))
+            packed[key] = zlib.compress(marshal.dumps(list(cells)), 1)
+        return key
+
     def _column_marks(self, key: str) -> set[str]:
         if key not in self._marks:
             self._marks[key] = _evident_marks(self.column(key))

@@ -19,6 +19,10 @@ _DEVICE_WORD = re.compile(
 _GAP = re.compile(r"[\s_/,()\[\]-]+")
 
 
+def is_dtype(text: str) -> bool:
+    return bool(_DTYPE.fullmatch(text))
+
+
 def _size_in(name: str) -> dict[str, str]:
     if not (match := _SIZE.fullmatch(name)):
         return {}
@@ -33,6 +37,10 @@ def _is_device(name: str) -> bool:
     """And nothing more, as `A100 mine` is."""
     is_known = bool(_GPU.search(name)) or identify(name).architecture != UNKNOWN
     return is_known and all(map(_DEVICE_WORD.fullmatch, words.words_in(name)))
+
+
+def mentions_a_device(text: str) -> bool:
+    return bool(_GPU.search(text)) or any(map(known_device, words.words_in(text)))
 
 
 def device_in(title: str) -> str:
@@ -53,12 +61,10 @@ def case_in(name: str) -> dict[str, str]:
         return {key: cells.shape_in(value) or value for key, value in pairs}
     if shape := cells.shape_in(name, is_shape=True):
         return {"shape" if "x" in shape else "size": shape}
-    if _DTYPE.fullmatch(name):
+    if is_dtype(name):
         return {"dtype": name}
     if (found := words.words_in(name)) and set(found) <= words.PASSES.keys():
         return {"pass": "+".join(words.PASSES[word] for word in found)}
-    if not name or words.names_an_implementation(name):
-        return {}
     return {DEVICE: name} if _is_device(name) else _size_in(name)
 
 

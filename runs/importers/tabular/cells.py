@@ -27,7 +27,7 @@ _NO = {"false", "no", "n", "0", "0.0", "0,0"}
 _PASSES = {"pass", "passed", "ok", "success", "succeeded", "correct", "valid", "match", "done"}
 _MARKS = dict.fromkeys("✓✔✅", "pass") | dict.fromkeys("✗✘❌", "fail")
 _NOT_RUN = {"", "n_a", "na", "none", "null", "skip", "skipped", "not_run", "tbd", "todo"}
-_NOT_RUN |= {"unsupported", "not_supported", "not_implemented"}
+_NOT_RUN |= {"unchecked", "not_checked", "unsupported", "not_supported", "not_implemented"}
 _FAILURES = {
     "resource_exceeded": r"\boom\b|out ?of ?(memory|resources)",
     "timeout": r"\btimed? ?out\b",
@@ -35,6 +35,14 @@ _FAILURES = {
     "incorrect_numerical": r"\b(incorrect|mismatch|wrong)\b",
     "runtime_error": r"\b(fail(ed|ure)?|err|crash(ed)?|segfault)\b|(error|exception)\b",
 }
+_REFERENCE = {"ref", "reference", "baseline", "base"}
+_BRACKETED = re.compile(r"(.+?) ?[(\[](.+)[)\]]")
+_PRIVATE = re.compile(
+    r"^(~|\.{1,2})?/[\w.]|^[a-z]:\\|^\\\\|/(home|Users)/|^\w+://"  # A path or a URL.
+    r"|\w@[a-z][\w-]*\.[a-z]|^\d{1,3}(\.\d{1,3}){3}(:\d+)?$|\.(internal|local|lan|corp|com)$"
+    r"|^(python3?|bash|srun|mpirun|torchrun) \S*[./-]|\S --[a-z]",  # A command.
+    re.I,
+)
 
 
 class Quantity(NamedTuple):
@@ -93,6 +101,32 @@ def _word(text: str) -> str:
 def is_not_run(text: str) -> bool:
     """Blank, a dash, `N/A` and the like."""
     return _word(text) in _NOT_RUN
+
+
+def is_reference(text: str) -> bool:
+    """In place of a verdict: this is what the others were checked against."""
+    return _word(text) in _REFERENCE
+
+
+def looks_private(text: str) -> bool:
+    return bool(_PRIVATE.search(text[:_LONGEST]))
+
+
+def bracketed(text: str) -> tuple[str, str] | None:
+    """The two parts of `RMSNorm (Triton)`."""
+    match = _BRACKETED.fullmatch(text[:1000])
+    return (match[1], match[2]) if match else None
+
+
+def two_parts(text: str) -> tuple[str, str]:
+    """Parted at its brackets, or else at the last of its strongest separators."""
+    if parts := bracketed(text):
+        return parts
+    for separator in ("/", ":", " - ", ",", " ", "_", "-"):
+        first, _, second = text.rpartition(separator)
+        if first:
+            return first.strip(), second.strip()
+    return text, ""
 
 
 def flag_in(text: str) -> bool | None:

@@ -1,6 +1,7 @@
 """A column with what its cells are like, and the role that it has been given so far."""
 
 import heapq
+import operator
 import re
 from array import array
 from collections import Counter
@@ -8,11 +9,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 
+from runs.importers.readings.roles import UNDECIDED
 from runs.importers.results import spelling
-from runs.importers.results.tables import Table
 from runs.importers.tabular import cells, words
+from runs.importers.tabular.cases import is_dtype
 from runs.importers.tabular.headings import names_a_parameter, parse_heading
-from runs.importers.tabular.roles import UNDECIDED
+from runs.importers.tabular.table import SheetTable
 
 _SAMPLE = 300
 _DIGITS_OF_A_SETTING = 2
@@ -21,13 +23,19 @@ Codes = Sequence[int]
 
 
 class Column:
-    def __init__(self, table: Table, key: str) -> None:
+    """Its role is certain unless it has a `guess`, and open if it has a `doubt`."""
+
+    def __init__(self, table: SheetTable, key: str) -> None:
         self.table, self.key, self.heading = table, key, table.headings[key]
         self.parsed, self.words = parse_heading(self.heading), set(words.words_in(self.heading))
-        self.role = ""
-        # Said by a person or by our template's heading, and so never doubted.
+        self.role = self.guess = self.doubt = ""
+        # Said by a person, a saved reading, a tool's format or our template's heading.
         self.is_fixed = False
-        self.doubt = ""
+        # Said by a person or a saved reading.
+        self.is_given = False
+        # Said by a person who has these very rows in front of them.
+        self.is_answered = False
+        self.is_private = False
         texts = table.column(key)
         counts = Counter(texts)
         self.rows, self.blanks, self.starts_blank = len(texts), counts.pop("", 0), texts[:1] == [""]
@@ -35,25 +43,39 @@ class Column:
         # Spread over the column, and the same whatever the order of its rows.
         self.sample = heapq.nsmallest(_SAMPLE, counts, key=_scrambled)
         said = [text for text in self.sample if not cells.is_not_run(text)]
-        self.quantities = [found for text in said if (found := cells.quantity_in(text))]
-        others = [text for text in said if not cells.quantity_in(text)]
+        self.quantities = [found for text in said if (found := self._quantity_in(text))]
+        others = [text for text in said if not self._quantity_in(text)]
         words_only = sum(not cells.failure_in(text) for text in others)
         self.is_numeric = bool(said) and len(self.quantities) >= words_only
-        self.is_verdict = bool(said) and all(cells.verdict_in(t) is not None for t in said)
-        self.is_flag = bool(said) and all(cells.flag_in(t) is not None for t in said)
+        verdicts = [text for text in said if not cells.is_reference(text)]
+        self.is_verdict = bool(verdicts) and None not in map(cells.verdict_in, verdicts)
+        self.is_flag = bool(said) and None not in map(cells.flag_in, said)
+
+    def _quantity_in(self, text: str) -> cells.Quantity | None:
+        """`7B` is billions, unless the heading says that it is memory."""
+        is_billions = re.search(r"\d ?B$", text) and self.parsed.quantity not in ("size", "value")
+        return None if is_billions else cells.quantity_in(text)
 
     def take(self, role: str, *, is_fixed: bool = False) -> None:
-        self.role, self.is_fixed = role, is_fixed
+        self.role, self.is_fixed, self.guess, self.doubt = role, is_fixed, "", ""
+
+    def propose(self, role: str, reason: str) -> None:
+        """`reason` completes a sentence that has come as far as "since"."""
+        self.role, self.is_fixed, self.guess, self.doubt = role, False, reason, ""
 
     def ask(self, doubt: str, *choices: str) -> None:
         options = f"{', '.join(choices[:-1])} or {choices[-1]}"
-        self.role = UNDECIDED
+        self.role, self.guess = UNDECIDED, ""
         self.doubt = f"{doubt}. Give its role ({options}) with --column"
 
     @property
     def name(self) -> str:
         """To match columns by: `Quick` and `Quick++` differ, `Flash Attn` and `flash_attn` not."""
         return re.sub(r"[\s_-]+", "_", self.parsed.name.casefold())
+
+    @property
+    def is_unheaded(self) -> bool:
+        return bool(re.fullmatch(r"column \d+", self.heading))
 
     @property
     def varies(self) -> bool:
@@ -121,16 +143,29 @@ class Column:
         return names_a_parameter(self.heading) and not self.parsed.is_measure
 
     @property
-    def names_implementations(self) -> bool:
-        return not self.is_numeric and any(map(words.names_an_implementation, self.sample))
+    def is_setting(self) -> bool:
+        """Whether it holds nothing but booleans or dtypes, which give nothing away."""
+        return self.is_flag or all(map(is_dtype, self.sample))
 
     @property
-    def operations_named(self) -> int:
-        return len(set(filter(None, map(words.operation_named, self.sample))))
+    def is_usual_parameter(self) -> bool:
+        """Whether its heading says outright that it is a size, a dtype or a switch."""
+        unknown = {word.rstrip("0123456789") for word in self.words} - words.PARAMETERS
+        is_so_headed = not unknown - words.QUALIFIERS and unknown != self.words
+        is_sized = self.is_shape or (self.is_numeric and not self.is_measured)
+        return (is_so_headed or bool(self.size_names)) and (is_sized or self.is_setting)
+
+    @property
+    def lists_operations(self) -> bool:
+        named = (words.operations_in(text) for text in self.sample)
+        return len({operations[0] for operations in named if operations}) > 1
+
+    def written(self) -> list[str]:
+        return self.table.column(self.key)
 
     def texts(self) -> list[str]:
         """Its cells, in one spelling for those that mean the same."""
-        texts = self.table.column(self.key)
+        texts = self.written()
         spelled = {
             text: cells.shape_in(text, is_shape=self.is_shape) or spelling.parameter_text(text)
             for text in set(texts)
@@ -139,7 +174,11 @@ class Column:
 
     @cached_property
     def codes(self) -> Codes:
-        return array("q", map(hash, self.texts()))
+        return self.coded(self.texts())
+
+    def coded(self, texts: Iterable[str]) -> Codes:
+        """Small enough for those of all columns to be added up."""
+        return array("q", (hash((self.key, text)) >> 11 for text in texts))
 
 
 def _scrambled(text: str) -> tuple[str, str]:
@@ -147,7 +186,12 @@ def _scrambled(text: str) -> tuple[str, str]:
 
 
 def combined(parts: Iterable[Codes], rows: int) -> Codes:
-    return array("q", map(hash, zip(repeat(0, rows), *parts, strict=True)))
+    return array("q", map(sum, zip(repeat(0, rows), *parts, strict=True)))
+
+
+def without(whole: Codes, part: Codes) -> Codes:
+    """Undoes `combined` for one of its parts."""
+    return array("q", map(operator.sub, whole, part))
 
 
 def count_distinct(*parts: Codes) -> int:

@@ -10,7 +10,9 @@ from runs.importers.tabular.units import Scale, scale_of
 _WORD = re.compile(r"[pP]\d\d\.\d+|[^\W_]+?(?<=[a-z])(?=[MUN]s\b|Time|Latency)|[^\W_]+|[%±]")
 # As Triton writes it: the name, then the plot's label, which ends in the unit or is empty.
 _LABELLED = re.compile(r"(.+?) ?(?:\((?:[^()]*\()?([^()]*)\){1,2}|\[([^\[\]]+)\])")
-_ASIDE = re.compile(r",? ?\b(lower|higher) is better|[↑↓]", re.I)
+_ASIDE = re.compile(
+    r" ?\(\w+er(?: is|,)? better\)|,? ?\b(lower|higher|smaller|larger) is better|[↑↓]", re.I
+)
 _PLAIN_SIGNS = str.maketrans("\xa0\uff08\uff09", " ()", "\0")
 _SECONDS = ("s", "sec", "secs", "second", "seconds")
 # A time for each of something, or of another step, is not the kernel's time.
@@ -64,7 +66,11 @@ def _is_no_letter(text: str, found: list[str], index: int, start: int) -> bool:
         return False
     timed = any(words.QUANTITIES.get(w) == "time" or w in words.STATISTICS for w in found)
     is_last = index == len(found) - 1
-    return len(found[index]) > 1 or (is_last and (timed or words.names_an_implementation(text)))
+    # `mine_s` is a time, while `frames_s` is a rate and `head_s` a size.
+    is_of_code = index > 0 and not (
+        found[index - 1].endswith("s") or names_a_parameter(text[:start])
+    )
+    return len(found[index]) > 1 or (is_last and (timed or is_of_code))
 
 
 def _statistic(word: str) -> str:

@@ -1,91 +1,137 @@
-"""The roles that headings and the look of cells settle, before any rows are compared."""
+"""The roles that a person, a heading or the look of its cells gives a column."""
 
 import re
 from collections.abc import Mapping
 
+from runs.importers.results.nodes import as_integer
 from runs.importers.results.tables import key_of
 from runs.importers.tabular import cells, words
+from runs.importers.tabular.cases import DEVICE, case_in
 from runs.importers.tabular.columns import Column, with_role
-from runs.importers.tabular.sheets import is_unheaded
+from runs.manifests.problems import printable
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 # Several columns may have these roles; each of the others belongs to one.
-_SHARED = {"", "parameter", "shape", "implementation", "value", "figure", "spread", "ignore"}
-_SHARED |= {"correct", "status", "repetition", "notes", "undecided"}
+_SHARED = {"", "parameter", "shape", "axes", "implementation", "value", "figure", "spread"}
+_SHARED |= {"correct", "status", "repetition", "notes", "ignore", "undecided"}
 
 
-def given_role(column: Column, given: Mapping[str, str]) -> tuple[str, str] | None:
-    """The heading as it was given, and its role. Its exact spelling outranks a likeness."""
-    if column.heading in given:
-        return column.heading, given[column.heading]
+def _heading_among(given: Mapping[str, str], column: Column) -> str | None:
+    """The heading as it was given. Its exact spelling outranks a likeness."""
+    if printable(column.heading) in given:
+        return printable(column.heading)
     exact = set(column.table.headings.values())
-    alike = (h for h in given if h not in exact and (key_of(h) or h) == column.key)
-    return next(((heading, given[heading]) for heading in alike), None)
+    return next((h for h in given if h not in exact and (key_of(h) or h) == column.key), None)
 
 
-def _template_role(column: Column, is_ours: bool, has_measure: bool) -> str:
-    role = words.TEMPLATE_ROLES.get(column.key, "")
-    if is_ours or not role:
-        return role
-    if role == "axes" and not all(map(cells.named_values, column.sample)):
-        return ""
-    # In another's table, `CUDA` and `GPU` may head times, and `samples` an axis.
-    is_timed = column.has_fractions and column.varies and role in ("cuda", "device")
-    is_free = role in ("cuda", "device", "samples") and not has_measure
-    return "" if column.is_numeric and (is_timed or is_free or column.cell_quantity) else role
+def _take_given_role(column: Column) -> None:
+    """A role that was picked for this table outranks one for all, which outranks a saved one."""
+    table = column.table
+    own, for_all = table.settled.get("columns", {}), table.bundle.options.columns
+    in_own, in_all = _heading_among(own, column), _heading_among(for_all, column)
+    is_saved = table.settled.get("is_saved", False)
+    if in_all:
+        table.bundle.used_columns.add(in_all)
+    if in_own and not (is_saved and in_all):
+        column.take(own[in_own], is_fixed=True)
+        column.is_answered = not is_saved
+    elif in_all:
+        column.take(for_all[in_all], is_fixed=True)
+        column.is_answered = True
+    elif is_saved and own:
+        table.reading.guesses.append(f"“{column.heading}” is not in the saved reading.")
 
 
-def _is_status(column: Column) -> bool:
-    """A column of nothing but `OOM` may be an implementation that never ran."""
-    if not column.is_verdict or column.is_flag or column.quantities or column.parsed.quantity:
+def _is_private(column: Column) -> bool:
+    # A template's heading gives the role outright, but notes are often pasted.
+    is_given = words.TEMPLATE_ROLES.get(column.key, "notes") != "notes"
+    if column.is_numeric or column.is_setting or is_given:
         return False
-    return any(map(cells.verdict_in, column.sample)) or bool(column.words & words.STATUS_WORDS)
+    is_so_headed = bool(column.words & words.PRIVATE) and not column.parsed.is_measure
+    return is_so_headed or any(map(cells.looks_private, column.sample))
 
 
-def _plain_role(column: Column, is_ours: bool) -> str:
-    key, parsed = column.key, column.parsed
-    if not column.distinct and not parsed.is_measure:
+def _template_role(column: Column, measures: list[Column]) -> str:
+    role = "" if column.is_private else words.TEMPLATE_ROLES.get(column.key, "")
+    if role == "axes" and column.key != "axes" and not all(map(cells.named_values, column.sample)):
+        return ""
+    # `CUDA` and `GPU` may head times, and `samples` an axis.
+    if role in ("cuda", "device", "samples") and column.is_numeric:
+        is_wide = all(measure.parsed.name for measure in measures)
+        if column.cell_quantity or not measures or (is_wide and column.varies):
+            return ""
+    return role
+
+
+def _counts_up(column: Column) -> bool:
+    numbers = {as_integer(text) or 0 for text in set(column.written()) if text}
+    return min(numbers) in (0, 1) and max(numbers) - min(numbers) + 1 == column.distinct
+
+
+def _is_row_number(column: Column) -> bool:
+    if not (column.is_unheaded or column.key in words.ROW_NUMBER_HEADINGS) or not column.is_numeric:
+        return False
+    return column.distinct == column.rows and ("0" in column.written() or _counts_up(column))
+
+
+def _role_in_heading(column: Column) -> str:
+    """What the heading says outright, if the cells agree."""
+    key, aspect = column.key, column.parsed.aspect
+    if (not column.distinct and not column.parsed.is_measure) or _is_row_number(column):
         return "ignore"
-    if is_unheaded(column.heading) or key in words.ROW_NUMBER_HEADINGS:
-        is_row_number = column.is_numeric and column.distinct == column.rows
-        if is_row_number and (column.rows > 1 or not is_ours):
-            numbers = set(column.table.column(key))
-            is_counting = "0" in numbers or numbers == {str(n + 1) for n in range(column.rows)}
-            return "ignore" if is_counting or (is_ours and is_unheaded(column.heading)) else ""
-        if is_ours and is_unheaded(column.heading):
-            return "ignore"
     if key in words.FAILURE_HEADINGS and (not column.is_numeric or key != "error"):
         return "status"
-    if key in words.OTHER_ROLES:
+    if key in words.OTHER_ROLES and not (column.is_verdict and words.OTHER_ROLES[key] == "ignore"):
         return words.OTHER_ROLES[key]
-    if column.sample and all(map(_DATE.match, column.sample)):
-        return "date"
-    if parsed.aspect == "check" and column.is_verdict:
+    if aspect == "check" and column.is_verdict:
         return "correct"
-    if _is_status(column):
-        return "status"
-    if column.is_shape and not column.words & words.TUNING:
-        return "shape"
-    if key in words.REPETITION_HEADINGS and column.varies:
-        return "repetition"
-    if is_ours and not column.varies:
-        return ""
-    if key in words.COUNT_HEADINGS and column.is_numeric and not column.has_fractions:
-        return "samples"
-    return "ignore" if key in words.SET_UP_HEADINGS else ""
-
-
-def _figure_role(column: Column) -> str:
-    aspect = column.parsed.aspect
     if aspect == "deviation":
         return "spread"
-    is_setting = column.is_known_parameter and not column.words & (
-        words.DERIVED - words.PROPORTIONS
-    )
-    is_setting &= not aspect or bool(column.words & words.PROPORTIONS)
-    if column.is_numeric and (aspect or column.is_ratio) and not is_setting:
+    if column.is_shape and column.is_usual_parameter:
+        return "shape"
+    # One that is the same in all rows is a setting like any other.
+    if key in words.REPETITION_HEADINGS and column.varies and _counts_up(column):
+        return "repetition"
+    if key in words.COUNT_HEADINGS and column.varies and not column.has_fractions:
+        return "samples"
+    if key in words.WARM_UP_HEADINGS and column.varies:
+        return "ignore"
+    if column.is_numeric and (aspect or key in words.FAILURE_COUNTS) and not _is_setting(column):
         return "figure"
-    return "ignore" if aspect == "derived" and not is_setting else ""
+    return ""
+
+
+def _is_setting(column: Column) -> bool:
+    """As `sparsity_pct` and `mlp_ratio` are."""
+    if not column.is_known_parameter or column.words & (words.DERIVED - words.PROPORTIONS):
+        return False
+    return not column.parsed.aspect or bool(column.words & words.PROPORTIONS)
+
+
+def _guess_by_cells(column: Column) -> None:
+    is_verdict = column.is_verdict and not (column.is_flag or column.quantities)
+    # A column of nothing but `OOM` may be an implementation that never ran.
+    has_passes = any(map(cells.verdict_in, column.sample))
+    if not column.distinct:
+        return
+    if all(map(_DATE.match, column.sample)):
+        column.propose("date", "it holds dates")
+    elif is_verdict and has_passes and not column.parsed.quantity:
+        column.propose("status", "it holds words such as PASS and FAIL")
+    elif all(DEVICE in case_in(text) for text in column.sample):
+        column.propose("device", "it holds the names of GPUs")
+    elif column.key in words.REPETITION_HEADINGS and column.varies:
+        column.propose("repetition", "its heading is like a counter's")
+    elif column.is_private and column.varies and column.words & words.HOSTS:
+        column.propose("ignore", "its hosts are taken to have the same hardware")
+    elif column.is_private:
+        column.take("ignore")
+    elif column.is_shape and not column.words & words.TUNING:
+        column.propose("shape", "it holds sizes")
+    elif column.is_ratio and not _is_setting(column):
+        column.propose("figure", "it holds percentages or ratios")
+    elif column.parsed.aspect == "derived" and not _is_setting(column):
+        column.propose("ignore", "it seems to follow from the results")
 
 
 def _keep_one_of_each(columns: list[Column]) -> None:
@@ -96,78 +142,29 @@ def _keep_one_of_each(columns: list[Column]) -> None:
             if len(fixed) == 1 and not column.is_fixed:
                 column.take("ignore" if role in ("date", "samples") else "")
             elif len(rivals) > 1 and column is not rivals[0]:
-                column.ask(
-                    f"is a second {role} column, after {rivals[0].heading}", "parameter", "ignore"
-                )
+                doubt = f"is a second {role} column, after {rivals[0].heading}"
+                column.ask(doubt, "parameter", "ignore")
 
 
-def name_roles(columns: list[Column], given: Mapping[str, str], is_ours: bool) -> None:
-    said = {column.key: found[1] for column in columns if (found := given_role(column, given))}
-    has_measure = "value" in said.values() or any(c.parsed.is_measure for c in columns)
+def name_roles(columns: list[Column]) -> None:
     for column in columns:
-        if column.key in said:
-            column.take(said[column.key], is_fixed=True)
-        elif role := _template_role(column, is_ours, has_measure):
+        column.is_private = _is_private(column)
+        _take_given_role(column)
+        column.is_given = bool(column.role)
+    given = [column for column in columns if column.is_given]
+    said = {column.role for column in given}
+    measures = [c for c in columns if c.role == "value" or c.parsed.is_measure or c.cell_quantity]
+    for column in with_role(columns, ""):
+        if role := _template_role(column, measures):
             # A person's choice of another column for this role leaves this one free.
-            is_replaced = role in said.values() and role not in _SHARED
+            is_replaced = role in said and role not in _SHARED
             column.take("" if is_replaced else role, is_fixed=not is_replaced)
+        elif role := _role_in_heading(column):
+            column.take(role)
         else:
-            column.take(_plain_role(column, is_ours) or _figure_role(column))
+            _guess_by_cells(column)
     _keep_one_of_each(columns)
-    if len(named := [c for c in with_role(columns, "implementation") if c.key not in said]) > 1:
-        named[1].ask(
-            f"is a second implementation column, after {named[0].heading}", "parameter", "ignore"
-        )
-
-
-def _free_names(columns: list[Column], headings: tuple[str, ...]) -> list[Column]:
-    free = {column.key: column for column in with_role(columns, "") if not column.has_fractions}
-    return [free[key] for key in headings if key in free]
-
-
-def find_names(columns: list[Column], facts: Mapping[str, str], is_wide: bool) -> None:
-    """Which columns name the operation and the implementation, if no heading has said so."""
-    likely = _free_names(columns, words.IMPLEMENTATION_HEADINGS)
-    if likely and not is_wide and not with_role(columns, "implementation"):
-        next((column for column in likely if column.varies), likely[0]).take("implementation")
-    for column in _free_names(columns, words.NAME_HEADINGS):
-        _place_name(column, columns, facts, is_wide)
-    if is_wide or with_role(columns, "implementation") or facts.get("implementation"):
-        return
-    texts = [c for c in with_role(columns, "") if not c.is_numeric and not c.is_flag and c.varies]
-    versions = [c for c in with_role(columns, "version") if c.varies and c.names_implementations]
-    likely = [c for c in texts if c.names_implementations and c.operations_named < 2] or versions
-    if len(likely) == 1 and not (likely[0].is_fixed and with_role(columns, "operation")):
-        likely[0].take("implementation")
-        return
-    for column in texts:
-        if not column.is_known_parameter and not with_role(columns, "project"):
-            column.ask("may name what was timed", "implementation", "operation", "parameter")
-
-
-def _place_name(
-    column: Column, columns: list[Column], facts: Mapping[str, str], is_wide: bool
-) -> None:
-    """A column such as `kernel` is whichever of the two the table otherwise lacks."""
-    has_code = is_wide or bool(with_role(columns, "implementation"))
-    has_operation = bool(with_role(columns, "operation"))
-    lists_operations = column.operations_named > 1
-    lists_code = column.varies and column.names_implementations and not lists_operations
-    if has_code and has_operation:
-        return
-    if has_operation:
-        column.take("implementation")
-    elif has_code or facts.get("implementation"):
-        # The fact would be of no use if these were the operations.
-        rivals = sum(words.names_an_implementation(c.heading) for c in with_role(columns, "value"))
-        is_told = is_wide and rivals < 2 and column.varies and facts.get("operation")
-        if lists_code or (is_told and not column.operations_named):
-            column.ask("may name operations or code", "operation", "implementation", "parameter")
-        else:
-            column.take("operation")
-    elif not lists_operations:
-        column.take("implementation")
-    elif facts.get("operation") or column.names_implementations:
-        column.ask("may name operations or code", "operation", "implementation")
-    else:
-        column.take("operation")
+    headed = [column for column in with_role(columns, "implementation") if column not in given]
+    for column in headed[1:]:
+        doubt = f"is a second implementation column, after {headed[0].heading}"
+        column.ask(doubt, "implementation", "parameter", "ignore")

@@ -1,21 +1,27 @@
 """What a row says of one series: its status, its value and the figures beside it."""
 
+import math
+import re
 import statistics
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from runs.importers.results.facts import fact, missing
+from runs.importers.results.facts import missing
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, as_float
 from runs.importers.results.tables import Row
 from runs.importers.tabular import cells, words
 from runs.importers.tabular.columns import Column
 from runs.importers.tabular.series import Series, figure_name
+from runs.importers.tabular.sheets import TRITONBENCH
+from runs.importers.tabular.table import SheetTable
 from runs.importers.tabular.units import Scale, required_scale
 from runs.manifests.kinds.run import STATUSES
 from runs.policy.units import UNITS
 
 NOT_RUN = "not run"
+NO_RATIOS = "percentages and ratios cannot be ranked"
+_ZERO = re.compile(r"(0|-1)([.,]0+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +33,9 @@ class Outcome:
     metrics: dict[str, float | None] = field(default_factory=dict)
 
 
-def _stated_status(row: Row, column: Column) -> str:
-    cell = row[column.key]
-    if not (text := cell.text("")):
+def stated_status(text: str, column: Column) -> str | None:
+    """What a cell of a `status` column says. None if it is a word of the author's own."""
+    if not text:
         return "passed"
     if column.key in words.FAILURE_COUNTS and (count := as_float(text)) is not None:
         is_exit_code = "code" in column.key
@@ -44,19 +50,26 @@ def _stated_status(row: Row, column: Column) -> str:
     # A number may be an exit code, in which 0 is a success.
     if flag is not None and (text.isalpha() or column.key != "status"):
         return "passed" if flag else "runtime_error"
-    if cells.is_not_run(text):
-        return NOT_RUN
-    raise cell.wrong(f"must be one of {', '.join(STATUSES)}")
+    return NOT_RUN if cells.is_not_run(text) else None
 
 
-def _verdict(row: Row, column: Column) -> bool | None:
-    cell = row[column.key]
-    text = cell.text("")
-    if cells.is_not_run(text) or text.lower() in words.REFERENCES:
-        return None
-    if (verdict := cells.verdict_in(text)) is None:
-        raise cell.wrong("must be true or false")
-    return verdict
+def _status(row: Row, column: Column) -> str:
+    if status := stated_status(row.cells[column.key], column):
+        return status
+    raise row[column.key].wrong(f"must be one of {', '.join(STATUSES)}")
+
+
+def _verdict(text: str) -> bool | None:
+    return True if cells.is_reference(text) else cells.verdict_in(text)
+
+
+def error_in(text: str) -> float | None:
+    """The size of an error. One that is not a number is as large as can be."""
+    if cells.is_not_finite(text):
+        return math.inf
+    found = cells.quantity_in(text)
+    error = as_float(found.number.replace(",", ".")) if found else None
+    return None if error is None else abs(error)
 
 
 def _number(row: Row, column: Column, text: str) -> Node:
@@ -64,26 +77,43 @@ def _number(row: Row, column: Column, text: str) -> Node:
 
 
 class OutcomeReader:
-    def __init__(self, unit: Column | None, samples: Column | None, sheet_unit: str) -> None:
-        self.unit, self.samples, self.sheet_unit = unit, samples, sheet_unit
-        self.takes_any_message = False
+    def __init__(self, table: SheetTable, unit: Column | None, samples: Column | None) -> None:
+        self.table, self.unit, self.samples = table, unit, samples
+        self.takes_any_message = table.sheet.tool == TRITONBENCH
         self.read_bits = False
 
     def read(self, row: Row, series: Series) -> Outcome:
         """Raises InvalidInput."""
-        stated = [_stated_status(row, column) for column in series.having("status")]
+        stated = [_status(row, column) for column in series.having("status")]
         status = next((each for each in stated if each != "passed"), "passed")
         text = row[series.value.key].text("")
         if status == "passed":
             status = self._status_in_cells(row, series, text)
         checks = [] if status != "passed" and self.takes_any_message else series.having("correct")
-        verdicts = {_verdict(row, column) for column in checks} - {None}
+        verdicts = {_verdict(row.cells[column.key]) for column in checks} - {None}
         if status in ("passed", NOT_RUN) and False in verdicts:
             status = "incorrect_numerical"
+        if status == "passed" and self._is_past_tolerance(row, series):
+            status = "incorrect_numerical"
+        if status == "passed" and self._is_a_skipped_zero(row, series, text):
+            status = NOT_RUN
         if status != "passed":
             return Outcome(status, bool(verdicts))
         metrics = {figure_name(c, series): _amount(row, c) for c in series.having("figure")}
         return Outcome(status, bool(verdicts), self._figure(row, series, text), metrics)
+
+    def _is_past_tolerance(self, row: Row, series: Series) -> bool:
+        errors = [error_in(row.cells[column.key]) or 0 for column in series.errors]
+        return bool(errors) and max(errors) > self.table.fact("tolerance").any_number()
+
+    def _is_a_skipped_zero(self, row: Row, series: Series, text: str) -> bool:
+        """Scripts that print a wide table often write 0 or -1 where they ran nothing."""
+        if not _ZERO.fullmatch(text):
+            return False
+        if series.is_named and not self.table.fact("zeros"):
+            where = f"line {row.where.line} of “{series.value.heading}”"
+            self.table.guess("zeros", "skip", f"The {text} in {where} means that it was not run")
+        return bool(self.table.fact("zeros"))
 
     def _status_in_cells(self, row: Row, series: Series, text: str) -> str:
         if cells.quantity_in(text):
@@ -99,7 +129,7 @@ class OutcomeReader:
         return NOT_RUN if cells.is_not_run(text) and (text or series.is_named) else "passed"
 
     def _scale(self, row: Row, column: Column, own: Scale | None) -> Scale:
-        bundle, cell = row.table.bundle, row[self.unit.key if self.unit else ""]
+        cell = row[self.unit.key if self.unit else ""]
         headed = column.parsed.scale
         listed = required_scale(cell) if cell else None
         if headed and listed and listed != headed:
@@ -108,9 +138,9 @@ class OutcomeReader:
         if not scale and column.cell_quantity:
             raise row[column.key].wrong("must have a unit, as others in its column do")
         if not scale:
-            given = Node(self.sheet_unit, row.where) or fact(bundle, "unit")
+            given = Node(self.table.sheet.unit, row.where) or self.table.fact("unit")
             if not given:
-                raise missing(bundle, row.where, "unit")
+                raise missing(self.table.bundle, row.where, "unit")
             scale = required_scale(given)
         said = column.parsed.quantity
         if said in ("time", "rate", "size") and said != scale.quantity and not (listed or own):
@@ -124,8 +154,10 @@ class OutcomeReader:
     def _figure(self, row: Row, series: Series, text: str) -> Figure:
         column = series.value
         found = cells.quantity_in(text)
-        if not found or found.mark:
+        if not found:
             raise row[column.key].wrong("must be a number")
+        if found.mark:
+            raise row[column.key].wrong(f"must be a time or a rate: {NO_RATIOS}")
         scale = self._scale(row, column, found.scale)
         value = scale.stored(_number(row, column, found.number).positive())
         spread = None

@@ -15,6 +15,7 @@ from runs.importers.tabular.sheets import (
     TORCH,
     TRITON,
     Sheet,
+    Skip,
     has_fractions,
     header_among,
     states_results,
@@ -28,15 +29,24 @@ _TORCH_TITLE = re.compile(r"\[-+ (.*) -+\]")
 _TORCH_THREADS = re.compile(r"(\d+) threads: -*")
 _TORCH_UNIT = re.compile(r"Times are in \w+ \((\w+)\)")
 _GAP = re.compile(r"\s{2,}")
+_COMMENT = re.compile(r"(?<!`)<!--.*?(?:-->|\Z)", re.S)
 _LONGEST_LINE = 20_000
 _LONGEST_GAP = 6
 Line = tuple[int, str]
 
 
-def _numbered(lines: Iterable[str]) -> Iterator[Line]:
-    """Of several empty lines in a row, only the first."""
-    above = ""
-    for number, text in enumerate(lines, 1):
+def _visible(lines: Iterable[str], skip: Skip) -> Iterator[Line]:
+    """Without Markdown's comments. Of several empty lines in a row, only the first."""
+    above, in_comment = "", False
+    for number, line in enumerate(lines, 1):
+        text = f"<!--{line}" if in_comment else line
+        if comments := _COMMENT.findall(text):
+            if len(comments) > in_comment:
+                skip("Markdown comment", len(comments) - in_comment)
+            in_comment = not comments[-1].endswith("-->")
+            text = _COMMENT.sub("", text)
+            if not text.strip():
+                continue
         if text != "\n" or above != "\n":
             yield number, text
         above = text
@@ -45,8 +55,8 @@ def _numbered(lines: Iterable[str]) -> Iterator[Line]:
 class _Lines:
     """Numbered lines, with a look at those to come."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._rest = _numbered(lines)
+    def __init__(self, lines: Iterator[Line]) -> None:
+        self._rest = lines
         self._ahead: deque[Line] = deque()
 
     def peek(self, offset: int = 0) -> str | None:
@@ -116,6 +126,21 @@ def _aligned(text: str) -> list[str]:
     return _GAP.split(text.strip())
 
 
+def _ruled_split(text: str, rule: str) -> Callable[[str], list[str]] | None:
+    """For a header with dashes under each column, which show where a blank cell belongs."""
+    starts = [dashes.start() for dashes in re.finditer("-+", rule)]
+    if rule.strip("- ") or len(starts) < 2 or len(starts) != len(_aligned(text)):
+        return None
+
+    def split(row: str) -> list[str]:
+        is_in_line = all(not row[start - 1 : start].strip() for start in starts[1:])
+        if not is_in_line or len(_aligned(row)) == 1:
+            return _aligned(row)
+        return [row[start:end].strip() for start, end in pairwise([0, *starts[1:], len(row)])]
+
+    return split
+
+
 def _is_aligned_header(text: str, lines: _Lines) -> bool:
     headings = _aligned(text)
     if len(headings) < 2 or any(map(quantity_in, headings)):
@@ -134,7 +159,12 @@ def _spaced_split(text: str, below: str) -> Callable[[str], list[str]] | None:
     timed = (name for name, cell in zip(headings, cells, strict=True) if quantity_in(cell))
     if not any("_" in name and parse_heading(name).scale for name in timed):
         return None
-    return lambda row: row.split()[is_numbered and row != text :]
+
+    def split(row: str) -> list[str]:
+        has_row_number = is_numbered and row != text
+        return row.split()[1:] if has_row_number else row.split()
+
+    return split
 
 
 def _fenced_separator(lines: _Lines) -> str:
@@ -156,7 +186,6 @@ def _is_fenced_row(text: str) -> bool:
 def _fenced_sheet(lines: _Lines, title: str, separator: str) -> Sheet:
     body = lines.take_while(_is_fenced_row)
     rows = ((n, next(iter(first_rows(text, separator)), [text])) for n, text in body)
-    # With a title, it is one of a README's tables, and not a file that Triton saved.
     return Sheet(next(rows), rows, separator, title or "table")
 
 
@@ -181,7 +210,7 @@ def _frame_sheet(lines: _Lines, title: str, file: str) -> Sheet:
     headings = [header[a:b].strip() for a, b in spans] if is_aligned else _GAP.split(header.strip())
     body = lines.take_while(lambda text: re.match(r"\s*(\d+|\.\.)\s", text))
     rows = ((line, cells(text)) for line, text in body)
-    return Sheet((number, headings), rows, title=title, tool=TRITON)
+    return Sheet((number, headings), rows, title=title, tool=TRITON, context=[title])
 
 
 def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
@@ -202,8 +231,9 @@ def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
             # One thread is the default, which says nothing about the case.
             width = None if {cells[-1] for _, cells in rows} - {"1", ""} else -1
             body = iter([(line, cells[:width]) for line, cells in rows])
+            name = title[1].strip()
             waiting.append(
-                Sheet((number, headings[:width]), body, title=title[1].strip(), tool=TORCH)
+                Sheet((number, headings[:width]), body, title=name, tool=TORCH, context=[name])
             )
         while lines.peek() == "":
             lines.take()
@@ -213,9 +243,18 @@ def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
         yield sheet
 
 
-def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
-    lines, title, above, is_code = _Lines(text_lines), "", "", False
-    gpu, gpu_level = "", 0
+def _title_among(headings: dict[int, str]) -> str:
+    """The nearest heading, after that of a section which names the GPU."""
+    *outer, title = headings.values() or [""]
+    # The document's own title says less about where a table was measured.
+    gpus = [each for each in outer if each != headings.get(1) and device_in(each)]
+    return f"{gpus[-1]} {title}" if gpus and not device_in(title) else title
+
+
+def printed_sheets(text_lines: Iterable[str], file: str, skip: Skip) -> Iterator[Sheet]:
+    lines, title, above, is_code = _Lines(_visible(text_lines, skip)), "", "", False
+    # Of the sections that hold this line, by their level.
+    headings: dict[int, str] = {}
     while (text := lines.peek()) is not None:
         below, sheet = (lines.peek(1) or "")[:_LONGEST_LINE], None
         if not text or len(text) > _LONGEST_LINE or _RULE.fullmatch(text):
@@ -228,6 +267,8 @@ def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
             sheet = _frame_sheet(lines, above.removesuffix(":").strip(), file)
         elif is_code and "```" in above and (separator := _fenced_separator(lines)):
             sheet = _fenced_sheet(lines, title, separator)
+        elif split := _ruled_split(text, below):
+            sheet = _sheet(lines, title, split)
         elif _is_aligned_header(text, lines):
             sheet = _sheet(lines, title, _aligned)
         elif split := _spaced_split(text, below):
@@ -235,17 +276,14 @@ def printed_sheets(text_lines: Iterable[str], file: str) -> Iterator[Sheet]:
         else:
             is_code ^= text.lstrip().startswith("```")
             if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):
-                title = _plain(text.lstrip("#")).removesuffix(":")
                 level = len(text) - len(text.lstrip("#")) or 7
-                device = device_in(title)
-                if level <= gpu_level or device:
-                    # The document's own title says less about where a table was measured.
-                    gpu, gpu_level = title if level > 1 and device else "", level
-                elif gpu:
-                    title = f"{gpu} {title}"
+                headings = {outer: each for outer, each in headings.items() if outer < level}
+                headings[level] = _plain(text.lstrip("#")).removesuffix(":")
+                title = _title_among(headings)
             lines.take()
         above = text
         if sheet:
             rows = sheet.rows
+            sheet.context += reversed(headings.values())
             yield sheet
             deque(rows, maxlen=0)

@@ -1,141 +1,128 @@
 """The one reader of tables: finds them, settles their roles, and adds their results."""
 
 from collections import Counter
-from itertools import islice
+from collections.abc import Mapping
+from typing import Any
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
+from runs.importers.readings.roles import TableReading
+from runs.importers.readings.saved import settled_for
 from runs.importers.results.builder import Builder
-from runs.importers.results.facts import fact, require
 from runs.importers.results.tables import key_of
-from runs.importers.tabular.finding import could_be_tritons, holds_results, sheets_in
-from runs.importers.tabular.layout import Layout, infer_layout
-from runs.importers.tabular.naming import given_role
+from runs.importers.tabular.context import settle_facts
+from runs.importers.tabular.finding import lacks_its_header, sheets_in
+from runs.importers.tabular.layout import infer_layout
 from runs.importers.tabular.results import ResultReader
-from runs.importers.tabular.roles import TableReading
-from runs.importers.tabular.sheets import TRITON, SheetTable, has_several_numbers
+from runs.importers.tabular.sheets import TRITON, Sheet, has_fractions, has_several_numbers
+from runs.importers.tabular.showing import questions_about, show, show_skipped
 from runs.importers.tabular.subjects import Subjects
-from runs.manifests.problems import InvalidInput, Problem, printable
+from runs.importers.tabular.table import SheetTable
+from runs.manifests.problems import InvalidInput, printable
 
-_ROWS_TO_SHOW = 5
 _MOST_TABLES = 1000
 
 
-def _tables_in(file: InputFile, bundle: Bundle) -> list[SheetTable]:
-    fill_down = {key_of(name) for name in fact(bundle, "fill_down").text("").split(",")}
-    tables: list[SheetTable] = []
-    # In a README or a workbook, a table without units is read only if it is the only kind.
-    for is_strict in (True, False):
-        others = 0
-        for sheet in sheets_in(file):
-            is_csv = bool(sheet.separator) and not sheet.title
-            is_marked = "value" in map(bundle.options.columns.get, sheet.header[1])
-            is_likely = not is_strict and (
-                sheet.is_stacked or has_several_numbers(sheet.first_rows())
-            )
-            if is_csv or is_marked or is_likely or holds_results(sheet):
-                tables.append(SheetTable(file, bundle, sheet, fill_down))
-            else:
-                others += 1
-            if len(tables) > _MOST_TABLES:
-                raise InvalidInput.at(file.where, f"is past the limit of {_MOST_TABLES:,} tables")
-        if tables:
-            if others:
-                bundle.skip("table with no times or rates", others)
-            return tables
-    if not file.named:
-        bundle.skip("file in no known format")
-        return []
-    raise InvalidInput.at(file.where, "has no header row above rows of results")
+def _numbered(title: str, seen: Counter[str]) -> str:
+    title = title[:200] or "table"
+    seen[title] += 1
+    return title if seen[title] == 1 else f"{title} {seen[title]}"
 
 
-def _show(table: SheetTable, layout: Layout) -> None:
-    shown = [column for column in layout.columns if column.distinct or column.role != "ignore"]
-    reading = TableReading(
-        table.file.name,
-        table.where.line or 1,
-        {printable(column.heading): column.role for column in layout.columns},
-        [
-            {printable(column.heading): printable(row.cells[column.key][:60]) for column in shown}
-            for row in islice(table.rows(), _ROWS_TO_SHOW)
-        ],
-        {
-            printable(s.value.heading): printable(s.implementation)
-            for s in layout.series
-            if s.implementation
-        },
-    )
-    table.bundle.tables.append(reading)
-    given = (given_role(column, table.bundle.options.columns) for column in layout.columns)
-    table.bundle.used_columns.update(found[0] for found in given if found)
+def _is_likely(sheet: Sheet, has_unit: bool, is_lenient: bool) -> bool:
+    """Whether it holds results, among the tables of a README or a workbook."""
+    rows = sheet.first_rows()
+    if sheet.is_whole_file or sheet.holds_results:
+        return True
+    if is_lenient:
+        return sheet.is_stacked or has_fractions(rows) or has_several_numbers(rows)
+    return has_unit and has_fractions(rows) and "version" not in map(key_of, sheet.header[1])
 
 
-def _questions(table: SheetTable, layout: Layout) -> list[Problem]:
-    asked = [
-        Problem.at(table.where.at(column.heading), column.doubt)
-        for column in layout.columns
-        if column.doubt
+def _is_wanted(sheet: Sheet, settled: Mapping[str, Any], bundle: Bundle) -> bool:
+    """Whether a person has said that it holds results."""
+    roles = {heading: bundle.options.columns.get(heading) for heading in sheet.header[1]}
+    return settled.get("skip") is False or "value" in (roles | settled.get("columns", {})).values()
+
+
+def _holds_likely_tables(file: InputFile, has_unit: bool) -> bool:
+    sheets = sheets_in(file, lambda *skipped: None)
+    return any(_is_likely(sheet, has_unit, is_lenient=False) for sheet in sheets)
+
+
+def _tables_in(
+    file: InputFile, bundle: Bundle, settled: Mapping[str, Any]
+) -> list[tuple[SheetTable, str]]:
+    """Those to read, each with the section that keeps it apart from the file's others."""
+    has_unit = bool(bundle.options.facts.get("unit"))
+    # A table without units is read only if its file has no other kind.
+    is_lenient = not _holds_likely_tables(file, has_unit)
+    tables, names, sections = [], Counter[str](), Counter[str]()
+    unmatched = dict(settled)
+    for sheet in sheets_in(file, bundle.skip):
+        if names.total() == _MOST_TABLES:
+            raise InvalidInput.at(file.where, f"is past the limit of {_MOST_TABLES:,} tables")
+        name = printable(_numbered(sheet.title, names))
+        own = unmatched.pop(name, {})
+        reading = TableReading(file.name, sheet.header[0], name, facts=dict(own.get("facts", {})))
+        reading.shared_facts = bundle.options.facts
+        bundle.tables.append(reading)
+        is_likely = _is_likely(sheet, has_unit, is_lenient)
+        section = _numbered(sheet.title, sections) if is_likely else name
+        if own.get("skip"):
+            show_skipped(sheet, reading, "as was asked")
+        elif is_likely or _is_wanted(sheet, own, bundle):
+            tables.append((SheetTable(file, bundle, sheet, reading, own), section, is_likely))
+        else:
+            show_skipped(sheet, reading, "which states no time or rate")
+            if has_several_numbers(sheet.first_rows()) or has_fractions(sheet.first_rows()):
+                reading.guesses.append(f"The numbers in the table “{name}” are no results.")
+    if not names:
+        raise InvalidInput.at(file.where, _why_no_table(file))
+    for name, own in unmatched.items():
+        if own.get("is_saved"):
+            bundle.error(file.where, f"has no table “{name}”, which the saved reading names")
+    # What is said of one table changes no other's section.
+    return [
+        (table, "" if sections.total() == is_likely else section)
+        for table, section, is_likely in tables
     ]
-    if asked:
-        return asked
-    if not layout.series:
-        fault = "has no column that is plainly a time, a rate or a size. Give one the role value"
-    elif len({each.label for each in layout.series}) < len(layout.series):
-        fault = "has two ranked columns for the same results. Give one the role figure"
-    else:
-        return []
-    return [Problem.at(table.where, f"{fault} with --column")]
+
+
+def _why_no_table(file: InputFile) -> str:
+    if lacks_its_header(file):
+        return "is missing its header row. Add a first line that names each column"
+    if "<!--" in file.head():
+        return "has no table outside its comments. Take the table out of <!-- and --> to import it"
+    return "has no header row above rows of results"
 
 
 def _read_table(table: SheetTable, section: str, builders: dict[str, Builder]) -> None:
-    bundle, sheet = table.bundle, table.sheet
-    is_csv = bool(sheet.separator) and not sheet.title
-    is_tritons = sheet.tool == TRITON or (
-        is_csv
-        and not (sheet.tool or sheet.is_stacked)
-        and could_be_tritons(list(table.headings.values()))
-    )
-    layout = infer_layout(table, tool=sheet.tool, is_tritons=is_tritons)
-    table.shapes = {column.key for column in layout.having("shape")}
+    layout = infer_layout(table)
     if not layout.columns[0].rows:
         return
-    _show(table, layout)
-    is_tritons &= layout.is_wide and bundle.options.format != "table"
-    if bundle.formats.get(table.file.name) == "triton" and not is_tritons and layout.series:
-        bundle.formats[table.file.name] = "table"
-    if questions := _questions(table, layout):
-        # All that is missing is asked for at once.
-        with bundle.collecting():
-            lacking = {"gpu": "device", "observed_at": "date"}
-            require(bundle, table.where, *(f for f, r in lacking.items() if not layout.having(r)))
+    settle_facts(table, layout, section)
+    show(table, layout)
+    is_tritons = table.sheet.tool == TRITON
+    table.bundle.formats[table.file.name] = "triton" if is_tritons else "table"
+    if questions := questions_about(table, layout):
         raise InvalidInput(*questions)
-    tool = TRITON if is_tritons else "" if sheet.tool == TRITON else sheet.tool
-    subjects = Subjects(table, layout, tool, section)
-    require(bundle, table.where, *subjects.facts_needed())
     builder = builders["triton-perf-report" if is_tritons else "results-table"]
-    for result in ResultReader(subjects).results():
-        with bundle.collecting():
-            builder.add(result)
-
-
-def _sections(tables: list[SheetTable]) -> list[str]:
-    """What keeps the tables of one file apart, as nothing says that they time the same thing."""
-    if len(tables) == 1:
-        return [""]
-    seen: Counter[str] = Counter()
-    names = []
-    for table in tables:
-        title = table.sheet.title[:200] or "table"
-        seen[title] += 1
-        names.append(title if seen[title] == 1 else f"{title} {seen[title]}")
-    return names
+    for result in ResultReader(Subjects(table, layout)).results():
+        with table.bundle.collecting():
+            if added := builder.add(result):
+                table.reading.groups.add(added)
 
 
 def read(files: list[InputFile], bundle: Bundle) -> None:
     builders = {name: Builder(bundle, name) for name in ("results-table", "triton-perf-report")}
+    batch = [file.name for file in files]
     for file in files:
         with bundle.collecting():
-            tables = _tables_in(file, bundle)
-            for table, section in zip(tables, _sections(tables), strict=True):
+            if not file.named and not _holds_likely_tables(file, has_unit=True):
+                bundle.skip("file in no known format")
+                continue
+            settled = settled_for(bundle.options.reading, file.name, batch)
+            for table, section in _tables_in(file, bundle, settled):
                 with bundle.collecting():
                     _read_table(table, section, builders)

@@ -8,12 +8,9 @@ from dataclasses import dataclass, replace
 from runs.importers.results import spelling
 from runs.importers.results.builder import Result
 from runs.importers.results.dates import instant
-from runs.importers.results.facts import fact
-from runs.importers.results.tables import Row
-from runs.importers.tabular import cells, words
+from runs.importers.results.tables import Row, key_of
 from runs.importers.tabular.outcomes import NOT_RUN, Outcome, OutcomeReader, merged
 from runs.importers.tabular.series import Series
-from runs.importers.tabular.sheets import TRITONBENCH
 from runs.importers.tabular.subjects import Subjects
 from runs.manifests.problems import InvalidInput, Where
 from runs.policy.gpus import identify
@@ -31,21 +28,15 @@ class ResultReader:
     """Reads the rows twice: first to learn which are repetitions, so that only those are held."""
 
     def __init__(self, subjects: Subjects) -> None:
-        table, tool = subjects.table, subjects.tool
-        self.subjects, self.table, self.bundle = subjects, table, table.bundle
+        self.subjects, self.table, self.bundle = subjects, subjects.table, subjects.table.bundle
         self.layout, self.by_role = subjects.layout, subjects.by_role
         self.outcomes = OutcomeReader(
-            self.by_role.get("unit"), self.by_role.get("samples"), table.sheet.unit
+            self.table, self.by_role.get("unit"), self.by_role.get("samples")
         )
-        self.outcomes.takes_any_message = tool == TRITONBENCH
         self.repeated_cases: set[int] = set()
-        self.reference: str | None = None
-        self.errors = [c for c in self.layout.having("figure", "ignore") if c.words & words.ERRORS]
 
     def _moment(self, result: Result) -> str:
-        if not result.date:
-            return ""
-        return instant(result.date, result.date_order or fact(self.bundle, "date_order").text(""))
+        return instant(result.date, result.date_order) if result.date else ""
 
     def _keys(self, result: Result) -> tuple[int, str]:
         """Of its group, and of the run that it is a repetition of."""
@@ -63,7 +54,6 @@ class ResultReader:
         """How often each run occurs. Faults wait for the second reading."""
         counts: Counter[int] = Counter()
         first: dict[int, int] = {}
-        judged, unjudged = set(), set()
         for row in self.table.rows():
             with suppress(InvalidInput):
                 for result, series in self._readings(row, self.subjects.of_row(row)):
@@ -73,17 +63,6 @@ class ResultReader:
                     unit = self.subjects.cell(row, "unit").value
                     if first.setdefault(hash((key, unit)), content) != content:
                         self.repeated_cases.add(case)
-                    checks = (row.cells[column.key] for column in series.having("correct"))
-                    if any(cells.verdict_in(text) is not None for text in checks):
-                        judged.add(result.code.name)
-                    elif "correct" in self.by_role and row.cells[series.value.key][:1].isdigit():
-                        unjudged.add(result.code.name)
-        # What the others were checked against has no verdict of its own.
-        is_template = self.layout.is_ours and any(
-            c.key in words.TEMPLATE_ROLES for c in self.layout.having("correct")
-        )
-        if judged and len(unjudged - judged) == 1 and not is_template:
-            [self.reference] = unjudged - judged
         return Counter({key: count for key, count in counts.items() if count > 1})
 
     def _finished(self, repeats: _Repeats) -> Iterator[Result]:
@@ -105,7 +84,7 @@ class ResultReader:
                 note = f"The median of {figure.samples} rows. {note}".strip()
                 others = {k: v for k, v in figure.others.items() if k != method.statistic}
                 figure = replace(figure, others=others)
-            is_checked = run.is_checked or result.code.name == self.reference
+            is_checked = run.is_checked or key_of(result.code.name) in self.layout.references
             yield replace(
                 result,
                 method=method,
@@ -131,6 +110,10 @@ class ResultReader:
                 "seems to label the rows below it, which would pass for repetitions of others. "
                 "Give such labels a column, or remove the row",
             )
+        is_numbered = any(not column.guess for column in self.layout.having("repetition"))
+        if self.repeated_cases and not is_numbered and not self.table.fact("repeated_rows"):
+            sentence = "Rows of one implementation and case are repetitions, whose median ranks"
+            self.table.guess("repeated_rows", "merge", sentence)
         for row in self.table.rows():
             readings = []
             with self.bundle.collecting():
@@ -143,7 +126,6 @@ class ResultReader:
                         text = row.cells[series.value.key]
                         self.bundle.skip("case that was not run" if text else "empty cell")
                     else:
-                        self._warn_of_broken_output(row, outcome)
                         done = self._gather(result, outcome, expected, waiting)
                 if done:
                     yield from self._finished(done)
@@ -153,15 +135,6 @@ class ResultReader:
             self.bundle.warn(
                 f"{self.table.file.name}: a rate with a small b was read as bits a second."
             )
-
-    def _warn_of_broken_output(self, row: Row, outcome: Outcome) -> None:
-        """A kernel that writes NaN is often the fastest, but pandas prints a blank as NaN too."""
-        for column in self.errors if outcome.figure and not outcome.is_checked else ():
-            if cells.is_not_finite(row.cells[column.key]):
-                self.bundle.warn(
-                    f"{self.table.file.name}: {column.heading} holds nan or inf beside a result "
-                    "that will be ranked. If its output was wrong, write FAIL as its value."
-                )
 
     def _gather(
         self, result: Result, outcome: Outcome, expected: Counter[int], waiting: dict[str, _Repeats]

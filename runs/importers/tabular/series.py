@@ -7,10 +7,20 @@ from dataclasses import dataclass, field
 from runs.importers.results import spelling
 from runs.importers.results.tables import key_of
 from runs.importers.tabular import words
-from runs.importers.tabular.cases import DEVICE, case_in, split_case
+from runs.importers.tabular.cases import DEVICE, case_in, mentions_a_device, split_case
 from runs.importers.tabular.columns import Column, with_role
+from runs.importers.tabular.sheets import TORCH, TRITON, TRITONBENCH
 
 _REPEAT = re.compile(r"(^|[ _-])(run|trial|rep|iter)[ _#]*\d+$", re.I)
+_PASS = re.compile(rf"(?<![a-z])({'|'.join(words.PASSES)})(?![a-z])", re.I)
+_HEADINGS_NAME = {
+    "implementation": "the implementation",
+    "parameter": "cases",
+    "device": "GPUs",
+    "operation": "operations",
+    "mixed": "an implementation and a case",
+}
+Named = tuple[str, dict[str, str]]
 
 
 @dataclass
@@ -25,11 +35,8 @@ class Series:
     companions: list[Column] = field(default_factory=list)
     # All columns that carry its name, whatever their role.
     namesakes: list[Column] = field(default_factory=list)
-
-    @property
-    def label(self) -> tuple[str, str]:
-        """What tells it from the table's other series."""
-        return self.value.name, self.value.quantity
+    # Those that fail a run by being past the tolerance.
+    errors: list[Column] = field(default_factory=list)
 
     @property
     def is_named(self) -> bool:
@@ -39,66 +46,107 @@ class Series:
         return with_role(self.companions, *roles)
 
 
-def series_of(column: Column) -> Series:
-    """Columns may be headed by cases or devices, as well as by implementations."""
-    name = _REPEAT.sub("", column.parsed.name)
-    if case := case_in(name):
-        return Series(column, device=case.pop(DEVICE, ""), parameters=case)
-    return Series(column, name)
+def _names(values: list[Column]) -> list[str]:
+    return [_REPEAT.sub("", column.parsed.name) for column in values]
 
 
-def are_operations(columns: list[Column]) -> bool:
-    """As in `softmax_ms` beside `gelu_ms`."""
-    names = [series_of(column).implementation for column in columns]
-    named = set(map(words.operation_named, names))
-    return len(named - {""}) > 1 and not any(map(words.names_an_implementation, names))
+def _without_pass(name: str) -> Named:
+    found = "+".join(words.PASSES[word.lower()] for word in _PASS.findall(name))
+    rest = re.sub(r"[(\[]\W*[)\]]", "", _PASS.sub("", name)).strip(" _-+/")
+    return (rest, {"pass": found}) if found else (name, {})
 
 
-def _split_passes(series: list[Series]) -> None:
-    """`torch_fwd` beside `torch_bwd` is one implementation in two cases."""
-    sign = re.compile(rf"(?<![a-z])({'|'.join(words.PASSES)})(?![a-z])", re.I)
-    found = [sign.findall(each.implementation) for each in series]
-    passes = ["+".join(words.PASSES[word.lower()] for word in each) for each in found]
-    if len(set(passes) - {""}) > 1:
-        for each, name in zip(series, passes, strict=True):
-            if name:
-                rest = re.sub(r"[(\[]\W*[)\]]", "", sign.sub("", each.implementation))
-                each.implementation = rest.strip(" _-+/")
-                each.parameters["pass"] = name
-
-
-def _split_cases(series: list[Series]) -> None:
+def _mixed(values: list[Column]) -> list[Named]:
     """`torch_fp16` and `mine_fp16` beside `torch_fp32` are two implementations in two cases."""
-    parts = [split_case(each.implementation) for each in series]
-    cases = [case for _, case in parts]
-    if not all(cases) or all(case == cases[0] for case in cases):
-        return
-    repeated = sum(count > 1 for count in Counter(name for name, _ in parts).values())
-    is_plain = DEVICE in cases[0] or "=" in series[0].implementation
+    parts = [("", case_in(name)) if case_in(name) else (name, {}) for name in _names(values)]
+    passes = [_without_pass(name) for name, _ in parts]
+    if len({case["pass"] for _, case in passes if case}) > 1:
+        parts = [(name, case | more) for (_, case), (name, more) in zip(parts, passes, strict=True)]
+    split = [split_case(name) for name, _ in parts]
+    cases = [case for _, case in split]
+    is_tritons = values[0].table.sheet.tool == TRITON
+    if is_tritons or not all(cases) or all(case == cases[0] for case in cases):
+        return parts
+    repeated = sum(count > 1 for count in Counter(name for name, _ in split).values())
     # `tiled_16` beside `tiled_32` may be two kernels, unless another has these numbers too.
-    if is_plain or repeated > ("size" in cases[0]):
-        for each, (name, case) in zip(series, parts, strict=True):
-            each.implementation, each.device = name, case.pop(DEVICE, "")
-            each.parameters |= case
+    needed = 2 if "size" in cases[0] else 1
+    if DEVICE in cases[0] or "=" in parts[0][0] or repeated >= needed:
+        return [(name, case | more) for (_, case), (name, more) in zip(parts, split, strict=True)]
+    return parts
 
 
-def find_series(columns: list[Column], is_tritons: bool = False) -> list[Series]:
+def kind_of_headings(values: list[Column], has_code: bool) -> str:
+    """What the headings of the ranked columns seem to name. Blank if they name nothing."""
+    names, parts = _names(values), _mixed(values)
+    if not any(names):
+        return "parameter" if len(values) > 1 else ""
+    if all(case and not name for name, case in parts):
+        return "device" if all(DEVICE in case for _, case in parts) else "parameter"
+    if len({name for name in names if words.is_operation(name)}) > 1:
+        return "operation"
+    if len(values) == 1:
+        is_no_code = set(words.words_in(names[0])) & (words.PHASES | words.CLOCKS - {"cuda"})
+        return "" if has_code or is_no_code else "implementation"
+    # As `pp 512` and `tg 128` are, while `tiled_16` is more likely code.
+    are_sizes = all(re.fullmatch(r"\D+\d{3,}", name) for name in names)
+    if has_code or (are_sizes and not values[0].table.sheet.tool):
+        return "device" if any(map(mentions_a_device, names)) else "parameter"
+    return "mixed" if any(case for _, case in parts) else "implementation"
+
+
+def _settled_kind(values: list[Column], has_code: bool) -> str:
+    table = values[0].table
+    if not any(column.parsed.name for column in values):
+        return ""
+    if given := table.fact("headings"):
+        return given.text()
+    has_code = has_code or (len(values) == 1 and bool(table.peek("implementation")))
+    kind = kind_of_headings(values, has_code)
+    is_tools = table.sheet.tool in (TRITON, TORCH, TRITONBENCH)
+    are_plain = not any(re.search(r"\d\d", column.parsed.name) for column in values)
+    if kind == "implementation" and (is_tools or (len(values) > 1 and are_plain)):
+        return kind
+    if kind and not (kind == "parameter" and table.sheet.tool == TORCH):
+        headings = ", ".join(f"“{column.heading}”" for column in values[:4])
+        table.guess("headings", kind, f"Headings such as {headings} name {_HEADINGS_NAME[kind]}")
+    return kind
+
+
+def _series_of(values: list[Column], kind: str) -> list[Series]:
+    series = [Series(column) for column in values]
+    parts = _mixed(values)
+    for each, name, (code, case) in zip(series, _names(values), parts, strict=True):
+        if kind in ("implementation", "device", "operation"):
+            setattr(each, kind, name)
+        elif kind:
+            each.device, each.parameters = case.pop(DEVICE, ""), case
+            if kind == "mixed":
+                each.implementation = code
+            elif code:
+                each.parameters["case"] = code
+    return series
+
+
+def owners_of(column: Column, series: list[Series]) -> list[Series]:
+    """Those whose name it carries. In `matches_torch`, the name is not the owner's."""
+    if column.words & words.COMPARISONS and words.names_a_reference(column.name):
+        return []
+    return [each for each in series if each.value.name == column.name]
+
+
+def find_series(columns: list[Column]) -> list[Series]:
     """Gives each ranked column the spreads, figures and verdicts that belong to it."""
-    series = [series_of(column) for column in with_role(columns, "value")]
-    _split_passes(series)
-    if not is_tritons:
-        _split_cases(series)
-    for each in series if are_operations([each.value for each in series]) else []:
-        each.operation, each.implementation = each.implementation, ""
+    values = with_role(columns, "value")
+    if not values:
+        return []
+    series = _series_of(values, _settled_kind(values, bool(with_role(columns, "implementation"))))
     for column in with_role(columns, "spread", "figure", "correct", "status"):
-        owners = [each for each in series if each.value.name == column.name]
-        if column.words & words.COMPARISONS and set(words.words_in(column.name)) & words.REFERENCES:
-            owners = []
+        owners = owners_of(column, series)
         is_shared = column.is_fixed or column.role in ("correct", "status")
         if len(series) == 1 or (is_shared and not owners):
             owners = series
         elif not owners:
-            column.take("ignore")
+            column.role = "ignore"
         for each in owners:
             each.companions.append(column)
     for each in series:

@@ -50,6 +50,8 @@ def scale_of(text: str) -> Scale | None:
         return Scale("tflops", Decimal(1000) ** (_POWERS[match[1] or match[2] or ""] - 4))
     if match := _COUNTED.fullmatch(word):
         return Scale(_COUNTS.get(match[1], "items_s"))
+    if text.strip().lower() == "t/s":
+        return Scale("tokens_s")
     if word in ("gops", "gop_s"):
         return Scale("tops", Decimal("0.001"))
     if not (unit := spelling.known_unit(word)):

@@ -53,24 +53,19 @@ OTHER_ROLES = _by_word(
     date="datetime date_time run_date measured_at created_at",
     status="outcome success succeeded",
     unit="time_unit latency_unit",
-    ignore="commit git_commit commit_hash git_sha git_hash sha branch host hostname user pid "
-    "command cmd repro_command description remarks log log_file winner fastest",
+    ignore="commit git_commit commit_hash git_sha git_hash sha branch pid description remarks "
+    "winner fastest",
 )
-# Of the ignored headings, those that may be all that says which code was timed.
-ORIGINS = _set("commit git sha branch command cmd description")
 # In the order of how surely each names the implementation.
 IMPLEMENTATION_HEADINGS = (
     *("implementation_name", "impl_name", "backend", "library", "lib", "framework", "engine"),
     *("variant", "method", "algorithm", "algo", "approach", "solution", "strategy"),
-    *("optimization", "optimisation", "technique", "kernel_version", "kernel_variant"),
-    *("kernel_id", "kernel_num", "kernel_number", "kernel_no"),
-    *("implementierung", "variante", "methode", "implémentation", "méthode", "implementación"),
-    *("método", "implementação", "реализация", "实现", "方法", "版本", "実装"),
 )
 # These name the operation in one table and the implementation in the next.
-NAME_HEADINGS = (
-    *("kernel", "kernel_name", "function", "func", "fn", "name", "test", "test_name"),
-    *("noyau", "算子"),
+NAME_HEADINGS = ("kernel", "kernel_name", "function", "func", "fn", "name")
+HOSTS = _set("host hostname machine node nodename server ip")
+PRIVATE = HOSTS | _set(
+    "user username login email path dir directory cwd log url address command cmd"
 )
 REPETITION_HEADINGS = _set(
     "run rep repeat repetition trial iteration iter sample round attempt seed",
@@ -80,7 +75,7 @@ COUNT_HEADINGS = _set(
     "iters iterations reps repeats repetitions runs trials",
     "n_iters n_runs n_samples n_trials num_iters num_iterations num_runs num_samples num_trials",
 )
-SET_UP_HEADINGS = _set("warmup warmups warmup_iters n_warmup num_warmup") | REPETITION_HEADINGS
+WARM_UP_HEADINGS = _set("warmup warmups warmup_iters n_warmup num_warmup")
 ROW_NUMBER_HEADINGS = _set("# no nr id idx index row unnamed_0")
 # `True` in one of these is a failure.
 FAILURE_HEADINGS = _set("failed failure oom error error_message error_msg exception timed_out")
@@ -122,7 +117,6 @@ CHECKS = _set(
     "correct correctness valid validation validated passed pass ok match matches matched",
     "allclose close verified verify verification accuracy accurate check",
 )
-STATUS_WORDS = _set("status result state")
 # In `matches_torch` and `pct_of_cublas`, the name is what the others were compared with.
 COMPARISONS = _set("vs of to over relative match matches matched allclose close")
 FILLERS = _set(
@@ -139,6 +133,8 @@ PARAMETERS = FRACTIONAL_PARAMETERS | _set(
     "groups shape shapes mode",
     "layer direction pass transpose trans model case problem workload input resolution",
 )
+# With these, a parameter's name is still a usual one, as in `num_kv_heads`.
+QUALIFIERS = _set("num number of q k v kv qo in out output max vector matrix array type")
 SIZES = _set(
     "size batch bs bsz seq seqlen len length dim hidden head heads headdim hdim rows cols tokens",
     "ctx context",
@@ -171,20 +167,17 @@ TUNING = _set(
     "configuration language lang dsl shared lines loc author source file",
 )
 PASSES = _by_word(forward="fwd forward", backward="bwd backward")
-# A timed column with such a name is a part of a run or a way to time it, and no rival's code.
+# A timed column with such a name says how the time was taken.
+CLOCKS = _set("kernel gpu cuda device wall")
+# And with such a name, it may be a part of a run and no rival's code.
 PHASES = _set(
-    "h2d d2h htod dtoh copy memcpy transfer total e2e wall real cpu gpu host device cold warm",
-    "warmup first prefill decode init setup alloc load build compilation jit compute comm",
-    "train training inference read write small medium large",
+    "h2d d2h htod dtoh memcpy transfer total e2e wall real cpu gpu host device cold warm warmup",
+    "prefill decode init setup alloc load build compilation compute comm small medium large",
 )
+# Only to guess what the others were checked against.
 REFERENCES = _set(
     "ref reference baseline base torch pytorch eager native aten cublas cublaslt cudnn rocblas",
     "hipblas hipblaslt numpy vendor sdpa",
-)
-_IMPLEMENTATIONS = REFERENCES | _set(
-    "naive tiled fused unfused optimized optimised custom ours mine triton cuda cutlass cute",
-    "flash flashattention flashinfer xformers liger apex inductor compile compiled jax tvm",
-    "tilelang thrust cub wmma coalesced vectorized vectorised shared smem hip tensorrt",
 )
 _OPERATIONS = (
     *("[sdh]?gemm|matmul", "gemv", "softmax", "layer_?norm", "rms_?norm", "batch_?norm"),
@@ -202,11 +195,15 @@ def in_english(heading: str) -> str:
     return _FOREIGN.sub(lambda word: f" {_ENGLISH.get(word[0].lower(), word[0])} ", heading).strip()
 
 
-def names_an_implementation(text: str) -> bool:
-    return any(w in _IMPLEMENTATIONS or re.fullmatch(r"(v|fa)\d", w) for w in words_in(text))
+def names_a_reference(text: str) -> bool:
+    return not REFERENCES.isdisjoint(words_in(text))
 
 
-def operation_named(text: str) -> str:
-    """Which well-known operation a name mentions, if any."""
+def operations_in(text: str) -> list[str]:
+    """The well-known operations that a name mentions."""
     name = "_".join(words_in(text))
-    return next((op for op in _OPERATIONS if re.search(rf"(^|_)({op})(_|$)", name)), "")
+    return [op for op in _OPERATIONS if re.search(rf"(^|_)({op})(_|$)", name)]
+
+
+def is_operation(text: str) -> bool:
+    return any(re.fullmatch(op, "_".join(words_in(text))) for op in _OPERATIONS)

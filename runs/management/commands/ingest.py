@@ -3,6 +3,7 @@ import re
 import sys
 from argparse import ArgumentParser
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,16 @@ from runs.actions.restore import restore
 from runs.actions.writing import Refused
 from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS, Input
-from runs.importers.tabular.roles import columns_of, described, parse_columns
-from runs.management.arguments import add_column_argument
+from runs.importers.readings.proposal import GOING_ON, HOW_TO_ACCEPT, outline_lines, outline_of
+from runs.importers.readings.roles import columns_of, described, parse_columns
+from runs.management.arguments import (
+    accepted_on_the_terminal,
+    add_accept_argument,
+    add_reading_arguments,
+    can_ask,
+    given_reading,
+    save_reading,
+)
 from runs.management.outages import outage_message
 from runs.management.progress import ProgressBars
 from runs.management.schema import require_schema
@@ -34,6 +43,8 @@ NOT_WITH_RESTORE = (
     "format",
     "fact",
     "column",
+    "reading",
+    "save_reading",
     "only",
     "skip_invalid",
     "no_logs",
@@ -43,16 +54,18 @@ NOT_WITH_RESTORE = (
 class Command(BaseCommand):
     help = "Read files, folders and archives as one batch, and publish it."
     requires_system_checks = []
+    is_unaccepted = is_reading_described = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("paths", nargs="*", metavar="PATH_OR_URL")
         add("--starter", action="store_true", help="Take the starter data.")
         add("--public-catalog", action="store_true", help="Fetch the newest public export.")
-        add("--dry-run", action="store_true", help="Report what would change; publish nothing.")
+        add("--dry-run", action="store_true", help="ImportReport what would change; publish nothing.")
         add("--format", default="", metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")
         add("--fact", action="append", default=[], metavar="NAME=VALUE", help="What a file omits.")
-        add_column_argument(parser)
+        add_reading_arguments(parser)
+        add_accept_argument(parser)
         add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
         add("--skip-invalid", action="store_true", help="Publish the rest despite errors.")
         add("--no-logs", action="store_true", help="Leave logs out.")
@@ -72,12 +85,27 @@ class Command(BaseCommand):
             report = ImportReport(errors=[Problem.at("ingest", message)])
         if options["json"]:
             reading = {"formats": report.formats, "columns": columns_of(report.tables)}
-            self.stdout.write(json.dumps(report.as_json() | reading))
+            self.stdout.write(
+                json.dumps(report.as_json() | reading | {"proposal": report.proposal})
+            )
         else:
-            self.describe(report, options["dry_run"])
+            self.describe(report, options)
         tolerated = options["skip_invalid"] and any(report.totals.values())
         if report.errors and not tolerated:
             raise CommandError(f"{len(report.errors):,} error(s); nothing was published.")
+        if self.is_unaccepted:
+            raise CommandError(
+                f"Nothing was published, since the reading has guesses. {HOW_TO_ACCEPT}"
+            )
+
+    def accepts(self, report: ImportReport, options: dict[str, Any], progress: ProgressBars) -> bool:
+        is_accepted: bool = options["accept"]
+        if not is_accepted and can_ask(options):
+            progress.close()
+            self.describe_reading(report, with_groups=True)
+            is_accepted = accepted_on_the_terminal()
+        self.is_unaccepted = not is_accepted
+        return is_accepted
 
     def run(self, options: dict[str, Any]) -> ImportReport:
         remotes = [PUBLIC_CATALOG] if options["public_catalog"] else []
@@ -97,6 +125,7 @@ class Command(BaseCommand):
             limits=settings.LIMITS,
             memory_bytes=MEMORY_BYTES,
             columns=parse_columns(options["column"]),
+            reading=given_reading(options),
         )
         require_schema()
         with (
@@ -105,21 +134,39 @@ class Command(BaseCommand):
         ):
             if options["restore"]:
                 return restore(inputs + downloads, actor=ACTOR, progress=progress)
-            return ingest(
+            report = ingest(
                 inputs + downloads,
                 actor=ACTOR,
                 options=read_options,
                 dry_run=options["dry_run"],
                 skip_invalid=options["skip_invalid"],
+                accepts=partial(self.accepts, options=options, progress=progress),
                 remote=" ".join(remotes),
                 progress=progress,
             )
+        if options["save_reading"]:
+            try:
+                save_reading(options["save_reading"], report.tables)
+            except InvalidInput as failure:
+                report.warnings += map(str, failure.problems)
+        return report
 
-    def describe(self, report: ImportReport, dry_run: bool = False) -> None:
+    def describe_reading(self, report: ImportReport, with_groups: bool) -> None:
+        if self.is_reading_described:
+            return
+        self.is_reading_described = True
         for name, files in Counter(report.formats.values()).items():
             self.stdout.write(f"format: {name} ({files:,} file{'s' if files > 1 else ''})")
         for line in described(columns_of(report.tables)):
             self.stdout.write(line)
+        outline = outline_of(report.tables, report.skipped) if with_groups else None
+        skipped = (f"skipped: {count:,} × {reason}" for reason, count in report.skipped.items())
+        for line in outline_lines(outline) if outline else skipped:
+            self.stdout.write(line)
+
+    def describe(self, report: ImportReport, options: dict[str, Any]) -> None:
+        dry_run = options["dry_run"]
+        self.describe_reading(report, with_groups=dry_run or bool(report.proposal))
         for subject, counts in report.counts().items():
             if any(counts.values()) or (subject == "runs" and not report.errors):
                 self.stdout.write(
@@ -128,13 +175,13 @@ class Command(BaseCommand):
         for label, count in (("retracted", report.retracted), ("superseded", report.superseded)):
             if count:
                 self.stdout.write(f"{label}: {count:,}")
-        for reason, count in report.skipped.items():
-            self.stdout.write(f"skipped: {count:,} × {reason}")
         for line in [*(f"warning: {text}" for text in report.warnings), *map(str, report.errors)]:
             self.stderr.write(line)
         if report.published and (any(report.new.values()) or report.retracted or report.superseded):
             self.stdout.write("Published.")
-        elif report.published or not report.errors:
+        elif report.published or not (report.errors or self.is_unaccepted):
+            if dry_run and report.proposal and not options["accept"]:
+                self.stdout.write(GOING_ON)
             self.stdout.write(
                 "Dry run: nothing was published." if dry_run else "Nothing new to publish."
             )

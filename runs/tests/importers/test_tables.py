@@ -134,14 +134,31 @@ def test_triton_asks_for_what_it_lacks():
     errors = " ".join(read(TRITON, facts={}).errors)
     assert re.findall(r"--fact (\w+)=", errors) == ["gpu", "observed_at", "unit"]
     two_axes = "M,Q,Triton\n8.0,16.0,0.5\n"
-    assert "--column" in read(two_axes).errors[0]
     given = read(two_axes, facts=FACTS | {"axes": "M, Q"})
     assert given.part("workload")["axes"] == {"m": 8, "q": 16}
 
 
-def test_triton_takes_the_unit_from_newer_headings():
-    result = read("M,N,Triton (GB/s),Torch (Time (us))\n8.0,16.0,700.5,20.5\n")
-    assert [(p.unit, p.value) for p in result.primaries] == [("gb_s", 700.5), ("ns", 20_500)]
+@pytest.mark.parametrize(
+    ("label", "unit"),
+    [
+        ("GB/s", "gb_s"),
+        ("Bandwidth (GB/s)", "gb_s"),
+        ("TFLOP/s (larger is better)", "tflops"),
+        ("Achieved TFLOPS, higher is better", "tflops"),
+        ("Forward and backward GB/s", "gb_s"),
+    ],
+)
+def test_triton_takes_the_unit_from_newer_headings(label, unit):
+    result = read(f'M,N,"Triton ({label})","Torch ({label})"\n8.0,16.0,700.5,20.5\n')
+    assert [(p.unit, p.value) for p in result.primaries] == [(unit, 700.5), (unit, 20.5)]
+    assert result.part("implementation")["callable"]["symbol"] == "Triton"
+
+
+def test_a_csv_is_tritons_by_its_shape_only_if_someone_says_so():
+    assert "Triton's perf_report" in read(TRITON).guesses[0]
+    said = read(TRITON, format="triton")
+    assert (said.guesses, said.digests) == ([], read(TRITON).digests)
+    assert read(TRITON, format="table", facts=FACTS | {"operation": "x"}).formats == {"table"}
 
 
 @pytest.mark.parametrize("text", ["name,age\nx,3\n", '{"benchmarks": []}', "Dear reader, hello."])

@@ -216,6 +216,11 @@ class Read(NamedTuple):
     formats: set
     artifacts: list
     bounds: list
+    tables: list
+
+    @property
+    def guesses(self):
+        return [guess for table in self.tables for guess in table.guesses]
 
     @property
     def run(self):
@@ -261,6 +266,7 @@ def read_inputs(inputs, facts=FACTS, **options):
             set(bundle.formats.values()),
             list(bundle.each(ARTIFACTS)),
             list(bundle.each(BOUNDS)),
+            bundle.tables,
         )
 
 
@@ -272,6 +278,6 @@ def read(*contents, **options):
 def publish(*contents, facts=FACTS, **options):
     with tempfile.TemporaryDirectory() as folder:
         options = ReadOptions(facts=facts, **options)
-        report = ingest(_saved(contents, folder), actor="tests", options=options)
+        report = ingest(_saved(contents, folder), actor="tests", options=options, accepts=bool)
     assert not report.errors
     return report

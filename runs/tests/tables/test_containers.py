@@ -188,22 +188,55 @@ def test_rows_below_a_gap_are_not_lost(content):
 
 
 def test_a_readmes_tables_ran_on_the_gpu_that_they_stand_under():
-    headings = [
-        "## A100\n### fp16",
-        "### bf16",
-        "## Results on RTX 4090",
-        "## B200 vs A100",
-        "## Rest",
-    ]
+    headings = ["## A100\n### fp16", "### bf16", "## Results on RTX 4090"]
     table = "{}\n\n| N | a (us) | b (us) |\n|-|-|-|\n| 8 | 1 | 9 |\n\n"
-    result = read_table("".join(map(table.format, headings)), operation="mm")
-    assert groups_of(result) == [{"a": 1000, "b": 9000}] * 5
+    result = read_table("".join(map(table.format, headings)), operation="mm", gpu="")
+    assert groups_of(result) == [{"a": 1000, "b": 9000}] * 3
     places = (result.specs[run.manifest.spec["environmentDigest"]] for run in result.runs[::2])
-    assert [place["hardware"]["product"] for place in places] == [
-        *["NVIDIA A100"] * 2,
-        "NVIDIA GeForce RTX 4090",
-        *["NVIDIA H100 SXM"] * 2,
+    products = [place["hardware"]["product"] for place in places]
+    assert products == ["NVIDIA A100", "NVIDIA A100", "NVIDIA GeForce RTX 4090"]
+
+
+@pytest.mark.parametrize(
+    ("above", "conflicts"),
+    [
+        ("## B200 vs A100", True),
+        ("## RTX 3060", True),
+        ("## H100 PCIe", True),
+        ("# On an A100\n## Speed", True),
+        ("## Softmax", True),
+        ("## H100", False),
+        ("## SGEMM on an NVIDIA H100 SXM", False),
+        ("## A100\n## Speed", False),
+    ],
+)
+def test_a_heading_that_names_another_gpu_or_operation_is_a_question(above, conflicts):
+    text = f"{above}\n\n| N | a (us) | b (us) |\n|-|-|-|\n| 8 | 1 | 9 |\n"
+    result = read_table(text, operation="matmul")
+    assert ["was given as" in error for error in result.errors] == [True] * conflicts
+    assert (len(result.runs), result.guesses) == (0 if conflicts else 2, [])
+
+
+def test_flat_json_records_give_the_runs_of_their_csv():
+    records = [
+        {"Kernel": "naive", "N": 8, "Time (ms)": 1.5, "Std (%)": 2.05, "date": "2026-03-01"},
+        {
+            "date": "2026-03-01",
+            "Kernel": "tiled",
+            "N": 8,
+            "Time (ms)": 0.5,
+            "Std (%)": 1,
+            "x": None,
+        },
     ]
+    for content in (json.dumps(records), "\n".join(map(json.dumps, records))):
+        assert (
+            read_table(content, operation="mm").digests == read_table(CSV, operation="mm").digests
+        )
+    nested = json.dumps([records[0]] * 30 + [{"Kernel": {"name": "x"}}])
+    assert (
+        read_table(nested, operation="mm").errors[0].endswith("flat record, to be a row of a table")
+    )
 
 
 @pytest.mark.parametrize(

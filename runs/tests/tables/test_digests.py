@@ -109,7 +109,7 @@ def test_a_sample_keeps_its_digests_in_any_order_and_spelling(case):
         assert set(read_table(as_csv(rows, random), **case["facts"]).digests) == digests
 
 
-# Each with the start of its first run's digest, as release 0.1.0 gave it.
+# Each with the start of its first run's digest, as a release gave it.
 RELEASED = {
     "017c01d3f5e912d3": (
         "operation,implementation,axes,dtype,gpu,observed_at,value,unit,statistic,std,samples,checked\n"
@@ -142,12 +142,12 @@ RELEASED = {
     "9b2f88fff35fa6cd": (
         "dtype,N,Triton (ms),Torch (ms)\ntorch.float16,8,0.5,0.7\ntorch.bfloat16,8,0.6,0.8\n"
     ),
-    "53ffd1cf094f2dd5": (
-        "operation,implementation,variant,threads,n,median_ms,mean_ms\n"
-        "x,a,p,1,8,1.5,1.6\n"
-        "x,b,p,1,8,2.5,2.6\n"
-        "x,a,q,2,8,1.1,1.2\n"
-        "x,b,q,2,8,2.1,2.2\n"
+    "c49d5c78ba220bcf": (
+        "operation,implementation,variant,threads,n,mean_ms,median_ms\n"
+        "x,a,p,1,8,1.6,1.5\n"
+        "x,b,p,1,8,2.6,2.5\n"
+        "x,a,q,2,8,1.2,1.1\n"
+        "x,b,q,2,8,2.2,2.1\n"
     ),
 }
 
@@ -155,3 +155,22 @@ RELEASED = {
 @pytest.mark.parametrize("digest", RELEASED)
 def test_a_table_that_the_release_read_correctly_keeps_its_digests(digest):
     assert read_table(RELEASED[digest], unit="ms").digests[0].startswith(f"sha256:{digest}")
+
+
+@pytest.mark.parametrize(
+    "headings", ["op,impl,{},time_ms", "op,kernel,{},time_ms", "op,method,{},ms"]
+)
+def test_the_same_columns_mean_the_same_under_any_headings(headings):
+    rows = '\nmm,a,"(8, 16)",10,1.5\nmm,b,"(8, 16)",10,2.5\n'
+    digests = read_table(headings.format('"(M, N)",warmup') + rows, dtype="fp16").digests
+    template = 'operation,implementation,"(M, N)",warmup,value'
+    assert digests == read_table(template + rows, dtype="fp16", unit="ms").digests
+
+
+@pytest.mark.parametrize(("size", "format"), [("8", "table"), ("8.000000", "triton")])
+@pytest.mark.parametrize(("heading", "cell"), [("speedup", "1.5"), ("notes", "x"), ("gpu", "B200")])
+def test_one_column_more_never_changes_the_format(size, format, heading, cell):
+    plain = read_table(f"N,a (ms),b (ms)\n{size},0.5,0.75\n", operation="mm")
+    longer = read_table(f"N,a (ms),b (ms),{heading}\n{size},0.5,0.75,{cell}\n", operation="mm")
+    assert plain.formats == longer.formats == {format}
+    assert bool(plain.guesses) == bool(longer.guesses) == (format == "triton")

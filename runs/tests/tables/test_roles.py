@@ -98,9 +98,33 @@ READ = {
         "N,torch_ms,mine_ms,matches_torch\n8,2,1,False\n",
         [{"torch": 2 * MS, "mine": "incorrect_numerical"}],
     ),
-    "a reference without a verdict": (
+    "a result without a verdict": (
         "backend,ms,passed\na,1,-\nb,2,yes\n",
-        [{"a": MS, "b": 2 * MS}],
+        [{"a": MS}, {"b": 2 * MS}],
+    ),
+    "a reference that says so": ("backend,ms,passed\na,1,ref\nb,2,yes\n", [{"a": MS, "b": 2 * MS}]),
+    "unknown names": ("Stage,Elapsed\nx,1 ms\ny,2 ms\n", [{"x": MS, "y": 2 * MS}]),
+    "a baseline in every row": (
+        "variant,cublas_ms,gflops\na,1,2000\nb,1,3000\n",
+        [{"a": 2, "b": 3}],
+    ),
+    "a language that we do not know": (
+        "Verzió,Idő (ms)\nelső,1.5\nmásodik,0.5\n",
+        [{"első": 1.5 * MS, "második": MS / 2}],
+    ),
+    "whole numbers": ("N,foo,a\n8.0,16.0,0.5\n", [{"a": MS / 2}]),
+    "times without a unit beside a rate": (
+        "N,old,new,TFLOPS\n8,1.5,1.2,120.5\n",
+        [{"old": 1.5 * MS, "new": 1.2 * MS}],
+    ),
+    "the only fractions": (
+        "backend,dim0,foo\na,8,1.5\nb,8,2.5\n",
+        [{"a": 1.5 * MS, "b": 2.5 * MS}],
+    ),
+    "seconds": ("N,mojo_s,zig_s\n8,1,2\n", [{"mojo": 1000 * MS, "zig": 2000 * MS}]),
+    "a case in brackets": (
+        "kernel,ms\na (fp16),1\nb (fp16),2\na (fp32),3\n",
+        [{"a": MS, "b": 2 * MS}, {"a": 3 * MS}],
     ),
     "true means failed": (
         "impl,ms,oom\na,1,False\nb,,True\n",
@@ -179,24 +203,6 @@ ASKED = {
         "parameter",
         [{"a": MS}, {"b": 2 * MS}],
     ),
-    "an unnamed ratio": (
-        "N,a,b,x\n1,0.5,1.5,3.0\n2,0.8,2.0,2.5\n",
-        "x",
-        "ignore",
-        [{"a": MS / 2, "b": 1.5 * MS}, {"a": 0.8 * MS, "b": 2 * MS}],
-    ),
-    "unknown names": (
-        "Stage,Elapsed\nx,1 ms\ny,2 ms\n",
-        "Stage",
-        "implementation",
-        [{"x": MS, "y": 2 * MS}],
-    ),
-    "an error under an unknown name": (
-        "N,Ours,L2 norm\n8,0.5,0.00049\n",
-        "L2 norm",
-        "figure",
-        [{"Ours": MS / 2}],
-    ),
     "a unit for only one": (
         "N,ours_ms,torch\n8,1,1.5\n",
         "torch",
@@ -204,24 +210,6 @@ ASKED = {
         [{"ours": MS, "torch": 1.5 * MS}],
     ),
     "two clocks": ("impl,gpu_ms,wall_ms\na,1,2\n", "gpu_ms", "value", [{"a": MS}]),
-    "a baseline in every row": (
-        "variant,cublas_ms,gflops\na,1,2000\nb,1,3000\n",
-        "cublas_ms",
-        "figure",
-        [{"a": 2, "b": 3}],
-    ),
-    "a ratio in front": (
-        "N,x,torch,triton\n1,3.0,1.5,0.5\n2,2.5,2.0,0.8\n",
-        "x",
-        "ignore",
-        [{"torch": 1.5 * MS, "triton": MS / 2}, {"torch": 2 * MS, "triton": 0.8 * MS}],
-    ),
-    "a difference": (
-        "N,torch_ms,gap_ms,triton_ms\n1,1.5,0.5,1\n2,3.5,1.5,2\n",
-        "gap_ms",
-        "ignore",
-        [{"torch": 1.5 * MS, "triton": MS}, {"torch": 3.5 * MS, "triton": 2 * MS}],
-    ),
     "wrong outputs, counted": (
         "impl,ms,errors\na,2,0\nb,1,41\n",
         "errors",
@@ -240,13 +228,40 @@ ASKED = {
         "implementation",
         [{"./naive": 2 * MS, "./tiled": MS}],
     ),
-    "a language that we do not know": (
-        "Verzió,Idő (ms)\nelső,1.5\nmásodik,0.5\n",
-        "Verzió",
-        "implementation",
-        [{"első": 1.5 * MS, "második": MS / 2}],
+    "a failure among the notes": (
+        "impl,ms,notes\na,2,fine\nb,1,wrong results\n",
+        "notes",
+        "correct",
+        [{"a": 2 * MS}, {"b": "incorrect_numerical"}],
     ),
-    "whole numbers": ("N,foo,a\n8.0,16.0,0.5\n", "foo", "parameter", [{"a": MS / 2}]),
+    "a case in each name": (
+        "name,ms\na_128,1\nb_128,2\na_256,3\n",
+        "name",
+        "implementation+parameter",
+        [{"a": MS, "b": 2 * MS}, {"a": 3 * MS}],
+    ),
+    "text that never varies": (
+        "impl,ms,site\na,1,lab\nb,2,lab\n",
+        "site",
+        "ignore",
+        [{"a": MS, "b": 2 * MS}],
+    ),
+    "two hosts": ("impl,ms,host\na,1,p\na,3,q\n", "host", "repetition", [{"a": 2 * MS}]),
+    "a column that leaves one alone": (
+        "impl,ms,tier\na,1,x\nb,2,x\nc,3,y\n",
+        "tier",
+        "ignore",
+        [{"a": MS, "b": 2 * MS, "c": 3 * MS}],
+    ),
+}
+# Of the tables that are read, those in which nothing is guessed.
+CERTAIN = {
+    *("a size named like a summary", "operations named like summaries", "a delta", "German"),
+    *("kernels named after a loss", "percentiles beside a wide time", "percentiles"),
+    *("the device's temperature", "a column of the time's units", "a pandas index"),
+    *("a result without a verdict", "true means failed", "names that differ in signs"),
+    *("tritonbench's messages", "a baseline beside each kernel", "half of a range"),
+    "a clock's name",
 }
 
 
@@ -255,9 +270,11 @@ def read(text, columns=None, **facts):
 
 
 @pytest.mark.parametrize("name", READ)
-def test_it_is_read_without_help(name):
+def test_it_is_read_or_proposed_rightly(name):
     text, groups = READ[name]
-    assert groups_of(read(text)) == groups
+    result = read(text)
+    assert groups_of(result) == groups
+    assert bool(result.guesses) == (name not in CERTAIN)
 
 
 @pytest.mark.parametrize("name", ASKED)
@@ -274,7 +291,7 @@ def test_a_doubt_names_the_column_and_its_answer_settles_it(name):
     ("text", "error"),
     [
         ("N,a_speedup,b_speedup\n8,1.5,1.7\n9,1.2,1.1\n", "no column that is plainly a time"),
-        ("N,a,b\n8,1.5x,1.7x\n9,1.2x,1.1x\n", "no column that is plainly a time"),
+        ("N,a,b\n8,1.5x,1.7x\n9,1.2x,1.1x\n", "ratios cannot be ranked"),
         ("impl,tokens_per_ms\na,5.5\nb,6.5\n", "no column that is plainly a time"),
         ("Metric,Naive,Tiled\nTime (ms),1.5,0.7\nGFLOPS,100.2,210.1\n", "what each row measures"),
         ("impl,metric,value\na,latency,0.5\na,max_error,0.001\n", "what each row measures"),
@@ -284,11 +301,10 @@ def test_a_doubt_names_the_column_and_its_answer_settles_it(name):
         ("impl,ms,date\na,1,21/03/26\n", "two-digit year"),
         ("impl,ms,ms\na,1,2\n", "heads two columns"),
         ("name,ms\na_128,1\nb_128,2\na_256,3\nb_256,4\n", "a case in each name"),
-        ("kernel,Time for 100 runs (ms)\na,1.5\n", "all iterations together"),
-        ("kernel,time (x10^-3 s)\na,1.5\n", "a factor in its heading"),
-        ("N,old,new,TFLOPS\n8,1.5,1.2,120.5\n", "in the unit that was given"),
+        ("kernel,Time for 100 runs (ms)\na,1.5\n", "the time of several calls"),
+        ("kernel,time (x10^-3 s)\na,1.5\n", "have a factor"),
         ("Kernel,x_ms,y_ms\na,1,2\nb,3,4\n", "may name operations or code"),
-        ("backend,dim0,dim1,foo\na,8,8,1.5\nb,8,8,2.5\n", "may be the result to rank"),
+        ("backend,foo,bar\na,0.5,1.5\nb,0.7,2.5\n", "may be the result to rank"),
     ],
 )
 def test_what_would_be_a_misreading_is_refused(text, error):

@@ -1,44 +1,46 @@
 """Tables with known right readings, through the command."""
 
-import io
-import json
-from contextlib import suppress
-
 import pytest
-from django.core.management import CommandError, call_command
 
-from runs.models import ComparisonGroup, Project, Run
-from runs.tests.tables.reading import EXPECTED, SAMPLES, WHERE_AND_WHEN, groups_of, read_table
+from runs.models import ComparisonGroup, Manifest, Project, Run
+from runs.tests.tables.reading import (
+    EXPECTED,
+    EXPECTED_READINGS,
+    READINGS,
+    SAMPLES,
+    groups_of,
+    ingest,
+    read_table,
+)
 
 pytestmark = pytest.mark.django_db
-QUESTIONS = {"long-merged-cells.csv": "fill_down", "shape-and-thousands.csv": "is ambiguous"}
+# What the first message says, and the answer that gives the expected result.
+QUESTIONS = {
+    "long-merged-cells.csv": ("fill_down=implementation", None),
+    "shape-and-thousands.csv": ("is ambiguous", None),
+    "blank-device-takes-the-fact.md": ("fill_down=gpu", "--fact=fill_down=gpu"),
+    "two-operations-one-fact.md": ("the operation was given as matmul", None),
+    "column-option-drops-other-tables.md": (
+        "operations or code",
+        "--column=Kernel name=implementation",
+    ),
+    "status-own-words.csv": ("(correct, notes or ignore)", "--column=status=correct"),
+    "hosts.csv": ("several hosts", None),
+    "big-error.csv": ("--fact tolerance=", None),
+    "gpu-heading.md": ("stands under “A100”", None),
+    "commented-out.md": ("outside its comments", None),
+    "percent-of-reference.md": ("percentages and ratios cannot be ranked", None),
+    "no-header.csv": ("missing its header", None),
+    "long-short-row.csv": ("4 of the header's 5 cells", None),
+    "date-in-the-future.csv": ("in the future", None),
+}
 
 
-def ingest(name, *flags, **facts):
-    given = [f"--fact={name}={value}" for name, value in (WHERE_AND_WHEN | facts).items()]
-    out = io.StringIO()
-    with suppress(CommandError):
-        call_command("ingest", str(SAMPLES / name), *given, *flags, stdout=out, stderr=out)
-    return out.getvalue()
-
-
-def ingest_json(name, *flags, **facts):
-    return json.loads(ingest(name, "--json", *flags, **facts).splitlines()[-1])
-
-
-@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
-def test_a_sample_gives_its_expected_result(case):
-    errors = ingest_json(case["file"], **case["facts"])["errors"]
-    if case["must"] == "refuse" or case["file"] in QUESTIONS:
-        assert case["must"] != "read"
-        assert QUESTIONS.get(case["file"], "") in errors[0]["message"]
-        assert not Run.objects.exists()
-        return
-    assert errors == []
+def assert_published(case):
     passed = Run.objects.filter(status="passed")
-    assert (passed.count(), Run.objects.count()) == (
+    assert (passed.count(), Run.objects.count() - passed.count()) == (
         case["passed"],
-        case["passed"] + case["failed"],
+        case["failed"],
     )
     groups = ComparisonGroup.objects.filter(size__gt=0)
     assert groups.count() == case["groups"]
@@ -49,18 +51,52 @@ def test_a_sample_gives_its_expected_result(case):
         ]
         for group in groups
     ]
-    assert case["oneGroup"] in rankings
+    assert "oneGroup" not in case or case["oneGroup"] in rankings
+    assert "unit" not in case or {run.unit for run in passed} == {case["unit"]}
     assert Project.objects.count() == case.get("projects", 1)
+    published = str(list(Manifest.objects.values()))
+    assert [word for word in case.get("absent", []) if word in published] == []
+
+
+@pytest.mark.parametrize("case", EXPECTED + EXPECTED_READINGS, ids=lambda case: case["file"])
+def test_a_sample_gives_its_expected_result(case):
+    is_certain = case["must"] == "read" and case in EXPECTED_READINGS
+    flags = ["--json"] if is_certain else ["--json", "--accept"]
+    result = ingest(case["path"], *flags, **case["facts"])
+    if case["file"] in QUESTIONS:
+        message, answer = QUESTIONS[case["file"]]
+        assert case["must"] not in ("read", "accept")
+        assert message in result.json["errors"][0]["message"]
+        assert (result.status, Run.objects.count()) == (1, 0)
+        if not answer:
+            return
+        result = ingest(case["path"], *flags, answer, **case["facts"])
+    assert (result.status, result.json["errors"]) == (0, [])
+    assert_published(case)
+
+
+def test_each_table_takes_its_own_operation_from_an_edited_reading(tmp_path):
+    [case] = [case for case in EXPECTED_READINGS if case["file"] == "two-operations-one-fact.md"]
+    reading = tmp_path / "reading.toml"
+    assert ingest(case["path"], "--save-reading", reading, **case["facts"]).status == 1
+    edited = reading.read_text().replace('# operation = ""', 'operation = "conv2d"')
+    elementwise = 'skip = false\n[table.columns]\nKernel = "operation"\n"Peak (GB/s)" = "value"'
+    reading.write_text(edited.replace("skip = true", elementwise))
+    assert ingest(case["path"], "--reading", reading, "--accept").status == 0
+    assert_published(case)
+    benchmarks = {run.operation.family for run in Run.objects.all()}
+    assert benchmarks == {"scale", "clamp", "matmul", "conv2d"}
 
 
 def test_the_reading_is_shown_and_can_be_corrected():
-    name, path = "long-registers.csv", str(SAMPLES / "long-registers.csv")
-    printed = ingest(name, "--dry-run", operation="gemm")
+    path = SAMPLES / "long-registers.csv"
+    printed = ingest(path, "--dry-run", operation="gemm").printed
     assert "format: table" in printed
     assert "  value: time_ms\n" in printed
-    report = ingest_json(name, "--column=GFLOPS=value", operation="gemm")
-    assert report["formats"] == {path: "table"}
-    assert {"gflops": "value", "time_ms": "figure"}.items() <= report["columns"][path].items()
+    assert "size=256 · H100 SXM · output checked\n    1. shared  60.0 µs\n    2. plain" in printed
+    report = ingest(path, "--json", "--column=GFLOPS=value", operation="gemm").json
+    assert (report["formats"], report["proposal"]) == ({str(path): "table"}, None)
+    assert {"gflops": "value", "time_ms": "figure"}.items() <= report["columns"][str(path)].items()
     assert set(Run.objects.values_list("unit", flat=True)) == {"tflops"}
 
 
@@ -69,9 +105,15 @@ def test_the_reading_is_shown_and_can_be_corrected():
     [("tme_ms=value", "no table has the heading 'tme_ms'"), ("time_ms=best", "The roles are")],
 )
 def test_a_mistyped_column_publishes_nothing(flag, error):
-    report = ingest_json("long-registers.csv", f"--column={flag}", operation="gemm")
-    assert error in report["errors"][0]["message"]
+    result = ingest(SAMPLES / "long-registers.csv", f"--column={flag}", operation="gemm")
+    assert error in result.complaints
     assert not Run.objects.exists()
+
+
+def test_a_quoted_percent_sign_does_not_scale():
+    content = (READINGS / "percent-in-number-format.xlsx").read_bytes()
+    deviation = read_table(content, operation="scale").runs[0].manifest.spec["measurements"][-1]
+    assert (deviation["statistic"], deviation["value"]) == ("std", 12_500)
 
 
 def test_a_percent_spread_is_a_share_of_the_value():

@@ -1,0 +1,1 @@
+"""What people see and say of how a table is read: its roles, its proposal, a saved reading."""

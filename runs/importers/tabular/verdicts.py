@@ -1,0 +1,161 @@
+"""Who a verdict is about, and the signs of a wrong output that no verdict accounts for."""
+
+import math
+
+from runs.importers.results.tables import key_of
+from runs.importers.tabular import cells, words
+from runs.importers.tabular.columns import Column, with_role
+from runs.importers.tabular.outcomes import NOT_RUN, error_in, stated_status
+from runs.importers.tabular.series import Series, owners_of
+from runs.importers.tabular.sheets import TRITONBENCH
+
+# An error stands out if it is past the first of these, and that many times another's.
+_LARGE_ERROR, _DWARFS = 0.1, 1000
+
+
+def _fails(column: Column, text: str) -> bool:
+    if column.role == "correct":
+        return cells.verdict_in(text) is False
+    return stated_status(text, column) not in ("passed", NOT_RUN, None)
+
+
+def _doubt_own_words(columns: list[Column]) -> None:
+    table = columns[0].table
+    for column in with_role(columns, "status"):
+        statuses = {text: stated_status(text, column) for text in column.sample}
+        own = sorted(text for text, status in statuses.items() if not status)
+        if own:
+            doubt = (
+                f"holds “{own[0][:40]}”, which is no status. As a check of the output, "
+                "its other words would leave their runs unchecked"
+            )
+            column.ask(doubt, "correct", "notes", "ignore")
+    own_words = {
+        key_of(text)
+        for column in with_role(columns, "correct")
+        for text in set(column.written())
+        if cells.verdict_in(text) is None and not cells.is_not_run(text)
+    }
+    if own_words and not own_words <= table.listed("no_verdict"):
+        sentence = "Some verdicts are neither a pass nor a failure: “ref” marks the reference, "
+        sentence += "and any other word leaves its run unchecked"
+        table.guess(
+            "no_verdict", ",".join(sorted(own_words | table.listed("no_verdict"))), sentence
+        )
+
+
+def _references(series: list[Series], shared: list[Column]) -> set[str]:
+    """What the others were checked against. `shared` fail whole rows of a wide table."""
+    table = series[0].value.table
+    judged = [e for e in series if any(column.is_verdict for column in e.having("correct"))]
+    if not shared and not judged:
+        return set()
+    if table.fact("reference"):
+        return table.listed("reference")
+    names = {each.implementation for each in series if each.value.quantities}
+    if shared:
+        found = set(filter(words.names_a_reference, names))
+        if len(names - found) != 1:
+            question = (
+                "does not say which implementation failed. Name those that it is not about "
+                "with --fact reference=NAME, or give reference=none to fail them all"
+            )
+            table.ask(question, "reference", heading=shared[0].heading)
+            return set()
+    else:
+        found = names - {each.implementation for each in judged} - {""}
+        if len(found) != 1:
+            return set()
+    if table.sheet.tool != TRITONBENCH:
+        sentence = "The verdicts compare the others with a reference, which counts as correct"
+        table.guess("reference", ",".join(sorted(found)), sentence)
+    return set(map(key_of, found))
+
+
+def _unjudged_cells(column: Column, series: list[Series]) -> set[str]:
+    """Those that stand beside a result with no verdict on its output."""
+    found = set()
+    for each in owners_of(column, series) or series:
+        verdicts = each.having("correct", "status")
+        columns = (column, each.value, *verdicts)
+        for text, value, *said in zip(*(c.written() for c in columns), strict=True):
+            pairs = zip(verdicts, said, strict=True)
+            is_judged = any(
+                cells.verdict_in(word) is not None if c.role == "correct" else _fails(c, word)
+                for c, word in pairs
+            )
+            if value[:1].isdigit() and not is_judged:
+                found.add(text)
+    return found
+
+
+def _stands_out(column: Column, series: list[Series]) -> bool:
+    errors = {error_in(text) or 0 for text in set(column.written())}
+    if column.key in words.FAILURE_COUNTS and not column.has_fractions:
+        limit = 0.0
+    else:
+        others = sorted(errors - {0})[:-1]
+        # Beside exact results alone, only its own size can tell.
+        limit = max(_LARGE_ERROR, _DWARFS * others[0]) if others else 1 if 0 in errors else 1e3
+    if max(errors) <= limit:
+        return False
+    return any((error_in(text) or 0) > limit for text in _unjudged_cells(column, series))
+
+
+def _doubt_errors(errors: list[Column], series: list[Series]) -> None:
+    """A kernel whose output is wrong is often the fastest. No saved role settles this."""
+    for column in errors:
+        if column.table.fact("tolerance") or not _stands_out(column, series):
+            continue
+        if column.is_answered:
+            column.table.reading.facts["tolerance"] = str(math.inf)
+        elif column.key in words.FAILURE_COUNTS and not column.has_fractions:
+            column.ask("may mean that the runs failed where it is not 0", "status", "figure")
+        else:
+            question = (
+                "has an error that dwarfs the others', and nothing says whether that run failed. "
+                "Fail the runs whose error is past a limit with --fact tolerance=VALUE, "
+                "or rank them all by giving it the role figure with --column"
+            )
+            column.table.ask(question, "tolerance", heading=column.heading)
+
+
+def _doubt_remarks(columns: list[Column], series: list[Series]) -> None:
+    for column in with_role(columns, "notes", "ignore"):
+        if column.is_given or column.is_numeric or column.is_private:
+            continue
+        failures = set(filter(cells.failure_in, set(column.written())))
+        unjudged = failures and failures & _unjudged_cells(column, series)
+        if unjudged:
+            doubt = f"says “{min(unjudged)[:40]}” of a result that would be ranked"
+            column.ask(doubt, "correct", "notes", "ignore")
+
+
+def settle_verdicts(columns: list[Column], series: list[Series]) -> set[str]:
+    """Returns the keys of the implementations that count as checked without a verdict."""
+    table = columns[0].table
+    _doubt_own_words(columns)
+    errors = [
+        column
+        for column in with_role(columns, "figure", "ignore")
+        if column.words & words.ERRORS or column.key in words.FAILURE_COUNTS
+    ]
+    _doubt_errors(errors, series)
+    _doubt_remarks(columns, series)
+    tolerance = table.fact("tolerance").any_number() if table.peek("tolerance") else math.inf
+    errors = [c for c in errors if any((error_in(t) or 0) > tolerance for t in set(c.written()))]
+    verdicts = with_role(columns, "correct", "status")
+    failing = [c for c in verdicts if any(_fails(c, text) for text in set(c.written()))]
+    is_wide = len({each.implementation for each in series}) > 1
+    shared = [c for c in (*failing, *errors) if is_wide and not owners_of(c, series)]
+    references = _references(series, shared)
+    for each in series:
+        each.errors = [column for column in errors if each in (owners_of(column, series) or series)]
+        if key_of(each.implementation) in references:
+            each.companions = [column for column in each.companions if column not in shared]
+            each.errors = [column for column in each.errors if column not in shared]
+    for column in with_role(columns, "correct"):
+        is_explained = owners_of(column, series) or words.names_a_reference(column.name)
+        if column.name and column.is_flag and not (column.is_fixed or is_explained):
+            column.propose("correct", "it may be a check of the output, and no setting")
+    return references if with_role(columns, "correct") else set()
