@@ -36,7 +36,10 @@ def _found(vendor: str, names: Iterable[Any], drivers: Iterable[Any]) -> Devices
         texts = (str(value or "").strip() for value in values)
         return [text for text in texts if text.strip("[]").upper() not in ("", "N/A")]
 
-    return stated(names), {f"{vendor} driver": version for version in stated(drivers)[:1]}
+    # Only the number. For a driver that is part of the kernel, AMD's tools give the kernel's
+    # release, or all of /proc/version with the user and host that built it.
+    number = re.search(r"\d+(?:\.\d+)+", " ".join(stated(drivers)))
+    return stated(names), {f"{vendor} driver": number[0]} if number else {}
 
 
 def _json_in(output: str) -> Any:

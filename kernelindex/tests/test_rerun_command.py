@@ -112,6 +112,7 @@ def rocm_smi(name):
 
 
 MI300X = "AMD Instinct MI300X"
+PROC_VERSION = "Linux version 6.8.0-52-generic (ada@gpu-07) (gcc 13.3.0) #53-Ubuntu SMP"
 
 
 @pytest.mark.parametrize(
@@ -123,6 +124,13 @@ MI300X = "AMD Instinct MI300X"
         ({"rocm-smi": rocm_smi(MI300X)}, [MI300X], ["6.8.5"]),
         ({"rocm-smi": rocm_smi("N/A")}, [], ["6.8.5"]),
         ({"amd-smi": json.dumps([amd_smi(MI300X, version="6.1")], indent=4)}, [MI300X], ["6.1"]),
+        ({"amd-smi": json.dumps([amd_smi(MI300X, version=PROC_VERSION)])}, [MI300X], ["6.8.0"]),
+        (
+            {"amd-smi": json.dumps([amd_smi(MI300X, version=PROC_VERSION.replace(" ", ""))])},
+            [MI300X],
+            ["6.8.0"],
+        ),
+        ({"amd-smi": json.dumps([amd_smi(MI300X, version="built by ada@gpu-07")])}, [MI300X], []),
         ({"amd-smi": "[WARN] x\n" + json.dumps({"gpu_data": [amd_smi(MI300X)]})}, [MI300X], []),
         (
             {"amd-smi": json.dumps([amd_smi("N/A")]), "rocm-smi": rocm_smi(MI300X)},
