@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from runs.manifests.credentials import redacted
+
 FieldPath = tuple[str | int, ...]
 
 
@@ -36,7 +38,7 @@ class Problem:
 
     @classmethod
     def at(cls, where: Where | str, message: str) -> "Problem":
-        return cls(printable(str(where)), printable(message))
+        return cls(printable(redacted(str(where))), printable(redacted(message)))
 
     def __str__(self) -> str:
         return f"{self.where}: {self.message}"

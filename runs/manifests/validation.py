@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from runs.manifests.credentials import redacted
 from runs.manifests.fields import PATTERN_RULES
 from runs.manifests.problems import InvalidInput, Problem, Where
 
@@ -30,7 +31,8 @@ def shown(value: Any) -> str:
     """A short quotation of a value from the input."""
     if isinstance(value, int) and abs(value) > 10**40:
         return "a number of over 40 digits"
-    return reprlib.repr(value)
+    # Before it is cut short, since part of a credential no longer looks like one.
+    return reprlib.repr(redacted(value) if isinstance(value, str) else value)
 
 
 def _message(error: ErrorDetails) -> str:
