@@ -1,15 +1,18 @@
 """A curator's edits to names, slugs, labels and what is shown. None of them touches a digest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
 
+from runs.actions.privacy import why_log_is_private
 from runs.actions.publish.naming import change_slug
 from runs.actions.writing import Refused, audit, required, writing
+from runs.db.bulk import pages
 from runs.derived import refresh
+from runs.manifests.credentials import find_credential
 from runs.models import Artifact, Implementation, Naming, Operation, Project, SlugRedirect, Source
-from runs.models.audit import Action
+from runs.models.audit import Action, AuditEvent
 from runs.policy.names import slugify
 
 Editable = Operation | Project | Implementation | Source
@@ -21,6 +24,7 @@ EDITABLE: dict[type[Editable], tuple[str, ...]] = {
     Source: ("name", "url", "license", "terms", "attribution"),
 }
 LABELS = {"tags": "tag", "aliases": "alias"}
+_NAMED_FILES = 5
 
 
 def current_value(row: Editable, field: str) -> Any:
@@ -85,8 +89,38 @@ def _set(row: Editable, field: str, value: Any) -> None:
         setattr(row, field, value)
 
 
-def release_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) -> int:
-    return _set_released(artifacts, True, actor, reason)
+def _with_content(artifacts: QuerySet[Artifact]) -> Iterator[Artifact]:
+    """A few at a time, since each may be large."""
+    for page in pages(artifacts.filter(has_content=True).defer(None), size=20):
+        yield from page
+
+
+def release_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) -> int | str:
+    """Never a file with a credential. A log that looks private must be released by itself."""
+    is_bulk = artifacts.count() > 1
+    releasable, kept = [], []
+    for file in _with_content(artifacts.filter(released=False)):
+        if found := find_credential(file.content):
+            kept.append(f"{file} ({file.hex[:12]}) holds what looks like {found.what}")
+        elif is_bulk and file.kind == "log" and why_log_is_private(file.content):
+            kept.append(f"{file} ({file.hex[:12]}) looks private, so read it and release it alone")
+        else:
+            releasable.append(file.digest)
+    not_released = f"Kept private: {len(kept):,}. {'; '.join(kept[:_NAMED_FILES])}."
+    if kept and not releasable:
+        raise Refused(not_released)
+    count = _set_released(Artifact.objects.filter(digest__among=releasable), True, actor, reason)
+    return f"Artifacts released: {count:,}. {not_released}" if kept else count
+
+
+def hide_credentials() -> None:
+    """For files that were released before today's patterns: on an upgrade, and in a restore."""
+    released = _with_content(Artifact.objects.filter(released=True))
+    if digests := [file.digest for file in released if find_credential(file.content)]:
+        files = Artifact.objects.filter(digest__among=digests)
+        hide_artifacts(
+            files, actor=AuditEvent.SITE, reason="It holds what looks like a credential."
+        )
 
 
 def hide_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str) -> int:

@@ -11,7 +11,7 @@ from runs.actions.publish.context import is_released
 from runs.actions.publish.report import SUBJECTS
 from runs.db.bulk import ids_by
 from runs.importers.bundle import ARTIFACTS, Bundle
-from runs.importers.entries import ArtifactInfo
+from runs.importers.entries import ArtifactInfo, Entry
 from runs.manifests.problems import printable
 from runs.models import Artifact, Manifest
 
@@ -63,6 +63,10 @@ def _new_content(bundle: Bundle) -> Iterator[ArtifactInfo]:
         yield from (info for digest, info in offered.items() if digest not in known)
 
 
+def new_public_files(bundle: Bundle) -> Iterator[ArtifactInfo]:
+    return filter(is_released, _new_content(bundle))
+
+
 def _texts(value: Any, field: str) -> Iterator[tuple[str, str]]:
     """Each text in a document, with the name of the field that holds it."""
     if isinstance(value, str):
@@ -76,17 +80,20 @@ def _texts(value: Any, field: str) -> Iterator[tuple[str, str]]:
             yield from _texts(child, field)
 
 
+def new_entries(bundle: Bundle, *of_kinds: str) -> Iterator[Entry[Any]]:
+    for chunk in bundle.chunks(*of_kinds):
+        held = ids_by(Manifest, "digest", (entry.manifest.digest for entry in chunk))
+        yield from (entry for entry in chunk if entry.manifest.digest not in held)
+
+
 def _new_statements(bundle: Bundle) -> Iterator[tuple[str, Any]]:
     """All that would become public besides the content of files, by what it describes."""
     for subject, of_kinds in SUBJECTS.items():
-        for chunk in bundle.chunks(*of_kinds):
-            held = ids_by(Manifest, "digest", (entry.manifest.digest for entry in chunk))
-            for entry in (each for each in chunk if each.manifest.digest not in held):
-                parts = (entry.manifest.spec, entry.manifest.metadata, vars(entry.details))
-                yield subject, parts
+        for entry in new_entries(bundle, *of_kinds):
+            yield subject, (entry.manifest.spec, entry.manifest.metadata, vars(entry.details))
     for chunk in bundle.chunks(ARTIFACTS):
         held = ids_by(Artifact, "digest", (info.digest for info in chunk))
-        yield "files", [vars(info) | {"content": None} for info in chunk if info.digest not in held]
+        yield "files", [info.description() for info in chunk if info.digest not in held]
     yield "sources", [vars(source) for source in bundle.sources.values()]
 
 
@@ -116,6 +123,8 @@ def privacy_preview(bundle: Bundle) -> dict[str, Any]:
     plain: list[ArtifactInfo] = []
     held_back = 0
     for info in _new_content(bundle):
+        if info.private_because:
+            continue
         if not is_released(info):
             held_back += 1
             continue
@@ -151,8 +160,27 @@ def privacy_preview(bundle: Bundle) -> dict[str, Any]:
     }
 
 
-def warn_of_private(bundle: Bundle) -> None:
-    """For the ways to publish that show no preview."""
+def why_log_is_private(log: str) -> str:
+    """Empty unless it names a home folder, a host or an address."""
+    named = [f"the {what} {text}" for what, text in _findings(log)[:WARNED_FINDINGS]]
+    return f"it holds {', '.join(named)}" if named else ""
+
+
+def keep_revealing_logs_private(bundle: Bundle) -> None:
+    """For a CI job, where nobody sees the preview in time to leave the logs out."""
+    for chunk in bundle.chunks(ARTIFACTS):
+        logs = {info.digest: info for info in chunk if info.kind == "log"}
+        public = Artifact.objects.filter(digest__among=logs, released=True)
+        public_already = set(public.values_list("digest", flat=True))
+        for digest, log in logs.items():
+            if log.private_because or digest in public_already:
+                continue
+            if reason := why_log_is_private(log.content or ""):
+                bundle.keep_private(log, reason)
+
+
+def warn_of_private(bundle: Bundle) -> dict[str, Any]:
+    """For the ways to publish that show no preview. Returns the preview that it went by."""
     exposure = privacy_preview(bundle)
     found = [(each, "; ".join(each["places"])) for each in exposure["stated"]]
     found += [(each, "a log or source file") for each in exposure["findings"]]
@@ -161,3 +189,4 @@ def warn_of_private(bundle: Bundle) -> None:
     others = len(found[WARNED_FINDINGS:]) + exposure["more_stated"] + exposure["more_findings"]
     if others:
         bundle.warn(f"This makes public {others:,} more that look private.")
+    return exposure

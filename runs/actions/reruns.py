@@ -68,6 +68,8 @@ def _closest(run: Run, results: list[Dossier]) -> Dossier:
 def _parsed(upload: Upload) -> list[list[Dossier]]:
     with Bundle(ReadOptions(limits=settings.LIMITS)) as bundle:
         try:
+            stated = {"machine": upload.machine, "failure": upload.failure}
+            bundle.refuse_credentials(stated, Where("upload"))
             return [
                 [
                     bundle.parse_dossier(raw, Where("repetitions", None, (n, i)))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django.db import DataError, IntegrityError
 
+from runs.actions.editorial import hide_credentials
 from runs.actions.originals import keep_originals
 from runs.actions.publish import ImportReport, apply, plan
 from runs.actions.verify.snapshots import snapshot_differences
@@ -35,7 +36,7 @@ def restore(
         _require_empty_site()
         if len(inputs) != 1:
             raise InvalidInput.at("--restore", "takes one export")
-        with Bundle(ReadOptions(limits=lifted_limits())) as bundle:
+        with Bundle(ReadOptions(limits=lifted_limits()), restoring=True) as bundle:
             with scratch_folder() as scratch:
                 files = Unpacker(bundle, Path(scratch)).files_in(*inputs[0])
                 version = max((read_export(file, bundle, progress) for file in files), default=0)
@@ -51,6 +52,7 @@ def restore(
                     if fault := next(snapshot_differences(), None):
                         raise InvalidInput.at(inputs[0].name, fault)
                     refresh_everything()
+                    hide_credentials()
                 if inputs[0].path.is_file():
                     keep_originals(batch, [(Path(inputs[0].name).name, inputs[0].path)])
             return report

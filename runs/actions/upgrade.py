@@ -6,6 +6,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from runs import derived
+from runs.actions.editorial import hide_credentials
 from runs.actions.writing import writing
 from runs.models import SiteState
 from runs.models.site_state import RULES_VERSION
@@ -28,4 +29,5 @@ def apply_new_rules(**signal: Any) -> None:
         stdout.write("Recomputing ranks, floors and flags under this release's rules.\n")
     with writing():
         derived.refresh_everything()
+        hide_credentials()
         SiteState.objects.update(rules_version=RULES_VERSION)

@@ -135,7 +135,8 @@ class ArtifactAdmin(FlatAdmin):
         reason_action(
             "Release content",
             editorial.release_artifacts,
-            explanation="Anyone will be able to read these files. Check their licence first.",
+            explanation="Anyone will be able to read these files. Check their licence first. "
+            "A file that holds a credential stays private.",
             done="Artifacts released: {count}.",
             offered=lambda artifact: artifact.has_content and not artifact.released,
         ),

@@ -6,12 +6,21 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
 
-from runs.importers.entries import ArtifactInfo, Bounds, Details, Entry, RunDetails, SourceInfo
+from runs.importers.entries import (
+    ArtifactInfo,
+    Bounds,
+    Details,
+    Entry,
+    RunDetails,
+    SourceInfo,
+    free_texts,
+)
 from runs.importers.options import ReadOptions
 from runs.importers.readings.roles import TableReading
 from runs.importers.sources import submission_origin
 from runs.importers.spool import Spool
 from runs.manifests import kinds
+from runs.manifests.credentials import credentials_in, find_credential, redacted
 from runs.manifests.manifest import ValidManifest, parse_manifest
 from runs.manifests.problems import InvalidInput, Problem, Where
 from runs.policy.names import slugify
@@ -20,6 +29,7 @@ ARTIFACTS, BOUNDS = "artifacts", "bounds"
 DOSSIER_PARTS = {"run": kinds.RUN, "protocol": kinds.PROTOCOL, "environment": kinds.ENVIRONMENT}
 _REMEMBERED = 256
 MOST_PROBLEMS = 50_000
+_NAMED_PRIVATE_FILES = 5
 
 
 class TooManyProblems(Exception):
@@ -46,15 +56,19 @@ def _size_in_memory(manifest: ValidManifest) -> int:
 class Bundle:
     """Use it as a context manager: its entries live in a temporary file.
 
-    `parse`, `add` and `add_dossier` raise InvalidInput; read each record inside `collecting()`.
+    What parses, adds or puts raises InvalidInput; read each record inside `collecting()`.
+    A credential is such an error, except when `restoring`: a published record must come back whole.
     """
 
-    def __init__(self, options: ReadOptions | None = None) -> None:
+    def __init__(self, options: ReadOptions | None = None, *, restoring: bool = False) -> None:
+        self.restoring = restoring
         self.options = options or ReadOptions()
         self.limits = self.options.limits
         self.problems = _Problems()
         self.warnings: list[str] = []
         self.skipped: Counter[str] = Counter()
+        # Why each log or source file stays private, by its digest.
+        self.kept_private: dict[str, Problem] = {}
         self.formats: dict[str, str] = {}
         self.tables: list[TableReading] = []
         self.missing_facts: set[str] = set()
@@ -77,10 +91,11 @@ class Bundle:
 
     def skip(self, reason: str, count: int = 1) -> None:
         self.tick()
-        self.skipped[reason] += count
+        self.skipped[redacted(reason)] += count
 
     def warn(self, message: str) -> None:
         """Something that the uploader should know before publishing."""
+        message = redacted(message)
         if message not in self.warnings:
             self.warnings.append(message)
 
@@ -108,18 +123,31 @@ class Bundle:
         finally:
             self.problems.is_capped = False
 
+    def refuse_credentials(self, value: Any, where: Where, text: str = "") -> None:
+        """`text` is the value in print, if that is at hand. It is far quicker to search."""
+        if self.restoring or not value or not find_credential(text or repr(value)):
+            return
+        if problems := [Problem.at(where.at(*path), why) for path, why in credentials_in(value)]:
+            raise InvalidInput(*problems)
+
+    def _parse(self, raw: Any, where: Where, allowed: tuple[str, ...]) -> ValidManifest:
+        manifest = parse_manifest(raw, where, self.limits, allowed)
+        published = {"spec": manifest.spec, "metadata": manifest.metadata}
+        self.refuse_credentials(published, where, f"{manifest.canonical} {manifest.metadata}")
+        return manifest
+
     def parse(self, raw: Any, where: Where, *allowed: str) -> ValidManifest:
         if allowed not in ((kinds.PROTOCOL,), (kinds.ENVIRONMENT,)):
-            return parse_manifest(raw, where, self.limits, allowed or tuple(kinds.SPECS))
+            return self._parse(raw, where, allowed or tuple(kinds.SPECS))
         # Thousands of runs repeat the same few protocols and environments.
         try:
             key = f"{allowed}{raw!r}"
         except (RecursionError, ValueError):
-            return parse_manifest(raw, where, self.limits, allowed)
+            return self._parse(raw, where, allowed)
         if key not in self._setups:
             if len(self._setups) == _REMEMBERED:
                 self._setups.clear()
-            self._setups[key] = parse_manifest(raw, where, self.limits, allowed)
+            self._setups[key] = self._parse(raw, where, allowed)
         return self._setups[key]
 
     def add(
@@ -132,6 +160,7 @@ class Bundle:
     def put(
         self, manifest: ValidManifest, where: Where, details: Details | RunDetails | None = None
     ) -> None:
+        self.refuse_credentials(free_texts(details), where)
         # Without what finds a field's line, which holds on to the text of its document.
         key, where = manifest.digest, replace(where, find_line=None) if where.find_line else where
         entry: Entry[Any]
@@ -201,10 +230,29 @@ class Bundle:
         return False
 
     def add_source(self, source: SourceInfo) -> None:
+        self.refuse_credentials(vars(source), Where(f"source {source.slug}"))
         self.sources.setdefault(source.slug, source)
 
-    def add_artifact(self, artifact: ArtifactInfo) -> None:
-        self.spool.put(ARTIFACTS, artifact.digest, artifact)
+    def add_artifact(self, artifact: ArtifactInfo, where: Where | None = None) -> None:
+        where = where or Where(f"artifact {artifact.digest}")
+        self.refuse_credentials(artifact.description(), where)
+        artifact = replace(artifact, found_at=str(replace(where, find_line=None)))
+        content = artifact.content or ""
+        if found := find_credential(content):
+            line = content.count("\n", 0, found.start) + 1
+            self.keep_private(artifact, f"its line {line:,} holds what looks like {found.what}")
+        else:
+            self.spool.put(ARTIFACTS, artifact.digest, artifact)
+
+    def keep_private(self, artifact: ArtifactInfo, reason: str) -> None:
+        """Its result is published all the same, and the sender is told."""
+        self.spool.put(ARTIFACTS, artifact.digest, replace(artifact, private_because=reason))
+        notice = Problem.at(artifact.found_at, f"{artifact.file_name} stays private: {reason}")
+        notice = self.kept_private.setdefault(artifact.digest, notice)
+        if len(self.kept_private) <= _NAMED_PRIVATE_FILES:
+            self.warn(f"{notice}.")
+        else:
+            self.warn(f"More than these {_NAMED_PRIVATE_FILES} files stay private.")
 
     def add_bounds(self, bounds: Bounds) -> None:
         self.spool.put(BOUNDS, bounds.workload_digest, bounds)

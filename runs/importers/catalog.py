@@ -149,7 +149,7 @@ class CatalogReader:
             uri=row.get("uri") or "",
             license=row.get("license") or "",
         )
-        self.bundle.add_artifact(artifact)
+        self.bundle.add_artifact(artifact, where)
 
 
 _TABLES: dict[str, tuple[TypeAdapter[Any], Callable[[CatalogReader, Any, Where], None]]] = {

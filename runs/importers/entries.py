@@ -36,6 +36,14 @@ class ArtifactInfo:
     license: str = ""
     file_name: str = ""
     content: str | None = None
+    # For the sender alone: the record that brought it, and why its content must stay private.
+    found_at: str = ""
+    private_because: str = ""
+
+    def description(self) -> dict[str, Any]:
+        """What is stored and public about it, whether or not its content is."""
+        unpublished = ("content", "found_at", "private_because")
+        return {name: value for name, value in vars(self).items() if name not in unpublished}
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,15 @@ class Entry(Generic[D]):
     manifest: ValidManifest
     where: Where = field(compare=False)
     details: D
+
+
+def free_texts(details: Details | RunDetails | None) -> dict[str, Any]:
+    """What the details state in a sender's own words, all of which becomes public."""
+    if isinstance(details, RunDetails):
+        texts = {"retraction_reason": details.retraction_reason, "suspicious": details.suspicious}
+    else:
+        texts = vars(details) if details else {}
+    return {name: text for name, text in texts.items() if text}
 
 
 def merged(first: Any, later: Any) -> Any:

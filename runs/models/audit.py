@@ -77,6 +77,8 @@ class AuditEvent(models.Model):
     # The actor of a correction that a source made, as against one of this site's curators.
     SOURCE = "(source)"
     RUNNER = "(runner)"
+    # The actor of what this site's own rules did.
+    SITE = "(site)"
     # Stands in for user names in an export.
     CURATOR = "(curator)"
 

@@ -4,8 +4,9 @@ from contextvars import ContextVar
 
 from django.db import connection, models
 
-# Raise it with any change to what `runs.derived` gives for the same manifests and corrections.
-RULES_VERSION = 6
+# Raise it with any change to what `runs.derived` gives for the same manifests and corrections,
+# and with a new pattern of credential.
+RULES_VERSION = 7
 # Every page asks, and building a queryset would cost the most.
 TOKEN_QUERY = "SELECT token FROM runs_sitestate WHERE id = 1"
 _seen: ContextVar[list[str] | None] = ContextVar("seen", default=None)

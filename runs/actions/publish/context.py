@@ -185,13 +185,15 @@ def store_environments(entries: Entries) -> int:
 
 
 def is_released(info: ArtifactInfo) -> bool:
-    """Source code with no stated licence waits for a curator."""
-    return info.content is not None and (info.kind != "source" or bool(info.license))
+    if info.content is None or info.private_because:
+        return False
+    # Source code with no stated licence waits for a curator.
+    return info.kind != "source" or bool(info.license)
 
 
 def _artifact_columns(info: ArtifactInfo) -> dict[str, Any]:
     content = {"content": info.content or "", "has_content": info.content is not None}
-    return vars(info) | content | {"released": is_released(info)}
+    return info.description() | content | {"released": is_released(info)}
 
 
 def store_artifacts(artifacts: list[ArtifactInfo]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.manifests.canonical import LARGEST_INTEGER
+from runs.manifests.credentials import why_not_public
 from runs.manifests.problems import InvalidInput, Where
 from runs.manifests.validation import shown
 
@@ -79,6 +80,9 @@ class Node:
             raise self.wrong("must be text")
         if UNSTORABLE.search(text := str(self.value)):
             raise self.wrong("must not hold a NUL character or a lone surrogate")
+        # Now, since a token that has been made into a slug no longer looks like one.
+        if why := why_not_public(text):
+            raise InvalidInput.at(self.where, why)
         return text.strip()
 
     def content(self) -> str:

@@ -95,7 +95,7 @@ class Writer:
             self.bundle.put(manifest, self.where, details)
             self._digests[key] = manifest.digest
         for artifact in self._artifacts:
-            self.bundle.add_artifact(artifact)
+            self.bundle.add_artifact(artifact, self.where)
         self.begin(self.where)
 
     def commit_run(
