@@ -8,6 +8,7 @@ from django.core.validators import RegexValidator
 from attestations.actions.accounts import is_retired
 from attestations.actions.mail import send_mail
 from attestations.forms.fields import Line, PublicForm
+from runs.validators import no_credential
 
 _PASSWORD_HELP = "At least 8 characters; not a common one, not only digits, and unlike your name."
 
@@ -20,7 +21,8 @@ class SignUpForm(PublicForm, auth_forms.UserCreationForm):
             RegexValidator(
                 r"\A[A-Za-z0-9][A-Za-z0-9._-]*\Z",
                 "Use A to Z, digits, dots, hyphens and underscores; start with a letter or digit.",
-            )
+            ),
+            no_credential,
         ],
         help_text="Shown with your notes and submissions.",
         widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}),

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.validators import URLValidator
 
 from attestations.durations import UnclearDuration, parse_duration
+from runs.validators import no_credential
 
 # Terminal colours, control characters, marks that reverse text, and halves of surrogate pairs.
 _UNSEEN = re.compile(
@@ -16,12 +17,21 @@ _UNSEEN = re.compile(
 )
 
 
-class Line(forms.CharField):
+class _Text(forms.CharField):
+    """Refuses a credential, unless the text `is_private`: never shown to the public as typed."""
+
+    def __init__(self, *, is_private: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        if not is_private:
+            self.validators.append(no_credential)
+
+
+class Line(_Text):
     def to_python(self, value: Any) -> str:
         return " ".join(_UNSEEN.sub("", re.sub(r"\s", " ", str(value or ""))).split())
 
 
-class Passage(forms.CharField):
+class Passage(_Text):
     """Keeps indentation, and counts a line break as one character, as the browser does."""
 
     def __init__(self, **options: Any) -> None:

@@ -14,6 +14,7 @@ from runs.models import Operation, Project
 from runs.models.history import LONGEST_BRANCH
 from runs.policy.series import BRANCH, SHA, web_address
 from runs.sync.fetching import why_not_allowed
+from runs.validators import no_credential
 
 # Clocks differ. Far more would keep a commit the newest for ever.
 _MOST_AHEAD = timedelta(days=1)
@@ -53,7 +54,7 @@ class PublishForm(UploadForm):
         required=False,
         error_messages={"invalid": "Give a time such as 2026-08-01T12:00:00Z."},
     )
-    remote = Line(required=False, max_length=400)
+    remote = Line(required=False, max_length=400, is_private=True)
 
     def clean_commit(self) -> str:
         if not re.fullmatch(SHA, sha := self.cleaned_data["commit"].lower()):
@@ -66,10 +67,15 @@ class PublishForm(UploadForm):
             raise forms.ValidationError("That lies in the future, or before 1970.")
         return at and at.astimezone(UTC)
 
+    def clean_remote(self) -> str:
+        """A CI job's remote often holds a password, which its web address leaves out."""
+        address = web_address(self.cleaned_data["remote"])
+        no_credential(address)
+        return address
+
     def revision(self) -> Revision:
         data = self.cleaned_data
-        repository = web_address(data["remote"])
-        return Revision(data["commit"], data["branch"], data["committed_at"], repository)
+        return Revision(data["commit"], data["branch"], data["committed_at"], data["remote"])
 
 
 class ReportForm(UploadForm):
@@ -94,6 +100,7 @@ class SettingsForm(PublicForm):
         label="Webhook",
         required=False,
         max_length=1000,
+        is_private=True,
         help_text="An https address that is sent each regression on the default branch.",
     )
 

@@ -53,8 +53,10 @@ class ReportForm(PublicForm):
     reason = forms.ChoiceField(
         label="What is wrong", choices=Report.Reason.choices, widget=forms.RadioSelect
     )
-    detail = Passage(label="Details", help_text="What you saw, and how a curator can check it.")
-    evidence_url = WebLink(label="Link to evidence (optional)")
+    detail = Passage(
+        label="Details", help_text="What you saw, and how a curator can check it.", is_private=True
+    )
+    evidence_url = WebLink(label="Link to evidence (optional)", is_private=True)
     contact = Line(
         label="How to reach you (optional)",
         help_text="Only curators see this.",

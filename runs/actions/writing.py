@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.dispatch import Signal
 
+from runs.manifests.credentials import why_not_public
 from runs.models import AuditEvent, SiteState
 from runs.models.correctable import Correctable
 from runs.models.site_state import RULES_VERSION
@@ -57,4 +58,6 @@ def audit(
 def required(reason: str) -> str:
     if not reason.strip():
         raise Refused("Give a reason. It becomes part of the public record.")
+    if why := why_not_public(reason):
+        raise Refused(f"The reason {why}.")
     return reason.strip()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
+from django import forms
 from django.contrib import admin
 from django.contrib.admin.utils import quote
 from django.db.models import Model, QuerySet
@@ -14,8 +15,20 @@ from django.utils.html import format_html
 from runs.admin.paging import KeysetChangeList
 from runs.models.manifest import digest_span
 from runs.policy.permalinks import parse_ref
+from runs.validators import no_credential
 
 PUBLISH, CORRECT = "runs.publish_run", "runs.correct_run"
+
+
+class PublicRowForm(forms.ModelForm):
+    """For a row that the public can read."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            # A hidden field may carry the former text, which is being corrected.
+            if not field.widget.is_hidden:
+                field.validators = [*field.validators, no_credential]
 
 
 def actor_of(request: HttpRequest) -> str:

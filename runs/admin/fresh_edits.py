@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from runs.actions.writing import Refused, writing
-from runs.admin.base import FlatAdmin
+from runs.admin.base import FlatAdmin, PublicRowForm
 from runs.admin.reasons import why_unsaved
 
 
@@ -20,7 +20,7 @@ def _text(value: Any) -> str:
     return "\n".join(str("" if value is None else value).strip().splitlines())
 
 
-class FreshForm(forms.ModelForm):
+class FreshForm(PublicRowForm):
     """List `seen` among the fields. It carries what the row held when the form was opened."""
 
     seen = forms.CharField(required=False, widget=forms.HiddenInput)

@@ -11,7 +11,7 @@ from django.template.response import TemplateResponse
 from django.utils.html import format_html
 
 from runs.actions import runners
-from runs.admin.base import FlatAdmin, actor_of, link, page_of
+from runs.admin.base import FlatAdmin, PublicRowForm, actor_of, link, page_of
 from runs.admin.queues import register_queue
 from runs.admin.reasons import reason_action
 from runs.admin.trust import public_run
@@ -62,7 +62,7 @@ def issue_token(model_admin: Any, request: HttpRequest, rows: QuerySet[Runner]) 
 issue_token.offered = lambda runner: not runner.revoked_at  # type: ignore[attr-defined]
 
 
-class RunnerForm(forms.ModelForm):
+class RunnerForm(PublicRowForm):
     hardware = forms.ModelChoiceField(Hardware.objects.order_by("name"), required=False)
     other_hardware = forms.CharField(
         required=False,
