@@ -1,8 +1,8 @@
-"""What a project's token may do: publish a commit, and ask for a report."""
+"""What a project's token may do: publish a commit, preview that, and ask for a report."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Annotated, Any, cast
 
 from django.http import HttpRequest
@@ -14,14 +14,16 @@ from ninja.security import HttpBearer
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.actions.checking import bundle_of, deadline
-from attestations.api.check_schemas import SkippedInput, UploadOptions
+from attestations.api.check_schemas import SkippedInput, UploadError, UploadOptions
 from attestations.api.shared import upload_of, validate
 from attestations.api.submissions import Files
 from attestations.forms.history import PublishForm, ReportForm
 from attestations.forms.upload import UploadForm
 from attestations.limits import hourly
-from runs.actions.history.publishing import apply_commit, as_held, plan_commit
+from runs.actions.history.previewing import MOST_LISTED, would_be_public
+from runs.actions.history.publishing import Publication, apply_commit, as_held, plan_commit
 from runs.actions.import_job import KEPT_ERRORS
+from runs.actions.publish import ImportReport
 from runs.api.history import commit_json, report_json
 from runs.api.schemas.base import Shape
 from runs.api.schemas.history import CommitReport, ProjectCommit
@@ -71,14 +73,52 @@ class RunCounts(Shape):
     known: int
 
 
-class PublishedCommit(Shape):
+class CommitOutcome(Shape):
     project: str
-    commit: ProjectCommit | None
     runs: RunCounts
     skipped: list[SkippedInput]
+    keptPrivate: list[UploadError] = Field(description="Logs and source files, each with why.")
+    looksPrivate: list[str] = Field(description="Home folders and hosts in what is published.")
     warnings: list[str]
     columns: dict[str, dict[str, str]] = Field(description="The role of each table's headings.")
+
+
+class PublishedCommit(CommitOutcome):
+    commit: ProjectCommit | None
     url: str = Field(description="The branch's history page.")
+
+
+class PreviewedRun(Shape):
+    digest: str
+    implementation: str
+    operation: str | None
+    workload: str | None
+    hardware: str | None
+    status: str
+    value: float | None
+    unit: str | None
+
+
+class PreviewedFile(Shape):
+    where: str
+    name: str
+    kind: str
+    digest: str
+    sizeBytes: int | None
+
+
+class WouldBePublic(Shape):
+    commit: str
+    branch: str
+    repository: str | None
+    runs: list[PreviewedRun]
+    manifests: list[dict[str, Any]] = Field(description="Each new one, in full.")
+    files: list[PreviewedFile] = Field(description="Those whose content anyone could read.")
+    totalFiles: int
+
+
+class PreviewedCommit(CommitOutcome):
+    public: WouldBePublic = Field(description=f"Each list has at most {MOST_LISTED} entries.")
 
 
 class LocalReport(CommitReport):
@@ -112,6 +152,31 @@ def _token(request: HttpRequest) -> ProjectToken:
     return cast(ProjectToken, request.auth)  # type: ignore[attr-defined]
 
 
+@contextmanager
+def _planned(request: HttpRequest, options: PublishOptions) -> Iterator[Publication]:
+    form, token = PublishForm(options.model_dump(), request.FILES), _token(request)
+    validate(form)
+    revision = as_held(token.project, form.revision())
+    # The clock's date would make a job that is repeated tomorrow a new measurement.
+    with _read(request, form, observed_at=str(revision.committed_at)) as bundle:
+        yield plan_commit(bundle, token, revision, deadline())
+
+
+def _outcome(publication: Publication, report: ImportReport) -> dict[str, Any]:
+    """A CommitOutcome."""
+    told, exposure = report.as_json(), publication.exposure
+    kept_private = list(publication.planned.bundle.kept_private.values())
+    return {
+        "project": publication.token.project.slug,
+        "runs": told["runs"],
+        "skipped": told["skipped"],
+        "keptPrivate": [asdict(notice) for notice in kept_private[:KEPT_ERRORS]],
+        "looksPrivate": [found["text"] for found in exposure["stated"] + exposure["findings"]],
+        "warnings": report.warnings[:KEPT_ERRORS],
+        "columns": columns_of(report.tables),
+    }
+
+
 @router.post(
     "/history/publish",
     response={200: PublishedCommit, 201: PublishedCommit, **problems(401, 413, 422)},
@@ -120,26 +185,26 @@ def publish_commit(
     request: HttpRequest, file: Files, options: Annotated[PublishOptions, Form(...)]
 ) -> Status[dict[str, Any]]:
     """Publishes one commit's results at once. Repeating it adds nothing, and answers 200."""
-    form, token = PublishForm(options.model_dump(), request.FILES), _token(request)
-    validate(form)
-    revision = as_held(token.project, form.revision())
-    # The clock's date would make a job that is repeated tomorrow a new measurement.
-    with _read(request, form, observed_at=str(revision.committed_at)) as bundle:
-        publication = plan_commit(bundle, token, revision, deadline())
-        with unless_busy(), writing_as_visitor():
-            report, commit = apply_commit(publication)
-    path = reverse("history", args=[token.project.slug], query={"branch": revision.branch})
-    told = report.as_json()
-    answer = {
-        "project": token.project.slug,
-        "commit": commit and commit_json(commit, tracking_of(token.project)),
-        "runs": told["runs"],
-        "skipped": told["skipped"],
-        "warnings": report.warnings[:KEPT_ERRORS],
-        "columns": columns_of(report.tables),
+    with _planned(request, options) as publication, unless_busy(), writing_as_visitor():
+        report, commit = apply_commit(publication)
+    project, branch = publication.token.project, publication.revision.branch
+    path = reverse("history", args=[project.slug], query={"branch": branch})
+    answer = _outcome(publication, report) | {
+        "commit": commit and commit_json(commit, tracking_of(project)),
         "url": absolute_url(request, path),
     }
     return Status(201 if report.new["runs"] else 200, answer)
+
+
+# A route, not an option: a server that did not know the option would publish.
+@router.post("/history/preview", response={200: PreviewedCommit, **problems(401, 413, 422)})
+def preview_commit(
+    request: HttpRequest, file: Files, options: Annotated[PublishOptions, Form(...)]
+) -> dict[str, Any]:
+    """What `/history/publish` would make public. Stores nothing."""
+    with _planned(request, options) as publication:
+        outcome = _outcome(publication, publication.planned.report)
+        return outcome | {"public": would_be_public(publication)}
 
 
 @router.post("/history/report", response={200: LocalReport, **problems(401, 413, 422)})

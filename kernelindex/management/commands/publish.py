@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from kernelindex.client import checkout
-from kernelindex.client.command import ProjectCommand
+from kernelindex.client.command import ProjectCommand, figure
 from kernelindex.client.connection import Connection, ServerError
 from kernelindex.client.uploads import add_file_arguments, upload
 from runs.importers.readings.roles import described
@@ -18,6 +18,9 @@ class Command(ProjectCommand):
         parser.add_argument("--branch", default="", metavar="NAME", help=default)
         parser.add_argument("--committed-at", default="", metavar="TIME", help=default)
         parser.add_argument("--no-logs", action="store_true", help="Leave logs out.")
+        parser.add_argument(
+            "--dry-run", action="store_true", help="Show what would become public; store nothing."
+        )
         super().add_arguments(parser)
 
     def ask(self, server: Connection, options: dict[str, Any]) -> None:
@@ -31,7 +34,7 @@ class Command(ProjectCommand):
             )
         sent = upload(
             server,
-            "/history/publish",
+            "/history/preview" if options["dry_run"] else "/history/publish",
             options,
             commit=commit,
             branch=branch,
@@ -45,6 +48,32 @@ class Command(ProjectCommand):
             self.warn(f"warning: {warning}")
         if options["json"]:
             self.print_json(sent)
+            return
+        for skipped in sent["skipped"]:
+            self.say(f"Skipped {skipped['count']:,}: {skipped['reason']}")
+        # A server of an earlier release does not say.
+        if kept_private := sent.get("keptPrivate"):
+            self.say(f"Files kept private: {len(kept_private):,}")
+        runs, where = sent["runs"], f"{sent['project']} at {commit[:7]} on {branch}"
+        summary = f"{where}: {runs['new']:,} new, {runs['known']:,} known."
+        if options["dry_run"]:
+            self.show_public(sent["public"], runs["new"])
+            self.say(f"{summary} This was a dry run, and nothing was stored.")
         else:
-            runs, where = sent["runs"], f"{sent['project']} at {commit[:7]} on {branch}"
-            self.say(f"{where}: {runs['new']:,} new, {runs['known']:,} known. See {sent['url']}")
+            self.say(f"{summary} See {sent['url']}")
+
+    def show_public(self, public: dict[str, Any], new_runs: int) -> None:
+        if not new_runs:
+            self.say("Nothing new would become public.")
+            return
+        self.say(f"Runs that would become public: {new_runs:,}. --json has their manifests.")
+        names = ("implementation", "operation", "workload", "hardware")
+        rows = [(*(run[name] for name in names), figure(run)) for run in public["runs"]]
+        self.table((*names, "result"), rows)
+        self.say(f"Files that would become public: {public['totalFiles']:,}.")
+        if public["files"]:
+            keys = ("name", "kind", "sizeBytes", "where")
+            rows = [tuple(file[key] for key in keys) for file in public["files"]]
+            self.table(("file", "kind", "bytes", "from"), rows)
+        if public["repository"]:
+            self.say(f"The commit would link to {public['repository']}.")

@@ -12,7 +12,9 @@ import yaml
 from kernelindex.tests.client.test_docs import blocks
 from kernelindex.tests.processes import MANAGE, ROOT, environment
 from runs.models import Commit, Run, Tracking
+from runs.tests.credentials import GITHUB_TOKEN, traced
 from runs.tests.history.jobs import Job, sha, steps, table
+from runs.tests.importers.helpers import json_lines
 
 CI_PREFIXES = ("GITHUB_", "CI_COMMIT_", "BUILDKITE_", "CIRCLE_", "GIT_")
 
@@ -65,6 +67,32 @@ def test_a_checkout_names_its_commit_branch_time_and_repository(job, command, tm
     stated = f"{commit.sha} {commit.committed_at.timestamp():.0f}"
     assert (stated, commit.branch) == (git("log", "--format=%H %ct"), "trunk")
     assert Tracking.objects.get().repository == "https://example.org/acme/kernels"
+
+
+def test_publish_shows_a_dry_run_and_says_what_it_left_out(job, command, tmp_path):
+    definition, solution, trace = traced(f"export GH={GITHUB_TOKEN}")
+    (tmp_path / "trace.jsonl").write_text(json_lines([definition, solution, trace, trace]))
+    publish = ("publish", "trace.jsonl", "--commit", sha(0), "--branch", "main")
+    notice = "log.txt stays private: its line 1 holds what looks like a GitHub token"
+
+    tried = command(*publish, "--dry-run")
+    assert (tried.status, Run.objects.count(), Commit.objects.count()) == (0, 0, 0)
+    assert "Runs that would become public: 1." in tried.out
+    assert "scale_triton" in tried.out
+    assert "main.py  source" in tried.out
+    assert "log.txt" not in tried.out
+    assert tried.out.endswith("1 new, 0 known. This was a dry run, and nothing was stored.\n")
+
+    sent = command(*publish)
+    for told in (tried, sent):
+        assert "Skipped 1: exact repeat of an earlier row\nFiles kept private: 1\n" in told.out
+        assert f"warning: trace.jsonl:3: {notice}.\n" in told.err
+        assert GITHUB_TOKEN not in told.out + told.err
+    again = json.loads(command(*publish, "--json").out)
+    assert again["runs"] == {"new": 0, "known": 1}
+    assert again["keptPrivate"] == [{"where": "trace.jsonl:3", "message": notice}]
+    assert again["skipped"] == [{"reason": "exact repeat of an earlier row", "count": 1}]
+    assert "Nothing new would become public." in command(*publish, "--dry-run").out
 
 
 @pytest.mark.slow

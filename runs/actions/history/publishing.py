@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from runs.actions.history.announcing import announcing
 from runs.actions.ingest import publish_batch
-from runs.actions.privacy import warn_of_private
+from runs.actions.privacy import keep_revealing_logs_private, warn_of_private
 from runs.actions.publish import ImportReport, Plan, plan
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions, RunEntry
@@ -66,6 +66,8 @@ class Publication:
     source: SourceInfo
     planned: Plan
     cases: dict[Identity, Case]
+    # Its privacy preview.
+    exposure: dict[str, Any]
 
 
 def as_held(project: Project, revision: Revision) -> Revision:
@@ -86,6 +88,8 @@ def plan_commit(
     if not bundle.problems and not bundle.count(kinds.RUN):
         raise InvalidInput.at(next(iter(bundle.formats), "input"), "holds no result to publish")
     _state_commit(bundle, project, revision)
+    # Before files that are held are left out, so that every job that sends such a log is told.
+    keep_revealing_logs_private(bundle)
     confine(bundle, source, project=project.slug)
     new = _new_runs(bundle, project, revision)
     _refuse_others_code(bundle, new, project)
@@ -99,8 +103,13 @@ def plan_commit(
     planned = plan(bundle, progress)
     if planned.report.errors:
         raise InvalidInput(*planned.report.errors)
-    warn_of_private(bundle)
-    return Publication(token, revision, source, planned, cases)
+    exposure = warn_of_private(bundle)
+    if unlicensed := exposure["held_back"]:
+        bundle.warn(
+            f"Source files with no licence ({unlicensed:,}) stay private until a curator releases "
+            "them."
+        )
+    return Publication(token, revision, source, planned, cases, exposure)
 
 
 def _source_of(project: Project) -> SourceInfo:
