@@ -236,8 +236,10 @@ class Bundle:
     def add_artifact(self, artifact: ArtifactInfo, where: Where | None = None) -> None:
         where = where or Where(f"artifact {artifact.digest}")
         self.refuse_credentials(artifact.description(), where)
-        artifact = replace(artifact, found_at=str(replace(where, find_line=None)))
         content = artifact.content or ""
+        if artifact.content is not None:
+            # Without looking for a field's line, which would read the file again.
+            artifact = replace(artifact, found_at=str(replace(where, find_line=None)))
         if found := find_credential(content):
             line = content.count("\n", 0, found.start) + 1
             self.keep_private(artifact, f"its line {line:,} holds what looks like {found.what}")
