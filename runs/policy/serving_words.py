@@ -66,6 +66,18 @@ def load_text(workload: Spec) -> str:
     return ", ".join(filter(None, parts))
 
 
+def arrival_text(arrival: str) -> str:
+    """`gamma_0_5_at_most_8_at_once` is "gamma 0.5, at most 8 at once"."""
+    with_decimals = re.sub(r"(?<=\d)_(?=\d)", ".", arrival)
+    return with_decimals.replace("_at_most_", ", at most ").replace("_", " ")
+
+
+def concurrency_limit(workload: Spec) -> int | None:
+    """The format has no field for it, so the importers put it into `arrival`."""
+    limit = re.search(r"at most ([0-9]{1,18})", arrival_text(workload.get("arrival", "")))
+    return int(limit[1]) if limit else None
+
+
 def lengths_text(workload: Spec) -> str:
     """Its dataset and mean lengths in tokens, as far as it states them."""
     tokens = workload.get("tokens", {})

@@ -21,6 +21,7 @@ register.filter("number", number_text)
 register.filter("in_column", lambda value: number_text(value, aligned=True))
 register.filter("limits", serving_words.limit_texts)
 register.filter("lengths", serving_words.lengths_text)
+register.filter("arrival", serving_words.arrival_text)
 register.filter("quality", serving_words.quality_text)
 register.filter("scenario", serving_words.scenario_text)
 register.filter("plain_model", serving_words.plain_model)
@@ -46,6 +47,15 @@ def spec_fields(spec: Spec, without: str = "") -> list[tuple[str, str]]:
 @register.filter
 def figure_rows(run: ServingRun) -> list[tuple[Axis, float]]:
     return list(run.figures.items())
+
+
+@register.filter
+def own_figures(run: ServingRun) -> list[tuple[str, str]]:
+    metrics = run.spec.get("sourceNative", {}).get("metrics", {})
+    return [
+        (name, value if isinstance(value, str) else number_text(value))
+        for name, value in metrics.items()
+    ]
 
 
 def _links(held: list[holdings.Holding], by_accelerator: bool) -> dict[str, Any]:

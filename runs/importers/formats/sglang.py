@@ -12,8 +12,10 @@ from runs.importers.results.serving_rows import (
     observed_lengths,
     read_served,
     request_rate,
+    requests_listed,
 )
 from runs.importers.results.spelling import stated
+from runs.policy.serving import WHOLE_RUN, Axis
 
 _SERVER_INFO = {
     **{name: name for name in ("version", "dtype", "quantization", "attention_backend")},
@@ -24,6 +26,19 @@ _SERVER_INFO = {
     "data_parallel": "dp_size",
     "expert_parallel": "ep_size",
 }
+# The comparison key hashes the set of measurements, and each version adds percentiles.
+_MEASURED_STATISTICS = (WHOLE_RUN, "mean", "median", "std", "p99")
+
+
+def _figures(row: Node) -> tuple[dict[Axis, float], dict[str, float]]:
+    """The measurements, and the rest as the source's own figures."""
+    measured, own = {}, {}
+    for axis, value in figures_in(row):
+        if axis.statistic in _MEASURED_STATISTICS:
+            measured[axis] = value
+        else:
+            own[f"{axis.statistic}_{axis.metric}"] = value
+    return measured, own
 
 
 def _requested(length: Node, ratio: Node) -> dict[str, Any]:
@@ -50,6 +65,11 @@ def _served(row: Node, bundle: Bundle) -> Served:
     replayed = row["request_rate"].value == "trace"
     rate = None if replayed else request_rate(row["request_rate"])
     backend = row["backend"].text("")
+    figures, own_figures = _figures(row)
+    sent = requests_listed(row, completed)
+    if sent and sent > completed:
+        # Only a report with details has it, so as a measurement it would split the group.
+        own_figures["error_rate"] = (sent - completed) / sent
     return Served(
         row.where,
         model=info["model_path"].text(""),
@@ -62,7 +82,9 @@ def _served(row: Node, bundle: Bundle) -> Served:
         prompt=prompt,
         output=output,
         completed=completed,
-        figures=dict(figures_in(row)),
+        sent=sent,
+        figures=figures,
+        own_figures=own_figures,
         date=Node(None, row.where),
     )
 

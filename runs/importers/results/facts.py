@@ -12,6 +12,7 @@ from runs.manifests.problems import InvalidInput, Problem, Where, printable
 PROVENANCE = ("project", "version", "repository", "license")
 _NEEDS = {
     "gpu": ("which device it ran on", "B200"),
+    "gpu_count": ("how many accelerators served it", "8"),
     "observed_at": ("when it was measured", "2026-08-01"),
     "unit": ("the unit of its values", "ms"),
     "model": ("which model was served", "Llama-3.1-8B"),

@@ -1,7 +1,7 @@
 """Makes the five serving manifests from what a load generator reported, and from facts."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from runs.importers.bundle import Bundle
@@ -9,13 +9,13 @@ from runs.importers.entries import RunDetails
 from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
 from runs.importers.results.nodes import Node
-from runs.importers.results.spelling import stated, token
+from runs.importers.results.spelling import listed, stated, token
 from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest, envelope
 from runs.manifests.problems import InvalidInput, Where
 from runs.policy import gpus
 from runs.policy.names import slugify, without_addresses
-from runs.policy.serving import WHOLE_RUN, Axis
+from runs.policy.serving import Axis
 from runs.policy.serving_words import device_of, lengths_text, load_text
 
 FACTS = (
@@ -55,6 +55,10 @@ class Served:
     date: Node
     dataset: str = ""
     sent: int | None = None
+    # Settings that a sweep varied. Unlike a label, a value says nothing without its name.
+    overrides: dict[str, str] = field(default_factory=dict)
+    # Shown, but not measurements: they cannot rank, and would split the run's group.
+    own_figures: dict[str, float] = field(default_factory=dict)
 
 
 def _folder_name(path: str) -> str:
@@ -115,10 +119,11 @@ def _configuration(served: Served, bundle: Bundle, stack: ValidManifest) -> tupl
         "attentionBackend": text("attention_backend"),
         "kvCache": stated({"dtype": text("kv_cache_dtype")}),
         "speculative": stated({"method": text("speculative")}),
-        "options": {token(key): value[:200] for key, value in labels.items()},
+        "options": {token(key): value[:200] for key, value in (labels | served.overrides).items()},
     }
     split = (f"{way[0].upper()}P{size}" for way, size in parallelism.items() if size > 1)
-    words = (stack.title, text("quantization") or text("dtype"), *split, *labels.values())
+    words = [stack.title, text("quantization") or text("dtype"), *split, *labels.values()]
+    words.append(listed(served.overrides))
     return stated(spec), " · ".join(filter(None, words))
 
 
@@ -137,7 +142,7 @@ def _workload(served: Served, bundle: Bundle) -> tuple[Json, str]:
     spec = {
         "dataset": stated({"name": dataset}),
         "tokens": stated(tokens),
-        "arrival": arrival,
+        "arrival": token(arrival) if arrival else "",
         "requestRatePerSecond": rate,
         "requestCount": served.sent or served.completed or None,
         "loadGeneration": "open_loop" if pacing else "closed_loop" if concurrency else "offline",
@@ -153,48 +158,63 @@ def _workload(served: Served, bundle: Bundle) -> tuple[Json, str]:
     return spec, " · ".join(filter(None, (lengths_text(spec), ", ".join(filter(None, pace)))))
 
 
-def _topology(served: Served, bundle: Bundle) -> Json:
-    name, count = fact(bundle, "gpu").text(), fact(bundle, "gpu_count").count()
-    if match := _COUNTED.fullmatch(name):
-        name, named = match[2] or match[3], int(match[1] or match[4])
-        if count and count != named:
-            raise fact(bundle, "gpu_count").wrong(f"must agree with --fact gpu, which says {named}")
-        count = named
-    nodes = fact(bundle, "nodes").count() or 1
+def _accelerators(bundle: Bundle) -> tuple[str, int | None]:
+    """Their name and total. The fact gpu may give both, as in `8x H200`."""
+    name, total = fact(bundle, "gpu").text(""), fact(bundle, "gpu_count")
+    if total and total.integer() < 1:
+        raise total.wrong("must be above zero")
+    match = _COUNTED.fullmatch(name)
+    if not match:
+        return name, total.count()
+    count = int(match[1] or match[4])
     if not count:
-        bundle.warn(
-            f"{served.where.file} does not say how many accelerators served it, so its pages will "
-            "say that this was not stated. Give their total with --fact gpu_count=N."
-        )
-    elif count % nodes:
+        raise fact(bundle, "gpu").wrong("must count at least one accelerator")
+    if total and total.integer() != count:
+        raise total.wrong(f"must agree with --fact gpu, which says {count}")
+    return match[2] or match[3], count
+
+
+def _topology(name: str, count: int, bundle: Bundle) -> Json:
+    nodes = fact(bundle, "nodes").count() or 1
+    if count % nodes:
         raise fact(bundle, "nodes").wrong(f"must divide the {count} accelerators evenly")
     device = device_of(name) or gpus.identify(name)
     vendor = {} if device.vendor == "unknown" else {"acceleratorVendor": device.vendor}
-    sizes = {"acceleratorsPerNode": (count or 0) // nodes, "nodeCount": nodes}
+    sizes = {"acceleratorsPerNode": count // nodes, "nodeCount": nodes}
     return vendor | {"acceleratorModel": device.product} | sizes
 
 
-def _outcome(served: Served) -> Json:
-    figures, caveats = dict(served.figures), []
-    if not figures:
+def _outcome(served: Served, source: str) -> Json:
+    if not served.figures:
         raise InvalidInput.at(served.where, "has no throughput or latency")
-    if served.sent:
-        failed = served.sent - served.completed
-        figures[Axis("error_rate", WHOLE_RUN, "ratio")] = failed / served.sent
-        if failed:
-            caveats = [f"{failed:,} of {served.sent:,} requests failed."]
-    return {
+    outcome: Json = {
         "status": "valid" if served.completed else "invalid",
-        "measurements": [axis._asdict() | {"value": value} for axis, value in figures.items()],
-    } | stated({"caveats": caveats or ([] if served.completed else ["No request completed."])})
+        "measurements": [
+            axis._asdict() | {"value": value} for axis, value in served.figures.items()
+        ],
+    }
+    if served.sent and served.sent > served.completed:
+        failed = served.sent - served.completed
+        outcome["caveats"] = [f"{failed:,} of {served.sent:,} requests failed."]
+    elif not served.completed:
+        outcome["caveats"] = ["No request completed."]
+    if served.own_figures:
+        outcome["sourceNative"] = {"source": source, "metrics": served.own_figures}
+    return outcome
 
 
 def add_served(served: Served, source: str, bundle: Bundle) -> None:
     """Adds nothing unless all five manifests are valid."""
     date = served.date or fact(bundle, "observed_at")
-    needed = {"gpu": fact(bundle, "gpu"), "observed_at": date}
-    if absent := [name for name, value in needed.items() if not value]:
-        absent += [] if served.model or fact(bundle, "model") else ["model"]
+    accelerator, count = _accelerators(bundle)
+    needed = {
+        "gpu": accelerator,
+        "gpu_count": count,
+        "observed_at": date,
+        "model": served.model or fact(bundle, "model"),
+    }
+    absent = [name for name, value in needed.items() if not value]
+    if absent or count is None:
         raise missing(bundle, served.where, *absent)
 
     def parsed(kind: str, spec: Json, title: str) -> ValidManifest:
@@ -209,11 +229,11 @@ def add_served(served: Served, source: str, bundle: Bundle) -> None:
         "modelDigest": model.digest,
         "configurationDigest": configuration.digest,
         "workloadDigest": workload.digest,
-        "topology": _topology(served, bundle),
+        "topology": _topology(accelerator, count, bundle),
         "harness": {"name": token(source), "version": "unspecified"},
         "qualityPolicy": "unchecked",
         "observedAt": instant(date, fact(bundle, "date_order").text("")),
-        **_outcome(served),
+        **_outcome(served, source),
     }
     title = f"{model.title} · {configuration.title} · {workload.title}"
     run = parsed(kinds.SERVING_RUN, spec, title)

@@ -18,7 +18,6 @@ _THROUGHPUTS = {
     "output_token_throughput_tps": ("tokens_s", "output_throughput"),
     "token_throughput_tps": ("tokens_s", "total_token_throughput", "total_throughput"),
     "request_throughput_rps": ("requests_s", "request_throughput"),
-    "goodput": ("requests_s", "request_goodput", "request_goodput:"),
 }
 _LATENCIES = {"ttft": "ttft_ms", "tpot": "tpot_ms", "itl": "itl_ms"}
 _LATENCIES |= dict.fromkeys(("e2el", "e2e_latency"), "e2e_latency_ms")
@@ -29,7 +28,7 @@ def first_of(row: Node, *keys: str) -> Node:
     return next((row[key] for key in keys if row[key]), row[keys[0]])
 
 
-def _figure(node: Node) -> float:
+def figure_of(node: Node) -> float:
     if (value := node.number()) < 0:
         raise node.wrong("must not be negative")
     return value
@@ -38,9 +37,9 @@ def _figure(node: Node) -> float:
 def figures_in(row: Node) -> Iterator[tuple[Axis, float]]:
     for metric, (unit, *keys) in _THROUGHPUTS.items():
         if node := first_of(row, *keys):
-            yield Axis(metric, WHOLE_RUN, unit), _figure(node)
+            yield Axis(metric, WHOLE_RUN, unit), figure_of(node)
     latencies = {
-        Axis(_LATENCIES[match[2]], match[1].replace(".", "_"), "ms"): _figure(node)
+        Axis(_LATENCIES[match[2]], match[1].replace(".", "_"), "ms"): figure_of(node)
         for key, node in row.pairs()
         if node and (match := _LATENCY_KEY.fullmatch(key))
     }
@@ -49,6 +48,13 @@ def figures_in(row: Node) -> Iterator[tuple[Axis, float]]:
     for metric in dict.fromkeys(_LATENCIES.values()):
         if metric in sampled:
             yield from sorted(each for each in latencies.items() if each[0].metric == metric)
+
+
+def requests_listed(row: Node, completed: int) -> int | None:
+    """How many were sent, if the report has its details: `errors` has an entry for each."""
+    sent = len(row["errors"].items())
+    # A shorter list was cut down, and counts nothing.
+    return sent if sent >= max(completed, 1) else None
 
 
 def request_rate(node: Node) -> float | None:

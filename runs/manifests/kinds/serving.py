@@ -137,6 +137,7 @@ class ServingWorkload(TypedDict):
     loadGeneration: Literal["open_loop", "closed_loop", "offline"]
     dataset: NotRequired[Dataset]
     tokens: NotRequired[Tokens]
+    # The public format wants a token, as the importers write. Stored runs may have other text.
     arrival: NotRequired[Text]
     requestRatePerSecond: NotRequired[Amount]
     slo: NotRequired[Annotated[list[Objective], Field(max_length=8)]]
@@ -148,7 +149,7 @@ class ServingWorkload(TypedDict):
 class Topology(TypedDict):
     acceleratorVendor: NotRequired[Text]
     acceleratorModel: Text
-    # Zero where the source does not say how many.
+    # The public format wants more than zero. Stored runs may have zero for "not stated".
     acceleratorsPerNode: Count
     nodeCount: Count
     interconnect: NotRequired[Text]

@@ -5,7 +5,9 @@ import pytest
 from runs.importers.reading import Input
 from runs.manifests import kinds
 from runs.policy.serving import figures_of
+from runs.policy.serving_words import arrival_text, concurrency_limit
 from runs.tests.importers.helpers import ABSENT, changed, json_lines, read_paths
+from runs.tests.importers.printed_files import CASES
 from runs.tests.serving.samples import SGLANG, VLLM
 
 FACTS = {"gpu": "H200", "gpu_count": "2", "observed_at": "2026-02-01", "model": "Given-7B"}
@@ -105,8 +107,7 @@ def test_sglang_takes_a_bare_infinity_and_its_requested_lengths(read):
 
 def test_every_fact_that_is_needed_is_named_once(read):
     messages = [error.message for error in read(SGLANG, SGLANG, facts={}).errors]
-    assert len(messages) == 3
-    for message, name in zip(messages, ("gpu", "observed_at", "model"), strict=True):
+    for message, name in zip(messages, ("gpu", "gpu_count", "observed_at", "model"), strict=True):
         assert f"--fact {name}=" in message
 
 
@@ -115,8 +116,8 @@ def test_every_fact_that_is_needed_is_named_once(read):
     [
         ({"gpu": "8x H200"}, "NVIDIA H200", 8, 1),
         ({"gpu": "MI300X x 16", "nodes": "2"}, "AMD Instinct MI300X", 8, 2),
-        ({"gpu": "MI300X"}, "AMD Instinct MI300X", 0, 1),
-        ({"gpu": "Gaudi X 3"}, "Gaudi X 3", 0, 1),
+        ({"gpu": "MI300X", "gpu_count": "4"}, "AMD Instinct MI300X", 4, 1),
+        ({"gpu": "Gaudi X 3", "gpu_count": "1"}, "Gaudi X 3", 1, 1),
     ],
 )
 def test_the_number_of_accelerators_is_never_guessed(read, facts, name, per_node, nodes):
@@ -139,6 +140,128 @@ def test_a_wrong_value_is_located_and_its_line_adds_nothing(read, key, value):
     outcome = read(VLLM, changed(VLLM | {"framework": "other"}, {key: value}))
     assert outcome.places == [f"bench.json:2: {key}"]
     assert len(outcome.entries) == 5
+
+
+@pytest.mark.parametrize(
+    ("facts", "why"),
+    [
+        ({"gpu": "H200"}, "--fact gpu_count=VALUE"),
+        ({"gpu": "H200", "gpu_count": "0"}, "must be above zero"),
+        ({"gpu": "0x H200"}, "at least one"),
+        ({"gpu": "8x H200", "gpu_count": "4"}, "which says 8"),
+    ],
+)
+def test_a_run_needs_a_number_of_accelerators_above_zero(read, facts, why):
+    assert why in read(VLLM | {"tensor_parallel_size": 2}, facts=facts).error
+
+
+@pytest.mark.parametrize(
+    ("load", "arrival", "words", "limit"),
+    [
+        ({}, "poisson", "poisson", None),
+        (
+            {"request_rate": "inf", "max_concurrency": 32},
+            "at_most_32_at_once",
+            "at most 32 at once",
+            32,
+        ),
+        (
+            {"burstiness": 0.5, "max_concurrency": 8},
+            "gamma_0_5_at_most_8_at_once",
+            "gamma 0.5, at most 8 at once",
+            8,
+        ),
+    ],
+)
+def test_arrival_is_a_token_that_pages_put_into_words(read, load, arrival, words, limit):
+    [workload] = specs(read(VLLM | load), kinds.SERVING_WORKLOAD)
+    assert workload["arrival"] == arrival
+    assert arrival_text(arrival) == words
+    assert concurrency_limit(workload) == limit
+
+
+def read_case(name):
+    return read_paths(CASES / name, facts=FACTS)
+
+
+def test_vllm_sent_what_completed_or_failed_however_many_were_asked_for(read):
+    short = read_case("vllm-short-dataset.json")
+    assert specs(short, kinds.SERVING_WORKLOAD)[0]["requestCount"] == 80
+    assert figures(short)["error_rate.reported"] == 0
+    assert "caveats" not in specs(short, kinds.SERVING_RUN)[0]
+    more = read(VLLM | {"completed": 150, "failed": 50})
+    assert specs(more, kinds.SERVING_RUN)[0]["caveats"] == ["50 of 200 requests failed."]
+
+
+def test_a_vllm_file_with_no_count_of_failures_goes_by_its_argument():
+    assert figures(read_case("serving-mostly-failed.json"))["error_rate.reported"] == 0.99
+    assert figures(read_case("serving-steady.json"))["error_rate.reported"] == 0
+
+
+def test_repeats_are_runs_of_one_configuration():
+    outcome = read_case("serving-repeats.jsonl")
+    firsts = [run["measurements"][0]["value"] for run in specs(outcome, kinds.SERVING_RUN)]
+    assert sorted(firsts) == [101, 105, 112, 170]
+    assert len(specs(outcome, kinds.SERVING_CONFIGURATION)) == 1
+
+
+def test_a_sweeps_overrides_tell_its_configurations_apart():
+    outcome = read_case("vllm-sweep.jsonl")
+    configurations = specs(outcome, kinds.SERVING_CONFIGURATION)
+    assert [each["options"] for each in configurations] == [
+        {"max_num_seqs": "64", "enable_prefix_caching": "true"},
+        {"max_num_seqs": "256", "enable_prefix_caching": "false"},
+    ]
+    assert [each["parallelism"] for each in configurations] == [{"tensor": 2}] * 2
+    assert len(specs(outcome, kinds.SERVING_WORKLOAD)) == 1
+
+
+def test_a_sweeps_load_results_and_text_are_no_settings(read):
+    swept = {"max-concurrency": 8, "random-input-len": 500, "max-num-seqs": 64, "port": 8123}
+    swept |= {"download_dir": "/home/someone", "compilation_config": {"level": 3}}
+    repeats = [
+        VLLM
+        | swept
+        | {"run_number": n, "spec_decode_num_drafts": n, "mean_client_queue_time_ms": n}
+        for n in (0, 1)
+    ]
+    outcome = read(*repeats)
+    [configuration] = specs(outcome, kinds.SERVING_CONFIGURATION)
+    assert configuration["options"] == {"max_num_seqs": "64"}
+    [workload] = specs(outcome, kinds.SERVING_WORKLOAD)
+    assert workload["tokens"]["prompt"] == {"distribution": "requested", "mean": 500}
+
+
+def test_outside_a_sweep_a_number_is_a_setting_only_when_asked_for(read):
+    row = VLLM | {"max_num_seqs": 64}
+    assert "options" not in specs(read(row), kinds.SERVING_CONFIGURATION)[0]
+    [asked] = specs(read(row, labels="max_num_seqs"), kinds.SERVING_CONFIGURATION)
+    assert asked["options"] == {"max_num_seqs": "64"}
+
+
+def test_goodput_is_only_the_sources_own_figure(read):
+    outcome = read(VLLM | {"request_goodput": 3.5})
+    assert figures(outcome) == figures(read(VLLM))
+    [run] = specs(outcome, kinds.SERVING_RUN)
+    assert run["sourceNative"]["metrics"] == {"request_goodput": 3.5}
+
+
+def test_sglangs_details_tell_how_many_requests_failed(read):
+    outcome = read_case("sglang-failed-requests.jsonl")
+    [run] = specs(outcome, kinds.SERVING_RUN)
+    assert run["caveats"] == ["50 of 200 requests failed."]
+    assert run["sourceNative"]["metrics"] == {"error_rate": 0.25}
+    assert specs(outcome, kinds.SERVING_WORKLOAD)[0]["requestCount"] == 200
+    assert read(SGLANG | {"errors": [""] * 50}).digests == read(SGLANG).digests
+    assert read(SGLANG | {"errors": [""] * 49}).digests == read(SGLANG).digests
+
+
+def test_sglangs_further_percentiles_are_its_own_figures():
+    old, new = specs(read_case("sglang-more-percentiles.jsonl"), kinds.SERVING_RUN)
+    assert list(figures_of(old)) == list(figures_of(new))
+    assert "sourceNative" not in old
+    assert new["sourceNative"]["metrics"]["p95_e2e_latency_ms"] == 21
+    assert len(new["sourceNative"]["metrics"]) == 8
 
 
 @pytest.mark.corpus

@@ -1,10 +1,12 @@
 """Throughput against latency, with the Pareto front."""
 
+import math
 from collections import defaultdict
 from itertools import pairwise
 
 from runs.models import ServingRun
 from runs.policy.serving import Axis
+from runs.policy.serving_words import concurrency_limit
 from runs.queries.serving.boards import TradeOff
 from runs.views import plots
 from runs.views.plots import Dot, Guide, Plot, Series
@@ -27,10 +29,9 @@ def _dot(run: ServingRun, pair: TradeOff) -> Dot:
     return Dot(*_place(run, pair), run.get_absolute_url(), label)
 
 
-def _load(run: ServingRun) -> tuple[float, int]:
+def _load(run: ServingRun) -> tuple[float, float]:
     workload = run.group.workload.spec
-    limit = "".join(filter(str.isdecimal, workload.get("arrival", "").rpartition("at most")[2]))
-    return workload.get("requestRatePerSecond", float("inf")), int(limit[:18] or 10**18)
+    return workload.get("requestRatePerSecond", math.inf), concurrency_limit(workload) or math.inf
 
 
 def trade_off_plot(pair: TradeOff) -> Plot:
