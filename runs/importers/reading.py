@@ -30,7 +30,7 @@ from runs.importers.formats import (
 )
 from runs.importers.formats.kernelbot import popcorn
 from runs.importers.formats.kernelbot import rows as kernelbot
-from runs.importers.formats.profiles import nsight_compute, nsight_systems, rocprof
+from runs.importers.formats.profiles import nsight_compute, nsight_systems, rocprof, torch_profiler
 from runs.importers.options import Progress, ReadOptions, no_progress
 from runs.importers.results.facts import warn_of_idle_facts
 from runs.manifests import kinds
@@ -58,6 +58,7 @@ FORMATS = {
         nsight_compute,
         nsight_systems,
         rocprof,
+        torch_profiler,
         table,
         triton,
     )

@@ -58,6 +58,7 @@ BUILT_IN = {
         _tool("nsight-compute", "Nsight Compute"),
         _tool("nsight-systems", "Nsight Systems"),
         _tool("rocprof", "rocprof", "ROCm/rocprofiler-sdk"),
+        _tool("torch-profiler", "PyTorch profiler", "pytorch/pytorch"),
         _tool("hipblaslt-bench", "hipblaslt-bench", "ROCm/hipBLASLt"),
         _tool(KERNELBOT_CLIENT, "GPU MODE popcorn", "gpu-mode/popcorn-cli"),
         _tool("triton-perf-report", "Triton perf_report", "triton-lang/triton"),

@@ -1,22 +1,31 @@
 """NVBench's CSV, as the axes and tagged summaries that its JSON would hold."""
 
-import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
+from runs.importers.formats.nvbench_axes import axis_places
 from runs.importers.results.nodes import Node
-from runs.importers.results.printouts import Header, Record, prints_table, records
+from runs.importers.results.printouts import (
+    Header,
+    Record,
+    prints_table,
+    record_in,
+    records,
+    split_cells,
+)
 from runs.importers.results.tables import key_of
+from runs.manifests.problems import InvalidInput, Where
 
 _TIMES = {
     "gpu_time_sec": ("cold", "gpu"),
     "cpu_time_sec": ("cold", "cpu"),
     "batch_gpu_sec": ("batch", "gpu"),
 }
-_OWN = ("benchmark", "device", "device_name", "skipped")
-_SUMMARY = re.compile(r"samples|noise|bwutil|batch|.*_(sec|bytes|hz)")
+# Joining takes longer with each piece, and no real row has so many.
+_MOST_PIECES = 2000
 
 
 class State(NamedTuple):
@@ -30,15 +39,35 @@ def _is_header(keys: list[str]) -> bool:
     return {"benchmark", "skipped"} <= set(keys) and is_timed
 
 
-def _axis_places(first: Record) -> list[int]:
-    """Columns come in order of first use, so a later benchmark's axes follow the summaries."""
-    skipped = first.header.places["skipped"]
-    return [
-        place
-        for place, key in enumerate(map(key_of, first.header.headings))
-        if key not in _OWN and not key.endswith("_pow2")
-        if place < skipped or not (first[place] or _SUMMARY.fullmatch(key))
-    ]
+def _rejoined(pieces: list[str]) -> list[str]:
+    """A comma is part of its cell if it stands within brackets, or if a space follows it."""
+    cells: list[str] = []
+    for piece in pieces:
+        if cells and (_has_open_bracket(cells[-1]) or piece.startswith(" ")):
+            cells[-1] += f",{piece}"
+        else:
+            cells.append(piece)
+    return cells
+
+
+def _has_open_bracket(text: str) -> bool:
+    return sum(map(text.count, "<([{")) > sum(map(text.count, ">)]}"))
+
+
+def _row(line: str, where: Where, header: Header) -> Record | None:
+    """NVBench quotes no cell, so a type such as `pair<int, int>` looks like two."""
+    wanted = len(header.headings)
+    if header.separator != "," or len(split_cells(line, where, ",")) <= wanted:
+        return record_in(line, where, header)
+    pieces = line.split(",")
+    cells = _rejoined(pieces) if len(pieces) <= _MOST_PIECES else pieces
+    if len(cells) != wanted:
+        raise InvalidInput.at(
+            where,
+            f"has more cells than its header's {wanted}, and it is not clear which holds a "
+            "comma. Put that cell in quotes, or run NVBench with --json FILE.json",
+        )
+    return Record(header, where, [cell.strip() for cell in cells])
 
 
 def _summaries(row: Record) -> dict[str, Node]:
@@ -61,16 +90,18 @@ def _summaries(row: Record) -> dict[str, Node]:
 
 
 def states(file: InputFile, bundle: Bundle) -> Iterator[State]:
-    header: Header | None = None
-    for row in records(file, bundle, _is_header):
-        with bundle.collecting():
-            if row["skipped"].required().flag():
-                bundle.skip("state that the benchmark skipped")
-                continue
-            if row.header is not header:
-                header, places = row.header, _axis_places(row)
-            axes = {header.headings[place]: row[place].text() for place in places if row[place]}
-            yield State(row, axes, _summaries(row))
+    rows = records(file, bundle, _is_header, read_row=_row)
+    # Files may have been joined, each with its header.
+    for _, group in groupby(rows, lambda row: id(row.header)):
+        table = list(group)
+        header, places = table[0].header, axis_places(table)
+        for row in table:
+            with bundle.collecting():
+                if row["skipped"].required().flag():
+                    bundle.skip("state that the benchmark skipped")
+                    continue
+                axes = {header.headings[p]: row[p].text() for p in places if row[p]}
+                yield State(row, axes, _summaries(row))
 
 
 def recognises(file: InputFile) -> bool:

@@ -22,6 +22,11 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. \u202f'’])\d{3}(?:\1\d{3})*(?!\1
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_CELL = re.compile(r'[,;\t|]"?\d+"?[,;\t|]')
 _LONGEST_HEADER = 200_000
+_MARKDOWN_RULE = re.compile(r"[ |:-]*\|[ |:-]*")
+# A fraction, or the unit of a time or a rate. A table of settings seldom has either.
+_MEASURE = re.compile(
+    r"\|[ *]*\d+[.,]\d+[ *]*(\||$)|(?<![a-z])([nuµμm]s|sec|\w?flops|\w?b/s|tok\w*/s)\b", re.I
+)
 
 
 def printed_lines(file: InputFile) -> Iterator[tuple[Where, str]]:
@@ -33,6 +38,25 @@ def printed_lines(file: InputFile) -> Iterator[tuple[Where, str]]:
 def printed_head(file: InputFile) -> str:
     """To recognise a format by. A program may print much before its profiler does."""
     return _COLOUR.sub("", file.head(1_000_000))
+
+
+def is_rule(line: str) -> bool:
+    """Whether it is a line across a table, in dashes or in box characters."""
+    return bool(re.search("[-─═]{3}", line)) and not re.search(r"[^-=+|:\s\u2500-\u257f]", line)
+
+
+def markdown_headers(text: str) -> list[str]:
+    """The header line of each Markdown table that seems to hold results."""
+    headers, header = [], ""
+    for above, line in pairwise(text.split("\n")):
+        if "|" in above and "-" in line and _MARKDOWN_RULE.fullmatch(line[:500]):
+            header = above
+        elif "|" not in line:
+            header = ""
+        elif header and _MEASURE.search(f"{header[:2000]}\n{line[:2000]}"):
+            headers.append(header)
+            header = ""
+    return headers
 
 
 def abridged(name: str, longest: int) -> str:
@@ -98,6 +122,13 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(reader, [])]
 
 
+def split_cells(line: str, where: Where, separator: str) -> list[str]:
+    try:
+        return _split(line, separator)
+    except csv.Error as error:
+        raise InvalidInput.at(where, f"is not valid CSV: {error}") from None
+
+
 def _aligned(line: str, starts: tuple[int, ...]) -> list[str]:
     return [line[start:end].strip() for start, end in pairwise((*starts, len(line)))]
 
@@ -135,10 +166,7 @@ def prints_table(file: InputFile, word: str, test: KeysTest) -> bool:
 
 def record_in(line: str, where: Where, header: Header, fewest: int = 0) -> Record | None:
     """None for a line that is no row. A row needs `fewest` cells, or else all of them."""
-    try:
-        cells = _split(line, header.separator) if header.separator else []
-    except csv.Error as error:
-        raise InvalidInput.at(where, f"is not valid CSV: {error}") from None
+    cells = split_cells(line, where, header.separator) if header.separator else []
     cells = cells or _aligned(line, header.starts)
     starts_like_a_row = re.match(r'\s*"?\d', line) or (header.separator and not cells[0])
     if sum(map(bool, cells)) < 3 and not starts_like_a_row:
@@ -161,7 +189,11 @@ def _with_whole_quotes(lines: Iterable[tuple[Where, str]]) -> Iterator[tuple[Whe
 
 
 def records(
-    file: InputFile, bundle: Bundle, test: KeysTest, ends: str = "", fewest: int = 0
+    file: InputFile,
+    bundle: Bundle,
+    test: KeysTest,
+    ends: str = "",
+    read_row: Callable[[str, Where, Header], Record | None] = record_in,
 ) -> Iterator[Record]:
     """The rows of each table whose header passes `test`, up to a line that matches `ends`."""
     header, above = None, ""
@@ -176,7 +208,7 @@ def records(
         elif header:
             record = None
             with bundle.collecting():
-                if not (record := record_in(line, where, header, fewest)):
+                if not (record := read_row(line, where, header)):
                     bundle.skip("line of other output")
             if record:
                 yield record

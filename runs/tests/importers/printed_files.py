@@ -1,6 +1,9 @@
 """Small fictional profiles, and output of tools that print their results."""
 
 import json
+from pathlib import Path
+
+CASES = Path(__file__).parent / "cases"
 
 NCU_HEADER = (
     '"ID","Process ID","Process Name","Host Name","Kernel Name","Block Size","Grid Size","Device",'
@@ -139,6 +142,9 @@ BY_FORMAT = {
     "nsight-systems": NSYS,
     "rocprof": ROCPROF_STATS,
     "rocprof trace": ROCPROF_TRACE,
+    "rocprof summary": (CASES / "rocprofv3-summary.txt").read_text(),
+    "rocprof compute": (CASES / "rocprof-compute-top.csv").read_text(),
+    "torch-profiler": (CASES / "torch-profiler.txt").read_text(),
     "hipblaslt-bench": HIPBLASLT,
     "nvbench csv": NVBENCH_CSV,
     "cutlass console": CUTLASS_CONSOLE,

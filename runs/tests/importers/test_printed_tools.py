@@ -4,6 +4,7 @@ import pytest
 
 from runs.tests.importers.helpers import changed, json_lines
 from runs.tests.importers.printed_files import (
+    CASES,
     CUTLASS_CONSOLE,
     HIPBLASLT,
     KERNELBOT,
@@ -147,3 +148,11 @@ def test_real_cutlass_blocks_equal_the_csv_below_them(corpus):
     text = (corpus / "more-results/cutlass-console/conv2d.txt").read_text()
     blocks, _, table = text.partition("CSV Results:")
     assert read(blocks).digests == read(table).digests
+
+
+def test_hipblaslt_keeps_tf32_apart_from_full_fp32():
+    text = (CASES / "hipblaslt-tf32.txt").read_text()
+    result = read(text)
+    assert result.values == [2_443_360]
+    assert "compute_type=xf32, dtype=fp32" in result.runs[0].manifest.title
+    assert result.groups != read(text.replace("xf32_r", "f32_r")).groups

@@ -16,7 +16,7 @@ from runs.policy.primary import primary_of
 from runs.tests.importers import printed_files
 from runs.tests.importers.helpers import changed
 
-CASES = Path(__file__).parent / "cases"
+CASES = printed_files.CASES
 FACTS = {"gpu": "B200", "observed_at": "2026-08-01", "unit": "ms", "level": "1"}
 
 DEFINITION = {

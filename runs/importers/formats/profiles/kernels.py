@@ -14,7 +14,7 @@ from runs.importers.results.builder import Builder, Code, Method, Result
 from runs.importers.results.facts import PROVENANCE, fact, require
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, as_integer
-from runs.importers.results.printouts import abridged
+from runs.importers.results.printouts import abridged, markdown_headers, printed_head
 from runs.manifests.problems import Where
 from runs.policy.names import readable_name
 
@@ -32,6 +32,8 @@ class Kernel(NamedTuple):
     device_index: str = ""
     gpu: str = ""
     architecture: str = ""
+    # Those of an operator's inputs, as the profile writes them.
+    shapes: str = ""
 
 
 class Timed(NamedTuple):
@@ -63,8 +65,26 @@ def _median(times: Sequence[float]) -> Figure:
     return Figure(statistics.median(times), "ns", "median", len(times), others)
 
 
-def kernel_name(node: Node) -> str:
-    return _SUFFIX.sub("", node.text())
+def kernel_name(symbol: str) -> str:
+    return _SUFFIX.sub("", symbol)
+
+
+def told_apart(file: InputFile, rows: list[Timed], bundle: Bundle) -> list[Timed]:
+    """A summary has one row for each kernel, so rows that are named alike time different work."""
+    seen: dict[Kernel, dict[str, int]] = defaultdict(dict)
+    numbered = []
+    for kernel, where, figure in rows:
+        # The same figures are the same row, printed again.
+        numbers = seen[kernel]
+        number = numbers.setdefault(repr(figure), len(numbers) + 1)
+        name = kernel.name if number == 1 else f"{kernel.name} #{number}"
+        numbered.append(Timed(kernel._replace(name=name), where, figure))
+    if any(len(numbers) > 1 for numbers in seen.values()):
+        bundle.warn(
+            f"Some rows in {file.name} have one name but different times. They may time "
+            "different work, so the later ones are numbered: #2, #3 and so on."
+        )
+    return numbered
 
 
 def grid_of(
@@ -113,11 +133,6 @@ def _warn(file: InputFile, bundle: Bundle, grids: Mapping[str, int], are_steps: 
             f"Some kernels in {file.name} were launched with several grids. Each grid is a case "
             "of its own, in which no other kernel ranks."
         )
-    if not fact(bundle, "axes"):
-        bundle.warn(
-            f"{file.name} states no problem sizes, so profiles of other sizes could rank with it. "
-            'Give the fact axes, such as "rows=4096 cols=1024".'
-        )
 
 
 def add_profile(file: InputFile, rows: list[Timed], method: Method, builder: Builder) -> None:
@@ -131,6 +146,11 @@ def add_profile(file: InputFile, rows: list[Timed], method: Method, builder: Bui
     are_steps = not (said.flag() if said else operation and len(grids) == 1)
     if rows:
         _warn(file, bundle, grids, are_steps)
+    if not fact(bundle, "axes") and not all(row.kernel.shapes for row in rows):
+        bundle.warn(
+            f"{file.name} states no problem sizes, so profiles of other sizes could rank with it. "
+            'Give the fact axes, such as "rows=4096 cols=1024".'
+        )
     for kernel, where, figure in rows:
         name, signature = short_name(kernel.name), abridged(kernel.name, 400)
         code = Code(name, tuning="" if signature == name else signature)
@@ -142,10 +162,24 @@ def add_profile(file: InputFile, rows: list[Timed], method: Method, builder: Bui
             result.family = operation or name.partition("<")[0].rpartition("::")[2]
             if grids[kernel.name] > 1 or not fact(bundle, "axes"):
                 result.parameters = dict(kernel.grid) | case
+        if kernel.shapes:
+            result.qualifiers = {**result.qualifiers, "input_shapes": kernel.shapes}
+            if result.title:
+                result.title += f" {kernel.shapes}"
         if kernel.architecture:
             result.hardware = {"vendor": "nvidia", "architecture": kernel.architecture}
         with bundle.collecting():
             builder.add(result)
+
+
+def warn_of_own_table(file: InputFile, bundle: Bundle, heading: str) -> None:
+    """A README may hold a profile beside its results. `heading` matches the profile's header."""
+    headers = markdown_headers(printed_head(file))
+    if any(not re.search(heading, header, re.I) for header in headers):
+        bundle.warn(
+            f"{file.name} was read as a profile, so its other tables were left out. To import "
+            "one of those, copy it into a file of its own."
+        )
 
 
 def report_other_table(file: InputFile, bundle: Bundle, advice: str) -> None:

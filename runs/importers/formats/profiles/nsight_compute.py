@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 
 from runs.importers.bundle import Bundle
@@ -13,7 +14,7 @@ from runs.importers.results.builder import Builder, Method
 from runs.importers.results.facts import fact
 from runs.importers.results.figures import nanoseconds
 from runs.importers.results.nodes import Node
-from runs.importers.results.printouts import Record, prints_table, records
+from runs.importers.results.printouts import Record, prints_table, record_in, records
 from runs.importers.results.tables import key_of
 from runs.manifests.problems import InvalidInput
 from runs.policy.gpus import known_device
@@ -62,7 +63,8 @@ def _launch_of(row: Record) -> tuple[object, ...]:
 
 def _launches(file: InputFile, bundle: Bundle) -> Iterator[tuple[Kernel, Record, float]]:
     units, wanted = None, ("duration", _DURATION, _GPU, "grid_size", "block_size")
-    for _, rows in groupby(records(file, bundle, _is_header, fewest=5), _launch_of):
+    table = records(file, bundle, _is_header, read_row=partial(record_in, fewest=5))
+    for _, rows in groupby(table, _launch_of):
         metrics: dict[str, Record] = {}
         for row in rows:
             if (name := key_of(row["metric_name"].value or "")) in wanted:
