@@ -13,6 +13,7 @@ from ninja.openapi.docs import Swagger
 from ninja.operation import Operation
 
 import runs
+from attestations.api.readings import Unaccepted
 from attestations.limits import TryLater
 from kernelindex.api_document import complete
 from kernelindex.api_parser import StrictParser
@@ -129,6 +130,11 @@ def invalid_input(request: HttpRequest, exception: InvalidInput) -> HttpResponse
 @api.exception_handler(Refused)
 def refused(request: HttpRequest, exception: Refused) -> HttpResponse:
     return problem(422, str(exception))
+
+
+@api.exception_handler(Unaccepted)
+def unaccepted(request: HttpRequest, exception: Unaccepted) -> HttpResponse:
+    return problem(422, str(exception), proposal=exception.proposal)
 
 
 @api.exception_handler(RequestDataTooBig)

@@ -15,7 +15,8 @@ _FLAG_FIELDS = {"--column": "Column roles", "--format": "Format"}
 
 
 def fact_label(fact: str) -> str:
-    return fact.upper() if fact in ("gpu", "cpu", "cuda") else fact.replace("_", " ").capitalize()
+    first, *others = fact.split("_")
+    return " ".join([first.upper() if first in ("gpu", "cpu", "cuda") else first.title(), *others])
 
 
 class ColumnsField(forms.Field):

@@ -4,6 +4,7 @@ from ninja import Field, Schema
 from pydantic import create_model
 
 from attestations.actions.submissions import SubmissionState
+from attestations.api.readings import TablesRead
 from attestations.forms.upload import FACTS
 from runs.api.schemas.base import Instant, Shape
 
@@ -12,6 +13,8 @@ class _Options(Schema):
     format: str = Field("", description="Detected from the content unless given.")
     only: str = Field("", description="Keeps the benchmarks whose names match.")
     column: list[str] = Field([], description="`HEADING=ROLE`: what a column of a table is.")
+    reading: str = Field("", description="A saved reading, as TOML.")
+    accept: bool = Field(False, description="Lets a proposed reading be stored.")
     leave_out_logs: bool = False
 
 
@@ -58,11 +61,10 @@ class PlacedRun(Shape):
     ineligibleReasons: list[str]
 
 
-class CheckResult(Shape):
+class CheckResult(TablesRead):
     runs: list[PlacedRun] = Field(description="At most 200: flagged ones first, known ones last.")
     totalRuns: int
     formats: list[str]
-    columns: dict[str, dict[str, str]] = Field({}, description="The role of each table's headings.")
     errors: list[UploadError]
     missingFacts: list[str]
     warnings: list[str]
@@ -80,3 +82,7 @@ class Submission(Shape):
     createdAt: Instant
     publishedAt: Instant | None
     url: str
+
+
+class SentSubmission(Submission, TablesRead):
+    warnings: list[str]

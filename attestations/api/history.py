@@ -15,6 +15,7 @@ from ninja.security import HttpBearer
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.actions.checking import bundle_of, deadline
 from attestations.api.check_schemas import SkippedInput, UploadError, UploadOptions
+from attestations.api.readings import TablesRead, Unaccepted, UploadProblem, tables_read
 from attestations.api.shared import upload_of, validate
 from attestations.api.submissions import Files
 from attestations.forms.history import PublishForm, ReportForm
@@ -29,7 +30,6 @@ from runs.api.schemas.base import Shape
 from runs.api.schemas.history import CommitReport, ProjectCommit
 from runs.api.schemas.problem import problems
 from runs.importers.bundle import Bundle
-from runs.importers.readings.roles import columns_of
 from runs.importers.results.facts import idle_fact
 from runs.models import ProjectToken
 from runs.queries.change_text import cells
@@ -73,14 +73,13 @@ class RunCounts(Shape):
     known: int
 
 
-class CommitOutcome(Shape):
+class CommitOutcome(TablesRead):
     project: str
     runs: RunCounts
     skipped: list[SkippedInput]
     keptPrivate: list[UploadError] = Field(description="Logs and source files, each with why.")
     looksPrivate: list[str] = Field(description="Home folders and hosts in what is published.")
     warnings: list[str]
-    columns: dict[str, dict[str, str]] = Field(description="The role of each table's headings.")
 
 
 class PublishedCommit(CommitOutcome):
@@ -121,11 +120,10 @@ class PreviewedCommit(CommitOutcome):
     public: WouldBePublic = Field(description=f"Each list has at most {MOST_LISTED} entries.")
 
 
-class LocalReport(CommitReport):
+class LocalReport(CommitReport, TablesRead):
     markdown: str
     rows: list[list[str]] = Field(description="Each case as a table's cells.")
     warnings: list[str]
-    columns: dict[str, dict[str, str]] = Field(description="The role of each table's headings.")
 
 
 router = Router(auth=ProjectBearer(), tags=["history"])
@@ -173,20 +171,24 @@ def _outcome(publication: Publication, report: ImportReport) -> dict[str, Any]:
         "keptPrivate": [asdict(notice) for notice in kept_private[:KEPT_ERRORS]],
         "looksPrivate": [found["text"] for found in exposure["stated"] + exposure["findings"]],
         "warnings": report.warnings[:KEPT_ERRORS],
-        "columns": columns_of(report.tables),
+        **tables_read(report.tables, report.skipped),
     }
 
 
 @router.post(
     "/history/publish",
-    response={200: PublishedCommit, 201: PublishedCommit, **problems(401, 413, 422)},
+    response={200: PublishedCommit, 201: PublishedCommit, 422: UploadProblem, **problems(401, 413)},
 )
 def publish_commit(
     request: HttpRequest, file: Files, options: Annotated[PublishOptions, Form(...)]
 ) -> Status[dict[str, Any]]:
     """Publishes one commit's results at once. Repeating it adds nothing, and answers 200."""
-    with _planned(request, options) as publication, unless_busy(), writing_as_visitor():
-        report, commit = apply_commit(publication)
+    with _planned(request, options) as publication:
+        proposal = publication.planned.report.proposal
+        if proposal and not options.accept:
+            raise Unaccepted(proposal)
+        with unless_busy(), writing_as_visitor():
+            report, commit = apply_commit(publication)
     project, branch = publication.token.project, publication.revision.branch
     path = reverse("history", args=[project.slug], query={"branch": branch})
     answer = _outcome(publication, report) | {
@@ -221,5 +223,5 @@ def report_results(
             "markdown": as_markdown(request, report, _MOST_FOLDED),
             "rows": [cells(change, report) for change in report.changes],
             "warnings": bundle.warnings[:KEPT_ERRORS],
-            "columns": columns_of(bundle.tables),
+            **tables_read(bundle.tables, bundle.skipped),
         }

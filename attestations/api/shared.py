@@ -37,7 +37,7 @@ def caller(request: HttpRequest) -> User:
 def upload_of(request: HttpRequest, form: UploadForm) -> Upload:
     """A mistyped fact is no field of the form. Passed on, it gets the readers' warning."""
     upload = form.upload()
-    unknown = {name: request.POST.get(name, "") for name in request.POST if name not in form.fields}
+    unknown = {name: request.POST.get(name, "") for name in request.POST if name not in form.data}
     return replace(upload, options=upload.options | {"facts": upload.options["facts"] | unknown})
 
 

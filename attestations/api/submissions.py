@@ -8,7 +8,8 @@ from ninja.errors import HttpError
 
 from attestations.actions import submissions
 from attestations.actions.checking import Check, check_upload
-from attestations.api.check_schemas import CheckResult, Submission, UploadOptions
+from attestations.api.check_schemas import CheckResult, SentSubmission, Submission, UploadOptions
+from attestations.api.readings import Unaccepted, UploadProblem, tables_read
 from attestations.api.shared import caller, personal_token, upload_of, validate
 from attestations.forms.upload import UploadForm
 from attestations.limits import client_of
@@ -16,7 +17,6 @@ from runs.actions.import_job import KEPT_ERRORS
 from runs.actions.writing import Refused
 from runs.api.schemas.problem import problems
 from runs.api.serializers import instant
-from runs.importers.readings.roles import columns_of
 from runs.models import Import
 from runs.queries.urls import absolute_url
 
@@ -55,7 +55,7 @@ def check_result(request: HttpRequest, file: Files, options: Options) -> dict[st
         ],
         "totalRuns": check.forecast.get("totalRuns", 0),
         "formats": check.formats,
-        "columns": columns_of(check.tables),
+        **tables_read(check.tables, check.skipped),
         "errors": [asdict(error) for error in check.errors[:KEPT_ERRORS]],
         "missingFacts": check.missing_facts,
         "warnings": check.warnings[:KEPT_ERRORS],
@@ -66,12 +66,18 @@ def check_result(request: HttpRequest, file: Files, options: Options) -> dict[st
     }
 
 
-@router.post("/submissions", response={200: Submission, 201: Submission, **problems(401, 413, 422)})
+@router.post(
+    "/submissions",
+    response={200: SentSubmission, 201: SentSubmission, 422: UploadProblem, **problems(401, 413)},
+)
 def submit_result(request: HttpRequest, file: Files, options: Options) -> Status[dict[str, Any]]:
     """Sends a result file to the curators. Repeating one that still waits answers 200."""
     check = _checked(request, options)
+    if check.can_be_sent and check.proposal and not options.accept:
+        raise Unaccepted(check.proposal)
     batch, is_new = submissions.submit(check, account=caller(request))
-    return Status(201 if is_new else 200, _submission(request, batch))
+    answer = _submission(request, batch) | tables_read(check.tables, check.skipped)
+    return Status(201 if is_new else 200, answer | {"warnings": check.warnings[:KEPT_ERRORS]})
 
 
 @router.get("/submissions/{int:number}", response={200: Submission, **problems(401, 404)})

@@ -4,13 +4,13 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from runs.importers.bundle import DOSSIER_PARTS
+from runs.importers.bundle import DOSSIER_PARTS, Bundle
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input, read_bundle
 from runs.manifests import kinds
@@ -18,6 +18,8 @@ from runs.manifests.manifest import envelope
 from runs.manifests.problems import InvalidInput
 
 PLACEHOLDER = "{output}"
+# Is shown what was read, even if that has errors.
+OnRead = Callable[[Bundle], None] | None
 
 
 class CommandFailed(Exception):
@@ -30,7 +32,7 @@ class CommandFailed(Exception):
 
 
 def measure(
-    command: Sequence[str], output: Path | None, options: ReadOptions
+    command: Sequence[str], output: Path | None, options: ReadOptions, on_read: OnRead = None
 ) -> list[dict[str, Any]]:
     """One repetition's dossiers, from `{output}`, else from `output`, else from standard output."""
     with tempfile.TemporaryDirectory(prefix="kernelindex-") as scratch:
@@ -58,7 +60,7 @@ def measure(
             elif _written_at(target) == before:
                 raise InvalidInput.at(str(output or PLACEHOLDER), "was not written by the command")
             results = _dossiers(
-                Input(target, "the command's output"), replace(options, facts=facts)
+                Input(target, "the command's output"), replace(options, facts=facts), on_read
             )
         except InvalidInput:
             if not done.returncode:
@@ -74,9 +76,11 @@ def _written_at(path: Path) -> int:
     )
 
 
-def _dossiers(output: Input, options: ReadOptions) -> list[dict[str, Any]]:
+def _dossiers(output: Input, options: ReadOptions, on_read: OnRead) -> list[dict[str, Any]]:
     dossiers = []
     with read_bundle([output], options) as bundle:
+        if on_read:
+            on_read(bundle)
         if bundle.problems:
             raise InvalidInput(*bundle.problems)
         for run in bundle.each(kinds.RUN):

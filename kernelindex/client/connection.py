@@ -16,11 +16,14 @@ TIMEOUT_SECONDS = 120
 
 
 class ServerError(Exception):
-    """`status` is None when no answer came."""
+    """`status` is None when no answer came. `problem` is the server's problem document."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, problem: Mapping[str, Any] | None = None
+    ) -> None:
         super().__init__("\n".join(map(printable, message.split("\n"))))
         self.status = status
+        self.problem = problem or {}
 
 
 def run_path(ref: str) -> str:
@@ -58,7 +61,7 @@ class Connection:
             with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
                 return json.load(response)
         except HTTPError as error:
-            raise ServerError(_refusal(error), error.code) from None
+            raise _refusal(error) from None
         except (json.JSONDecodeError, UnicodeDecodeError):
             raise ServerError(f"{self.server} did not answer like a KernelIndex server.") from None
         except (OSError, HTTPException) as error:
@@ -69,8 +72,9 @@ class Connection:
             raise ServerError("The server's address or the token is malformed.") from None
 
 
-def _refusal(error: HTTPError) -> str:
+def _refusal(error: HTTPError) -> ServerError:
     try:
-        return str(json.load(error)["detail"])
+        problem = json.load(error)
+        return ServerError(str(problem["detail"]), error.code, problem)
     except (ValueError, LookupError, TypeError, OSError):
-        return f"The server answered {error.code} {error.reason}."
+        return ServerError(f"The server answered {error.code} {error.reason}.", error.code)

@@ -7,6 +7,7 @@ from typing import Any
 
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input, read_bundle
+from runs.importers.readings.proposal import proposal_of
 from runs.importers.readings.roles import columns_of
 from runs.manifests.kinds import SPECS
 
@@ -22,5 +23,6 @@ def validation(inputs: Sequence[Input | Path], options: ReadOptions) -> dict[str
             ],
             "formats": bundle.formats,
             "columns": columns_of(bundle.tables),
+            "proposal": proposal_of(bundle.tables, bundle.skipped),
             "errors": [asdict(problem) for problem in bundle.problems],
         }

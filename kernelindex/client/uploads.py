@@ -9,7 +9,7 @@ from typing import Any
 from kernelindex.client.connection import Connection, ServerError
 from runs.importers.options import ReadOptions
 from runs.importers.readings.roles import parse_columns
-from runs.management.arguments import add_column_argument
+from runs.management.arguments import add_reading_arguments, given_reading, reading_file_text
 from runs.manifests.limits import Limits, size_text
 from runs.manifests.problems import InvalidInput
 
@@ -42,14 +42,19 @@ def add_file_arguments(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="What a file omits, such as gpu=B200.",
     )
-    add_column_argument(parser, _column)
+    add_reading_arguments(parser, _column)
     add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
 
 
 def read_options(options: dict[str, Any]) -> ReadOptions:
     """For reading the files here, as `upload` has the server read them."""
-    columns = parse_columns(options["column"])
-    return ReadOptions(options["format"], dict(options["fact"]), options["only"], columns=columns)
+    return ReadOptions(
+        options["format"],
+        dict(options["fact"]),
+        options["only"],
+        columns=parse_columns(options["column"]),
+        reading=given_reading(options),
+    )
 
 
 def _content(path: Path) -> bytes:
@@ -67,6 +72,8 @@ def _utf8(text: str) -> bytes:
 
 def upload(server: Connection, route: str, options: dict[str, Any], **more: str) -> Any:
     fields = dict(options["fact"]) | {name: options[name] for name in ("format", "only")} | more
+    if given_reading(options):
+        fields["reading"] = reading_file_text(options)
     parts = [(f'name="{name}"', _utf8(value)) for name, value in fields.items()]
     parts += [('name="column"', _utf8(pair)) for pair in options.get("column", [])]
     for path in options["files"]:

@@ -16,6 +16,7 @@ _FACT = "fact_"
 _USUAL_FACTS = ("gpu", "observed_at", "implementation", *PROVENANCE)
 _FACT_HINTS = {
     "gpu": "The device that it ran on, such as NVIDIA B200.",
+    "gpu_count": "How many accelerators served it in all, such as 8.",
     "observed_at": "When it was measured, such as 2026-03-01.",
     "implementation": "The name of what was measured.",
     "project": "The project that it belongs to.",

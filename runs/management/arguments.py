@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from runs.importers.options import ReadOptions
 from runs.importers.readings.roles import TableReading
 from runs.importers.readings.saved import Reading, parse_reading, reading_text
 from runs.manifests.problems import InvalidInput
@@ -46,14 +47,16 @@ def given_reading(options: Mapping[str, Any]) -> Reading:
     return parse_reading(text, str(options["reading"])) if text else {}
 
 
-def save_reading(path: Path | str, tables: Sequence[TableReading]) -> None:
-    """With no table, as after a mistyped path, an earlier file is left as it is."""
+def save_reading(path: Path | str, tables: Sequence[TableReading], given: ReadOptions) -> list[str]:
+    """Gives warnings. With no table, as after a mistyped path, an earlier file is left as it is."""
     if not tables:
-        raise InvalidInput.at("--save-reading", "has nothing to save, since no table was read")
+        return ["--save-reading has nothing to save, since no table was read."]
+    facts = {**given.reading.get("facts", {}), **given.facts}
     try:
-        Path(path).write_text(reading_text(tables), "utf-8")
+        Path(path).write_text(reading_text(tables, facts), "utf-8")
     except OSError as error:
-        raise InvalidInput.at(str(path), f"cannot be written: {error.strerror}") from None
+        return [f"{path} cannot be written: {error.strerror}."]
+    return []
 
 
 def can_ask(options: Mapping[str, Any]) -> bool:

@@ -13,16 +13,14 @@ from kernelindex.client.command import (
 )
 from kernelindex.client.connection import Connection, run_path
 from kernelindex.client.gate import judge
-from kernelindex.client.uploads import add_file_arguments, upload
-from runs.importers.readings.roles import described
+from kernelindex.client.readings import ReadingCommand
 
 
-class Command(ClientCommand):
+class Command(ReadingCommand, ClientCommand):
     help = "Print where a local result would rank, or gate a CI job on it. Nothing is stored."
     needs_token = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_file_arguments(parser)
         parser.add_argument(
             "--fail-if-slower-than",
             action="append",
@@ -35,7 +33,7 @@ class Command(ClientCommand):
     def ask(self, server: Connection, options: dict[str, Any]) -> None:
         # First, so that a mistyped run does not use up a check.
         baselines = [server.get(run_path(ref)) for ref in options["fail_if_slower_than"]]
-        check = upload(server, "/check", options)
+        check = self.send_to_read(server, "/check", options)
         obstacle = _obstacle(check, gating=bool(baselines))
         judged = [] if obstacle else [j for run in baselines for j in judge(check["runs"], run)]
         if options["json"]:
@@ -53,8 +51,6 @@ class Command(ClientCommand):
             raise CommandError("The result is not comparable.", returncode=NOT_COMPARABLE)
 
     def describe(self, check: dict[str, Any]) -> None:
-        for line in described(check.get("columns", {})):
-            self.warn(line)
         for error in check["errors"]:
             self.warn(f"{error['where']}: {error['message']}")
         for warning in check["warnings"]:

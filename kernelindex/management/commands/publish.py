@@ -4,15 +4,15 @@ from typing import Any
 from kernelindex.client import checkout
 from kernelindex.client.command import ProjectCommand, figure
 from kernelindex.client.connection import Connection, ServerError
-from kernelindex.client.uploads import add_file_arguments, upload
-from runs.importers.readings.roles import described
+from kernelindex.client.readings import ReadingCommand
+from runs.management.arguments import add_accept_argument
 
 
-class Command(ProjectCommand):
+class Command(ReadingCommand, ProjectCommand):
     help = "Publish one commit's results at once, with a project's token."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_file_arguments(parser)
+        add_accept_argument(parser)
         default = "Default: that of the CI job or the git checkout."
         parser.add_argument("--commit", default="", metavar="SHA", help=default)
         parser.add_argument("--branch", default="", metavar="NAME", help=default)
@@ -32,7 +32,8 @@ class Command(ProjectCommand):
             self.warn(
                 "warning: no checkout has this commit's time, so if new it counts as made now."
             )
-        sent = upload(
+        send = self.send_to_read if options["dry_run"] else self.send_to_store
+        sent = send(
             server,
             "/history/preview" if options["dry_run"] else "/history/publish",
             options,
@@ -42,8 +43,6 @@ class Command(ProjectCommand):
             remote=checkout.repository(commit),
             leave_out_logs="true" if options["no_logs"] else "false",
         )
-        for line in described(sent["columns"]):
-            self.warn(line)
         for warning in sent["warnings"]:
             self.warn(f"warning: {warning}")
         if options["json"]:

@@ -5,8 +5,7 @@ from django.core.management import CommandError
 
 from kernelindex.client.command import ANSWER_IS_NO, NOT_COMPARABLE, ProjectCommand
 from kernelindex.client.connection import Connection
-from kernelindex.client.uploads import add_file_arguments, upload
-from runs.importers.readings.roles import described
+from kernelindex.client.readings import ReadingCommand
 
 _HEADING = ("operation", "case", "before", "after", "change", "verdict")
 _FAILURES = {
@@ -16,14 +15,13 @@ _FAILURES = {
 }
 
 
-class Command(ProjectCommand):
+class Command(ReadingCommand, ProjectCommand):
     help = (
         "Set local results against a branch's history, and fail on a slowdown. Nothing is stored.\n"
         f"Exits {ANSWER_IS_NO} if a case is slower or failed, {NOT_COMPARABLE} if not comparable."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_file_arguments(parser)
         add = parser.add_argument
         add("--against", default="", metavar="BRANCH", help="Default: the project's, or main.")
         add("--threshold", default="", metavar="PERCENT", help="The least change that counts.")
@@ -32,11 +30,9 @@ class Command(ProjectCommand):
 
     def ask(self, server: Connection, options: dict[str, Any]) -> None:
         threshold = str(options["threshold"]).strip().removesuffix("%")
-        report = upload(
+        report = self.send_to_read(
             server, "/history/report", options, against=options["against"], threshold=threshold
         )
-        for line in described(report["columns"]):
-            self.warn(line)
         for warning in report["warnings"]:
             self.warn(f"warning: {warning}")
         rows = report.pop("rows")

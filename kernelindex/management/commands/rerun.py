@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,19 @@ from kernelindex import env
 from kernelindex.client.benchmarking import CommandFailed, measure
 from kernelindex.client.connection import Connection, ServerError, run_path
 from kernelindex.client.machine import detect
+from runs.importers.bundle import Bundle
 from runs.importers.options import ReadOptions
+from runs.importers.readings.proposal import outline_lines, proposal_of
 from runs.importers.readings.roles import parse_columns
-from runs.management.arguments import add_column_argument
+from runs.management.arguments import add_reading_arguments, given_reading, save_reading
 from runs.management.commands.ingest import parse_facts
 from runs.manifests.problems import InvalidInput, printable
 
 MOST_TIMES = 100
+_GOING_ON = (
+    "This goes on with the proposed reading. A result counts only if it has the run's own code, "
+    "workload and protocol."
+)
 _NO_RESULT = (
     "It reported no failed result, so the fault may be in the command or on this machine: "
     "read its output above. With --dry-run, a try sends nothing."
@@ -49,7 +56,7 @@ class Command(BaseCommand):
         add("--output", type=Path, metavar="PATH", help="The file or folder that COMMAND writes.")
         add("--format", default="", metavar="NAME", help="As for ingest.")
         add("--fact", action="append", default=[], metavar="NAME=VALUE", help="As for ingest.")
-        add_column_argument(parser)
+        add_reading_arguments(parser)
         add("--only", default="", metavar="PATTERN", help="As for ingest.")
         add("--dry-run", action="store_true", help="Print the upload in place of sending it.")
 
@@ -106,12 +113,15 @@ class Command(BaseCommand):
             options["only"],
             limits=settings.LIMITS,
             columns=parse_columns(options["column"]),
+            reading=given_reading(options),
         )
+        show = partial(self.show_reading, given=reading, path=options["save_reading"])
         repetitions, failure = [], ""
         try:
             for number in range(1, options["times"] + 1):
                 self.stderr.write(f"Repetition {number} of {options['times']}", style_func=str)
-                repetitions.append(measure(command, options["output"], reading))
+                on_read = show if number == 1 else None
+                repetitions.append(measure(command, options["output"], reading, on_read))
         except CommandFailed as failed:
             failure = str(failed)
             if failed.results:
@@ -120,3 +130,10 @@ class Command(BaseCommand):
                 self.stderr.write(f"{failure} {_NO_RESULT}", style_func=str)
         found = {"devices": [*machine.gpus, machine.cpu], "software": machine.software}
         return {"machine": found, "repetitions": repetitions, "failure": failure}
+
+    def show_reading(self, bundle: Bundle, given: ReadOptions, path: Path | None) -> None:
+        lines = save_reading(path, bundle.tables, given) if path else []
+        if proposal := proposal_of(bundle.tables, bundle.skipped):
+            lines += [*outline_lines(proposal), _GOING_ON]
+        for line in lines:
+            self.stderr.write(line, style_func=str)

@@ -1,28 +1,27 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
 
-from kernelindex.client.command import ANSWER_IS_NO, PrintingCommand
+from kernelindex.client.command import ANSWER_IS_NO, FAILED
 from kernelindex.client.offline import validation
-from kernelindex.client.uploads import add_file_arguments, read_options
-from runs.importers.readings.roles import described
+from kernelindex.client.readings import ReadingCommand
+from kernelindex.client.uploads import read_options
+from runs.manifests.problems import InvalidInput
 
 
-class Command(PrintingCommand):
+class Command(ReadingCommand):
     help = "Check manifests or result files offline, and print their digests."
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        add_file_arguments(parser)
-        super().add_arguments(parser)
-
     def handle(self, *args: Any, **options: Any) -> None:
-        result = validation(options["files"], read_options(options))
+        try:
+            self.save_if_asked(options)
+            result = validation(options["files"], read_options(options))
+        except InvalidInput as failure:
+            raise CommandError(str(failure), returncode=FAILED) from None
         if options["json"]:
             self.print_json(result)
         else:
-            for line in described(result["columns"]):
-                self.warn(line)
+            self.go_on_with(result)
             for each in result["manifests"]:
                 self.say(f"{each['digest']}  {each['kind']:<22}  {each['name']}")
             for error in result["errors"]:

@@ -11,9 +11,10 @@ from runs.manifests.problems import printable
 Outline = dict[str, Any]
 MOST_GROUPS = 24
 MOST_SENTENCES = 200
-HOW_TO_ACCEPT = (
-    "If that is right, add --accept. To change it, use --column HEADING=ROLE and --fact, "
-    "or edit what --save-reading FILE writes and give it to --reading."
+NOT_ACCEPTED = (
+    "Nothing was published, since the reading has guesses. If they are right, add --accept. To "
+    "change them, use --column HEADING=ROLE and --fact, or edit what --save-reading FILE writes "
+    "and give it to --reading."
 )
 GOING_ON = "This goes on with the proposed reading. Publishing it needs --accept."
 

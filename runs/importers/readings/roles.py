@@ -80,8 +80,6 @@ class TableReading:
     first_rows: list[dict[str, str]] = field(default_factory=list)
     # For each ranked column of a wide table, the implementation that it stands for.
     implementations: dict[str, str] = field(default_factory=dict)
-    # Those that were given for all tables.
-    shared_facts: Mapping[str, str] = field(default_factory=dict)
     # Those of this table alone, given or guessed.
     facts: dict[str, str] = field(default_factory=dict)
     guessed_facts: list[str] = field(default_factory=list)

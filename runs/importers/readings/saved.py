@@ -95,8 +95,8 @@ def _lines(values: Mapping[str, str], remarks: Mapping[str, str]) -> Iterator[st
         yield f"{name} = {_quoted(value)}{remark}"
 
 
-def reading_text(tables: Sequence[TableReading]) -> str:
-    facts = {name: value for table in tables for name, value in table.shared_facts.items()}
+def reading_text(tables: Sequence[TableReading], facts: Mapping[str, str]) -> str:
+    """`facts` are those that were given for all tables."""
     lines = [_INTRODUCTION, "# For all tables. --fact replaces these.", "[facts]"]
     lines += _lines(facts, {"observed_at": "Remove it, if later results are read by this file."})
     # A file's folder is kept only where it is needed, since CI has other folders.

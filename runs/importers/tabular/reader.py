@@ -65,7 +65,6 @@ def _tables_in(
         name = printable(_numbered(sheet.title, names))
         own = unmatched.pop(name, {})
         reading = TableReading(file.name, sheet.header[0], name, facts=dict(own.get("facts", {})))
-        reading.shared_facts = bundle.options.facts
         bundle.tables.append(reading)
         is_likely = _is_likely(sheet, has_unit, is_lenient)
         section = _numbered(sheet.title, sections) if is_likely else name

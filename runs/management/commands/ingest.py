@@ -17,7 +17,7 @@ from runs.actions.restore import restore
 from runs.actions.writing import Refused
 from runs.importers.options import ReadOptions
 from runs.importers.reading import FORMATS, Input
-from runs.importers.readings.proposal import GOING_ON, HOW_TO_ACCEPT, outline_lines, outline_of
+from runs.importers.readings.proposal import GOING_ON, NOT_ACCEPTED, outline_lines, outline_of
 from runs.importers.readings.roles import columns_of, described, parse_columns
 from runs.management.arguments import (
     accepted_on_the_terminal,
@@ -61,7 +61,7 @@ class Command(BaseCommand):
         add("paths", nargs="*", metavar="PATH_OR_URL")
         add("--starter", action="store_true", help="Take the starter data.")
         add("--public-catalog", action="store_true", help="Fetch the newest public export.")
-        add("--dry-run", action="store_true", help="ImportReport what would change; publish nothing.")
+        add("--dry-run", action="store_true", help="Report what would change; publish nothing.")
         add("--format", default="", metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")
         add("--fact", action="append", default=[], metavar="NAME=VALUE", help="What a file omits.")
         add_reading_arguments(parser)
@@ -94,11 +94,11 @@ class Command(BaseCommand):
         if report.errors and not tolerated:
             raise CommandError(f"{len(report.errors):,} error(s); nothing was published.")
         if self.is_unaccepted:
-            raise CommandError(
-                f"Nothing was published, since the reading has guesses. {HOW_TO_ACCEPT}"
-            )
+            raise CommandError(NOT_ACCEPTED)
 
-    def accepts(self, report: ImportReport, options: dict[str, Any], progress: ProgressBars) -> bool:
+    def accepts(
+        self, report: ImportReport, options: dict[str, Any], progress: ProgressBars
+    ) -> bool:
         is_accepted: bool = options["accept"]
         if not is_accepted and can_ask(options):
             progress.close()
@@ -145,10 +145,7 @@ class Command(BaseCommand):
                 progress=progress,
             )
         if options["save_reading"]:
-            try:
-                save_reading(options["save_reading"], report.tables)
-            except InvalidInput as failure:
-                report.warnings += map(str, failure.problems)
+            report.warnings += save_reading(options["save_reading"], report.tables, read_options)
         return report
 
     def describe_reading(self, report: ImportReport, with_groups: bool) -> None:

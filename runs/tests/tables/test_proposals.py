@@ -14,6 +14,7 @@ from runs.tests.tables.reading import (
     EXPECTED,
     EXPECTED_READINGS,
     READINGS,
+    WHERE_AND_WHEN,
     groups_of,
     ingest,
     read_table,
@@ -69,15 +70,15 @@ TABLES = {
 }  # fmt: skip
 
 
-def saved(result):
-    return parse_reading(reading_text(result.tables), "reading.toml")
+def saved(result, **facts):
+    return parse_reading(reading_text(result.tables, WHERE_AND_WHEN | facts), "reading.toml")
 
 
 @pytest.mark.parametrize("name", TABLES)
 def test_a_saved_reading_gives_the_same_runs_with_no_guess(name):
     content, facts = TABLES[name]
     first = read_table(content, **facts)
-    again = read(content, facts={}, reading=saved(first))
+    again = read(content, facts={}, reading=saved(first, **facts))
     assert (again.digests, again.guesses) == (first.digests, [])
     assert saved(again) == saved(first)
 
@@ -86,7 +87,7 @@ def test_a_saved_reading_gives_the_same_runs_with_no_guess(name):
 def test_a_saved_reading_keeps_an_answer(name):
     text, heading, role, _ = test_roles.ASKED[name]
     answered = read_table(text, {heading: role}, **FACTS)
-    again = read(text, facts={}, reading=saved(answered))
+    again = read(text, facts={}, reading=saved(answered, **FACTS))
     assert (again.digests, again.guesses) == (answered.digests, [])
 
 
@@ -105,7 +106,9 @@ CHECKED = "kernel,N,foo,time_ms,max_err,host\na,8,1,2.0,0.001,p\nb,8,1,1.0,0.002
     ids=["new figures", "new column", "repeated row", "large error", "second host"],
 )
 def test_a_saved_reading_settles_only_what_it_saw(later, outcome):
-    result = read(later, facts={}, reading=saved(read_table(CHECKED, operation="mm")))
+    result = read(
+        later, facts={}, reading=saved(read_table(CHECKED, operation="mm"), operation="mm")
+    )
     assert ("asked" if result.errors else "proposed" if result.guesses else "read") == outcome
 
 
@@ -140,7 +143,7 @@ def test_a_damaged_reading_says_where(text, error):
 def test_any_heading_survives_saving():
     text = 'impl,"a ""b"" \\ \x7f\u202e = [c] # d",ms\nx,1,2\n'
     first = read_table(text, operation="mm")
-    again = read(text, facts={}, reading=saved(first))
+    again = read(text, facts={}, reading=saved(first, operation="mm"))
     assert (again.digests, again.guesses) == (first.digests, [])
 
 
@@ -149,7 +152,7 @@ README = "## Public\n\n{0}\n## Draft\n\n{0}".format("|impl|ms|\n|-|-|\n|a|1|\n")
 
 def test_a_table_can_be_left_out_and_a_renamed_one_is_not_published_by_mistake():
     whole = read_table(README, operation="mm")
-    reading = saved(whole)
+    reading = saved(whole, operation="mm")
     reading["table"][1]["skip"] = True
     assert read(README, reading=reading).digests == whole.digests[:1]
     [error] = read(README.replace("Draft", "Drafts"), reading=reading).errors
