@@ -33,7 +33,7 @@ def publish(folder, command, monkeypatch):
 def test_publish_shows_a_proposal_and_stores_it_only_once_accepted(publish):
     refused = publish()
     assert (refused.status, Run.objects.count()) == (2, 0)
-    assert "1. v1" in refused.err and "guesses:" in refused.err and "--accept" in refused.err
+    assert [text for text in ("1. v1", "guesses:", "--accept") if text not in refused.err] == []
     assert json.loads(publish("--json").out)["proposal"]["groups"][0]["leader"] == "v1"
     dry = publish("--dry-run")
     assert (dry.status, "goes on with the proposed" in dry.err, Run.objects.count()) == (0, True, 0)

@@ -43,6 +43,9 @@ class Subjects:
         cell = self.cell(row, role)
         if cell or (self.tool == TRITON and role in _SET_UP):
             return cell
+        if role in PROVENANCE and role not in self.table.reading.facts:
+            # The builder adds these, so that the same file under another owner is one measurement.
+            return cell
         return self.table.fact(FACT_OF_ROLE[role])
 
     def _named(self, row: Row, column: Column) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 
 from runs.actions import corrections
-from runs.actions.export import export_to
+from runs.archive.exporting import export_to
 from runs.actions.export_job import build_export
 from runs.actions.upgrade import apply_new_rules
 from runs.actions.verify import differences

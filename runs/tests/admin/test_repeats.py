@@ -76,7 +76,7 @@ def test_a_definition_that_comes_with_other_results_is_no_repeat(db):
 def test_ingest_warns_and_goes_on(first, tmp_path, capsys):
     (tmp_path / "softmax.csv").write_text(tools.TRITON)
     facts = ["gpu=B200", "observed_at=2026-08-03", "unit=ms"]
-    call_command("ingest", tmp_path, fact=facts)
+    call_command("ingest", tmp_path, fact=facts, accept=True)
     warned = capsys.readouterr().err
     assert f"This file was import {first.id}" in warned
     assert page_of(first) in warned

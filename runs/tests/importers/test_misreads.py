@@ -7,9 +7,8 @@ from runs.tests.importers.tool_files import CUTLASS, FACTS, PYTEST, google, read
 
 
 def test_triton_series_that_differ_only_in_a_bracket_stay_apart():
-    result = read(
-        "N,Triton [FP16] (TFLOPS),Triton [FP8] (TFLOPS),Torch (Time (ms))\n64,1.5,2.5,3.5\n"
-    )
+    header = "N,Triton [FP16] (Time (ms)),Triton [FP8] (Time (ms)),Torch (Time (ms))"
+    result = read(f"{header}\n64.000000,1.500000,2.500000,3.500000\n")
     names = [result.part("implementation", n)["callable"]["symbol"] for n in range(3)]
     assert names == ["Triton [FP16]", "Triton [FP8]", "Torch"]
     assert "and so may A [gbps]" in read("N,A (GB/s),A [gbps]\n64,1.5,2.5\n").errors[0]
@@ -71,8 +70,8 @@ def test_every_implementation_is_ranked_by_its_mean_in_any_order_of_columns(orde
     assert {primary.statistic for primary in result.primaries} == {"mean"}
 
 
-@pytest.mark.parametrize(("row", "warnings"), [("0.5,nan", 1), ("0.5,inf", 1), ("OOM,nan", 0)])
-def test_an_error_that_is_no_number_is_pointed_out_if_its_run_would_rank(row, warnings):
+@pytest.mark.parametrize(("row", "questions"), [("0.5,nan", 1), ("0.5,inf", 1), ("OOM,nan", 0)])
+def test_an_error_that_is_no_number_is_a_question_if_its_run_would_rank(row, questions):
     result = read(f"operation,implementation,time_ms,max_err\nmm,a,1.5,0.001\nmm,b,{row}\n")
-    assert len(result.digests) == 2
-    assert sum("max_err holds nan or inf" in each for each in result.warnings) == warnings
+    assert len(result.runs) == (0 if questions else 2)
+    assert sum("max_err: has an error that dwarfs" in each for each in result.errors) == questions

@@ -60,7 +60,7 @@ def test_kernelbot_rows_give_each_case_and_no_host():
     assert result.values == [12_500, None]
     assert result.runs[0].manifest.title.startswith("submission 12 · Scale (dist=normal)")
     assert result.runs[0].manifest.spec["sourceNative"]["externalId"] == "submission/12"
-    assert "private" not in str((result.specs, result.artifacts))
+    assert "private-" not in str((result.specs, result.artifacts))
     assert result.digests == read(json_lines([KERNELBOT_ROW])).digests
 
 

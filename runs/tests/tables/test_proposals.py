@@ -154,7 +154,7 @@ def test_a_table_can_be_left_out_and_a_renamed_one_is_not_published_by_mistake()
     whole = read_table(README, operation="mm")
     reading = saved(whole, operation="mm")
     reading["table"][1]["skip"] = True
-    assert read(README, reading=reading).digests == whole.digests[:1]
+    assert read(README, facts={}, reading=reading).digests == whole.digests[:1]
     [error] = read(README.replace("Draft", "Drafts"), reading=reading).errors
     assert "has no table “Draft”" in error
 
