@@ -70,7 +70,7 @@ def _settle_section(table: SheetTable, layout: Layout, section: str) -> None:
     """Nothing says that a file's tables time the same thing, so their headings keep them apart."""
     is_the_gpu = known_device(section) and not layout.having("device")
     operation = table.peek("operation") or tools_operation(table)
-    is_given = "section" in table.reading.facts or table.peek("section")
+    is_given = "section" in table.reading.facts or "section" in table.bundle.options.facts
     if section and not (is_given or is_the_gpu or section == operation):
         table.guess("section", section, "Its heading keeps it apart from the file's other tables")
 
