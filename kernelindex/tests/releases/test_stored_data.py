@@ -29,7 +29,7 @@ from runs.tests.history import jobs
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.backup"))
 # As "table" or "table.column": what a migration changes or drops on purpose, with its own test.
-MIGRATED = {"runs_sitestate.token"}
+MIGRATED = {"runs_sitestate.token", "runs_sitestate.rules_version"}
 # JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor.
 CORRECTED = {"floor"}
 
