@@ -31,7 +31,7 @@ def earlier_imports(checksums: Iterable[str]) -> list[Import]:
 
 def was_import(earlier: Import) -> str:
     """Names neither its files nor who brought them."""
-    facts = ", ".join(f"{name}={value}" for name, value in earlier.read_options.facts.items())
+    facts = ", ".join(f"{name}={value}" for name, value in earlier.read_options.all_facts.items())
     used = f"with the facts {printable(facts)}" if facts else "with no facts given"
     since = " It has since been retracted." if earlier.retracted_at else ""
     day = f"{earlier.published_at:%Y-%m-%d}"

@@ -35,6 +35,7 @@ def _header(*headings: str) -> str:
 
 
 _NCU_REPORT = ("an Nsight Compute report", "Write it as CSV: ncu --import FILE --csv.")
+_LLAMA_BENCH = ("llama-bench's CSV or JSON", "Run it with -o md.")
 _BY_NAME = (
     Kind(r"\.ncu-rep$", *_NCU_REPORT),
     Kind(r"\.(nsys-rep|qdrep)$", "an Nsight Systems report", _NSYS),
@@ -61,6 +62,7 @@ _WEB_PAGE = Kind(
     "Download the raw file, not the page that shows it.",
 )
 _JSON = (
+    Kind(r'"avg_ts"\s*:', *_LLAMA_BENCH),
     Kind(
         r'"traceEvents"\s*:',
         "a timeline",
@@ -114,6 +116,7 @@ _TABLES = (
         "GenAI-Perf's or AIPerf's table",
         _OTHER_CLIENT,
     ),
+    Kind(_header("avg_ns", "stddev_ns", "avg_ts"), *_LLAMA_BENCH),
     Kind(
         _header("model_id", "tokenizer_id", "num_prompts"),
         "the summary of a vLLM sweep",
@@ -156,7 +159,7 @@ def _first(kinds: tuple[Kind, ...], text: str) -> Kind | None:
 def _kind_of(file: InputFile, text: str) -> Kind | None:
     with file.path.open("rb") as stream:
         start = stream.read(16).decode("latin-1")
-    of_its_text = _JSON if text.lstrip().startswith("{") else (_WEB_PAGE, *_TABLES, *_LOGS)
+    of_its_text = _JSON if re.match(r"\s*(\[\s*)?\{", text) else (_WEB_PAGE, *_TABLES, *_LOGS)
     return (
         _first(_BY_FIRST_BYTES, start)
         or _first(_BY_NAME, file.name.lower())

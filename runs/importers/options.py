@@ -27,6 +27,11 @@ class ReadOptions:
     # What is settled for each table on its own; see `readings/saved.py`.
     reading: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def all_facts(self) -> dict[str, str]:
+        """With those of the saved reading, which give way."""
+        return {**self.reading.get("facts", {}), **self.facts}
+
     def stored(self) -> dict[str, Any]:
         """What an import keeps of them, as JSON."""
         always = {"format": self.format, "only": self.only, "keep_logs": self.keep_logs}

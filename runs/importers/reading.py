@@ -81,7 +81,7 @@ def read_bundle(
     """Never raises for bad input: what is wrong is in the bundle's `problems`."""
     options = options or ReadOptions()
     saved_facts = options.reading.get("facts", {})
-    with Bundle(replace(options, facts=saved_facts | dict(options.facts))) as bundle:
+    with Bundle(replace(options, facts=options.all_facts)) as bundle:
         with scratch_folder() as scratch:
             unpacker = Unpacker(bundle, Path(scratch))
             named = [i if isinstance(i, Input) else Input(i, str(i)) for i in inputs]

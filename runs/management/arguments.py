@@ -51,9 +51,8 @@ def save_reading(path: Path | str, tables: Sequence[TableReading], given: ReadOp
     """Gives warnings. With no table, as after a mistyped path, an earlier file is left as it is."""
     if not tables:
         return ["--save-reading has nothing to save, since no table was read."]
-    facts = {**given.reading.get("facts", {}), **given.facts}
     try:
-        Path(path).write_text(reading_text(tables, facts), "utf-8")
+        Path(path).write_text(reading_text(tables, given.all_facts), "utf-8")
     except OSError as error:
         return [f"{path} cannot be written: {error.strerror}."]
     return []

@@ -39,6 +39,7 @@ ROLES = {
     "operation+implementation": "Operation (implementation)",
     "implementation+operation": "Implementation (operation)",
     "implementation+parameter": "Implementation (parameter)",
+    "implementation+device": "Implementation (device)",
 }
 # The role of a column that has to be asked about.
 UNDECIDED = "undecided"

@@ -39,8 +39,9 @@ _REFERENCE = {"ref", "reference", "baseline", "base"}
 _BRACKETED = re.compile(r"(.+?) ?[(\[](.+)[)\]]")
 _PRIVATE = re.compile(
     r"^(~|\.{1,2})?/[\w.]|^[a-z]:\\|^\\\\|/(home|Users)/|^\w+://"  # A path or a URL.
-    r"|\w@[a-z][\w-]*\.[a-z]|^\d{1,3}(\.\d{1,3}){3}(:\d+)?$|\.(internal|local|lan|corp|com)$"
-    r"|^(python3?|bash|srun|mpirun|torchrun) \S*[./-]|\S --[a-z]",  # A command.
+    r"|\w@([a-z][\w-]*\.[a-z]|\d+(\.\d+){3})"  # An address.
+    r"|^\d{1,3}(\.\d{1,3}){3}(:\d+)?$|\.(internal|local|lan|corp|com)$"
+    r"|^(python3?|bash|ssh|srun|mpirun|torchrun) \S*[./-]|\S --[a-z]",  # A command.
     re.I,
 )
 

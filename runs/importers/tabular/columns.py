@@ -116,6 +116,12 @@ class Column:
     def is_ratio(self) -> bool:
         return self.is_numeric and any(found.mark for found in self.quantities)
 
+    @property
+    def is_similarity(self) -> bool:
+        """A cosine, which is 1 where the output is exact."""
+        is_cosine = self.words & {"cos", "cosine"} and self.words <= words.SIMILARITY
+        return bool(is_cosine) and not self.quantity
+
     @cached_property
     def is_shape(self) -> bool:
         is_so_headed = bool(self.words & words.SHAPES) or bool(self.size_names)

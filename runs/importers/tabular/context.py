@@ -5,7 +5,7 @@ from pathlib import PurePath
 from runs.importers.results.facts import PROVENANCE, missing
 from runs.importers.results.tables import key_of
 from runs.importers.tabular import words
-from runs.importers.tabular.cases import device_in, mentions_a_device
+from runs.importers.tabular.cases import DEVICE, case_in, device_in, mentions_a_device
 from runs.importers.tabular.layout import Layout
 from runs.importers.tabular.sheets import TORCH, TRITON
 from runs.importers.tabular.table import SheetTable
@@ -36,14 +36,17 @@ def _agrees_with_gpu(title: str, given: str) -> bool:
     return any(not word.isalpha() for word in said.intersection(words.words_in(title)))
 
 
+def _gpu_in(title: str) -> str:
+    return title if known_device(title) or DEVICE in case_in(title) else device_in(title)
+
+
 def _settle_gpu(table: SheetTable) -> None:
     title = next(filter(mentions_a_device, table.sheet.context), "")[:200]
     given = table.peek("gpu")
     if title and given and not _agrees_with_gpu(title, given):
         question = f"stands under “{title}”, but the GPU was given as {given}."
         table.ask(f"{question} {_OWN_FACT.format('gpu')}", "gpu")
-    elif not given and device_in(title):
-        name = title if known_device(title) else device_in(title)
+    elif not given and (name := _gpu_in(title)):
         table.guess("gpu", name, f"The heading “{title}” names the GPU")
 
 
@@ -55,7 +58,9 @@ def _settle_operation(table: SheetTable, section: str) -> None:
         question = f"stands under “{title}”, but the operation was given as {given}."
         table.ask(f"{question} {_OWN_FACT.format('operation')}", "operation")
     elif not given and title and sheet.tool not in (TRITON, TORCH):
-        name = section if words.operations_in(section) else title
+        # A section's name starts with that of the GPU's section around it.
+        is_its_own = words.operations_in(section) and not section.endswith(f" {title}")
+        name = section if is_its_own else title
         table.guess("operation", name, f"The heading “{title}” names the operation")
 
 
@@ -71,7 +76,9 @@ def _settle_section(table: SheetTable, layout: Layout, section: str) -> None:
     is_the_gpu = known_device(section) and not layout.having("device")
     operation = table.peek("operation") or tools_operation(table)
     is_given = "section" in table.reading.facts or "section" in table.bundle.options.facts
-    if section and not (is_given or is_the_gpu or section == operation):
+    gpu = "" if layout.having("device") else table.peek("gpu")
+    says_no_more = section in ("", operation, gpu, f"{gpu} {operation}")
+    if not (is_given or is_the_gpu or says_no_more):
         table.guess("section", section, "Its heading keeps it apart from the file's other tables")
 
 

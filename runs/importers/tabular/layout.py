@@ -45,7 +45,7 @@ def _doubt_rivals(layout: Layout) -> None:
         is_phase = words.PHASES.intersection(words.words_in(each.implementation))
         is_settled = each.value.is_fixed or each.value.table.sheet.tool == TRITON
         if is_phase and len(values) > 1 and not is_settled:
-            doubt = "may be an implementation, or one part of a run"
+            doubt = "may be an implementation, one part of a run, or a case (headings=parameter)"
             each.value.ask(doubt, "value", "figure", "ignore")
     names, quantities = {c.name for c in values}, {c.quantity for c in values}
     for column in layout.having("figure", "ignore"):

@@ -29,6 +29,9 @@ def _has_operation(columns: list[Column]) -> bool:
 def _propose_split(column: Column, columns: list[Column]) -> bool:
     """For cells such as `RMSNorm (Triton)`, if rows meet once they are parted."""
     pairs = [pair for pair in map(cells.bracketed, column.sample) if pair]
+    if not pairs and column.lists_operations:  # Such as `softmax_naive`.
+        parts = map(cells.two_parts, column.sample)
+        pairs = [(op, code) for op, code in parts if words.is_operation(op) and not case_in(code)]
     outer, inner = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
     if len(pairs) < len(column.sample) or len(outer) == len(pairs) or len(inner) < 2:
         return False
@@ -42,7 +45,7 @@ def _propose_split(column: Column, columns: list[Column]) -> bool:
         role = "operation+implementation"
     else:
         return False
-    column.propose(role, "each cell has a second name in brackets")
+    column.propose(role, "each cell holds two names")
     split_cells(column, columns)
     return True
 
@@ -67,7 +70,8 @@ def _name_the_code(column: Column, columns: list[Column], reason: str) -> None:
     if column.lists_operations and not _has_operation(columns):
         column.propose("operation", "it names several operations")
     elif column.lists_operations and not with_role(columns, "operation"):
-        column.ask("may name operations or code", "operation", "implementation")
+        choices = ("operation", "implementation", "operation+implementation")
+        column.ask("may name operations or code", *choices)
     elif _holds_cases(column, columns):
         doubt = "seems to hold a case in each name, yet all rows would rank together"
         column.ask(doubt, "implementation+parameter", "implementation", "operation")
@@ -90,7 +94,10 @@ def _name_the_operation(column: Column, columns: list[Column]) -> None:
     """For a column such as `kernel`, where something else names the code."""
     has_reference = any(words.names_a_reference(c.heading) for c in with_role(columns, "value"))
     is_likely = has_reference or any(map(words.operations_in, column.sample))
-    if column.varies and column.table.fact("operation") and not is_likely:
+    has_library = any(map(words.names_a_reference, column.sample))
+    if has_library and not is_likely and with_role(columns, "implementation"):
+        column.propose("implementation", "it names a library")
+    elif column.varies and column.table.fact("operation") and not is_likely:
         column.ask("may name operations or code", "operation", "implementation", "parameter")
     else:
         column.propose("operation", "something else names the code")

@@ -79,7 +79,7 @@ def _role_in_heading(column: Column) -> str:
     key, aspect = column.key, column.parsed.aspect
     if (not column.distinct and not column.parsed.is_measure) or _is_row_number(column):
         return "ignore"
-    if key in words.FAILURE_HEADINGS and (not column.is_numeric or key != "error"):
+    if key in words.FAILURE_HEADINGS and not (key == "error" and column.quantities):
         return "status"
     if key in words.OTHER_ROLES and not (column.is_verdict and words.OTHER_ROLES[key] == "ignore"):
         return words.OTHER_ROLES[key]

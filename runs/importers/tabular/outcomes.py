@@ -63,13 +63,15 @@ def _verdict(text: str) -> bool | None:
     return True if cells.is_reference(text) else cells.verdict_in(text)
 
 
-def error_in(text: str) -> float | None:
-    """The size of an error. One that is not a number is as large as can be."""
-    if cells.is_not_finite(text):
+def error_in(text: str, column: Column) -> float:
+    """The size of an error, or 0. A failure in place of a number is as large as can be."""
+    if cells.failure_in(text):
         return math.inf
     found = cells.quantity_in(text)
-    error = as_float(found.number.replace(",", ".")) if found else None
-    return None if error is None else abs(error)
+    number = as_float(found.number.replace(",", ".")) if found else None
+    if number is None:
+        return 0
+    return max(1 - number, 0) if column.is_similarity else abs(number)
 
 
 def _number(row: Row, column: Column, text: str) -> Node:
@@ -103,7 +105,7 @@ class OutcomeReader:
         return Outcome(status, bool(verdicts), self._figure(row, series, text), metrics)
 
     def _is_past_tolerance(self, row: Row, series: Series) -> bool:
-        errors = [error_in(row.cells[column.key]) or 0 for column in series.errors]
+        errors = [error_in(row.cells[column.key], column) for column in series.errors]
         return bool(errors) and max(errors) > self.table.fact("tolerance").any_number()
 
     def _is_a_skipped_zero(self, row: Row, series: Series, text: str) -> bool:

@@ -94,6 +94,12 @@ def kind_of_headings(values: list[Column], has_code: bool) -> str:
     return "mixed" if any(case for _, case in parts) else "implementation"
 
 
+def _may_be_no_code(name: str) -> bool:
+    """`tiled_16` may be a case, and `softmax` or `triton_compile` one step of a run."""
+    is_compiling = "compile" in words.words_in(name)[1:] and not words.names_a_reference(name)
+    return bool(re.search(r"\d\d", name)) or words.is_operation(name) or is_compiling
+
+
 def _settled_kind(values: list[Column], has_code: bool) -> str:
     table = values[0].table
     if not any(column.parsed.name for column in values):
@@ -103,7 +109,7 @@ def _settled_kind(values: list[Column], has_code: bool) -> str:
     has_code = has_code or (len(values) == 1 and bool(table.peek("implementation")))
     kind = kind_of_headings(values, has_code)
     is_tools = table.sheet.tool in (TRITON, TORCH, TRITONBENCH)
-    are_plain = not any(re.search(r"\d\d", column.parsed.name) for column in values)
+    are_plain = not any(_may_be_no_code(column.parsed.name) for column in values)
     if kind == "implementation" and (is_tools or (len(values) > 1 and are_plain)):
         return kind
     if kind and not (kind == "parameter" and table.sheet.tool == TORCH):

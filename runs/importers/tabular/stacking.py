@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from runs.importers.results.tables import MOST_COLUMNS, Record, key_of
-from runs.importers.tabular import cells
+from runs.importers.tabular import cells, words
 from runs.importers.tabular.cases import DEVICE, case_in
 from runs.importers.tabular.headings import parse_heading
 from runs.importers.tabular.sheets import Sheet, is_label_row
@@ -105,7 +105,7 @@ def _labelled(rows: Iterator[Record], width: int, names: set[str]) -> Iterator[R
 
 
 def _add_sections(sheet: Sheet) -> None:
-    """Rows such as `FP16` and `N=1024` become a column."""
+    """Rows such as `FP16`, `N=1024` and `Softmax` become a column."""
     (line, header), first = sheet.header, sheet.first_rows()
     if len(first) < 2 or not is_label_row(first[0]) or is_label_row(first[1]):
         return
@@ -113,8 +113,12 @@ def _add_sections(sheet: Sheet) -> None:
     # In a column of dtypes, a lone `fp16` is a case that was not run.
     if case and (case.keys() != case_in(first[1][0]).keys() or first[1][0].isdigit()):
         heading = "gpu" if DEVICE in case else "dtype" if "dtype" in case else "section"
-        sheet.header, sheet.is_stacked = (line, [*header, heading]), True
-        sheet.rows = _labelled(sheet.rows, len(header), names)
+    elif words.is_operation(first[0][0]) and not words.is_operation(first[1][0]):
+        heading = "function"  # A heading that is only proposed for the operation.
+    else:
+        return
+    sheet.header, sheet.is_stacked = (line, [*header, heading]), True
+    sheet.rows = _labelled(sheet.rows, len(header), names)
 
 
 def flattened(sheet: Sheet) -> Sheet:

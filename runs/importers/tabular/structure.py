@@ -7,6 +7,7 @@ describes the code or the outcome, or else the table is not what it seems, and t
 from collections import Counter
 
 from runs.importers.tabular import words
+from runs.importers.tabular.cases import DEVICE, case_in, split_case
 from runs.importers.tabular.columns import (
     Codes,
     Column,
@@ -124,6 +125,7 @@ def settle_parameters(columns: list[Column], series_names: set[str]) -> None:
     if not any(column.doubt for column in columns) and not columns[0].table.questions:
         _doubt_lone_implementations(rows)
         _doubt_merged_rows(rows)
+        _doubt_cases_in_names(rows)
 
 
 def _doubt_lone_implementations(rows: _Rows) -> None:
@@ -142,6 +144,28 @@ def _doubt_lone_implementations(rows: _Rows) -> None:
         for column in suspects:
             if rows.rivals(without(case, column.codes)) > rivals:
                 column.propose(column.role, "it seems to be one, though it keeps some rivals apart")
+
+
+def _cases_in_name(name: str) -> dict[str, str]:
+    """A dtype counts only as the whole name, since rivals often differ in theirs."""
+    if whole := case_in(name[:200]):
+        return whole
+    return {key: value for key, value in split_case(name[:200])[1].items() if key != "dtype"}
+
+
+def _doubt_cases_in_names(rows: _Rows) -> None:
+    """`forward` would beat `backward`, and `tiled (H100)` would beat `tiled (A100)`."""
+    for column in with_role(rows.columns, "implementation"):
+        if column.is_given or not any(map(_cases_in_name, column.sample)):
+            continue
+        names, groups = column.written(), rows.codes(*CASE)
+        cases = {name: _cases_in_name(name) for name in set(names)}
+        for key, role in ((DEVICE, "device"), ("pass", "parameter"), ("dtype", "parameter")):
+            said = (cases[name].get(key, "").casefold() for name in names)
+            pairs = {(group, case) for group, case in zip(groups, said, strict=True) if case}
+            if len(pairs) > len({group for group, _ in pairs}):
+                doubt = "names different cases or GPUs, yet their rows would rank together"
+                column.ask(doubt, f"implementation+{role}", role, "implementation")
 
 
 def _may_be_a_setting(column: Column) -> bool:
@@ -189,12 +213,17 @@ def _doubt_blanks(rows: _Rows) -> None:
     filled = combined([*others, *map(_filled_down, maybe)], rows.count)
     as_is = rows.codes(*CASE)
     parts_rows = count_distinct(as_is, rows.code) < count_distinct(filled, rows.code) == rows.count
-    joins_rivals = rows.rivals(filled) and not rows.rivals(as_is)
-    merged = [column for column in maybe if not column.is_fixed]
+    joins_rivals = rows.rivals(filled) > rows.rivals(as_is)
+    table = rows.columns[0].table
+    is_settled = bool(table.sheet.tool) or "fill_down" in table.reading.facts
+    merged = maybe if (parts_rows or joins_rivals) and not is_settled else []
     names = ",".join(column.key for column in merged)
     for column in gappy:
-        if column in merged and (parts_rows or joins_rivals):
-            column.table.ask(
+        if column in merged and column.is_answered:
+            # So that a saved reading keeps the answer.
+            table.reading.facts["fill_down"] = table.peek("fill_down")
+        elif column in merged:
+            table.ask(
                 "is blank in some rows, as merged cells are. Fill them in, "
                 f"or repeat the cell above with --fact fill_down={names}",
                 "fill_down",

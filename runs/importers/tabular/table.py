@@ -20,6 +20,8 @@ from runs.manifests.problems import Problem
 _STRUCK_OUT = re.compile(r"~~[^~]+~~|<(s|del)>[^<]+</\1>")
 _DERIVED_ROW = re.compile(
     r"([a-z]+_)*speed_?up(_x|_(vs|over)_\w+)?|ratio|((max|mean|abs|rel)_)+(err|error|diff)"
+    # Figures that nobody measured.
+    r"|(\w+_)?((peak|target)(_spec)?|(theoretical|roofline|speed_of_light)(_\w+)?)"
 )
 
 
@@ -109,7 +111,9 @@ class SheetTable(Table):
 
     def _skips_summaries(self, label: str, line: int) -> bool:
         if self.sheet.tool != TRITONBENCH and not self.fact("summary_rows"):
-            sentence = f"Rows such as “{label[:40]}” in line {line} sum up others, and are left out"
+            sentence = (
+                f"Rows such as “{label[:40]}” in line {line} are no results, and are left out"
+            )
             self.guess("summary_rows", "skip", sentence)
         return self.fact("summary_rows").text("skip") == "skip"
 

@@ -210,6 +210,12 @@ def _complete(columns: list[Column], named: list[Column]) -> None:
             _choose_unlabelled(columns, has_code=False)
 
 
+def _times_a_row(value: Column, columns: list[Column]) -> bool:
+    """As `gpu_ms` and `total_ms` do beside a column of kernels."""
+    names = [c for c in with_role(columns, "") if c.key in words.NAME_HEADINGS]
+    return value.name in words.PHASES and any(c.varies and not c.lists_operations for c in names)
+
+
 def choose_values(columns: list[Column]) -> None:
     measures = _measures(columns)
     named = [column for column in measures if column.parsed.name]
@@ -218,7 +224,7 @@ def choose_values(columns: list[Column]) -> None:
     timed_names = {column.name for column in named if column.quantity == "time"}
     has_own = any(c.quantity not in ("rate", "size") or len(timed_names) < 2 for c in typical)
     if chosen := with_role(columns, "value"):
-        if not has_code and all(column.parsed.name for column in chosen):
+        if not has_code and all(c.parsed.name and not _times_a_row(c, columns) for c in chosen):
             _complete(columns, named)
     elif not measures:
         _choose_unlabelled(columns, has_code)

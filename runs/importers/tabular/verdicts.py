@@ -90,7 +90,7 @@ def _unjudged_cells(column: Column, series: list[Series]) -> set[str]:
 
 
 def _stands_out(column: Column, series: list[Series]) -> bool:
-    errors = {error_in(text) or 0 for text in set(column.written())}
+    errors = {error_in(text, column) for text in set(column.written())}
     if column.key in words.FAILURE_COUNTS and not column.has_fractions:
         limit = 0.0
     else:
@@ -99,7 +99,7 @@ def _stands_out(column: Column, series: list[Series]) -> bool:
         limit = max(_LARGE_ERROR, _DWARFS * others[0]) if others else 1 if 0 in errors else 1e3
     if max(errors) <= limit:
         return False
-    return any((error_in(text) or 0) > limit for text in _unjudged_cells(column, series))
+    return any(error_in(text, column) > limit for text in _unjudged_cells(column, series))
 
 
 def _doubt_errors(errors: list[Column], series: list[Series]) -> None:
@@ -122,13 +122,24 @@ def _doubt_errors(errors: list[Column], series: list[Series]) -> None:
 
 def _doubt_remarks(columns: list[Column], series: list[Series]) -> None:
     for column in with_role(columns, "notes", "ignore"):
-        if column.is_given or column.is_numeric or column.is_private:
+        if column.is_given or column.is_numeric or column.words & words.PRIVATE:
             continue
-        failures = set(filter(cells.failure_in, set(column.written())))
+        remarks = (text for text in set(column.written()) if not cells.looks_private(text))
+        failures = set(filter(cells.failure_in, remarks))
         unjudged = failures and failures & _unjudged_cells(column, series)
         if unjudged:
             doubt = f"says “{min(unjudged)[:40]}” of a result that would be ranked"
             column.ask(doubt, "correct", "notes", "ignore")
+
+
+def _doubt_names(columns: list[Column], series: list[Series]) -> None:
+    """For a name such as `vectorized (incorrect)`."""
+    for column in with_role(columns, "implementation"):
+        names = set() if column.is_given else set(column.written())
+        wrong = {name for name in names if cells.status_in(name) == "incorrect_numerical"}
+        if unjudged := wrong and wrong & _unjudged_cells(column, series):
+            doubt = f"names “{min(unjudged)[:40]}”, which would be ranked unless its row is removed"
+            column.ask(doubt, "implementation", "ignore")
 
 
 def settle_verdicts(columns: list[Column], series: list[Series]) -> set[str]:
@@ -138,12 +149,14 @@ def settle_verdicts(columns: list[Column], series: list[Series]) -> set[str]:
     errors = [
         column
         for column in with_role(columns, "figure", "ignore")
-        if column.words & words.ERRORS or column.key in words.FAILURE_COUNTS
+        if column.words & words.ERRORS or column.key in words.FAILURE_COUNTS or column.is_similarity
     ]
     _doubt_errors(errors, series)
     _doubt_remarks(columns, series)
+    if not errors:
+        _doubt_names(columns, series)
     tolerance = table.fact("tolerance").any_number() if table.peek("tolerance") else math.inf
-    errors = [c for c in errors if any((error_in(t) or 0) > tolerance for t in set(c.written()))]
+    errors = [c for c in errors if any(error_in(t, c) > tolerance for t in set(c.written()))]
     verdicts = with_role(columns, "correct", "status")
     failing = [c for c in verdicts if any(_fails(c, text) for text in set(c.written()))]
     is_wide = len({each.implementation for each in series}) > 1

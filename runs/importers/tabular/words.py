@@ -101,6 +101,7 @@ STATISTICS = _by_word(
 DEVIATIONS = _set("std stddev stdev sd sigma ± deviation")
 # How far an output is from the reference's.
 ERRORS = _set("err error errors diff difference residual linf mse rmse mae ulp ulps")
+SIMILARITY = _set("cos cosine sim similarity")
 DERIVED = ERRORS | _set(
     "atol rtol tol tolerance",
     "speedup speedups slowdown gain improvement faster slower vs ratio relative rel % pct percent",

@@ -9,12 +9,12 @@ import pytest
 from django.core.management import call_command
 
 from runs.actions import corrections
-from runs.archive.exporting import export_to
 from runs.actions.export_job import build_export
 from runs.actions.upgrade import apply_new_rules
 from runs.actions.verify import differences
 from runs.actions.writing import Refused
 from runs.admin.base import page_of
+from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.models import Artifact, AuditEvent, Export, Manifest, Rerun, Run, SiteState
 from runs.tests import samples

@@ -45,6 +45,8 @@ OUTPUTS = [
     ("Metric,avg,min,max,p99\nRequest Latency (ms),1.5,1.0,2.0,2.0\n", "GenAI-Perf"),
     ("[08/01/2026-10:00:00] [I] GPU Compute Time: min = 1.1 ms, max = 1.3 ms\n", "trtexec"),
     ("=====\n= PERFORMANCE OVERVIEW \n=====\nRequest Throughput (req/sec): 4.5\n", "trtllm-bench"),
+    ('"n_gen","avg_ns","stddev_ns","avg_ts"\n"128","1500","12","85.3"\n', "-o md"),
+    ('[\n  {\n    "n_gen": 128,\n    "avg_ts": 85.3\n  }\n]', "-o md"),
     ('{"traceEvents": []}', "key_averages"),
 ]
 

@@ -26,6 +26,7 @@ def everything_in(result):
         ("model", "/mnt/secret/llama"),
         ("foo", "C:\\secret\\bench.exe"),
         ("foo", "secret@example.org"),
+        ("notes", "ask secret@10.2.3.4"),
         ("foo", "secret.cluster.internal"),
         ("foo", "python bench.py --key secret"),
         ("notes", "see /Users/secret/log"),

@@ -121,6 +121,7 @@ def test_a_saved_reading_fits_a_file_of_another_name_and_gives_way_to_facts(tmp_
     result = ingest(later, "--reading", reading, "--json", gpu="B200")
     assert (result.status, result.json["proposal"]) == (0, None)
     assert {run.hardware.name for run in Run.objects.all()} == {"NVIDIA B200"}
+    assert "operation=gemm" in ingest(later, "--reading", reading).complaints
 
 
 @pytest.mark.parametrize(
@@ -188,6 +189,26 @@ def test_a_table_can_be_left_out_and_a_renamed_one_is_not_published_by_mistake()
 def test_a_fact_answers_what_was_refused(text, facts, groups):
     assert read_table(text, operation="mm").errors
     assert groups_of(read_table(text, operation="mm", **facts)) == groups
+
+
+def test_a_saved_reading_leaves_the_question_of_merged_cells_as_it_was():
+    text = "Shape,Kernel,ms\n8x8,a,1\n,b,2\n9x9,a,3\n,b,4\n"
+    asked = read(text, facts={}, reading=saved(read_table(text, **FACTS), **FACTS))
+    assert "fill_down=shape" in asked.errors[0]
+    answered = read_table(text, {"Shape": "shape"}, **FACTS)
+    again = read(text, facts={}, reading=saved(answered, **FACTS))
+    assert (again.digests, again.errors) == (answered.digests, [])
+
+
+def test_nested_headings_give_the_gpu_and_the_operation_and_no_more():
+    table = "| Kernel | ms |\n|--|--|\n| a | 1 |\n"
+    text = f"## H100\n### GEMM\n{table}### Softmax\n{table}## A100 80GB\n### GEMM\n{table}"
+    result = read(text, facts={"observed_at": "2026-08-01"})
+    assert [table.facts for table in result.tables] == [
+        {"gpu": "H100", "operation": "GEMM"},
+        {"gpu": "H100", "operation": "Softmax"},
+        {"gpu": "A100 80GB", "operation": "GEMM"},
+    ]
 
 
 def test_all_missing_facts_are_asked_for_beside_a_question():

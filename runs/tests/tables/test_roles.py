@@ -181,6 +181,34 @@ READ = {
     "a size in bytes": ("Buffer (KB),a,b\n4,0.5,1.5\n", [{"a": MS / 2, "b": 1.5 * MS}]),
     "a warm-up": ("impl,run,ms\na,warmup,900\na,1,1\na,2,3\na,avg,9\n", [{"a": 2 * MS}]),
     "a summary on top": ("op,a,b\nAverage,0.5,1.5\nx,0.5,1.5\n", [{"a": MS / 2, "b": 1.5 * MS}]),
+    "a message under error": (
+        "impl,ms,error\na,2,\nb,1,CUDA error: invalid argument\n",
+        [{"a": 2 * MS, "b": "runtime_error"}],
+    ),
+    "figures that nobody measured": (
+        "Kernel,ms\na,3\nTheoretical peak,1\nH100 peak (spec),1\nTarget,2\n",
+        [{"a": 3 * MS}],
+    ),
+    "a wrong kernel with its verdict": (
+        "kernel,ms,correct\na,2,True\nwrong,1,False\n",
+        [{"a": 2 * MS, "wrong": "incorrect_numerical"}],
+    ),
+    "steps that may pass for code": (
+        "N,qk_ms,softmax_ms\n8,2,1\n",
+        [{"qk": 2 * MS, "softmax": MS}],
+    ),
+    "a compiler's time that may pass for code": (
+        "N,triton_ms,triton_compile_ms\n8,1,900\n",
+        [{"triton": MS, "triton_compile": 900 * MS}],
+    ),
+    "an operation before each name": (
+        "kernel,ms\nsoftmax_a,1\nsoftmax_b,2\ngelu_a,3\n",
+        [{"a": MS, "b": 2 * MS}, {"a": 3 * MS}],
+    ),
+    "rows that name operations": (
+        "impl,ms\nSoftmax,\na,1\nb,2\nLayerNorm,\nc,3\n",
+        [{"a": MS, "b": 2 * MS}, {"c": 3 * MS}],
+    ),
 }
 # The table, the column asked about, an answer, and the groups that follow.
 ASKED = {
@@ -253,6 +281,42 @@ ASKED = {
         "ignore",
         [{"a": MS, "b": 2 * MS, "c": 3 * MS}],
     ),
+    "passes in place of code": (
+        "variant,ms\nforward,1\nbackward,2\n",
+        "variant",
+        "parameter",
+        [{"unknown": MS}, {"unknown": 2 * MS}],
+    ),
+    "dtypes in place of code": (
+        "kernel,ms\nfp16,1\nfp32,2\n",
+        "kernel",
+        "parameter",
+        [{"unknown": MS}, {"unknown": 2 * MS}],
+    ),
+    "GPUs in the names": (
+        "impl,ms\na (A100),2\nb (H100),1\nc (A100),3\n",
+        "impl",
+        "implementation+device",
+        [{"a": 2 * MS, "c": 3 * MS}, {"b": MS}],
+    ),
+    "a name that calls it wrong": (
+        "kernel,ms\na,2\nb (incorrect),1\n",
+        "kernel",
+        "implementation",
+        [{"a": 2 * MS, "b (incorrect)": MS}],
+    ),
+    "a warning among private notes": (
+        "impl,ms,notes\na,2,/home/x/run.log\nb,1,wrong results!\n",
+        "notes",
+        "correct",
+        [{"a": 2 * MS}, {"b": "incorrect_numerical"}],
+    ),
+    "a clock beside a column of kernels": (
+        "kernel,cpu_time_ms,gpu_time_ms\na,9,1\nb,8,2\n",
+        "gpu_time_ms",
+        "value",
+        [{"a": MS, "b": 2 * MS}],
+    ),
 }
 # Of the tables that are read, those in which nothing is guessed.
 CERTAIN = {
@@ -261,7 +325,7 @@ CERTAIN = {
     *("the device's temperature", "a column of the time's units", "a pandas index"),
     *("a result without a verdict", "true means failed", "names that differ in signs"),
     *("tritonbench's messages", "a baseline beside each kernel", "half of a range"),
-    "a clock's name",
+    *("a clock's name", "a message under error", "a wrong kernel with its verdict"),
 }
 
 
@@ -321,6 +385,27 @@ def test_merged_cells_are_filled_down_only_when_asked():
     assert "fill_down=shape" in read(text).errors[0]
     filled = groups_of(read(text, fill_down="shape"))
     assert filled == [{"a": MS, "b": 2 * MS}, {"a": 3 * MS, "b": 4 * MS}]
+
+
+def test_merged_cells_are_noticed_where_each_case_has_other_kernels():
+    text = "Shape,Kernel,ms\n8x8,a,1\n,b,2\n9x9,a,3\n,c,4\n"
+    assert "fill_down=shape" in read(text).errors[0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"), [("cos_sim", 0.9999, 0.02), ("err", 0, "FAIL")]
+)
+def test_a_poor_match_is_asked_about_and_fails_by_the_tolerance(heading, good, bad):
+    text = f"impl,ms,{heading}\na,2,{good}\nb,1,{bad}\nc,3,{good}\n"
+    assert "tolerance" in read(text).errors[0]
+    groups = groups_of(read(text, tolerance="0.01"))
+    assert groups == [{"a": 2 * MS, "b": "incorrect_numerical", "c": 3 * MS}]
+
+
+def test_a_tuning_joins_the_name_of_its_library():
+    text = "kernel,warps,ms\ntriton,4,1\ntriton,8,2\ncublas,,3\n"
+    groups = groups_of(read(text, {"warps": "implementation"}))
+    assert groups == [{"triton warps=4": MS, "triton warps=8": 2 * MS, "cublas": 3 * MS}]
 
 
 def test_repetitions_keep_their_spread():
