@@ -136,7 +136,8 @@ def _doubt_names(columns: list[Column], series: list[Series]) -> None:
     """For a name such as `vectorized (incorrect)`."""
     for column in with_role(columns, "implementation"):
         names = set() if column.is_given else set(column.written())
-        wrong = {name for name in names if cells.status_in(name) == "incorrect_numerical"}
+        asides = {name: parts[1] for name in names if (parts := cells.bracketed(name))}
+        wrong = {name for name, aside in asides.items() if cells.failure_in(aside)}
         if unjudged := wrong and wrong & _unjudged_cells(column, series):
             doubt = f"names “{min(unjudged)[:40]}”, which would be ranked unless its row is removed"
             column.ask(doubt, "implementation", "ignore")
@@ -153,8 +154,7 @@ def settle_verdicts(columns: list[Column], series: list[Series]) -> set[str]:
     ]
     _doubt_errors(errors, series)
     _doubt_remarks(columns, series)
-    if not errors:
-        _doubt_names(columns, series)
+    _doubt_names(columns, series)
     tolerance = table.fact("tolerance").any_number() if table.peek("tolerance") else math.inf
     errors = [c for c in errors if any(error_in(t, c) > tolerance for t in set(c.written()))]
     verdicts = with_role(columns, "correct", "status")
