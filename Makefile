@@ -3,6 +3,7 @@ BIND ?= 127.0.0.1:8000
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 8 --max-worker-restart 0 --dist loadgroup -p no:benchmark
+ON_POSTGRES := postgres or both_databases or not (browser or corpus or wheel)
 
 KERNELINDEX_TEST_CORPUS ?= $(abspath $(wildcard ../shared/data))
 export KERNELINDEX_TEST_CORPUS CATALOG
@@ -26,7 +27,7 @@ test-slow: setup
 	env -u DATABASE_URL $(PYTEST) -m slow $(ARGS)
 
 test-postgres: setup
-	.ci/with-postgres $(PYTEST) -m 'not wheel' $(ARGS)
+	.ci/with-postgres $(PYTEST) -m '$(ON_POSTGRES)' $(ARGS)
 
 test-all: test test-slow test-postgres
 

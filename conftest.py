@@ -11,6 +11,7 @@ from django.db import connection
 from django.test import TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
+from kernelindex.tests.databases import copy_migrated_database
 from runs.db import triggers
 
 CORPUS = Path(os.environ.get("KERNELINDEX_TEST_CORPUS") or "/nonexistent").resolve()
@@ -72,6 +73,15 @@ def pytest_sessionfinish(session):
     if reasons - {f"Skipped: {reason}" for reason in ONE_DATABASE.values()}:
         reporter.write_line("\nKERNELINDEX_TEST_NO_SKIPS is set, so a skipped test fails the run.")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, has Django find a migrated test database in place and keep it."""
+    if connection.vendor != "sqlite":
+        return False
+    copy_migrated_database(connection.settings_dict["TEST"]["NAME"])
+    return True
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -140,19 +140,20 @@ def test_a_run_whose_successor_was_withdrawn_stays_unranked(client, tmp_path):
     assert (Run.objects.get().rank, list(differences())) == (None, [])
 
 
-@pytest.mark.parametrize("damage", ["cut", "bad value", "dangling"])
-def test_a_damaged_export_restores_nothing(client, tmp_path, damage):
+def test_a_damaged_export_restores_nothing(client, tmp_path):
     path = tmp_path / "site"
     export_and_forget(client, path)
-    lines = [json.loads(line) for line in zstd.decompress(path.read_bytes()).splitlines()]
-    rerun = next(line["row"] for line in lines if line["table"] == "site_reruns")
-    if damage == "cut":
-        del lines[-3:]
-    else:
-        rerun |= {"at": "soon"} if damage == "bad value" else {"run_id": "sha256:00"}
-    path.write_text("\n".join(map(json.dumps, lines)))
-    assert restore([Input(path, "site")], actor="tests").errors
-    assert not Manifest.objects.exists()
+    sound = zstd.decompress(path.read_bytes()).splitlines()
+    for damage in ("cut", "bad value", "dangling"):
+        lines = [json.loads(line) for line in sound]
+        rerun = next(line["row"] for line in lines if line["table"] == "site_reruns")
+        if damage == "cut":
+            del lines[-3:]
+        else:
+            rerun |= {"at": "soon"} if damage == "bad value" else {"run_id": "sha256:00"}
+        path.write_text("\n".join(map(json.dumps, lines)))
+        assert restore([Input(path, "site")], actor="tests").errors, damage
+        assert not Manifest.objects.exists(), damage
 
 
 @pytest.mark.parametrize(

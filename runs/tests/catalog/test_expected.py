@@ -9,6 +9,7 @@ from runs.tests.starter_facts import DOSSIERS, assert_dossier_page
 pytestmark = [pytest.mark.django_db, pytest.mark.corpus]
 
 
+@pytest.mark.both_databases
 def test_every_run_has_the_expected_key_rank_size_and_evidence(catalog, corpus, client):
     assert catalog.errors == []
     served, cursor = {}, ""

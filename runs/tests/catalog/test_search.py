@@ -8,7 +8,7 @@ from runs.models import Operation, RunAlias
 from runs.search.examples import example_questions
 from runs.search.results import search
 
-pytestmark = [pytest.mark.django_db, pytest.mark.corpus]
+pytestmark = [pytest.mark.django_db, pytest.mark.corpus, pytest.mark.both_databases]
 
 # A question, and a pattern for the slug of the operation that must come first.
 QUESTIONS = {
