@@ -102,6 +102,23 @@ def test_only_a_failure_that_the_tool_reports_disputes(live_server, tmp_path, mo
     assert "and disputed" in rerun("sh", "-c", 'cat "$0"; exit 1', str(wrong))
 
 
+def test_a_rerun_shows_a_proposal_and_reads_by_a_saved_reading(live_server, tmp_path, monkeypatch):
+    (run,) = s.publish(rerunnable())
+    monkeypatch.setattr(machine, "_output", lambda tool, *_: "B200, 1" * (tool == "nvidia-smi"))
+    server = {"server": live_server.url, "token": approve(run.hardware)[1]}
+    (table := tmp_path / "times.csv").write_text("op,version,ms\ngelu,v0,2\ngelu,v1,1\n")
+
+    def rerun(*flags):
+        upload, said = StringIO(), StringIO()
+        words = ["--dry-run", "--times=1", *flags, run.hex, "cat", str(table)]
+        call_command("rerun", *words, **server, stdout=upload, stderr=said)
+        [results] = json.loads(upload.getvalue())["repetitions"]
+        return len(results), "guesses:" in said.getvalue()
+
+    assert rerun(f"--save-reading={tmp_path / 'reading.toml'}") == (2, True)
+    assert rerun(f"--reading={tmp_path / 'reading.toml'}") == (2, False)
+
+
 def amd_smi(name, **driver):
     return {"gpu": 0, "asic": {"market_name": name}, "driver": driver or "N/A"}
 
