@@ -29,15 +29,19 @@ _MEASURE = re.compile(
 )
 
 
+def _plain(text: str) -> str:
+    """Without a terminal's colours, and the hard spaces of text that was copied from a page."""
+    return _COLOUR.sub("", text).replace("\xa0", " ")
+
+
 def printed_lines(file: InputFile) -> Iterator[tuple[Where, str]]:
-    """Without a terminal's colours."""
     for number, line in enumerate(file.lines(), 1):
-        yield Where(file.name, number), _COLOUR.sub("", line).replace("\xa0", " ").rstrip("\n")
+        yield Where(file.name, number), _plain(line).rstrip("\n")
 
 
 def printed_head(file: InputFile) -> str:
     """To recognise a format by. A program may print much before its profiler does."""
-    return _COLOUR.sub("", file.head(1_000_000))
+    return _plain(file.head(1_000_000))
 
 
 def is_rule(line: str) -> bool:

@@ -110,6 +110,12 @@ def test_a_mistyped_column_publishes_nothing(flag, error):
     assert not Run.objects.exists()
 
 
+@pytest.mark.parametrize("name", ["torch-profiler.txt", "rocprofv3-summary.txt"])
+def test_a_profile_that_was_copied_from_a_page_reads_the_same(name):
+    text = (READINGS / name).read_text()
+    assert read_table(text.replace(" ", "\xa0")).digests == read_table(text).digests != []
+
+
 def test_a_quoted_percent_sign_does_not_scale():
     content = (READINGS / "percent-in-number-format.xlsx").read_bytes()
     deviation = read_table(content, operation="scale").runs[0].manifest.spec["measurements"][-1]
