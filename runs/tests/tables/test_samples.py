@@ -3,6 +3,7 @@
 import pytest
 
 from runs.models import ComparisonGroup, Manifest, Project, Run
+from runs.tests.importers.printed_files import CASES
 from runs.tests.tables.reading import (
     EXPECTED,
     EXPECTED_READINGS,
@@ -112,7 +113,7 @@ def test_a_mistyped_column_publishes_nothing(flag, error):
 
 @pytest.mark.parametrize("name", ["torch-profiler.txt", "rocprofv3-summary.txt"])
 def test_a_profile_that_was_copied_from_a_page_reads_the_same(name):
-    text = (READINGS / name).read_text()
+    text = (CASES / name).read_text()
     assert read_table(text.replace(" ", "\xa0")).digests == read_table(text).digests != []
 
 
