@@ -32,6 +32,7 @@ from runs.sync.feeds import fetched
 
 KEPT_ERRORS = 500
 FORECAST_ROWS = 50
+_READ_AGAIN = "A newer version has read its tables again. Check them, and publish once more."
 State = Import.State
 logger = logging.getLogger(__name__)
 
@@ -123,7 +124,8 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
             errors = planned.report.errors
             _fail(mine, f"{len(errors):,} error(s). The first: {errors[0]}", **found)
         else:
-            _move(mine, State.PREVIEW, approved=False, **found)
+            outcome = _READ_AGAIN if batch.approved and batch.preview else ""
+            _move(mine, State.PREVIEW, approved=False, outcome=outcome, **found)
 
 
 def _shortened(report: ImportReport) -> dict[str, Any]:

@@ -140,7 +140,8 @@ def assert_same_site(release, expected, tmp_path, settings):
     assert ("Same here" in page, "Off topic" in page, "Not read yet" in page) == (1, 0, 0)
     assert Client().get(expected["report_link"]).status_code == 200
     settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
-    assert (curator := Client()).login(username="curator", password=expected["password"])
+    curator = Client()
+    assert curator.login(username="curator", password=expected["password"])
     for batch in Import.objects.all():
         assert curator.get(f"/admin/runs/import/{batch.id}/change/").status_code == 200
     member = Client(headers={"Authorization": f"Bearer {expected['token']}"})
@@ -164,7 +165,7 @@ def assert_same_site(release, expected, tmp_path, settings):
         (url, message), _ = post_json.call_args
         assert (url, message["commit"]) == ("https://example.org/hook", jobs.sha(8))
         assert_history_goes_on(expected["project_token"])
-        assert_waiting_table_is_published()
+        assert_waiting_table_is_published(curator)
         assert Client().get(f"/account/invitation/{expected['invitation']}").status_code == 200
         assert is_retired("departed")
         pinned = Export.objects.get(pinned=True)
@@ -189,14 +190,20 @@ def assert_history_goes_on(token):
     ]
 
 
-def assert_waiting_table_is_published():
+def assert_waiting_table_is_published(curator):
     """A table that was left in its preview keeps the roles that the curator gave its columns."""
     batch = Import.objects.get(label="gelu.csv")
     assert batch.state == Import.State.PREVIEW
     imports.approve(batch, actor="curator")
     work()
+    # What the curator saw was the release's reading, so this version's is shown first.
+    assert "publish once more" in curator.get(f"/admin/runs/import/{batch.id}/change/").text
+    assert not batch.runs.exists()
     batch.refresh_from_db()
-    assert batch.state == Import.State.PUBLISHED
+    imports.approve(batch, actor="curator")
+    work()
+    batch.refresh_from_db()
+    assert (batch.state, batch.outcome) == (Import.State.PUBLISHED, "")
     ranked = batch.runs.order_by("value").values_list("implementation__name", "value")
     assert list(ranked) == [
         ("tiled", 410_000),
