@@ -11,7 +11,7 @@ from kernelindex.tests.processes import ROOT, manage
 
 TEMPLATES = ROOT / ".pytest_cache" / "databases"
 # What decides the content of a new database: the migrations, and the code that runs after them.
-SOURCES = ["*/migrations/*.py", "*/apps.py", "runs/db/triggers.py", "attestations/groups.py"]
+SOURCES = ["*/migrations/*.py", "*/apps.py", "runs/db/triggers.py", "attestations/roles.py"]
 PACKAGES = ["django", "django-tasks-db"]
 
 
