@@ -166,6 +166,10 @@ class Column:
         named = (words.operations_in(text) for text in self.sample)
         return len({operations[0] for operations in named if operations}) > 1
 
+    @property
+    def may_list_rivals(self) -> bool:
+        return self.varies and not self.lists_operations
+
     def written(self) -> list[str]:
         return self.table.column(self.key)
 

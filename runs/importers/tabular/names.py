@@ -109,7 +109,7 @@ def find_names(columns: list[Column], headings_name_code: bool) -> None:
 
     is_given = bool(columns[0].table.peek("implementation"))
     names = _headed(columns, words.NAME_HEADINGS)
-    is_rivalry = any(c.varies and not c.lists_operations for c in names) and _has_operation(columns)
+    is_rivalry = any(column.may_list_rivals for column in names) and _has_operation(columns)
     for column in _headed(columns, words.IMPLEMENTATION_HEADINGS)[:1]:
         if not has_code() and not is_rivalry:
             column.take("implementation")

@@ -213,7 +213,7 @@ def _complete(columns: list[Column], named: list[Column]) -> None:
 def _times_a_row(value: Column, columns: list[Column]) -> bool:
     """As `gpu_ms` and `total_ms` do beside a column of kernels."""
     names = [c for c in with_role(columns, "") if c.key in words.NAME_HEADINGS]
-    return value.name in words.PHASES and any(c.varies and not c.lists_operations for c in names)
+    return value.name in words.PHASES and any(column.may_list_rivals for column in names)
 
 
 def choose_values(columns: list[Column]) -> None:

@@ -1,6 +1,7 @@
 """Who a verdict is about, and the signs of a wrong output that no verdict accounts for."""
 
 import math
+from collections.abc import Callable
 
 from runs.importers.results.tables import key_of
 from runs.importers.tabular import cells, words
@@ -120,26 +121,37 @@ def _doubt_errors(errors: list[Column], series: list[Series]) -> None:
             column.table.ask(question, "tolerance", heading=column.heading)
 
 
+def _first_unjudged(column: Column, series: list[Series], warns: Callable[[str], bool]) -> str:
+    """The start of a cell that warns of a result with no verdict. Blank if there is none."""
+    warnings = set(filter(warns, set(column.written())))
+    if not warnings:
+        return ""
+    return min(warnings & _unjudged_cells(column, series), default="")[:40]
+
+
+def _tells_of_failure(remark: str) -> bool:
+    return not cells.looks_private(remark) and bool(cells.failure_in(remark))
+
+
 def _doubt_remarks(columns: list[Column], series: list[Series]) -> None:
     for column in with_role(columns, "notes", "ignore"):
         if column.is_given or column.is_numeric or column.words & words.PRIVATE:
             continue
-        remarks = (text for text in set(column.written()) if not cells.looks_private(text))
-        failures = set(filter(cells.failure_in, remarks))
-        unjudged = failures and failures & _unjudged_cells(column, series)
-        if unjudged:
-            doubt = f"says “{min(unjudged)[:40]}” of a result that would be ranked"
+        if remark := _first_unjudged(column, series, _tells_of_failure):
+            doubt = f"says “{remark}” of a result that would be ranked"
             column.ask(doubt, "correct", "notes", "ignore")
 
 
+def _is_called_wrong(name: str) -> bool:
+    """As `vectorized (incorrect)` is."""
+    parts = cells.bracketed(name)
+    return bool(parts and cells.failure_in(parts[1]))
+
+
 def _doubt_names(columns: list[Column], series: list[Series]) -> None:
-    """For a name such as `vectorized (incorrect)`."""
     for column in with_role(columns, "implementation"):
-        names = set() if column.is_given else set(column.written())
-        asides = {name: parts[1] for name in names if (parts := cells.bracketed(name))}
-        wrong = {name for name, aside in asides.items() if cells.failure_in(aside)}
-        if unjudged := wrong and wrong & _unjudged_cells(column, series):
-            doubt = f"names “{min(unjudged)[:40]}”, which would be ranked unless its row is removed"
+        if not column.is_given and (name := _first_unjudged(column, series, _is_called_wrong)):
+            doubt = f"names “{name}”, which would be ranked unless its row is removed"
             column.ask(doubt, "implementation", "ignore")
 
 
