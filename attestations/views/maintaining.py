@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.accounts import TokenForm
-from attestations.forms.history import ClaimForm, LeastChangeForm, SettingsForm
+from attestations.forms.maintaining import ClaimForm, LeastChangeForm, SettingsForm
 from attestations.views.forms import form_page, posted
 from runs.actions.history import maintaining
 from runs.actions.writing import Refused

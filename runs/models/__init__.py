@@ -7,7 +7,7 @@ from runs.models.editorial import Naming, SlugRedirect
 from runs.models.export import Export
 from runs.models.flag import Flag
 from runs.models.group import ComparisonGroup, Record, Standing
-from runs.models.history import Commit, LeastChange, Point, Series, Step, Tracking
+from runs.models.history import Commit, Point, Series, Step
 from runs.models.implementation import Implementation, Project
 from runs.models.imports import Import
 from runs.models.maintainer import Maintainer, ProjectToken
@@ -32,6 +32,7 @@ from runs.models.snapshot import CitedRun, Snapshot, SnapshotRow
 from runs.models.source import Source
 from runs.models.summaries import Coverage, Win, WinCount
 from runs.models.tombstone import Tombstone
+from runs.models.tracking import LeastChange, Tracking
 
 AnyRun = Run | ServingRun
 
