@@ -1,6 +1,15 @@
 from django.urls import path
 
-from attestations.views import account, freezing, maintaining, notes, reports, signing_in, submit
+from attestations.views import (
+    account,
+    decisions,
+    freezing,
+    maintaining,
+    notes,
+    reports,
+    signing_in,
+    submit,
+)
 from runs.views.rendering import SERVING
 
 urlpatterns = [
@@ -12,6 +21,10 @@ urlpatterns = [
     path("serving-runs/<ref>/report", reports.report, SERVING, name="serving-report"),
     path("reports/<key>", reports.report_state, name="report-state"),
     path("projects/<slug>/settings", maintaining.settings_page, name="project-settings"),
+    path("projects/<slug>/decisions", decisions.decisions_page, name="project-decisions"),
+    path("projects/<slug>/accept/<key>", decisions.accept_page, name="accept-steps"),
+    path("projects/<slug>/history/<key>/join", decisions.join_page, name="join-series"),
+    path("projects/<slug>/retract/<ref>", decisions.retract_page, name="retract-commit"),
     path("submit", submit.submit_page, name="submit"),
     path("account/freeze", freezing.freeze_page, name="freeze"),
     path("account", account.account_page, name="account"),

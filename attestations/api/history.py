@@ -1,4 +1,4 @@
-"""What a project's token may do: publish a commit, preview that, and ask for a report."""
+"""What a project's CI does: publish a commit, preview that, and ask for a report."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from attestations.api.shared import upload_of, validate
 from attestations.api.submissions import Files
 from attestations.forms.history import PublishForm, ReportForm
 from attestations.forms.upload import UploadForm
-from attestations.limits import hourly
+from attestations.limits import client_of, hourly
 from runs.actions.history.previewing import MOST_LISTED, would_be_public
 from runs.actions.history.publishing import Publication, apply_commit, as_held, plan_commit
 from runs.actions.import_job import KEPT_ERRORS
@@ -31,15 +31,12 @@ from runs.api.schemas.history import CommitReport, ProjectCommit
 from runs.api.schemas.problem import problems
 from runs.importers.bundle import Bundle
 from runs.importers.results.facts import idle_fact
-from runs.models import ProjectToken
+from runs.models import Project, ProjectToken
 from runs.queries.change_text import cells
 from runs.queries.commit_report import report_on
-from runs.queries.history import tracking_of
+from runs.queries.history import find_project, tracking_of
 from runs.queries.urls import absolute_url
 from runs.views.report_markdown import as_markdown
-
-# GitHub refuses a comment of over 65,536 characters.
-_MOST_FOLDED = 100
 
 
 class ProjectBearer(HttpBearer):
@@ -66,6 +63,7 @@ class PublishOptions(UploadOptions):
 class ReportOptions(UploadOptions):
     against: str = Field("", description="A branch. Default: the project's default branch.")
     threshold: str = Field("", description="The least change, in percent.")
+    allow_missing: bool = Field(False, description="Whether the report passes with cases missing.")
 
 
 class RunCounts(Shape):
@@ -130,11 +128,11 @@ router = Router(auth=ProjectBearer(), tags=["history"])
 
 
 @contextmanager
-def _read(request: HttpRequest, form: UploadForm, **defaults: str) -> Iterator[Bundle]:
+def _read(
+    request: HttpRequest, form: UploadForm, project: Project, **defaults: str
+) -> Iterator[Bundle]:
     """`defaults` are facts for where neither the files nor the job state them."""
-    project, upload = _token(request).project, upload_of(request, form)
-    with unless_busy():
-        hourly("project_uploads").spend(f"project {project.id}")
+    upload = upload_of(request, form)
     stated = upload.options["facts"]
     # Else a tool would name the project after the folder that it was checked out in.
     facts = defaults | stated | {"project": project.slug}
@@ -146,6 +144,11 @@ def _read(request: HttpRequest, form: UploadForm, **defaults: str) -> Iterator[B
         yield bundle
 
 
+def _count_upload(project: Project) -> None:
+    with unless_busy():
+        hourly("project_uploads").spend(f"project {project.id}")
+
+
 def _token(request: HttpRequest) -> ProjectToken:
     return cast(ProjectToken, request.auth)  # type: ignore[attr-defined]
 
@@ -155,8 +158,9 @@ def _planned(request: HttpRequest, options: PublishOptions) -> Iterator[Publicat
     form, token = PublishForm(options.model_dump(), request.FILES), _token(request)
     validate(form)
     revision = as_held(token.project, form.revision())
+    _count_upload(token.project)
     # The clock's date would make a job that is repeated tomorrow a new measurement.
-    with _read(request, form, observed_at=str(revision.committed_at)) as bundle:
+    with _read(request, form, token.project, observed_at=str(revision.committed_at)) as bundle:
         yield plan_commit(bundle, token, revision, deadline())
 
 
@@ -214,13 +218,42 @@ def report_results(
     request: HttpRequest, file: Files, options: Annotated[ReportOptions, Form(...)]
 ) -> dict[str, Any]:
     """Sets result files against a branch's history. Stores nothing."""
-    form, project = ReportForm(options.model_dump(), request.FILES), _token(request).project
+    project = _token(request).project
+    _count_upload(project)
+    return _report(request, project, options)
+
+
+@router.post(
+    "/projects/{slug}/report", auth=None, response={200: LocalReport, **problems(413, 422)}
+)
+def report_without_token(
+    request: HttpRequest, slug: str, file: Files, options: Annotated[ReportOptions, Form(...)]
+) -> dict[str, Any]:
+    """As `/history/report`, for a job that has no token, such as a fork's."""
+    project = find_project(slug)
+    secret = request.headers.get("Authorization", "").partition(" ")[2]
+    if project.tokens.with_secret(secret).exists():
+        _count_upload(project)
+    else:
+        with unless_busy():
+            hourly("checks").spend(client_of(request))
+    return _report(request, project, options)
+
+
+def _report(request: HttpRequest, project: Project, options: ReportOptions) -> dict[str, Any]:
+    form = ReportForm(options.model_dump(), request.FILES)
     validate(form)
-    with _read(request, form, observed_at=timezone.now().date().isoformat()) as bundle:
-        branch = form.cleaned_data["against"] or project.tracking.default_branch
-        report = report_on(bundle, project, branch, form.cleaned_data["threshold"])
+    branch = form.cleaned_data["against"] or tracking_of(project).default_branch
+    with _read(request, form, project, observed_at=timezone.now().date().isoformat()) as bundle:
+        report = report_on(
+            bundle,
+            project,
+            branch,
+            threshold=form.cleaned_data["threshold"],
+            allow_missing=options.allow_missing,
+        )
         return report_json(request, report) | {
-            "markdown": as_markdown(request, report, _MOST_FOLDED),
+            "markdown": as_markdown(request, report),
             "rows": [cells(change, report) for change in report.changes],
             "warnings": bundle.warnings[:KEPT_ERRORS],
             **tables_read(bundle.tables, bundle.skipped),

@@ -59,7 +59,7 @@ class ClientCommand(PrintingCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             server = connect(options)
-            if self.needs_token and not server.token:
+            if self.wants_token(options) and not server.token:
                 wanted = self.token_wanted.format(server=server.server)
                 raise ServerError(f"Set KERNELINDEX_TOKEN to {wanted}.")
             self.ask(server, options)
@@ -68,6 +68,9 @@ class ClientCommand(PrintingCommand):
         except (KeyError, TypeError) as error:
             message = f"{options['server']} did not answer like a KernelIndex server."
             raise CommandError(message, returncode=FAILED) from error
+
+    def wants_token(self, options: dict[str, Any]) -> bool:
+        return self.needs_token
 
     def ask(self, server: Connection, options: dict[str, Any]) -> None:
         raise NotImplementedError

@@ -10,7 +10,7 @@ from runs.api.serializers import Json, instant, named
 from runs.caching import public_page
 from runs.models import Commit, Series, Step, Tracking
 from runs.policy.regressions import FASTER, SLOWER
-from runs.queries import history
+from runs.queries import commit_report, history
 from runs.queries.change_text import notes_of
 from runs.queries.changes import Change, Report
 from runs.queries.paging import page_of
@@ -39,6 +39,9 @@ def _step(step: Step) -> Json:
         "after": step.after,
         "verdict": SLOWER if step.is_worse else FASTER,
         "lasting": step.lasting,
+        "drift": step.is_drift,
+        "stands": step.stands,
+        "accepted": step.acceptance and step.acceptance.note,
     }
 
 
@@ -58,11 +61,12 @@ def _series(request: HttpRequest, series: Series, steps: list[Step]) -> Json:
         "after": latest.after,
         "verdict": latest.verdict,
         "recent": series.recent,
+        "dropped": series.is_dropped,
         "steps": [_step(step) for step in steps],
     }
 
 
-def _case(request: HttpRequest, change: Change) -> Json:
+def _case(request: HttpRequest, change: Change, report: Report) -> Json:
     case = change.case
     return {
         "operation": case.operation,
@@ -77,6 +81,9 @@ def _case(request: HttpRequest, change: Change) -> Json:
         "repetitions": len(case.values),
         "shortHistory": change.is_short,
         "differs": change.note or None,
+        "baselineCommit": change.baseline and change.baseline.sha,
+        "renamedFrom": change.former and change.former.title,
+        "movedTogether": change in report.told_together,
         "url": case.series and absolute_url(request, case.series.get_absolute_url()),
     }
 
@@ -85,8 +92,8 @@ def report_json(request: HttpRequest, report: Report) -> Json:
     return {
         "summary": report.summary,
         "verdict": report.verdict,
-        "notes": notes_of(report),
-        "cases": [_case(request, change) for change in report.changes],
+        "notes": [*(event.sentence for event in report.together), *notes_of(report)],
+        "cases": [_case(request, change, report) for change in report.changes],
     }
 
 
@@ -94,7 +101,7 @@ def report_json(request: HttpRequest, report: Report) -> Json:
 def get_history(
     request: HttpRequest, slug: str, paging: Query[Paging], branch: str = "", q: str = ""
 ) -> Json:
-    """A project's series on a branch, lasting steps first. `q` keeps those with all its words."""
+    """A project's series on a branch, regressions first. `q` keeps those with all its words."""
     project = history.find_project(slug)
     tracking = history.tracking_of(project)
     branch = branch or tracking.default_branch
@@ -138,4 +145,4 @@ def compare_commits(request: HttpRequest, slug: str, first: str, last: str) -> J
     """What changed between two commits. A branch's name stands for its newest."""
     project = history.find_project(slug)
     ends = (history.find_commit(project, ref) for ref in (first, last))
-    return report_json(request, history.compare_commits(*ends))
+    return report_json(request, commit_report.compare_commits(*ends))

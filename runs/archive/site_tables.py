@@ -11,6 +11,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextField, 
 
 from runs.archive.table import SiteTable
 from runs.models import (
+    Acceptance,
     Advisory,
     Artifact,
     AuditEvent,
@@ -26,6 +27,7 @@ from runs.models import (
     Point,
     Project,
     Protocol,
+    Rename,
     Rerun,
     RerunRequest,
     Run,
@@ -80,6 +82,7 @@ _CORRECTION_COLUMNS = {
 }
 _RUN = {"run_id": (Run, "manifest_id")}
 _PROJECT = {"project_id": (Project, "slug")}
+_SERIES = {"series_id": (Series, "id")}
 _SNAPSHOT = {"snapshot_id": (Snapshot, "digest")}
 _ORPHANED = ~is_public("superseded_by__") & Q(retracted_at=None)
 # A successor that was withdrawn is not exported, yet this run must stay unranked.
@@ -96,7 +99,7 @@ _ORPHAN_MASKS = {
     ),
 }
 _ACTOR = Case(
-    When(actor__in=[AuditEvent.SOURCE, AuditEvent.RUNNER], then="actor"),
+    When(actor__in=[AuditEvent.SOURCE, AuditEvent.RUNNER, AuditEvent.MAINTAINERS], then="actor"),
     default=Value(AuditEvent.CURATOR),
 )
 
@@ -138,9 +141,15 @@ def _of_public_projects(model: Any) -> Callable[[], QuerySet[Any]]:
     return lambda: model.objects.filter(project__in=Project.objects.public())
 
 
-def _with_public_point(model: Any) -> Callable[[], QuerySet[Any]]:
-    owned = {model._meta.model_name: OuterRef("id")}
-    return lambda: model.objects.filter(Exists(Point.objects.filter(is_public("run__"), **owned)))
+def _public_commits() -> QuerySet[Commit]:
+    return Commit.objects.filter(Exists(_of_public_runs(Point)().filter(commit=OuterRef("id"))))
+
+
+def _public_series() -> QuerySet[Series]:
+    """With those whose public results another holds."""
+    points = _of_public_runs(Point)()
+    joined = Q(id__in=points.filter(former__isnull=False).values("former"))
+    return Series.objects.filter(Exists(points.filter(series=OuterRef("id"))) | joined)
 
 
 # In the order in which they are restored.
@@ -238,11 +247,11 @@ SITE_TABLES = {
         since=2,
     ),
     "site_commits": SiteTable(
-        Commit, _with_public_point(Commit), "id branch sha committed_at", links=_PROJECT, since=2
+        Commit, _public_commits, "id branch sha committed_at", links=_PROJECT, since=2
     ),
     "site_series": SiteTable(
         Series,
-        _with_public_point(Series),
+        _public_series,
         "id branch key case_key implementation metric",
         links={
             **_PROJECT,
@@ -256,8 +265,27 @@ SITE_TABLES = {
         Point,
         _of_public_runs(Point),
         "committed_at",
-        links=_RUN | {"series_id": (Series, "id"), "commit_id": (Commit, "id")},
+        links=_RUN | _SERIES | {"commit_id": (Commit, "id"), "former_id": (Series, "id")},
         since=2,
+        added={"upload": 3, "former_id": 3},
+    ),
+    "site_renames": SiteTable(
+        Rename,
+        lambda: Rename.objects.filter(former__in=_public_series(), series__in=_public_series()),
+        "is_confirmed",
+        links=_SERIES | {"former_id": (Series, "id")},
+        since=3,
+    ),
+    "site_acceptances": SiteTable(
+        Acceptance,
+        lambda: Acceptance.objects.filter(
+            series__in=_public_series(),
+            previous__in=_public_commits(),
+            commit__in=_public_commits(),
+        ),
+        "level note at",
+        links=_SERIES | {"previous_id": (Commit, "id"), "commit_id": (Commit, "id")},
+        since=3,
     ),
     "site_artifacts": SiteTable(
         Artifact,

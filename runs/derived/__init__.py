@@ -18,8 +18,10 @@ from runs.derived import (
     ranks,
     serving,
     stated,
+    steps,
     summaries,
     trust,
+    uploads,
     wins,
 )
 from runs.derived.expected import Expected
@@ -61,8 +63,10 @@ STEPS = (
     Step(ComparisonGroup, links.of_groups, ("runs",)),
     Step(Run, links.of_runs),
     Step(Run, trust.of_runs, ("point",)),
-    Step(Point, history.steps, ("series",)),
-    Step(Series, history.of_series),
+    Step(Point, steps.of_points, ("series",), at_once=True),
+    Step(Series, steps.of_series),
+    Step(Series, history.of_series, ("project",)),
+    Step(Project, uploads.of_projects),
     Step(Run, history.of_runs, ("group", "operation", "project", "hardware", "source")),
     Step(ComparisonGroup, ranks.of_groups),
     Step(ComparisonGroup, wins.of_groups),

@@ -32,6 +32,10 @@ class Case:
     runs: list[ValidManifest] = field(default_factory=list)
 
     @property
+    def operation_digest(self) -> str:
+        return str(self.workload.spec["operationSpecDigest"])
+
+    @property
     def values(self) -> list[float | None]:
         """None for a repetition that did not pass."""
         stated = map(run_columns, self.runs)

@@ -14,7 +14,7 @@ from runs.policy.regressions import typical
 from runs.policy.units import lower_is_better
 
 Place = tuple[datetime, int]
-_RUN = ("run_id", "run__status", "run__value")
+_COLUMNS = ("series_id", "commit_id", "former_id", "run_id", "run__status", "run__value")
 
 
 class Result(NamedTuple):
@@ -27,6 +27,10 @@ class Result(NamedTuple):
     newest_run_id: int
     # A repetition that measured `value`.
     shown_run_id: int
+    # Whether any repetition did not pass.
+    has_failure: bool
+    # The series that it was published in, if that was joined to this one.
+    former_id: int | None
 
     @property
     def place(self) -> Place:
@@ -102,14 +106,15 @@ def _results(series: Collection[Series], times: dict[int, datetime]) -> dict[int
     rows = points.filter(committed_at__range=span).order_by(
         "series", "committed_at", "commit", "run__observed_at", "run__published_at", "run__manifest"
     )
-    listed = raw_rows(rows.values_list("series_id", "commit_id", *_RUN))
-    for (key, commit), repetitions in groupby(listed, itemgetter(0, 1)):
-        if commit in times:
-            runs = [row[2:] for row in repetitions]
-            by_value = {value: run for run, status, value in runs if status == "passed"}
-            measured = [value for _, status, value in runs if status == "passed"]
-            value, newest = typical(measured, lower[key]) if measured else None, runs[-1][0]
-            found[key].append(
-                Result(times[commit], commit, value, newest, by_value.get(value, newest))
-            )
+    listed = raw_rows(rows.values_list(*_COLUMNS))
+    for (key, commit, former), repetitions in groupby(listed, itemgetter(0, 1, 2)):
+        if commit not in times:
+            continue
+        runs = [row[3:] for row in repetitions]
+        by_value = {value: run for run, status, value in runs if status == "passed"}
+        measured = [value for _, status, value in runs if status == "passed"]
+        value = typical(measured, lower[key]) if measured else None
+        newest, has_failure = runs[-1][0], len(measured) < len(runs)
+        shown = by_value.get(value, newest)
+        found[key].append(Result(times[commit], commit, value, newest, shown, has_failure, former))
     return found

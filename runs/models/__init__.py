@@ -7,7 +7,7 @@ from runs.models.editorial import Naming, SlugRedirect
 from runs.models.export import Export
 from runs.models.flag import Flag
 from runs.models.group import ComparisonGroup, Record, Standing
-from runs.models.history import Commit, Point, Series, Step
+from runs.models.history import Commit, Point, Rename, Series
 from runs.models.implementation import Implementation, Project
 from runs.models.imports import Import
 from runs.models.maintainer import Maintainer, ProjectToken
@@ -30,6 +30,7 @@ from runs.models.setup import Environment, Hardware, Protocol
 from runs.models.site_state import SiteState
 from runs.models.snapshot import CitedRun, Snapshot, SnapshotRow
 from runs.models.source import Source
+from runs.models.steps import Acceptance, Step
 from runs.models.summaries import Coverage, Win, WinCount
 from runs.models.tombstone import Tombstone
 from runs.models.tracking import LeastChange, Tracking
@@ -37,6 +38,7 @@ from runs.models.tracking import LeastChange, Tracking
 AnyRun = Run | ServingRun
 
 __all__ = [
+    "Acceptance",
     "Advisory",
     "AnyRun",
     "Artifact",
@@ -67,6 +69,7 @@ __all__ = [
     "ProjectToken",
     "Protocol",
     "Record",
+    "Rename",
     "Replacement",
     "Rerun",
     "RerunRequest",

@@ -81,6 +81,8 @@ class AuditEvent(models.Model):
     # The actor of a correction that a source made, as against one of this site's curators.
     SOURCE = "(source)"
     RUNNER = "(runner)"
+    # Of a correction that a project's maintainers made. Another event names their account.
+    MAINTAINERS = "(maintainers)"
     # The actor of what this site's own rules did.
     SITE = "(site)"
     # Stands in for user names in an export.

@@ -1,5 +1,6 @@
 """A project's results over its commits."""
 
+from datetime import datetime
 from typing import Self
 
 from django.db import models
@@ -11,9 +12,8 @@ from runs.models.run import Run
 from runs.models.setup import Environment, Protocol
 from runs.models.tracking import LONGEST_BRANCH
 from runs.policy.groups import GroupIdentity
-from runs.policy.regressions import change_text
+from runs.policy.renames import NamedCase, rename_text
 from runs.policy.series import Identity
-from runs.policy.units import format_value
 
 SOURCE_KIND = "project CI"
 NEWEST_COMMITS = ("-committed_at", "-id")
@@ -48,6 +48,10 @@ class Commit(models.Model):
     def __str__(self) -> str:
         return self.sha[:7]
 
+    @property
+    def place(self) -> tuple[datetime, int]:
+        return self.committed_at, self.id
+
 
 class SeriesQuerySet(models.QuerySet["Series"]):
     def public(self) -> Self:
@@ -58,6 +62,14 @@ class SeriesQuerySet(models.QuerySet["Series"]):
         return self.select_related(
             "project", "workload__operation", "protocol", "environment__hardware", "last_commit"
         ).defer("workload__bounds")
+
+    def holders(self) -> dict[Identity, "Series"]:
+        """For each of these, the series that has its results."""
+        named = self.with_context().select_related("rename")
+        ids = {each.identity: each.holder().id for each in named}
+        found = {each.id: each for each in named}
+        found |= Series.objects.with_context().in_bulk(set(ids.values()) - found.keys())
+        return {identity: found[key] for identity, key in ids.items()}
 
 
 class Series(models.Model):
@@ -81,16 +93,20 @@ class Series(models.Model):
     # The latest commits' values, oldest first.
     recent = models.JSONField(default=list)
     least_change = models.FloatField(default=0)
-    # The commit that ends its latest recent step, and how far up its list that puts it.
+    # The commit that ends the step which its list shows, and how far up the list that puts it.
     step_commit = models.ForeignKey(Commit, models.PROTECT, null=True, related_name="+")
     prominence = models.IntegerField(default=0)
+    # Whether its job has gone on without it for so long that it no longer ranks.
+    is_dropped = models.BooleanField(default=False)
 
     objects = SeriesQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "series"
         indexes = [
-            models.Index(name="series_order", fields=["project", "branch", "-prominence", "id"]),
+            models.Index(
+                name="series_list", fields=["project", "branch", "is_dropped", "-prominence", "id"]
+            ),
             models.Index(name="series_of_case", fields=["project", "branch", "case_key"]),
         ]
         constraints = [models.UniqueConstraint(name="series_once", fields=["project", "key"])]
@@ -118,6 +134,41 @@ class Series(models.Model):
     def title(self) -> str:
         return f"{self.operation_name}: {self.implementation}, {self.workload.summary}"
 
+    @property
+    def kernel(self) -> tuple[str, str]:
+        return self.operation_name, self.implementation
+
+    @property
+    def device(self) -> str:
+        return self.environment.hardware.name
+
+    @property
+    def named_case(self) -> NamedCase:
+        setting = (tuple(self.workload.dtypes), *self.identity[1:])
+        return NamedCase(*self.kernel, self.workload.summary, setting)
+
+    def renamed_to(self, kernel: tuple[str, str]) -> str:
+        """Such as `a likely rename (RMS norm: liger → RMSNorm: liger)`."""
+        is_confirmed = hasattr(self, "rename") and self.rename.is_confirmed
+        what = "a rename" if is_confirmed else "a likely rename"
+        return f"{what} ({rename_text(self.kernel, kernel)})"
+
+    def holder(self) -> "Series":
+        """The series that has its results: itself, unless it was joined to a later one."""
+        return self.rename.series.holder() if hasattr(self, "rename") else self
+
+
+class Rename(models.Model):
+    """A series that goes on as another, which holds its points until the two are parted."""
+
+    former = models.OneToOneField(Series, models.PROTECT, related_name="rename")
+    series = models.ForeignKey(Series, models.PROTECT, related_name="renames")
+    # By a maintainer. Until then it is only likely.
+    is_confirmed = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"{self.former.title} → {self.series.title}"
+
 
 class PointQuerySet(models.QuerySet["Point"]):
     def of(self, run: Run) -> "Point | None":
@@ -136,6 +187,10 @@ class Point(models.Model):
     commit = models.ForeignKey(Commit, models.PROTECT, related_name="points")
     # A copy of its commit's, so that one index holds a series in order.
     committed_at = models.DateTimeField()
+    # Tells its commit's uploads apart, since each job may measure a part.
+    upload = models.BigIntegerField(default=0)
+    # The series that it was published in, if that was joined to another.
+    former = models.ForeignKey(Series, models.PROTECT, null=True, related_name="+", db_index=False)
 
     objects = PointQuerySet.as_manager()
 
@@ -146,64 +201,3 @@ class Point(models.Model):
 
     def __str__(self) -> str:
         return f"{self.series} at {self.commit}"
-
-
-class StepQuerySet(models.QuerySet["Step"]):
-    def shown(self) -> Self:
-        """Those that reach the maintainers' least change."""
-        return self.filter(percent__gte=models.F("series__least_change"))
-
-    def regressions_at(self, commit_ids: list[int]) -> Self:
-        """The largest first."""
-        links = ("commit", "previous", "series__project", "series__workload__operation")
-        worse = self.shown().filter(commit__among=commit_ids, is_worse=True)
-        return worse.select_related(*links).defer("series__recent").order_by("-percent", "id")
-
-
-class Step(models.Model):
-    """A change of a series' level between two commits, beyond its noise."""
-
-    series = models.ForeignKey(Series, models.PROTECT, related_name="steps", db_index=False)
-    previous = models.ForeignKey(Commit, models.PROTECT, related_name="+", db_index=False)
-    commit = models.ForeignKey(Commit, models.PROTECT, related_name="steps")
-    before = models.FloatField()
-    after = models.FloatField()
-    # The larger over the smaller, less one.
-    percent = models.FloatField()
-    is_worse = models.BooleanField()
-    # Whether the next commit's result agreed. A step that it contradicts is no step.
-    lasting = models.BooleanField()
-
-    objects = StepQuerySet.as_manager()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="step_once", fields=["series", "commit"])]
-
-    def __str__(self) -> str:
-        return f"{self.series} at {self.commit}"
-
-    @property
-    def change(self) -> str:
-        return change_text(self.before, self.after, self.series.unit)
-
-    @property
-    def sentence(self) -> str:
-        before, after = (format_value(each, self.series.unit) for each in (self.before, self.after))
-        state = (
-            "The next commit confirmed it" if self.lasting else "No later commit confirms it yet"
-        )
-        return (
-            f"{self.series.title}: {self.change}, from {before} to {after}, between "
-            f"{self.previous} and {self.commit}. {state}."
-        )
-
-    def headline(self, total: int) -> str:
-        """For the largest of a commit's `total` regressions."""
-        others = f", and {total - 1:,} more series got worse" if total > 1 else ""
-        where = f"{self.series.project} at {self.commit} on {self.commit.branch}"
-        return f"{where}: {self.series.title} is {self.change}{others}"
-
-    @property
-    def comparison_url(self) -> str:
-        ends = self.previous.sha, self.commit.sha
-        return reverse("commit-compare", args=[self.series.project.slug, *ends])

@@ -11,7 +11,15 @@ from django.db.models import Q
 
 from runs.models.manifest import digest_span
 from runs.policy.permalinks import parse_ref
-from runs.policy.states import FLAGGED, HISTORICAL, STATES, UNRANKING, Correction, RunState
+from runs.policy.states import (
+    CORRECTIONS,
+    FLAGGED,
+    HISTORICAL,
+    STATES,
+    UNRANKING,
+    Correction,
+    RunState,
+)
 from runs.policy.units import UNITS
 
 if TYPE_CHECKING:
@@ -43,6 +51,10 @@ def _outside(states: Iterable[RunState], through: str = "") -> Q:
 
 def is_public(through: str = "") -> Q:
     return _outside((state for state in STATES if state.hides), through)
+
+
+def is_uncorrected(through: str = "") -> Q:
+    return _outside(CORRECTIONS, through)
 
 
 def still_stands(through: str = "") -> Q:

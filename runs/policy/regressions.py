@@ -1,90 +1,91 @@
-"""Whether a series' new result is a real change, judged by the series' own recent noise."""
+"""Whether a series' new result is a real change from the one before, by the series' own noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from statistics import median, median_high, median_low
+from itertools import pairwise
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from runs.policy.noise import comparatives, format_gap, ratio
 from runs.policy.units import lower_is_better as is_lower_better
 
+# How many results show a series' noise.
 WINDOW = 20
-# How far past the second most extreme of the window a result must lie, in percent.
+# How far beyond that noise a result must lie, in percent.
 MARGIN = 5.0
+# The noise is this many times the series' usual move from one commit to the next.
+USUAL_MOVES = 1.25
 # With fewer results than this, a change must also reach the threshold, in percent.
 ENOUGH, SHORT_THRESHOLD = 10, 10.0
-# How many results say where a series is now.
-LATEST = 5
+# One result may be luck, but hardly one that is this many times better than the one before.
+MOST_LUCK = 1.8
 SLOWER, FASTER, UNCHANGED = "slower", "faster", "unchanged"
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     """Where a series' next value is expected."""
 
-    level: float
     low: float
     high: float
-    is_short: bool
 
-    def side(self, value: float) -> int:
-        """1 above it, -1 below it, 0 inside."""
-        return (value > self.high) - (value < self.low)
-
-    def at_least(self, percent: float) -> "Band":
-        reach = 1 + percent / 100
-        low, high = min(self.low, self.level / reach), max(self.high, self.level * reach)
-        return Band(self.level, low, high, self.is_short)
-
-    def moved_to(self, level: float) -> "Band":
-        by = level / self.level
-        return Band(level, self.low * by, self.high * by, self.is_short)
+    def verdict(self, value: float, lower_is_better: bool) -> str:
+        if self.low <= value <= self.high:
+            return UNCHANGED
+        return SLOWER if (value > self.high) == lower_is_better else FASTER
 
 
 class Judgement(NamedTuple):
     verdict: str
-    band: Band
+    # Whether it is unchanged only because the result before it may have been luck.
+    is_back: bool = False
 
 
-def _band(values: Sequence[float], threshold: float | None) -> Band:
-    ordered, is_short = sorted(values), len(values) < ENOUGH
-    spare = int(len(ordered) > 2)
-    reach = 1 + (MARGIN if threshold is None else min(MARGIN, threshold)) / 100
-    band = Band(median(ordered), ordered[spare] / reach, ordered[-1 - spare] * reach, is_short)
-    if threshold is None:
-        return band.at_least(SHORT_THRESHOLD) if is_short else band
-    return band.at_least(threshold)
+def factor(percent: float) -> float:
+    return 1 + percent / 100
 
 
-def _levelled(history: Sequence[float]) -> list[float]:
-    """Results from before a lasting step, scaled to the level after it. They keep their noise."""
-    values = list(history)
-    if ratio(min(values), max(values)) <= 1 + MARGIN / 100:
-        return values
-    former = None
-    for at in range(1, len(values) - 1):
-        band, pair = _band(values[:at], None), values[at : at + 2]
-        side = band.side(pair[0])
-        if side and side == band.side(pair[1]) and _holds(band, values[at:]):
-            by = min(pair, key=lambda value: value * side) / band.level
-            values[:at], former = [value * by for value in values[:at]], band
-    # A revert goes back to a level that is known, so it needs no second result.
-    if former and not former.side(values[-1]):
-        band = _band(values[:-1], None)
-        if band.side(values[-1]):
-            values[:-1] = [value * values[-1] / band.level for value in values[:-1]]
-    return values
+def noise_of(values: Sequence[float]) -> float:
+    """A ratio. The usual move is the one that a quarter of the moves exceed."""
+    moves = sorted((ratio(*pair) for pair in pairwise(values)), reverse=True)
+    # One stray result makes two large moves, and should never count.
+    ignored = max(len(moves) // 4, 2)
+    if len(moves) <= ignored:
+        return 1
+    return 1 + USUAL_MOVES * (moves[ignored] - 1)
 
 
-def _holds(band: Band, after: Sequence[float]) -> bool:
-    """A few results understate the noise, so a step after them may be left once, and for good."""
-    return not band.is_short or len(list(groupby(after, band.side))) <= 2
+def _recent_range(values: Sequence[float]) -> Band:
+    """Without the lowest and the highest, if there are others."""
+    ordered = sorted(values)
+    if len(ordered) > 2:
+        ordered = ordered[1:-1]
+    return Band(ordered[0], ordered[-1])
 
 
-def band_after(history: Sequence[float], threshold: float | None = None) -> Band:
-    """`history` is oldest first, and not empty. `threshold` replaces the short history's."""
-    return _band(_levelled(history[-WINDOW:]), threshold)
+def band_after(
+    history: Sequence[float], least_change: float = 0, threshold: float | None = None
+) -> Band:
+    """`history` is oldest first, and not empty. A `threshold` is one job's own least change."""
+    recent, last = history[-WINDOW:], history[-1]
+    margin = MARGIN
+    if threshold is not None:
+        margin, least_change = min(MARGIN, threshold), threshold
+    elif len(recent) < ENOUGH:
+        least_change = max(least_change, SHORT_THRESHOLD)
+    # Either one shows a change: leaving the recent range, or an unusual move within it.
+    seen, noise = _recent_range(recent), noise_of(recent)
+    low = max(seen.low, last / noise) / factor(margin)
+    high = min(seen.high, last * noise) * factor(margin)
+    least = factor(max(margin, least_change))
+    return Band(min(low, last / least), max(high, last * least))
+
+
+def _may_be_luck(history: Sequence[float], lower_is_better: bool) -> bool:
+    """Whether the last result alone is better than what the series usually gives."""
+    if len(history) < 2 or ratio(history[-2], history[-1]) >= MOST_LUCK:
+        return False
+    seen = _recent_range(history[-WINDOW:-1])
+    usual = Band(seen.low / factor(MARGIN), seen.high * factor(MARGIN))
+    return usual.verdict(history[-1], lower_is_better) == FASTER
 
 
 def judge(
@@ -95,34 +96,17 @@ def judge(
     least_change: float = 0,
     threshold: float | None = None,
 ) -> Judgement:
-    """A `threshold` is one job's own, and replaces the maintainers' `least_change`."""
-    band = band_after(history, threshold).at_least(least_change if threshold is None else 0)
-    side = band.side(value)
-    # The commit before made this change, and one that only keeps it is not to blame.
-    if side and side == band.side(history[-1]):
-        band = band.moved_to(history[-1])
-        side = side if band.side(value) == side else 0
-    is_worse = (side > 0) == lower_is_better
-    return Judgement(UNCHANGED if not side else SLOWER if is_worse else FASTER, band)
+    """Of `value` against the last of `history`."""
+    verdict = band_after(history, least_change, threshold).verdict(value, lower_is_better)
+    if verdict == SLOWER and _may_be_luck(history, lower_is_better):
+        earlier = band_after(history[:-1], least_change, threshold)
+        if earlier.verdict(value, lower_is_better) == UNCHANGED:
+            return Judgement(UNCHANGED, is_back=True)
+    return Judgement(verdict)
 
 
 def is_regression(history: Sequence[float], value: float, lower_is_better: bool) -> bool:
     return judge(history, value, lower_is_better).verdict == SLOWER
-
-
-def step_at(values: Sequence[float], at: int, lower_is_better: bool) -> Judgement | None:
-    """The change at this result, unless there is none or the next result went back."""
-    if not at:
-        return None
-    found = judge(values[max(at - WINDOW, 0) : at], values[at], lower_is_better)
-    sides = {found.band.side(value) for value in values[at : at + 2]}
-    return found if found.verdict != UNCHANGED and len(sides) == 1 else None
-
-
-def still_stands(before: float, after: float, since: Sequence[float]) -> bool:
-    """Whether a series is now nearer a step's new level than its old. It may have drifted back."""
-    now = median(since[-LATEST:])
-    return ratio(now, after) <= ratio(now, before)
 
 
 def typical(repetitions: Sequence[float], lower_is_better: bool) -> float:

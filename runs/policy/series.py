@@ -1,10 +1,15 @@
 """What makes a series, and how commits, branches and repositories are written."""
 
 import re
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from runs.manifests.canonical import digest_of, hex_of
 
+# A series stops ranking once its job has gone on without it for both of these.
+ABSENT_FROM_UPLOADS, ABSENT_FOR = 3, timedelta(days=14)
+# A report says so if what it compares with is older than this.
+OLD_BASELINE = timedelta(days=14)
 SHA = r"[0-9a-f]{7,64}"
 # Git's own rule, less its corners. Two dots would also read as a range.
 BRANCH = r"(?!.*\.\.)(?![-/])[^\x00-\x20\x7f-\x9f~^:?*\[\\]*[^\x00-\x20\x7f-\x9f~^:?*\[\\/.]"

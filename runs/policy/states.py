@@ -93,7 +93,7 @@ HISTORICAL = RunState(
     tone="plain",
     section="history",
     unranks="It is part of a project’s history: only a series’ newest result on the default "
-    "branch ranks.",
+    "branch ranks, and only while the project measures it.",
 )
 
 STATES = (RETRACTED, SUPERSEDED, WITHDRAWN, HELD, FLAGGED, DISPUTED, EXPOSED, HISTORICAL)

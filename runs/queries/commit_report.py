@@ -1,72 +1,147 @@
-"""Sets a bundle's results against a branch's history. Stores nothing."""
+"""Reports on a bundle's results, or on a commit's, against earlier ones. Stores nothing."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from django.db.models import Q
+from django.utils import timezone
 
 from runs.derived.cases import Case, cases_of, manifests_among
+from runs.derived.floors import definitions
+from runs.derived.stated import run_columns
+from runs.derived.trust import findings_of
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
 from runs.manifests.problems import InvalidInput
-from runs.models import Operation, Project, Series
+from runs.models import Commit, Flag, Operation, Project, Series, Workload
+from runs.models.run_queryset import is_uncorrected
 from runs.policy import environments, workloads
 from runs.policy.names import readable_name
-from runs.policy.series import Identity
-from runs.queries.changes import NEW, Earlier, Later, Report, changes_between
-from runs.queries.history import branches_of, series_on, with_short_note
+from runs.policy.plausibility import Physics
+from runs.policy.regressions import ENOUGH, SHORT_THRESHOLD
+from runs.policy.series import OLD_BASELINE, Identity
+from runs.policy.work import Definition
+from runs.queries.baselines import Comparison
+from runs.queries.change_text import cases_text, missing_advice
+from runs.queries.changes import NEW, Later, Report
+from runs.queries.history import branches_of, series_on
 
 
-def report_on(bundle: Bundle, project: Project, branch: str, threshold: float | None) -> Report:
+def report_on(
+    bundle: Bundle,
+    project: Project,
+    branch: str,
+    *,
+    threshold: float | None = None,
+    allow_missing: bool = False,
+) -> Report:
     """Raises InvalidInput."""
     cases = cases_of(bundle, bundle.each(kinds.RUN), project, branch)
     if bundle.problems:
         raise InvalidInput(*dict.fromkeys(bundle.problems))
     if not cases:
         raise InvalidInput.at(next(iter(bundle.formats), "input"), "holds no result to report on")
-    on_branch = series_on(project, branch)
-    alike = list(on_branch.filter(case_key__among={identity.case_key for identity in cases}))
-    # Cases that were left out on purpose are not missing.
-    expected = [] if bundle.options.only else _last_measured(project, branch, cases)
-    earlier = {
-        each.identity: Earlier(each, each.recent, failed=each.last_failed)
-        for each in (*alike, *expected)
-    }
-    changes = changes_between(
-        earlier,
-        _later(bundle, cases),
-        [each.identity for each in expected],
-        specs={m.digest: m.spec for c in cases.values() for m in (c.protocol, c.environment)},
+    comparison = Comparison(
+        project,
+        branch,
         threshold=threshold,
+        is_narrowed=bool(bundle.options.only),
+        allow_missing=allow_missing,
+        specs={m.digest: m.spec for c in cases.values() for m in (c.protocol, c.environment)},
     )
-    report = with_short_note(Report(branch, changes), threshold)
+    report = Report(branch, comparison.changes(_later(bundle, cases)), allow_missing=allow_missing)
+    report.notes += [*_short_note(report, threshold), *_age_note(report), *missing_advice(report)]
     if report.counts[NEW] == len(cases):
-        _explain_no_match(report, project, on_branch.first(), was_narrowed=bundle.options.only)
+        held = series_on(project, branch).first()
+        _explain_no_match(report, project, held, was_narrowed=bundle.options.only)
     return report
 
 
-def _last_measured(project: Project, branch: str, cases: Mapping[Identity, Case]) -> list[Series]:
-    """At the branch's newest commit in these environments. Other jobs answer for other machines."""
-    digests = {identity.environment for identity in cases}
-    here = series_on(project, branch).filter(environment__manifest__among=digests)
-    newest = here.order_by("-last_commit__committed_at", "-last_commit")
-    return list(here.filter(last_commit=newest.values_list("last_commit", flat=True).first() or 0))
+def compare_commits(first: Commit, last: Commit) -> Report:
+    """What a report on the last one's results would have said while the first was the newest."""
+    changes = Comparison(first.project, first.branch, until=first).changes(_measured_at(last))
+    report = Report(str(first), changes)
+    report.notes += _short_note(report, None)
+    earlier = sum(change.baseline not in (None, first) for change in changes)
+    if earlier:
+        report.notes.append(
+            f"{first} has no result for {cases_text(earlier)}, so the last one before it counts."
+        )
+    return report
+
+
+def _measured_at(commit: Commit) -> dict[Identity, Later]:
+    points = commit.points.filter(is_uncorrected("run__"))
+    values = defaultdict(list)
+    for series_id, status, value in points.values_list("series", "run__status", "run__value"):
+        values[series_id].append(value if status == "passed" else None)
+    holds = Flag.objects.in_force().filter(holds=True, run__point__in=points)
+    held = dict(holds.values_list("run__point__series", "message"))
+    return {
+        series.identity: Later.of(series, values[series.id])._replace(
+            implausible=held.get(series.id, "")
+        )
+        for series in Series.objects.filter(id__among=values).with_context()
+    }
 
 
 def _later(bundle: Bundle, cases: Mapping[Identity, Case]) -> dict[Identity, Later]:
-    digests = {case.workload.spec["operationSpecDigest"] for case in cases.values()}
+    digests = {case.operation_digest for case in cases.values()}
     names = dict(Operation.objects.filter(manifest__among=digests).values_list("manifest", "name"))
+    defined = definitions(digests)
     for digest, sent in manifests_among(bundle, digests - names.keys(), kinds.OPERATION).items():
         names[digest] = readable_name(sent.title)
-    return {
-        identity: Later(
-            names.get(case.workload.spec["operationSpecDigest"], "Operation not held yet"),
+        defined[digest] = Definition(sent.spec, sent.metadata["name"])
+    held = Workload.objects.filter(manifest__among={c.workload.digest for c in cases.values()})
+    bounds = dict(held.values_list("manifest", "bounds"))
+    later = {}
+    for identity, case in cases.items():
+        workload, environment = case.workload.spec, case.environment.spec
+        definition = defined.get(case.operation_digest)
+        physics = Physics.of(workload, bounds.get(case.workload.digest), environment, definition)
+        later[identity] = Later(
+            names.get(case.operation_digest, "Operation not held yet"),
             case.implementation,
-            workloads.summary(case.workload.spec),
-            environments.device_of(case.environment.spec).product,
+            workloads.summary(workload),
+            environments.device_of(environment).product,
+            workloads.dtypes(workload),
             case.values,
+            implausible=_why_held(case, physics),
         )
-        for identity, case in cases.items()
-    }
+    return later
+
+
+def _why_held(case: Case, physics: Physics) -> str:
+    for run in case.runs:
+        for finding in findings_of(run_columns(run) | {"suspicious": ""}, physics):
+            if finding.holds:
+                return finding.message
+    return ""
+
+
+def _short_note(report: Report, threshold: float | None) -> list[str]:
+    short = sum(change.is_short for change in report.changes)
+    if not short:
+        return []
+    percent = SHORT_THRESHOLD if threshold is None else threshold
+    return [
+        f"For {cases_text(short)} the history is too short to show its noise "
+        f"(under {ENOUGH} commits), so a threshold of {percent:g}% applies."
+    ]
+
+
+def _age_note(report: Report) -> list[str]:
+    now = timezone.now()
+    baselines = [change.baseline for change in report.changes if change.baseline]
+    old = [commit for commit in baselines if now - commit.committed_at > OLD_BASELINE]
+    if not old:
+        return []
+    oldest = min(old, key=lambda commit: commit.place)
+    return [
+        f"The baseline is old for {cases_text(len(old))}: it goes back to {oldest} on "
+        f"{report.against}, made {(now - oldest.committed_at).days:,} days ago. "
+        "What changed since then may show here too."
+    ]
 
 
 def _explain_no_match(
@@ -84,7 +159,7 @@ def _explain_no_match(
         on_branch = series_on(project, held.branch)
         alike = (on_branch.filter(same).first() for same in (operation & code, operation, code))
         nearest = next(filter(None, alike), held)
-        pairs = zip(Later._fields[:3], Later.of(nearest, ()), ours, strict=False)
+        pairs = zip(Later._fields[:3], Later.of(nearest), ours, strict=False)
         differs = next(
             (f"{name}: {was} → {now}" for name, was, now in pairs if was != now),
             "the workload's correctness check, or the implementation's file or symbol",

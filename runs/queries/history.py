@@ -1,7 +1,6 @@
 """A project's series, commits and steps."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
@@ -9,35 +8,30 @@ from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
-from runs.derived.timeline import stretches, values_of
 from runs.manifests.validation import shown
 from runs.models import Commit, Point, Project, Series, Step, Tracking
 from runs.models.history import NEWEST_COMMITS, CommitQuerySet
-from runs.models.run_queryset import is_public, still_stands
+from runs.models.run_queryset import is_public, is_uncorrected, still_stands
 from runs.policy.regressions import (
-    ENOUGH,
-    SHORT_THRESHOLD,
-    WINDOW,
     change_text,
     judge,
 )
 from runs.policy.series import SHA
 from runs.policy.units import lower_is_better
-from runs.queries.changes import Earlier, Later, Report, changes_between
 from runs.queries.lookup import NotFound, find_by_slug
 
-STEPS_FIRST = ("-prominence", "id")
-# How far back the feed looks.
-FEED_COMMITS = 200
+STEPS_FIRST = ("is_dropped", "-prominence", "id")
 
 
 class Latest(NamedTuple):
-    """A series' newest value against its level before."""
+    """A series' newest value against the one before."""
 
     before: float | None
     after: float | None
     verdict: str
     change: str = ""
+    # Whether it is unchanged only because the value before may have been luck.
+    is_back: bool = False
 
 
 def find_project(slug: str) -> Project:
@@ -80,8 +74,10 @@ def series_on(project: Project, branch: str, words: str = "") -> QuerySet[Series
 
 
 def find_series(project: Project, key: str) -> Series:
-    if series := project.series.public().with_context().filter(key=key).first():
-        return series
+    """One that was joined to another leads to that."""
+    for series in project.series.filter(key=key).holders().values():
+        if series.last_commit_id:
+            return series
     raise NotFound(f"{project} has no such series.")
 
 
@@ -91,9 +87,11 @@ def latest_of(series: Series) -> Latest:
         return Latest(values[-1] if values else None, None, "failed")
     if len(values) == 1:
         return Latest(None, values[0], "new")
+    before, after = values[-2:]
     lower = lower_is_better(series.unit)
-    verdict, band = judge(values[:-1], values[-1], lower, least_change=series.least_change)
-    return Latest(band.level, values[-1], verdict, change_text(band.level, values[-1], series.unit))
+    found = judge(values[:-1], after, lower, least_change=series.least_change)
+    change = change_text(before, after, series.unit)
+    return Latest(before, after, found.verdict, change, found.is_back)
 
 
 def steps_shown_for(series: Sequence[Series]) -> dict[int, Step]:
@@ -102,80 +100,48 @@ def steps_shown_for(series: Sequence[Series]) -> dict[int, Step]:
     commits = {each.step_commit_id for each in stepped.values()}
     steps = Step.objects.filter(series__among=stepped, commit__among=commits)
     found = {}
-    for step in steps.select_related("commit", "previous"):
+    for step in steps.select_related("commit", "previous", "acceptance"):
         if (owner := stepped[step.series_id]).step_commit_id == step.commit_id:
             step.series, found[owner.id] = owner, step
     return found
 
 
-def regressions_of(project: Project, branch: str) -> list[list[Step]]:
-    """For each recent commit that has any, newest first, and the largest first within it."""
-    commits = project.commits.filter(branch=branch).order_by(*NEWEST_COMMITS)[:FEED_COMMITS]
-    ids = list(commits.values_list("id", flat=True))
-    by_commit = defaultdict(list)
-    for step in Step.objects.regressions_at(ids):
-        by_commit[step.commit_id].append(step)
-    return [by_commit[key] for key in ids if key in by_commit]
-
-
-def find_commit(project: Project, ref: str) -> Commit:
-    """By 7 or more of its digits, on the default branch if it is there; or a branch's newest."""
+def find_commit(project: Project, ref: str, branch: str = "") -> Commit:
+    """By 7 or more of its digits, preferably on `branch` or the default; or a branch's newest."""
     if re.fullmatch(SHA, digits := ref.lower()):
         found = public_commits().filter(project=project).called(digits)
         if len({commit.sha for commit in found}) > 1:
             raise NotFound(f"Several commits start with {shown(ref)}. Give more digits.")
         if found:
-            default = tracking_of(project).default_branch
-            return min(found, key=lambda commit: (commit.branch != default, commit.id))
+            wanted = branch or tracking_of(project).default_branch
+            return min(found, key=lambda commit: (commit.branch != wanted, commit.id))
     if newest := commits_on(project, ref).first():
         return newest
     raise NotFound(f"{project} has published no commit or branch called {shown(ref)}.")
 
 
-def _at(commit: Commit, before: int) -> list[tuple[Series, list[float], float | None]]:
-    """Each series with a result for the commit: its values up to there, and that result's."""
-    measured = Series.objects.filter(id__in=commit.points.values("series")).with_context()
-    series, place = list(measured), (commit.committed_at, commit.id)
-    timelines, found = stretches(series, before, (place, place)), []
-    for each in series:
-        results = [result for result in timelines[each.id] if result.place <= place]
-        if results and results[-1].commit_id == commit.id:
-            found.append((each, values_of(results), results[-1].value))
-    return found
-
-
-def compare_commits(first: Commit, last: Commit) -> Report:
-    earlier = {
-        series.identity: Earlier(series, values, is_exact=value is not None, failed=value is None)
-        for series, values, value in _at(first, WINDOW)
-    }
-    later = {series.identity: Later.of(series, [value]) for series, _, value in _at(last, 0)}
-    report = Report(str(first), changes_between(earlier, later, expected=earlier))
-    return with_short_note(report, None)
-
-
-def with_short_note(report: Report, threshold: float | None) -> Report:
-    if short := sum(change.is_short for change in report.changes):
-        percent = SHORT_THRESHOLD if threshold is None else threshold
-        report.notes.append(
-            f"For {short:,} case{'s' * (short > 1)} the history is too short to show its noise "
-            f"(under {ENOUGH} commits), so a threshold of {percent:g}% applies."
-        )
-    return report
-
-
 def totals_on(project: Project, branch: str) -> dict[str, int]:
-    """Of its series: all, those that last failed, and those with a recent step, by direction."""
-    worse = Step.objects.filter(series=OuterRef("id"), commit=OuterRef("step_commit"))
-    stepped = Q(step_commit__isnull=False)
-    is_worse = Q(Exists(worse.filter(is_worse=True)))
-    return (
-        project.series.public()
-        .filter(branch=branch)
-        .aggregate(
-            series=Count("id"),
-            failed=Count("id", filter=Q(last_failed=True)),
-            worse=Count("id", filter=stepped & is_worse),
-            better=Count("id", filter=stepped & ~is_worse),
-        )
+    """Of its series: all, the dropped, and of the rest those that failed, regressed or improved."""
+    measured = Q(is_dropped=False)
+    regressed = Step.objects.open().filter(series=OuterRef("id"))
+    shown = Step.objects.filter(series=OuterRef("id"), commit=OuterRef("step_commit"))
+    stepped = measured & Q(step_commit__isnull=False)
+    series = project.series.public().filter(branch=branch)
+    return series.aggregate(
+        series=Count("id"),
+        dropped=Count("id", filter=~measured),
+        failed=Count("id", filter=measured & Q(last_failed=True)),
+        worse=Count("id", filter=stepped & Q(Exists(regressed))),
+        unconfirmed=Count(
+            "id", filter=stepped & Q(Exists(regressed), ~Exists(regressed.filter(lasting=True)))
+        ),
+        accepted=Count("id", filter=stepped & Q(Exists(shown.exclude(acceptance=None)))),
+        better=Count("id", filter=stepped & Q(Exists(shown.filter(is_worse=False)))),
     )
+
+
+def held_at_newest(project: Project, branch: str) -> QuerySet[Point]:
+    """The newest commit's results that are held out of its series."""
+    newest = project.commits.filter(branch=branch).order_by(*NEWEST_COMMITS).first()
+    points = Point.objects.filter(is_uncorrected("run__"), commit=newest, run__held=True)
+    return points.select_related("run", "commit", "series__workload__operation").order_by("run")

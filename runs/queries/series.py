@@ -10,7 +10,7 @@ from runs.derived.timeline import Result, stretches, values_of
 from runs.manifests.canonical import hex_of
 from runs.models import Commit, ComparisonGroup, Run, Series, Step, load_manifests
 from runs.policy.regressions import WINDOW
-from runs.queries.changes import spec_differences
+from runs.queries.baselines import spec_differences
 
 SHOWN_COMMITS = 150
 _MOST_SIBLINGS = 50
@@ -124,7 +124,7 @@ def _course(
         series,
         [Measured(commits[r.commit_id], r.value, digests[r.shown_run_id]) for r in visible],
         values_of(results[: results.index(visible[0])]),
-        list(steps.select_related("commit", "previous").order_by("commit__committed_at", "commit")),
+        list(steps.with_context().order_by("commit__committed_at", "commit")),
     )
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from django import template
 
-from runs.models import Point, Project, Run
-from runs.policy import regressions
+from runs.derived.events import remainder_of, story_of
+from runs.models import Point, Project, Rename, Run, Step
+from runs.policy import regressions, series, steps
 
 register = template.Library()
-_TONES = {"slower": "bad", "failed": "bad", "faster": "good"}
+_TONES = {"slower": "bad", "failed": "bad", "implausible": "bad", "faster": "good"}
 _TONES |= {"missing": "warn", "not_comparable": "warn"}
 
 
@@ -22,9 +23,24 @@ def commit_url(tracking: Any, commit: Any) -> str:
     return str(tracking.commit_url(commit.sha))
 
 
+@register.filter
+def story(step: Step) -> str:
+    return story_of(step)
+
+
+@register.filter
+def remainder(step: Step) -> str:
+    return remainder_of(step)
+
+
+@register.filter
+def described(rename: Rename) -> str:
+    return rename.former.renamed_to(rename.series.kernel)
+
+
 @register.simple_tag
-def regression_rule() -> Any:
-    return regressions
+def history_rules() -> dict[str, Any]:
+    return {"change": regressions, "steps": steps, "series": series}
 
 
 @register.inclusion_tag("history/_project_link.html")

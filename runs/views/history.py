@@ -5,27 +5,35 @@ from functools import wraps
 from typing import Any
 
 from django.conf import settings
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import format_html_join
 from django.utils.http import urlencode
-from django.views.decorators.http import require_safe
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import conditional_page, require_safe
 
 from runs.caching import public_page
+from runs.derived.events import open_events, recent_events
 from runs.models import Project, Series
+from runs.policy.regressions import UNCHANGED
 from runs.queries import history
 from runs.queries.change_text import cells, notes_of
+from runs.queries.commit_report import compare_commits
+from runs.queries.lookup import NotFound
+from runs.queries.paging import PAGE_ROWS
 from runs.queries.series import timeline_of
 from runs.queries.urls import absolute_url
 from runs.views.history_chart import chart_of
 from runs.views.rendering import redirect_keeping_query, render_page, requested_page
 from runs.views.report_markdown import as_markdown
+from runs.views.sharing import badge_response
 from runs.views.tables import Address, one_line, paged_table, table_response, wants_table
 
-FEED_ENTRIES, FEED_STEPS = 50, 20
-_LATEST_COMMITS = 10
+FEED_ENTRIES = 50
+_LATEST_COMMITS, _OPEN_COMMITS, _HELD_SHOWN = 10, 5, 5
 _SERIES_COLUMNS: dict[str, Callable[[Series], Any]] = {
     "operation": lambda series: series.operation_name,
     "implementation": lambda series: series.implementation,
@@ -77,6 +85,8 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
         "words": words,
         "page": page,
         "rows": [(each, history.latest_of(each), steps.get(each.id)) for each in page.rows],
+        "events": [] if words or page.previous else open_events(project, branch, _OPEN_COMMITS),
+        "held": history.held_at_newest(project, branch)[:_HELD_SHOWN],
         "totals": history.totals_on(project, branch),
         "environments": list(dict.fromkeys(each.environment for each in page.rows)),
         "commits": list(zip(commits[:_LATEST_COMMITS], [*commits[1:], None], strict=False)),
@@ -87,6 +97,8 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
 @project_view
 def series_page(request: HttpRequest, project: Project, key: str) -> HttpResponse:
     series, until = history.find_series(project, key), request.GET.get("until")
+    if series.key != key:
+        return redirect_keeping_query(request, series.get_absolute_url())
     timeline = timeline_of(series, history.find_commit(project, until) if until else None)
     if wants_table(request):
         rows = (
@@ -101,6 +113,8 @@ def series_page(request: HttpRequest, project: Project, key: str) -> HttpRespons
         "series": series,
         "latest": history.latest_of(series),
         "timeline": timeline,
+        "open_steps": series.steps.open().with_context(),
+        "renames": series.renames.select_related("former__workload__operation").order_by("id"),
         "plot": chart_of(timeline),
     }
     return render_page(request, "history/series.html", context, json=True)
@@ -109,17 +123,25 @@ def series_page(request: HttpRequest, project: Project, key: str) -> HttpRespons
 @project_view
 def choose_commits(request: HttpRequest, project: Project) -> HttpResponse:
     """Where the history page's form goes."""
-    ends = [request.GET.get(name, "").strip() for name in ("from", "to")]
-    if not all(ends):
+    given = {name: request.GET.get(name, "").strip() for name in ("from", "to")}
+    commits, errors = [], {}
+    for name, ref in given.items():
+        try:
+            commits.append(history.find_commit(project, ref))
+        except NotFound as error:
+            errors[name] = str(error) if ref else "Give a commit or a branch."
+    if not errors:
+        return redirect("commit-compare", project.slug, *(commit.sha for commit in commits))
+    if not any(given.values()):
         return redirect("history", project.slug)
-    commits = (history.find_commit(project, end) for end in ends)
-    return redirect("commit-compare", project.slug, *(commit.sha for commit in commits))
+    context = {"project": project, "given": given, "errors": errors}
+    return render_page(request, "history/choose_commits.html", context, status=404)
 
 
 @project_view
 def compare_page(request: HttpRequest, project: Project, first: str, last: str) -> HttpResponse:
     before, after = (history.find_commit(project, ref) for ref in (first, last))
-    report = history.compare_commits(before, after)
+    report = compare_commits(before, after)
     if wants_table(request) and request.GET["format"] == "md":
         response = HttpResponse(as_markdown(request, report), "text/markdown; charset=utf-8")
         response["X-Robots-Tag"] = "noindex"
@@ -128,6 +150,10 @@ def compare_page(request: HttpRequest, project: Project, first: str, last: str) 
         rows = ((*c.case[:4], c.before, c.after, c.unit, c.verdict, c.note) for c in report.changes)
         name = f"{project.slug} {before} {after}"
         return table_response(request, name, _REPORT_COLUMNS.split(), rows)
+    page = Paginator(report.changes, 2 * PAGE_ROWS).get_page(request.GET.get("page"))
+    rows_here = [(change, cells(change, report)) for change in page]
+    together = [row for row in rows_here if row[0] in report.told_together]
+    folded = [row for row in rows_here if row[0].verdict == UNCHANGED]
     context = {
         "project": project,
         "tracking": (tracking := history.tracking_of(project)),
@@ -136,9 +162,11 @@ def compare_page(request: HttpRequest, project: Project, first: str, last: str) 
         "after": after,
         "report": report,
         "notes": notes_of(report),
-        "named": [(change, cells(change, report)) for change in report.named],
-        "folded": [(change, cells(change, report)) for change in report.folded],
-        "most": max((change.magnitude for change in report.named), default=0),
+        "changes": page,
+        "named": [row for row in rows_here if row not in together and row not in folded],
+        "together": together,
+        "folded": folded,
+        "most": max((c.magnitude for c in report.changes if c.size), default=0),
     }
     return render_page(request, "history/compare.html", context, json=True)
 
@@ -154,14 +182,29 @@ def regression_feed(request: HttpRequest, project: Project) -> HttpResponse:
         description="",
         author_name="KernelIndex",
     )
-    for steps in history.regressions_of(project, branch)[:FEED_ENTRIES]:
-        commit, told = steps[0].commit, ((one_line(s.sentence),) for s in steps[:FEED_STEPS])
+    for event in recent_events(project, branch)[:FEED_ENTRIES]:
+        told = ((one_line(line),) for line in event.lines)
         feed.add_item(
-            title=one_line(steps[0].headline(len(steps))),
-            link=absolute_url(request, steps[0].comparison_url),
+            title=one_line(event.headline),
+            link=absolute_url(request, event.comparison_url),
             description=format_html_join("", "<p>{}</p>", told),
-            unique_id=f"urn:kernelindex:regression:{project.slug}:{commit.sha}",
-            pubdate=commit.committed_at,
-            updateddate=commit.committed_at,
+            unique_id=f"urn:kernelindex:regression:{project.slug}:{event.key}",
+            pubdate=event.commit.committed_at,
+            updateddate=event.commit.committed_at,
         )
     return HttpResponse(feed.writeString("utf-8"), content_type=feed.content_type)
+
+
+@project_view
+@cache_control(no_cache=True)
+@conditional_page
+def badge(request: HttpRequest, project: Project) -> HttpResponse:
+    totals = history.totals_on(project, history.tracking_of(project).default_branch)
+    confirmed = totals["worse"] - totals["unconfirmed"]
+    if confirmed:
+        return badge_response(request, f"regression in {confirmed:,} series", "bad")
+    if totals["unconfirmed"]:
+        return badge_response(request, "unconfirmed regression", "warn")
+    if totals["series"]:
+        return badge_response(request, "no open regression", "good")
+    return badge_response(request, "no results", "quiet")

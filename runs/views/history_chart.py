@@ -1,9 +1,9 @@
 """A series over its commits, with the series that came before or after it on other set-ups."""
 
-from runs.policy.regressions import WINDOW, band_after
+from runs.policy.regressions import band_after
 from runs.policy.units import format_value
 from runs.queries.series import Course, Timeline
-from runs.views.plots import Axis, Break, Dot, Plot, plot
+from runs.views.plots import Axis, Break, Dot, Guide, Plot, plot
 from runs.views.plots import Series as Line
 
 _TICKS = 4
@@ -14,7 +14,7 @@ def _band(course: Course, places: dict[int, int]) -> list[tuple[float, float, fl
     values, outline = [*course.earlier], []
     for measured in course.passed:
         if values:
-            band = band_after(values[-WINDOW:]).at_least(course.series.least_change)
+            band = band_after(values, course.series.least_change)
             at = places[measured.commit.id]
             outline += [(at - 0.5, band.low, band.high), (at + 0.5, band.low, band.high)]
         values.append(measured.value or 0)
@@ -37,7 +37,7 @@ def chart_of(timeline: Timeline) -> Plot | None:
         return None
     commits = timeline.commits
     places = {commit.id: number for number, commit in enumerate(commits)}
-    unit, lines, breaks = timeline.series.unit, [], []
+    unit, lines, breaks, guides = timeline.series.unit, [], [], []
     for course, name in zip(courses, _names(courses), strict=True):
         dots = [
             Dot(
@@ -54,6 +54,12 @@ def chart_of(timeline: Timeline) -> Plot | None:
         breaks += [
             Break(places[step.commit_id] - 0.5, step.change, "bad" if step.is_worse else "good")
             for step in course.steps
+            if not step.is_drift
+        ]
+        guides += [
+            Guide("drift", [(places[s.previous_id], s.before), (places[s.commit_id], s.after)])
+            for s in course.steps
+            if s.is_drift and s.previous_id in places
         ]
     ticks = {round(n * (len(commits) - 1) / (_TICKS - 1)) for n in range(_TICKS)}
     return plot(
@@ -62,5 +68,6 @@ def chart_of(timeline: Timeline) -> Plot | None:
         Axis(timeline.metric_label, unit),
         lines,
         bands=list(filter(None, (_band(course, places) for course in courses))),
+        guides=guides,
         breaks=breaks,
     )

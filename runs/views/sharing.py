@@ -22,6 +22,13 @@ PLAIN_TEXT = "text/plain; charset=utf-8"
 # BibTeX goes as plain text, which a browser shows in place of saving it.
 _MEDIA_TYPES = {"text": PLAIN_TEXT, "bibtex": PLAIN_TEXT, "csl": "application/json"}
 _LETTER_WIDTH, _PADDING = 6.4, 12
+_COLOURS = {
+    "good": "#1a7f37",
+    "plain": "#1f5fbf",
+    "quiet": "#666",
+    "warn": "#8a5a00",
+    "bad": "#b3261e",
+}
 
 
 @require_safe
@@ -46,15 +53,15 @@ def cite_page(request: HttpRequest, run: Run | ServingRun) -> HttpResponse:
 
 
 def _badge_text(run: Run) -> tuple[str, str]:
-    """The badge's words and colour. None of the words is a user's."""
+    """The badge's words and tone. None of the words is a user's."""
     if run.retracted_at or run.status != "passed":
-        return "retracted" if run.retracted_at else run.get_status_display(), "#b3261e"
+        return "retracted" if run.retracted_at else run.get_status_display(), "bad"
     if run.rank is None:
-        return ["unranked", *(state.name for state in run.states if state.unranks)][-1], "#666"
+        return ["unranked", *(state.name for state in run.states if state.unranks)][-1], "quiet"
     words = rank_text(run.rank, run.group.size, brief=run.group.size == 1)
     if run.disputed or run.flag_count:
-        return f"{words}, {'disputed' if run.disputed else 'flagged'}", "#8a5a00"
-    return words, "#1a7f37" if run.rank == 1 and run.group.size > 1 else "#1f5fbf"
+        return f"{words}, {'disputed' if run.disputed else 'flagged'}", "warn"
+    return words, "good" if run.rank == 1 and run.group.size > 1 else "plain"
 
 
 @require_safe
@@ -63,7 +70,11 @@ def _badge_text(run: Run) -> tuple[str, str]:
 @conditional_page
 @run_view
 def badge(request: HttpRequest, run: Run) -> HttpResponse:
-    words, colour = _badge_text(run)
+    return badge_response(request, *_badge_text(run))
+
+
+def badge_response(request: HttpRequest, words: str, tone: str) -> HttpResponse:
+    colour = _COLOURS[tone]
     length = round(len(words) * _LETTER_WIDTH)
     context = {"words": words, "colour": colour, "length": length, "width": length + _PADDING}
     return render(request, "sharing/badge.svg", context, content_type="image/svg+xml")

@@ -1,25 +1,24 @@
 """Tells a project's webhook of its regressions. The worker sends, and tries again."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from math import log2
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
+from runs.actions.history.messages import message_about
 from runs.compat import task
+from runs.derived.events import events_of, newest_commit_ids
 from runs.models import Commit, Step, Tracking
-from runs.models.history import NEWEST_COMMITS
+from runs.policy.steps import LEAST_DRIFT
 from runs.sync.posting import NotDelivered, post_json
 
 RETRY_MINUTES = (1, 5, 30, 120)
-MOST_TOLD, MOST_SENT = 10, 100
 # Results for commits older than these fill in the past, which is no news.
 _NEWS_COMMITS = 5
-_CHAT_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 @contextmanager
@@ -29,47 +28,24 @@ def announcing(commit: Commit) -> Iterator[None]:
     if not (tracking := wanted.exclude(webhook_url="").first()):
         yield
         return
-    newest = Commit.objects.filter(project=commit.project_id, branch=commit.branch)
-    ids = list(newest.order_by(*NEWEST_COMMITS).values_list("id", flat=True)[:_NEWS_COMMITS])
-    regressions = Step.objects.regressions_at(ids)
-    told = set(regressions.values_list("id", "lasting"))
+    ids = newest_commit_ids(commit.project, commit.branch, _NEWS_COMMITS)
+    regressions = Step.objects.regressions().filter(commit__among=ids)
+    told = {stage for step in regressions for stage in _stages(step)}
     yield
-    news = defaultdict(list)
-    for step in regressions:
-        if (step.id, step.lasting) not in told:
-            news[step.commit_id, step.lasting].append(step)
-    for steps in news.values():
-        send_webhook.enqueue(tracking.id, _message(steps, tracking))
+    for lasting in (True, False):
+        steps = regressions.open().filter(lasting=lasting).with_context()
+        news = [step for step in steps if _stages(step)[-1] not in told]
+        for event in reversed(events_of(news)):
+            send_webhook.enqueue(tracking.id, message_about(event))
 
 
-def _message(steps: list[Step], tracking: Tracking) -> dict[str, Any]:
-    first, project = steps[0], tracking.project
-    path = first.comparison_url
-    site = settings.SITE_URL.rstrip("/")
-    lines = [first.headline(len(steps)), *(step.sentence for step in steps[:MOST_TOLD])]
-    return {
-        "event": "regression_confirmed" if first.lasting else "regression",
-        "project": project.slug,
-        "branch": first.commit.branch,
-        "commit": first.commit.sha,
-        "url": site + path,
-        # What chat services show. They read angle brackets as mentions and links.
-        "text": "\n".join([*lines, site + path]).translate(_CHAT_MARKUP),
-        "total": len(steps),
-        "regressions": [
-            {
-                "operation": step.series.operation_name,
-                "implementation": step.series.implementation,
-                "workload": step.series.workload.summary,
-                "previousCommit": step.previous.sha,
-                "before": step.before,
-                "after": step.after,
-                "unit": step.series.unit,
-                "url": site + step.series.get_absolute_url(),
-            }
-            for step in steps[:MOST_SENT]
-        ],
-    }
+def _stages(step: Step) -> list[tuple[object, ...]]:
+    """What has been news about it, the latest last. A drift is news each time that it doubles."""
+    if step.is_drift:
+        doublings = max(int(log2(step.percent / LEAST_DRIFT)), 0)
+        return [(step.series_id, "drift", times) for times in range(doublings + 1)]
+    seen = (step.series_id, step.commit_id)
+    return [seen, (*seen, "confirmed")] if step.lasting else [seen]
 
 
 @task()

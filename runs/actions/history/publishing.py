@@ -8,12 +8,13 @@ from typing import Any
 from django.utils import timezone
 
 from runs.actions.history.announcing import announcing
+from runs.actions.history.filing import add_to_series
 from runs.actions.ingest import publish_batch
 from runs.actions.privacy import keep_revealing_logs_private, warn_of_private
 from runs.actions.publish import ImportReport, Plan, plan
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions, RunEntry
-from runs.db.bulk import ids_by, insert, refresh_statistics
+from runs.db.bulk import ids_by, refresh_statistics
 from runs.derived import refresh
 from runs.derived.cases import Case, cases_of
 from runs.importers.bundle import Bundle
@@ -26,18 +27,15 @@ from runs.manifests.problems import InvalidInput
 from runs.models import (
     Commit,
     ComparisonGroup,
-    Environment,
     Implementation,
     Import,
     Point,
     Project,
     ProjectToken,
-    Protocol,
     Run,
     Series,
     Source,
     Tracking,
-    Workload,
 )
 from runs.models.history import SOURCE_KIND
 from runs.policy.series import Identity
@@ -216,17 +214,8 @@ def apply_commit(publication: Publication) -> tuple[ImportReport, Commit | None]
     tracking = Tracking.objects.filter(project=project)
     tracking.update(source=Source.objects.get(slug=publication.source.slug))
     tracking.filter(repository="").update(repository=revision.repository)
-    series = _series_ids(publication.cases, project, commit.branch)
-    added = dict(batch.runs.values_list("manifest", "id"))
-    place = {"commit_id": commit.id, "committed_at": commit.committed_at}
-    points = [
-        {"run_id": added[run.digest], "series_id": series[identity], **place}
-        for identity, case in publication.cases.items()
-        for run in case.runs
-        if run.digest in added
-    ]
-    insert(Point, points)
     with announcing(commit):
+        report.warnings += add_to_series(publication.cases, commit, batch, planned.bundle)
         refresh(batch.runs.all())
     if held := batch.runs.filter(held=True).count():
         report.warnings.append(
@@ -236,28 +225,3 @@ def apply_commit(publication: Publication) -> tuple[ImportReport, Commit | None]
     if is_new and project.commits.all()[: _TEACHING[-1] + 1].count() in _TEACHING:
         refresh_statistics(Run, ComparisonGroup, Series, Point, Commit)
     return report, commit
-
-
-def _series_ids(cases: dict[Identity, Case], project: Project, branch: str) -> dict[Identity, int]:
-    """Creates those that are missing."""
-    keys = {identity: identity.key_on(branch) for identity in cases}
-    stored = project.series.filter(key__among=keys.values()).values_list("key", "id")
-    held = dict(stored)
-    missing = {identity: cases[identity] for identity, key in keys.items() if key not in held}
-    links = {
-        part: ids_by(model, "manifest_id", (getattr(c, part).digest for c in missing.values()))
-        for part, model in (
-            ("workload", Workload),
-            ("protocol", Protocol),
-            ("environment", Environment),
-        )
-    }
-    rows = [
-        {"project_id": project.id, "branch": branch, "implementation": case.implementation}
-        | {"key": keys[identity], "case_key": identity.case_key, "metric": identity.metric}
-        | {f"{part}_id": ids[getattr(case, part).digest] for part, ids in links.items()}
-        for identity, case in missing.items()
-    ]
-    insert(Series, rows)
-    held = dict(stored.all())
-    return {identity: held[key] for identity, key in keys.items()}

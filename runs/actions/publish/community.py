@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef
 
 from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.naming import source_slug
+from runs.actions.publish.needless import leave_out_runs
 from runs.actions.publish.owners import keep_apart
 from runs.db.bulk import ids_by
 from runs.derived.links import LATE_LINKS
@@ -30,6 +31,7 @@ from runs.policy.evidence import artifact_refs
 from runs.policy.names import slugify
 
 LEADERBOARD = "leaderboard"
+_MOST_NAMED = 10
 _SETUP = ("workload", "protocol", "environment")
 _KINDS_OF = {
     "operation": (kinds.OPERATION,),
@@ -59,14 +61,13 @@ def confine(bundle: Bundle, community: SourceInfo, *, project: str = "") -> None
     else:
         _confine_projects(bundle, community)
     keep_apart(bundle, share_code=not project)
+    if project:
+        _leave_out_withdrawn(bundle)
     _confine_runs(bundle, community)
     _leave_held_implementations(bundle)
     _refuse_filling_in(bundle)
-    withdrawn = set(Implementation.objects.hidden().values_list("source_digest", flat=True))
-    for entry in list(bundle.each(kinds.IMPLEMENTATION)):
-        code = entry.manifest.spec.get("source", {}).get("contentDigest", "")
-        if code and code in withdrawn:
-            _refuse(bundle, entry, "would make public again what was withdrawn")
+    for entry in _with_withdrawn_code(bundle):
+        _refuse(bundle, entry, "would make public again what was withdrawn")
     for entry, stored in _whether_held(bundle, kinds.OPERATION):
         _rewrite(bundle, entry, Details() if stored else replace(entry.details, slug=""))
     for bounds in list(bundle.each(BOUNDS)):
@@ -76,6 +77,35 @@ def confine(bundle: Bundle, community: SourceInfo, *, project: str = "") -> None
         named_before = Implementation.objects.filter(source_digest=artifact.digest)
         if named_before.exists() or Artifact.objects.filter(digest=artifact.digest).exists():
             bundle.spool.remove(ARTIFACTS, artifact.digest)
+
+
+def _with_withdrawn_code(bundle: Bundle) -> list[Entry[Details]]:
+    """Its implementations whose source only withdrawn runs name."""
+    hidden = set(Implementation.objects.hidden().values_list("source_digest", flat=True)) - {""}
+    still_public = Implementation.objects.public().filter(source_digest__among=hidden)
+    withdrawn = hidden.difference(still_public.values_list("source_digest", flat=True))
+    return [
+        entry
+        for entry in bundle.each(kinds.IMPLEMENTATION)
+        if entry.manifest.spec.get("source", {}).get("contentDigest") in withdrawn
+    ]
+
+
+def _leave_out_withdrawn(bundle: Bundle) -> None:
+    """A job sends the same cases at every commit, so one that was withdrawn must not stop it."""
+    code = {entry.manifest.digest for entry in _with_withdrawn_code(bundle)}
+    unwanted = []
+    for chunk in bundle.chunks(kinds.RUN):
+        held = _Held(chunk)
+        held.withdrawn |= code
+        unwanted += [entry for entry in chunk if _names_withdrawn(entry, held)]
+    if unwanted:
+        leave_out_runs(bundle, unwanted)
+        bundle.skip("would make public again what a curator withdrew", len(unwanted))
+        places = ", ".join(str(entry.where) for entry in unwanted[:_MOST_NAMED])
+        bundle.warn(
+            f"Left out ({len(unwanted):,}), since a curator withdrew their code or log: {places}."
+        )
 
 
 def _whether_held(bundle: Bundle, kind: str) -> list[tuple[Entry[Details], bool]]:
@@ -128,6 +158,12 @@ def _poses_as(entry: RunEntry, community: SourceInfo, held: _Held) -> str:
     return "" if by_importer else source.name
 
 
+def _names_withdrawn(entry: RunEntry, held: _Held) -> bool:
+    spec = entry.manifest.spec
+    logs = (ref["digest"] for ref in artifact_refs(spec).values())
+    return bool(held.withdrawn & {spec["implementationDigest"], *logs})
+
+
 def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool, held: _Held) -> str:
     spec, details = entry.manifest.spec, entry.details
     if name := _poses_as(entry, community, held):
@@ -139,8 +175,7 @@ def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool, held: _Held
         return "would join a leaderboard's group"
     if "sourceNative" in spec and setup in held.strict:
         return "would make a strict group source-native, and so change its ties"
-    logs = (ref["digest"] for ref in artifact_refs(spec).values())
-    if held.withdrawn & {spec["implementationDigest"], *logs}:
+    if _names_withdrawn(entry, held):
         return "would make public again what was withdrawn"
     return ""
 

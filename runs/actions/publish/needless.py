@@ -39,6 +39,14 @@ def _leave_out(unwanted: Parts, runs: set[str], bundle: Bundle) -> None:
         bundle.spool.remove(kind, key)
 
 
+def leave_out_runs(bundle: Bundle, entries: list[RunEntry]) -> None:
+    """With the code and the logs that only they name."""
+    unwanted = {part for entry in entries for part in _named_by(entry, bundle)}
+    for entry in entries:
+        bundle.spool.remove(kinds.RUN, entry.manifest.digest)
+    _leave_out(unwanted, set(), bundle)
+
+
 def leave_out_withdrawn(bundle: Bundle) -> None:
     if not (Run.objects.hidden().exists() or Tombstone.objects.exists()):
         return

@@ -4,7 +4,9 @@ from pydantic import Field
 
 from runs.api.schemas.base import Instant, Label, Paged, Shape
 
-Verdict = Literal["slower", "faster", "unchanged", "new", "missing", "failed", "not_comparable"]
+Verdict = Literal[
+    "slower", "faster", "unchanged", "new", "missing", "failed", "implausible", "not_comparable"
+]
 
 
 class ProjectCommit(Shape):
@@ -21,6 +23,9 @@ class SeriesStep(Shape):
     after: float
     verdict: Literal["slower", "faster"]
     lasting: bool = Field(description="Whether the next commit's result agreed.")
+    drift: bool = Field(description="Whether it built up over the commits between the two.")
+    stands: bool = Field(description="False once the series has been back near `before`.")
+    accepted: str | None = Field(description="The note with which its maintainers accepted it.")
 
 
 class SeriesRow(Shape):
@@ -33,11 +38,14 @@ class SeriesRow(Shape):
     environment: str = Field(description="Its digest.")
     unit: str
     commit: str = Field(description="The newest that measured it.")
-    before: float | None = Field(description="Its level before that commit.")
+    before: float | None = Field(description="Its result before that commit.")
     after: float | None
     verdict: Verdict
     recent: list[float] = Field(description="The latest commits' values, oldest first.")
-    steps: list[SeriesStep] = Field(description="In a list, only the latest recent one.")
+    dropped: bool = Field(description="Whether it is no longer measured, and so does not rank.")
+    steps: list[SeriesStep] = Field(
+        description="In a list, only the latest open regression, or else the latest recent step."
+    )
 
 
 class ProjectHistory(Paged):
@@ -73,11 +81,14 @@ class ReportCase(Shape):
     repetitions: int
     shortHistory: bool = Field(description="Whether a threshold stood in for the series' noise.")
     differs: str | None = Field(description="Why it is not comparable.")
+    baselineCommit: str | None = Field(description="The commit that measured `before`.")
+    renamedFrom: str | None = Field(description="The case that measured `before`, if another.")
+    movedTogether: bool = Field(description="Whether a note tells it as part of one event.")
     url: str | None
 
 
 class CommitReport(Shape):
     summary: str
-    verdict: Literal["passed", "slower", "failed", "not_comparable"]
+    verdict: Literal["passed", "slower", "failed", "not_comparable", "missing"]
     notes: list[str]
     cases: list[ReportCase] = Field(description="Worst first.")

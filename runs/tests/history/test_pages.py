@@ -30,7 +30,7 @@ def test_the_list_puts_lasting_steps_first_and_filters(stepped, client):
     assert [[step["lasting"] for step in each["steps"]] for each in listed] == [[True], [False], []]
     page = client.get(HISTORY)
     assert f"https://example.org/acme/kernels/commit/{sha(3)}" in page.text
-    assert "2 recently stepped to a worse level" in page_text(page)
+    assert "2 have a regression that nobody accepted" in page_text(page)
     filtered = client.get(HISTORY, {"q": "ROPE b200", "format": "csv"}).text
     assert [row["verdict"] for row in csv.DictReader(io.StringIO(filtered))] == ["slower"]
     assert "No series matches" in client.get(HISTORY, {"branch": "none"}).text
@@ -43,17 +43,17 @@ def test_a_series_that_broke_is_listed_next_and_compared_once(stepped, client):
     assert [each["verdict"] for each in listed] == ["unchanged", "failed", "slower"]
     stepped.publish(5, table({"geglu": "nan"}, gpu="NVIDIA H200"))
     report = client.get(f"/api/v1/projects/acme/compare/{sha(3)}...main").json()
-    assert report["summary"].endswith(": 1 failed, 2 missing.")
+    assert report["summary"].endswith(": 1 failed.")
 
 
 def test_an_earlier_improvement_does_not_hide_a_new_slowdown(job, client):
     job.replay([2.0, 1.0, 1.0, 1.3])
-    assert "1 recently stepped to a worse level" in page_text(client.get(HISTORY))
+    assert "1 has a regression" in page_text(client.get(HISTORY))
 
 
 def test_a_step_that_drifted_back_is_no_longer_listed(job, client):
     job.replay([1.0, 1.0, 1.0, 1.16, 1.16])
-    assert "1 recently stepped to a worse level" in page_text(client.get(HISTORY))
+    assert "1 has a regression" in page_text(client.get(HISTORY))
     job.replay([1.12, 1.09, 1.07, 1.06, 1.06, 1.06], first=5)
     assert steps() == [(sha(2), sha(3), True, True)]
     assert client.get(f"/api/v1{HISTORY}").json()["series"][0]["steps"] == []
@@ -67,7 +67,7 @@ def test_a_chart_has_its_runs_its_steps_and_a_change_of_environment(stepped, cli
     runs = Run.objects.filter(point__series__case_key=series.case_key)
     assert [run.get_absolute_url() in page.text for run in runs] == [True] * 5
     assert "NVIDIA B200 → NVIDIA H200" in page.text
-    assert "Its latest step: 29.4% slower" in page_text(page)
+    assert "Nobody has accepted this: 28.7% slower, from 1.01 ms" in page_text(page)
     assert f"{sha(1)[:7]} and {sha(2)[:7]}" in page_text(page)
     monkeypatch.setattr(series_queries, "SHOWN_COMMITS", 3)
     newest = client.get(f"/api/v1{series.get_absolute_url()}").json()

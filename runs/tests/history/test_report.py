@@ -28,7 +28,7 @@ def test_every_kind_of_case_is_named_worst_first_and_nothing_is_stored(job):
 
 
 def test_markdown_lists_only_the_unchanged_cases_that_moved_most(job, monkeypatch):
-    monkeypatch.setattr("attestations.api.history._MOST_FOLDED", 1)
+    monkeypatch.setattr("runs.views.report_markdown.MOST_UNCHANGED", 1)
     job.replay([STEADY])
     markdown = job.report(STEADY | {"rope": 2.1})["markdown"]
     assert ("5 unchanged, of which" in markdown, markdown.count("| unchanged |")) == (True, 1)

@@ -1,0 +1,173 @@
+"""Joins a renamed series to its past, and parts the two again."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
+
+from runs.actions.writing import Refused, audit, writing
+from runs.derived import refresh
+from runs.derived.uploads import uploaded_with
+from runs.models import Commit, Point, Rename, Series, Step
+from runs.models.audit import Action
+from runs.policy.renames import Likeness, likely_renames
+
+
+def possible_pasts(series: Series) -> QuerySet[Series]:
+    """Those that were measured in the same way, and ended before it did."""
+    alike = series.project.series.public().filter(
+        branch=series.branch,
+        protocol=series.protocol_id,
+        environment=series.environment_id,
+        metric=series.metric,
+    )
+    if not series.last_commit:
+        return alike.none()
+    ended = alike.filter(last_commit__committed_at__lte=series.last_commit.committed_at)
+    return ended.exclude(last_commit__in=series.points.values("commit")).with_context()
+
+
+def join(past: Series, series: Series, *, with_other_cases: bool, actor: str) -> int:
+    """Returns how many series it joined. Other cases are the same kernel's, on any device."""
+    with writing():
+        if not _can_join(past, series):
+            raise Refused(
+                "Only a series that ended before this one, and was measured in the same way and "
+                "never at the same commit, can be its past."
+            )
+        pairs = {series: past}
+        if with_other_cases:
+            pairs |= _other_cases(past, series)
+        _join(pairs, is_confirmed=True)
+        audit(actor=actor, action=Action.SERIES_JOINED, subject=f"{past.title} → {series.title}")
+    return len(pairs)
+
+
+def _can_join(past: Series, series: Series) -> bool:
+    series = Series.objects.get(id=series.id)
+    shared = past.points.filter(commit__in=series.points.values("commit"))
+    return possible_pasts(series).filter(id=past.id).exists() and not shared.exists()
+
+
+def _other_cases(past: Series, series: Series) -> dict[Series, Series]:
+    def of_kernel(like: Series) -> dict[object, Series]:
+        others = like.project.series.public().with_context().exclude(id=like.id)
+        kernel = others.filter(
+            branch=like.branch,
+            implementation=like.implementation,
+            workload__operation=like.workload.operation_id,
+        )
+        # A case that only gained a check keeps its names, so when it ended tells the two apart.
+        newest_last = kernel.order_by("last_commit__committed_at", "last_commit")
+        ordered = newest_last.reverse() if like is past else newest_last
+        return {(each.workload.summary, each.named_case.setting): each for each in ordered}
+
+    pasts, presents = of_kernel(past), of_kernel(series)
+    return {
+        present: pasts[case]
+        for case, present in presents.items()
+        if case in pasts
+        and present != past
+        and pasts[case] != series
+        and _can_join(pasts[case], present)
+    }
+
+
+def _join(pasts: Mapping[Series, Series], *, is_confirmed: bool) -> None:
+    """`pasts` is keyed by the series that go on."""
+    own_points = list(Point.objects.filter(series__in=pasts).values_list("run", flat=True))
+    for series, past in pasts.items():
+        Rename.objects.create(former=past, series=series, is_confirmed=is_confirmed)
+        past.points.update(former=Coalesce(F("former"), F("series")), series=series)
+        past.steps.update(series=series)
+        past.acceptances.update(series=series)
+    emptied = Series.objects.filter(id__among=[past.id for past in pasts.values()])
+    refresh(Point.objects.filter(run__among=own_points), emptied)
+
+
+def confirm(renames: QuerySet[Rename], *, actor: str) -> int:
+    with writing():
+        likely = list(renames.filter(is_confirmed=False))
+        for rename in likely:
+            audit(actor=actor, action=Action.SERIES_JOINED, subject=rename)
+        return renames.filter(id__among=[each.id for each in likely]).update(is_confirmed=True)
+
+
+def part(renames: QuerySet[Rename], *, actor: str) -> int:
+    """Each former series gets back its results, and what was accepted in them."""
+    with writing():
+        ids, changed = list(renames.values_list("id", flat=True)), set[int]()
+        for rename_id in ids:
+            rename = Rename.objects.get(id=rename_id)
+            former, holder = rename.former, rename.series.holder()
+            holder.points.filter(former__among=_with_its_pasts(former)).update(series=former)
+            former.points.filter(former=former).update(former=None)
+            its_commits = former.points.values("commit")
+            holder.acceptances.filter(commit__in=its_commits).update(series=former)
+            audit(actor=actor, action=Action.SERIES_PARTED, subject=rename)
+            rename.delete()
+            changed |= {former.id, holder.id}
+        Step.objects.filter(series__among=changed).delete()
+        series = Series.objects.filter(id__among=changed)
+        refresh(Point.objects.filter(series__among=changed), series)
+    return len(ids)
+
+
+def _with_its_pasts(series: Series) -> list[int]:
+    pasts = (_with_its_pasts(rename.former) for rename in series.renames.all())
+    return [series.id, *(key for past in pasts for key in past)]
+
+
+def holders_at(commit: Commit, series_ids: Collection[int], *, actor: str) -> dict[int, int]:
+    """For an upload: by the id of each series that was joined to another, its holder's.
+
+    Two names that one commit measures are two kernels after all, and are parted first.
+    """
+    renames = Rename.objects.filter(series__project=commit.project_id, series__branch=commit.branch)
+    successors = dict(renames.values_list("former", "series"))
+    if not successors:
+        return {}
+    measured = {*series_ids}
+    for series_id, former_id in commit.points.values_list("series", "former"):
+        measured.add(former_id or series_id)
+    by_holder = defaultdict(list)
+    for key in measured:
+        by_holder[_last_of(key, successors)].append(key)
+    clashing = [key for keys in by_holder.values() if len(keys) > 1 for key in keys]
+    if clashing:
+        part(renames.filter(former__among=clashing), actor=actor)
+        successors = dict(renames.values_list("former", "series"))
+    return {key: _last_of(key, successors) for key in series_ids if key in successors}
+
+
+def _last_of(key: int, successors: Mapping[int, int]) -> int:
+    while key in successors:
+        key = successors[key]
+    return key
+
+
+def join_likely_renames(
+    commit: Commit, series_ids: Collection[int], new_ids: Collection[int], *, is_narrowed: bool
+) -> dict[Series, Series]:
+    """For an upload whose points are stored but not yet refreshed. Returns new series' pasts."""
+    if not new_ids:
+        return {}
+    uploaded = Series.objects.filter(id__among=series_ids)
+    earlier = commit.project.series.public().filter(
+        branch=commit.branch, is_dropped=False, last_commit__committed_at__lte=commit.committed_at
+    )
+    gone = earlier.exclude(id__in=commit.points.values("series"))
+    present = dict(uploaded.public().values_list("id", "last_commit"))
+    # Without a case in common, what is absent may be another job's share.
+    least = Likeness.ALIKE if present and not is_narrowed else Likeness.SAME
+    if present:
+        gone = gone.filter(id__among=uploaded_with(present))
+    pairs = likely_renames(
+        {each: each.named_case for each in gone.with_context()},
+        {each: each.named_case for each in uploaded.filter(id__among=new_ids).with_context()},
+        least,
+    )
+    if pairs:
+        _join(pairs, is_confirmed=False)
+    return pairs

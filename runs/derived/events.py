@@ -1,0 +1,193 @@
+"""A branch's regressions as events, in the words that pages, the feed and the webhook share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Count, Exists, OuterRef, Q
+
+from runs.models import Commit, Point, Project, Step
+from runs.models.history import NEWEST_COMMITS
+from runs.models.run_queryset import still_stands
+from runs.models.steps import DRIFT_KEY, StepQuerySet
+from runs.policy.groups import GroupIdentity
+from runs.policy.noise import ratio
+from runs.policy.regressions import MARGIN, change_text, factor
+from runs.policy.steps import MANY
+from runs.policy.together import Kind, Together, kind_of, moved_together
+from runs.policy.units import format_value
+
+# How far back the feed looks.
+FEED_COMMITS = 200
+# How many of an event's series are named, and how many of one operation's.
+MOST_NAMED, MOST_OF_AN_OPERATION = 8, 3
+
+
+@dataclass(frozen=True)
+class Event:
+    """The steps that one commit made, or the drifts that began at one commit."""
+
+    # The largest first.
+    steps: list[Step]
+
+    @property
+    def is_drift(self) -> bool:
+        return self.steps[0].is_drift
+
+    @property
+    def is_confirmed(self) -> bool:
+        return any(step.lasting for step in self.steps)
+
+    @property
+    def commit(self) -> Commit:
+        return max((step.commit for step in self.steps), key=lambda commit: commit.place)
+
+    @property
+    def previous(self) -> Commit:
+        return min((step.previous for step in self.steps), key=lambda commit: commit.place)
+
+    @property
+    def key(self) -> str:
+        return self.steps[0].event_key
+
+    @property
+    def comparison_url(self) -> str:
+        return self.steps[0].comparison_url
+
+    @cached_property
+    def together(self) -> list[Together[Step]]:
+        if self.is_drift or len(self.steps) < MANY:
+            return []
+        return moved_together(self.steps, _measured_again_at(self.commit), is_worse=True)
+
+    @cached_property
+    def alone(self) -> list[Step]:
+        told = {step for event in self.together for step in event.members}
+        return [step for step in self.steps if step not in told]
+
+    @cached_property
+    def named(self) -> list[Step]:
+        seen: Counter[str] = Counter()
+        named = []
+        for step in self.alone:
+            seen[step.series.operation_name] += 1
+            if seen[step.series.operation_name] <= MOST_OF_AN_OPERATION:
+                named.append(step)
+        return named[:MOST_NAMED]
+
+    @property
+    def unnamed(self) -> int:
+        return len(self.alone) - len(self.named)
+
+    @property
+    def headline(self) -> str:
+        first = self.steps[0]
+        if self.together:
+            what, told = self.together[0].headline, len(self.together[0].members)
+        elif self.is_drift:
+            what, told = f"{first.title} drifted to {first.change}", 1
+        else:
+            what, told = f"{first.title} is {first.change}", 1
+        if len(self.steps) > told:
+            what += f", and {len(self.steps) - told:,} more series got worse"
+        when = f"from {self.previous} to {self.commit}" if self.is_drift else f"at {self.commit}"
+        return f"{first.series.project} {when} on {self.commit.branch}: {what}"
+
+    @property
+    def lines(self) -> list[str]:
+        lines = [f"{each.sentence} {state_of(each.members)}" for each in self.together]
+        lines += [f"{s.title}, on {s.device}: {story_of(s)} {state_of([s])}" for s in self.named]
+        if self.unnamed:
+            lines.append(f"{self.unnamed:,} more series got worse.")
+        return lines
+
+
+def story_of(step: Step) -> str:
+    """What happened, in figures that its two commits had."""
+    before, after = (format_value(value, step.unit) for value in (step.before, step.after))
+    figures = f"from {before} at {step.previous} to {after} at {step.commit}"
+    story = f"{step.change}, {figures}."
+    if step.is_drift:
+        story = f"a drift of {step.percent:,.0f}%, {figures}. No one commit is to blame."
+    if step.passing:
+        story += f" The {format_value(step.passing, step.unit)} between them did not last."
+    if step.former:
+        story += f" It is across {step.former.renamed_to(step.series.kernel)}."
+    return story
+
+
+def remainder_of(step: Step) -> str:
+    """Where its series is now, if that is not where the step left it."""
+    now = step.series.recent[-1]
+    if ratio(now, step.after) <= factor(MARGIN):
+        return ""
+    value = format_value(now, step.unit)
+    return f"It is now at {value}, {change_text(step.before, now, step.unit)} than before."
+
+
+def state_of(steps: Iterable[Step]) -> str:
+    """What became of a step, or of most of those that moved together."""
+    return Counter(map(_state, steps)).most_common(1)[0][0]
+
+
+def _state(step: Step) -> str:
+    if step.acceptance:
+        return f"Its maintainers accepted it: {step.acceptance.note}"
+    if not step.stands:
+        return "It has since been taken back."
+    if step.is_drift:
+        return "Nobody has accepted it."
+    return "The next commit confirmed it." if step.lasting else "No later commit confirms it yet."
+
+
+def _measured_again_at(commit: Commit) -> Counter[Kind]:
+    """Without the series that began there, which could not have moved."""
+    earlier = Point.objects.filter(
+        series=OuterRef("series"), committed_at__lte=commit.committed_at
+    ).exclude(commit=commit)
+    points = commit.points.filter(still_stands("run__"), Exists(earlier), run__status="passed")
+    kinds = points.values_list("series__environment__hardware__name", "series__metric")
+    measured: Counter[Kind] = Counter()
+    for device, metric, count in kinds.annotate(Count("series", distinct=True)):
+        measured[kind_of(device, GroupIdentity("", "", "", metric).unit)] += count
+    return measured
+
+
+def events_of(steps: Iterable[Step]) -> list[Event]:
+    """Newest first. Takes regressions `with_context`."""
+    grouped = defaultdict(list)
+    for step in steps:
+        grouped[step.event_key].append(step)
+    return sorted(map(Event, grouped.values()), key=lambda e: e.commit.place, reverse=True)
+
+
+def newest_commit_ids(project: Project, branch: str, most: int) -> list[int]:
+    commits = project.commits.filter(branch=branch).order_by(*NEWEST_COMMITS)
+    return list(commits.values_list("id", flat=True)[:most])
+
+
+def recent_events(project: Project, branch: str) -> list[Event]:
+    ids = newest_commit_ids(project, branch, FEED_COMMITS)
+    return events_of(Step.objects.regressions().filter(commit__among=ids).with_context())
+
+
+def _open_steps(project: Project, branch: str) -> StepQuerySet:
+    return Step.objects.open().filter(series__project=project, series__branch=branch)
+
+
+def open_events(project: Project, branch: str, most_commits: int) -> list[Event]:
+    """Those that nobody fixed or accepted, at the newest commits that have any."""
+    steps = _open_steps(project, branch)
+    commits = Commit.objects.filter(id__in=steps.values("commit")).order_by(*NEWEST_COMMITS)
+    ids = list(commits.values_list("id", flat=True)[:most_commits])
+    return events_of(steps.filter(commit__among=ids).with_context())
+
+
+def open_event(project: Project, branch: str, key: str) -> Event | None:
+    if key.startswith(DRIFT_KEY):
+        which = Q(is_drift=True, previous__sha=key.removeprefix(DRIFT_KEY))
+    else:
+        which = Q(is_drift=False, commit__sha=key)
+    steps = list(_open_steps(project, branch).filter(which).with_context())
+    return Event(steps) if steps else None

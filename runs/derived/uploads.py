@@ -1,0 +1,95 @@
+"""Which series are measured together. Each job may upload only a part of a project's cases."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from django.db.models import F, Q, QuerySet
+
+from runs.derived.expected import Expected, columns
+from runs.models import Commit, Point, Series, Tracking
+from runs.models.history import NEWEST_COMMITS
+from runs.models.run_queryset import still_stands
+from runs.policy.series import ABSENT_FOR, ABSENT_FROM_UPLOADS
+
+# A commit's id, and the number of one of its uploads.
+Upload = tuple[int, int]
+
+
+def _standing_points() -> QuerySet[Point]:
+    return Point.objects.filter(still_stands("run__"))
+
+
+def _uploads_at(commit_ids: Collection[int]) -> dict[Upload, set[int]]:
+    """The ids of the series in each."""
+    uploads = defaultdict(set)
+    points = _standing_points().filter(commit__among=commit_ids)
+    for commit, upload, series in points.values_list("commit", "upload", "series"):
+        uploads[commit, upload].add(series)
+    return uploads
+
+
+def uploaded_with(last_commits: Mapping[int, int]) -> set[int]:
+    """The other series in the uploads that last held these. Takes each one's last commit, by ids.
+
+    Jobs may share a case, such as a baseline, so the upload that has most of these counts.
+    """
+    uploads = _uploads_at(set(last_commits.values()))
+    unplaced, companions = set(last_commits), set()
+    fullest_first = sorted(uploads, key=lambda u: (len(uploads[u] & unplaced), u), reverse=True)
+    for upload in fullest_first:
+        held = {key for key in uploads[upload] & unplaced if last_commits[key] == upload[0]}
+        if held:
+            unplaced -= held
+            companions |= uploads[upload]
+    return companions - last_commits.keys()
+
+
+def of_projects(ids: list[int]) -> Iterator[Expected]:
+    """Which series on their default branches were dropped, and so no longer rank."""
+    for tracking in Tracking.objects.filter(project__among=ids):
+        series = Series.objects.filter(project=tracking.project_id)
+        dropped = _dropped(series.filter(branch=tracking.default_branch), tracking)
+        # The ranked run is restated, so that a refresh goes on to it.
+        rows = series.filter(Q(is_dropped=True) | Q(id__among=dropped)).values_list("id", "ranked")
+        yield columns(
+            Series, {key: {"is_dropped": key in dropped, "ranked_id": run} for key, run in rows}
+        )
+
+
+def _dropped(on_branch: QuerySet[Series], tracking: Tracking) -> set[int]:
+    commits = Commit.objects.filter(project=tracking.project_id, branch=tracking.default_branch)
+    newest = commits.order_by(*NEWEST_COMMITS).first()
+    if newest is None:
+        return set()
+    absent = on_branch.filter(last_commit__committed_at__lte=newest.committed_at - ABSENT_FOR)
+    last_commits = dict(absent.values_list("id", "last_commit"))
+    if not last_commits:
+        return set()
+    # After a change of driver, a case goes on in another series on the same device.
+    described = on_branch.annotate(device_id=F("environment__hardware"))
+    cases = {row[0]: row[1:] for row in described.values_list("id", "case_key", "device_id")}
+    commit_rows = Commit.objects.in_bulk(set(last_commits.values()))
+    dropped = set()
+    for (commit, _), members in _uploads_at(commit_rows.keys()).items():
+        ended = {key for key in members if last_commits.get(key) == commit}
+        for device in {cases[key][1] for key in ended}:
+            held = {cases[key] for key in members if cases[key][1] == device}
+            going_on = [key for key, case in cases.items() if case in held]
+            if _went_on_without(going_on, commit_rows[commit]):
+                dropped |= {key for key in ended if cases[key][1] == device}
+    return dropped
+
+
+def _went_on_without(series_ids: list[int], last: Commit) -> bool:
+    """Whether these were uploaded often and long enough since that commit."""
+    points = _standing_points().filter(series__among=series_ids)
+    if not points.filter(committed_at__gte=last.committed_at + ABSENT_FOR).exists():
+        return False
+    later = points.filter(committed_at__gt=last.committed_at)
+    # One row at a time, since DISTINCT would read all the years since.
+    for _ in range(ABSENT_FROM_UPLOADS):
+        found = list(later.values("commit", "upload")[:1])
+        if not found:
+            return False
+        later = later.exclude(**found[0])
+    return True
