@@ -1,4 +1,4 @@
-"""A project's CI job, as the API sees it. Its files are in Liger's format."""
+"""A project's CI job, as the API sees it. Its files are in Liger's format, or plain tables."""
 
 import hashlib
 from datetime import UTC, datetime, timedelta
@@ -30,6 +30,14 @@ def table(times, gpu="NVIDIA B200", provider="liger", at="2026-01-01 10:00:00"):
         for name, ms in times.items()
     )
     return "\n".join([_HEADING, *rows]) + "\n"
+
+
+def timings(times, gpu="B200", **columns):
+    """A table of the project's own. `times` has each kernel's µs, or is those of one kernel."""
+    times = times if isinstance(times, dict) else {"scale": times}
+    lines = [["operation", "implementation", "N", "time_us", "gpu", *columns]]
+    lines += [[name, "mine", 1024, us, gpu, *columns.values()] for name, us in times.items()]
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
 
 
 class Job:

@@ -11,10 +11,8 @@ from runs.db import triggers
 from runs.models import Run, Series
 from runs.queries import series as series_queries
 from runs.tests.history.jobs import assert_verified, sha, steps, table
+from runs.tests.history.readers import ATOM, HISTORY
 from runs.tests.samples import page_text
-
-HISTORY = "/projects/acme/history"
-ATOM = "{http://www.w3.org/2005/Atom}"
 
 
 @pytest.fixture

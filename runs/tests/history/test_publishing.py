@@ -221,7 +221,7 @@ def test_the_database_does_no_more_work_after_more_commits(job, client, settings
             counts.append(len(ticks))
         return counts
 
-    job.replay([times] * 40)
-    early = work(40)
-    job.replay([times] * 30, first=41)
-    assert work(71) == pytest.approx(early, rel=0.02)
+    job.replay([times] * 80)
+    early = work(80)
+    job.replay([times] * 30, first=81)
+    assert work(111) == pytest.approx(early, rel=0.02)
