@@ -12,6 +12,11 @@ from runs.importers.readings.saved import Reading, checked_reading, parse_readin
 from runs.manifests.problems import InvalidInput
 
 _FLAG_FIELDS = {"--column": "Column roles", "--format": "Format"}
+SET_UP_HINTS = {
+    "driver": "The GPU driver’s version, such as 570.86.",
+    "toolkit": "The version of CUDA or ROCm, such as 12.8.",
+    "setup": "Whatever else changes the times, such as clocks locked, torch 2.9.",
+}
 
 
 def fact_label(fact: str) -> str:

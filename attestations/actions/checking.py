@@ -121,7 +121,7 @@ def check_upload(upload: Upload, *, account: User | None, client: str) -> Check:
             formats = [FORMATS[name] for name in dict.fromkeys(bundle.formats.values())]
             check.formats = [each.title for each in formats]
             check.tables = bundle.tables
-            check.facts = [fact for each in formats for fact in each.facts]
+            check.facts = [fact for each in formats for fact in each.all_facts]
             check.missing_facts = sorted(bundle.missing_facts)
             for earlier in repeats.earlier_imports(upload.checksums_of(planned.result_files)):
                 bundle.warn(repeats.was_import(earlier))

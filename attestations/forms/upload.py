@@ -18,7 +18,9 @@ _FIRST_FACTS = {
     "gpu": "If the file does not say, such as NVIDIA B200.",
     "observed_at": "If the file does not say, such as 2026-03-01.",
 }
-FACTS = list(dict.fromkeys([*_FIRST_FACTS, *(f for each in FORMATS.values() for f in each.facts)]))
+_FORMATS_FACTS = [fact for each in FORMATS.values() for fact in each.all_facts]
+FACTS = list(dict.fromkeys([*_FIRST_FACTS, *_FORMATS_FACTS]))
+_HINTS = _FIRST_FACTS | reading_forms.SET_UP_HINTS
 # Below Django's limit on the fields of a request.
 _MOST_CARRIED = 2 * MIB
 _SALT = "attestations.upload"
@@ -75,7 +77,7 @@ class UploadForm(PublicForm):
         limit = size_text(settings.LIMITS.public_upload_bytes)
         self.fields["file"].help_text = f"One or several files, or an archive; {limit} in all."
         for fact in FACTS:
-            label, hint = _label(fact), _FIRST_FACTS.get(fact, "")
+            label, hint = _label(fact), _HINTS.get(fact, "")
             self.fields[fact] = Line(label=label, help_text=hint, required=False, max_length=300)
 
     def clean_file(self) -> None:

@@ -144,7 +144,7 @@ def _checksums(planned: Plan, batch: Import) -> dict[str, list[str]]:
 def _detected(planned: Plan) -> dict[str, Any]:
     bundle = planned.bundle
     formats = Counter(bundle.formats.values())
-    facts = {fact for name in formats for fact in FORMATS[name].facts} | bundle.missing_facts
+    facts = {fact for name in formats for fact in FORMATS[name].all_facts} | bundle.missing_facts
     return {
         "formats": [
             {"name": name, "title": FORMATS[name].title, "files": files}

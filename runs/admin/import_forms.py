@@ -4,8 +4,8 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from runs.forms import ColumnsField, ReadingField, fact_label
-from runs.importers.options import ReadOptions
+from runs.forms import SET_UP_HINTS, ColumnsField, ReadingField, fact_label
+from runs.importers.options import SET_UP_FACTS, ReadOptions
 from runs.importers.reading import FORMATS
 from runs.importers.readings.roles import LAYOUT_FACTS
 from runs.importers.results.facts import PROVENANCE
@@ -13,7 +13,7 @@ from runs.models import Import
 from runs.picker import role_picker
 
 _FACT = "fact_"
-_USUAL_FACTS = ("gpu", "observed_at", "implementation", *PROVENANCE)
+_USUAL_FACTS = ("gpu", "observed_at", "implementation", *PROVENANCE, *SET_UP_FACTS)
 _FACT_HINTS = {
     "gpu": "The device that it ran on, such as NVIDIA B200.",
     "gpu_count": "How many accelerators served it in all, such as 8.",
@@ -24,6 +24,7 @@ _FACT_HINTS = {
     "level": "The level that its problems belong to, such as 1.",
     "axes": "The columns that are axes, such as M,N.",
     "operation": "The operation that it measures, such as rmsnorm.",
+    **SET_UP_HINTS,
 }
 
 

@@ -187,4 +187,6 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
                 reader.line(document.value, document.where)
 
 
-FORMAT = Format("catalog", "KernelIndex catalog export", recognises, read)
+FORMAT = Format(
+    "catalog", "KernelIndex catalog export", recognises, read, is_published_as_written=True
+)

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
+from runs.importers.options import SET_UP_FACTS
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,10 @@ class Format:
     recognises: Callable[[InputFile], bool]
     read: Callable[[list[InputFile], Bundle], None]
     facts: tuple[str, ...] = ()
+    # Its files hold manifests, which no fact changes.
+    is_published_as_written: bool = False
+
+    @property
+    def all_facts(self) -> tuple[str, ...]:
+        """Its own, and those of the set-up, which every tool's file takes."""
+        return self.facts if self.is_published_as_written else (*self.facts, *SET_UP_FACTS)

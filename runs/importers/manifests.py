@@ -108,4 +108,10 @@ def _read_implementation(item: Any, where: Where, bundle: Bundle) -> None:
         bundle.put(manifest, where.at("manifest"), Details(project_slug=slugify(str(slug))))
 
 
-FORMAT = Format("manifest", "KernelIndex manifests, dossiers or bundles", recognises, read)
+FORMAT = Format(
+    "manifest",
+    "KernelIndex manifests, dossiers or bundles",
+    recognises,
+    read,
+    is_published_as_written=True,
+)

@@ -5,6 +5,8 @@ from typing import Any
 
 from runs.manifests.limits import Limits
 
+# The facts that every tool's file takes; `results/set_up.py` applies them.
+SET_UP_FACTS = ("driver", "toolkit", "setup")
 # Called with the stage's name, how much of it is done, and its total.
 Progress = Callable[[str, int, int], None]
 

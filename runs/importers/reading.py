@@ -96,7 +96,7 @@ def read_bundle(
         _report_idle_columns(bundle)
         if "observed_at" in bundle.used_facts & (saved_facts.keys() - options.facts.keys()):
             bundle.warn(f"The date {saved_facts['observed_at']} comes from the saved reading.")
-        warn_of_idle_facts(bundle, {name for each in FORMATS.values() for name in each.facts})
+        warn_of_idle_facts(bundle, {name for each in FORMATS.values() for name in each.all_facts})
         yield bundle
 
 

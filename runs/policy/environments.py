@@ -1,9 +1,14 @@
 """What can be said about an environment from its manifest."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from runs.policy.gpus import Device, known_device
+
+_LONGEST_SUMMARY = 200
+_SPELLINGS = {"cuda": "CUDA", "rocm": "ROCm"}
 
 
 def device_of(spec: dict[str, Any]) -> Device:
@@ -19,6 +24,14 @@ def device_of(spec: dict[str, Any]) -> Device:
     )
 
 
+def set_up_words(versions: Mapping[str, str]) -> list[str]:
+    """Such as `ROCm 6.4` for each. The free text under `setup` speaks for itself."""
+    return [
+        text if name == "setup" else f"{_SPELLINGS.get(name, name).replace('_', ' ')} {text}"
+        for name, text in versions.items()
+    ]
+
+
 def summary(spec: dict[str, Any]) -> str:
     """What tells this environment from others on the same device."""
     software = spec["software"]
@@ -28,6 +41,14 @@ def summary(spec: dict[str, Any]) -> str:
         f"{framework['name']} {framework['version']}" if framework else "",
         f"CUDA {software['cudaToolkit']}" if "cudaToolkit" in software else "",
         f"driver {software['driver']}" if "driver" in software else "",
-        *(f"{k.replace('_', ' ')} {v}" for k, v in sorted(software.get("libraries", {}).items())),
+        *set_up_words(dict(sorted(software.get("libraries", {}).items()))),
     ]
-    return ", ".join(filter(None, parts))[:200]
+    return shortened_apart(", ".join(filter(None, parts)))
+
+
+def shortened_apart(label: str) -> str:
+    """A long label is cut, and ends in a hash, so that two that differ late still differ."""
+    if len(label) <= _LONGEST_SUMMARY:
+        return label
+    ending = f"… ({hashlib.sha256(label.encode()).hexdigest()[:6]})"
+    return label[: _LONGEST_SUMMARY - len(ending)] + ending

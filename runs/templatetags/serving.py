@@ -1,6 +1,5 @@
 """Wording for serving pages, and the links to them from pages about kernels."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +11,7 @@ from runs.policy import serving_words
 from runs.policy.names import slugify
 from runs.policy.permalinks import parse_ref
 from runs.policy.serving import Axis, Spec, number_text
-from runs.queries.fields import flatten, text_of
+from runs.queries.fields import flatten, label_of, text_of
 from runs.queries.serving import holdings
 from runs.queries.serving.details import mlperf_entry
 
@@ -36,8 +35,7 @@ def spec_fields(spec: Spec, without: str = "") -> list[tuple[str, str]]:
     shown = {key: value for key, value in spec.items() if key not in without.split()}
     fields = []
     for path, value in flatten(shown):
-        steps = path[1:] if path[0] == "options" else path
-        label = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", " ".join(steps)).capitalize()
+        label = label_of(path if path[0] == "options" else (" ".join(path),))
         fields.append(
             (label, ", ".join(value) if isinstance(value, list) else text_of(path, value))
         )

@@ -131,10 +131,9 @@ def _setup(row: Node, writer: Writer) -> dict[str, str]:
         "protocolDigest": writer.add(
             kinds.PROTOCOL, protocol, labelled(f"SOL-ExecBench evaluation stack {stack}".strip())
         ),
-        "environmentDigest": writer.add(
-            kinds.ENVIRONMENT,
+        "environmentDigest": writer.environment(
             {"hardware": hardware, "software": software},
-            labelled(f"SOL-ExecBench {device.product}, stack {stack or 'not stated'}"),
+            f"SOL-ExecBench {device.product}, stack {stack or 'not stated'}",
         ),
     }
 

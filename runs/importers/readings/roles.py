@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from runs.importers.options import SET_UP_FACTS
 from runs.importers.readings.groups import FirstGroups
 from runs.manifests.problems import InvalidInput
 
@@ -59,7 +60,7 @@ LAYOUT_FACTS: dict[str, tuple[str, ...]] = {
 }
 TABLE_FACTS = (
     *("gpu", "observed_at", "unit", "operation", "implementation", "statistic", "checked"),
-    *("harness", "timer", "cuda", "driver", "dtype", "axes", "date_order"),
+    *("harness", "timer", "cuda", *SET_UP_FACTS, "dtype", "axes", "date_order"),
     *("project", "version", "repository", "license", *LAYOUT_FACTS),
 )
 

@@ -11,6 +11,7 @@ from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
 from runs.importers.results.figures import Figure, measured
 from runs.importers.results.nodes import Node
+from runs.importers.results.set_up import Facts
 from runs.importers.results.spelling import (
     labelled,
     listed,
@@ -92,6 +93,8 @@ class Result:
     external_id: str = ""
     # What people call the benchmark, where that is not what identifies it.
     name: str = ""
+    # In place of the batch's, since a table may have facts of its own.
+    set_up_facts: Facts | None = None
 
 
 class Builder:
@@ -189,7 +192,7 @@ class Builder:
         hardware = {"vendor": device.vendor, "product": device.product}
         hardware["architecture"] = device.architecture if gpu else CPU
         spec = {"hardware": hardware | stated(result.hardware), "software": stated(result.software)}
-        return self.writer.add(kinds.ENVIRONMENT, spec, labelled(device.product))
+        return self.writer.environment(spec, device.product, result.set_up_facts)
 
     def _outcome(self, result: Result) -> dict[str, Any]:
         native = {"source": self.source, "benchmark": result.benchmark}

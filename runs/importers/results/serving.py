@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from runs.importers.bundle import Bundle
@@ -9,11 +10,13 @@ from runs.importers.entries import RunDetails
 from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
 from runs.importers.results.nodes import Node
+from runs.importers.results.set_up import given_set_up
 from runs.importers.results.spelling import listed, stated, token
 from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest, envelope
 from runs.manifests.problems import InvalidInput, Where
 from runs.policy import gpus
+from runs.policy.environments import set_up_words, shortened_apart
 from runs.policy.names import slugify, without_addresses
 from runs.policy.serving import Axis
 from runs.policy.serving_words import device_of, lengths_text, load_text
@@ -96,7 +99,9 @@ def _stack(served: Served, bundle: Bundle) -> tuple[Json, str]:
     return spec, f"{name} {version}".strip()
 
 
-def _configuration(served: Served, bundle: Bundle, stack: ValidManifest) -> tuple[Json, str]:
+def _configuration(
+    served: Served, bundle: Bundle, stack: ValidManifest, vendor: str
+) -> tuple[Json, str]:
     def text(name: str) -> str:
         return _setting(served, bundle, name).text("")
 
@@ -111,6 +116,9 @@ def _configuration(served: Served, bundle: Bundle, stack: ValidManifest) -> tupl
         and _STACKS.get(given.lower(), given) != stack.spec["project"]["name"]
     ):
         labels["implementation"] = given
+    options = {token(key): value[:200] for key, value in (labels | served.overrides).items()}
+    # A serving run has no environment, so its set-up is part of its configuration.
+    set_up = given_set_up(partial(fact, bundle), vendor, options)
     spec = {
         "stackDigest": stack.digest,
         "dtype": text("dtype"),
@@ -119,12 +127,12 @@ def _configuration(served: Served, bundle: Bundle, stack: ValidManifest) -> tupl
         "attentionBackend": text("attention_backend"),
         "kvCache": stated({"dtype": text("kv_cache_dtype")}),
         "speculative": stated({"method": text("speculative")}),
-        "options": {token(key): value[:200] for key, value in (labels | served.overrides).items()},
+        "options": options | set_up,
     }
     split = (f"{way[0].upper()}P{size}" for way, size in parallelism.items() if size > 1)
     words = [stack.title, text("quantization") or text("dtype"), *split, *labels.values()]
-    words.append(listed(served.overrides))
-    return stated(spec), " · ".join(filter(None, words))
+    words += [listed(served.overrides), *set_up_words(set_up)]
+    return stated(spec), shortened_apart(" · ".join(filter(None, words)))
 
 
 def _workload(served: Served, bundle: Bundle) -> tuple[Json, str]:
@@ -223,13 +231,17 @@ def add_served(served: Served, source: str, bundle: Bundle) -> None:
 
     model = parsed(kinds.SERVED_MODEL, *_model(served, bundle))
     stack = parsed(kinds.SERVING_STACK, *_stack(served, bundle))
-    configuration = parsed(kinds.SERVING_CONFIGURATION, *_configuration(served, bundle, stack))
+    topology = _topology(accelerator, count, bundle)
+    vendor = topology.get("acceleratorVendor", "")
+    configuration = parsed(
+        kinds.SERVING_CONFIGURATION, *_configuration(served, bundle, stack, vendor)
+    )
     workload = parsed(kinds.SERVING_WORKLOAD, *_workload(served, bundle))
     spec = {
         "modelDigest": model.digest,
         "configurationDigest": configuration.digest,
         "workloadDigest": workload.digest,
-        "topology": _topology(accelerator, count, bundle),
+        "topology": topology,
         "harness": {"name": token(source), "version": "unspecified"},
         "qualityPolicy": "unchecked",
         "observedAt": instant(date, fact(bundle, "date_order").text("")),

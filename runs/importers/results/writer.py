@@ -1,10 +1,13 @@
 """Puts manifests that are made from a tool's file into a bundle."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from runs.importers.bundle import Bundle
 from runs.importers.entries import ArtifactInfo, Details, RunDetails
+from runs.importers.results.facts import fact
+from runs.importers.results.set_up import Facts, with_set_up
 from runs.importers.results.spelling import labelled
 from runs.manifests import kinds
 from runs.manifests.canonical import digest_of_bytes, hex_of
@@ -61,6 +64,11 @@ class Writer:
         manifest = self.bundle.parse(envelope(kind, spec, metadata), self.where, kind)
         self._pending[key] = manifest, details
         return manifest.digest
+
+    def environment(self, spec: dict[str, Any], title: str, facts: Facts | None = None) -> str:
+        """Adds it with the set-up that the batch's facts state, or that `facts` do."""
+        spec = with_set_up(spec, facts or partial(fact, self.bundle))
+        return self.add(kinds.ENVIRONMENT, spec, labelled(title))
 
     def project(self, name: str, slug: str = "", **spec: Any) -> str:
         name = without_addresses(name)

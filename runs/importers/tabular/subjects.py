@@ -39,7 +39,7 @@ class Subjects:
         return row[self.by_role[role].key if role in self.by_role else ""]
 
     def _given(self, row: Row, role: str) -> Node:
-        """A column outranks a fact. Triton's files take no facts about the set-up."""
+        """A column outranks a fact. Of the set-up, Triton's files take only the builder's."""
         cell = self.cell(row, role)
         if cell or (self.tool == TRITON and role in _SET_UP):
             return cell
@@ -117,6 +117,7 @@ class Subjects:
                 "driver": self._given(row, "driver").text(""),
             },
             date_order=order or self.table.fact("date_order").text(""),
+            set_up_facts=self.table.fact,
         )
         self._last = key, shared
         return shared

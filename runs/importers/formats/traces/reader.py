@@ -169,7 +169,7 @@ class TraceReader:
             ),
             "workloadDigest": workload,
             "protocolDigest": writer.add(kinds.PROTOCOL, harness.protocol, labelled(harness.title)),
-            "environmentDigest": writer.add(kinds.ENVIRONMENT, environment, labelled(device)),
+            "environmentDigest": writer.environment(environment, device),
             "observedAt": instant(date),
             **evaluations.outcome(evaluation, {"source": harness.source, "benchmark": benchmark}),
             **stated({"evidence": writer.log_evidence(evaluation["log"].content())}),
