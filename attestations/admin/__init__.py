@@ -1,3 +1,3 @@
-from attestations.admin import invitations, mail, notes, reports
+from attestations.admin import accounts, invitations, mail, notes, reports
 
-__all__ = ["invitations", "mail", "notes", "reports"]
+__all__ = ["accounts", "invitations", "mail", "notes", "reports"]
