@@ -1,6 +1,15 @@
 from django.urls import path
 
-from attestations.views import account, freezing, maintaining, notes, reports, signing_in, submit
+from attestations.views import (
+    account,
+    claims,
+    freezing,
+    maintaining,
+    notes,
+    reports,
+    signing_in,
+    submit,
+)
 from runs.views.rendering import SERVING
 
 urlpatterns = [
@@ -18,6 +27,8 @@ urlpatterns = [
     path("account/submissions/<int:number>", submit.submission_page, name="submission"),
     path("account/notes/<int:number>/withdraw", account.withdraw_note, name="withdraw-note"),
     path("account/tokens/<int:number>/revoke", account.revoke_token, name="revoke-token"),
+    path("account/start-project", claims.start_project, name="start-project"),
+    path("account/claims/<int:number>/withdraw", claims.withdraw_claim, name="withdraw-claim"),
     path("account/email", account.change_email, name="change-email"),
     path("account/delete", account.delete_account, name="delete-account"),
     path("account/sign-up", signing_in.sign_up, name="sign-up"),

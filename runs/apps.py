@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_delete
 
 from runs.db import triggers
 
@@ -10,8 +10,10 @@ class RunsConfig(AppConfig):
 
     def ready(self) -> None:
         from runs.actions import export_job, upgrade, writing
+        from runs.actions.history import maintaining
 
         post_migrate.connect(triggers.install, sender=self)
         post_migrate.connect(upgrade.apply_new_rules, sender=self)
         post_migrate.connect(export_job.schedule_if_behind, sender=self)
+        pre_delete.connect(maintaining.forget_webhook_of, sender="runs.Maintainer")
         writing.changed.connect(export_job.schedule_export)

@@ -6,7 +6,9 @@ from django import forms
 
 from attestations.forms.fields import Line, Passage, PublicForm
 from attestations.forms.history import Branch, Percent
+from runs.fresh_forms import KeepsNewerEdits
 from runs.models import Operation, Project
+from runs.models.maintainer import LONGEST_PROPOSED_NAME
 from runs.policy.series import web_address
 from runs.sync.fetching import why_not_allowed
 
@@ -18,18 +20,20 @@ class ClaimForm(PublicForm):
     )
 
 
-class SettingsForm(PublicForm):
+class NewProjectForm(ClaimForm):
+    name = Line(
+        label="The project’s name",
+        max_length=LONGEST_PROPOSED_NAME,
+        help_text="Its address is made from it: My Kernels gives /projects/my-kernels.",
+    )
+    field_order = ["name", "statement"]
+
+
+class SettingsForm(KeepsNewerEdits, PublicForm):
     default_branch = Branch(help_text="Only its newest results rank.")
     repository = Line(required=False, max_length=400, help_text="Commits link to it.")
     least_change = Percent(
         label="Least change, in percent", help_text="A smaller one is never called a change."
-    )
-    webhook_url = Line(
-        label="Webhook",
-        required=False,
-        max_length=1000,
-        is_private=True,
-        help_text="An https address that is sent each regression on the default branch.",
     )
 
     def clean_repository(self) -> str:
@@ -40,6 +44,16 @@ class SettingsForm(PublicForm):
 
     def clean_least_change(self) -> float:
         return self.cleaned_data["least_change"] or 0
+
+
+class WebhookForm(KeepsNewerEdits, PublicForm):
+    webhook_url = Line(
+        label="Address",
+        required=False,
+        max_length=1000,
+        is_private=True,
+        help_text="Saving makes it yours, so it stops when you leave. Empty it to remove it.",
+    )
 
     def clean_webhook_url(self) -> str:
         url = self.cleaned_data["webhook_url"]

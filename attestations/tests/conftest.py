@@ -4,6 +4,7 @@ from django.test import Client
 
 from attestations.tests.visitors import PASSWORD, signed_in
 from runs.tests import samples
+from runs.tests.history.jobs import Job
 
 
 @pytest.fixture
@@ -37,3 +38,13 @@ def curator(db):
 @pytest.fixture
 def member(db):
     return signed_in("member")
+
+
+@pytest.fixture
+def job(db):
+    return Job()
+
+
+@pytest.fixture
+def dev(db):
+    return signed_in("dev")

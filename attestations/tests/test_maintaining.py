@@ -2,50 +2,30 @@ import io
 import re
 
 import pytest
-from django.contrib.auth.models import User
+from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.test import Client
+from playwright.sync_api import expect
 
 from attestations.actions.tokens import issue_token
+from attestations.tests.maintainers import CLAIMS, SETTINGS, decide, maintainer_of, opened
 from runs.actions.history import maintaining
 from runs.db import triggers
 from runs.models import LeastChange, Maintainer, Operation, ProjectToken, Tracking
 from runs.tests.history.jobs import Job
-
-SETTINGS = "/projects/acme/settings"
-CLAIMS = "/admin/runs/maintainer/"
-
-
-@pytest.fixture
-def job(db):
-    return Job()
-
-
-@pytest.fixture
-def dev(db):
-    client = Client()
-    client.account = User.objects.create_user("dev")
-    client.force_login(client.account)
-    return client
-
-
-def decide(admin_client, action):
-    form = {"action": action, "_selected_action": Maintainer.objects.get().id}
-    assert admin_client.post(CLAIMS, form | {"confirmed": 1, "reason": "Seen."}).status_code == 302
 
 
 def test_a_claim_gives_nothing_until_it_is_approved(job, dev, admin_client):
     dev.post(SETTINGS, {"statement": "See MAINTAINERS."})
     assert "waits for a curator" in dev.get("/account").text
     assert dev.post(SETTINGS, {"form": "token", "name": "mine"}).status_code == 400
-    assert "See MAINTAINERS." in admin_client.get(CLAIMS, {"approved_at__isempty": 1}).text
+    assert "See MAINTAINERS." in admin_client.get(CLAIMS, {"state": "waiting"}).text
     decide(admin_client, "approve_the_claim")
     made = dev.post(SETTINGS, {"form": "token", "name": "mine"})
     job.token = re.search(r"kip_[\w-]+", made.text)[0]
     assert job.token not in dev.get(SETTINGS).text + str(list(ProjectToken.objects.values()))
     assert dev.post(SETTINGS, {"form": "token", "name": "mine"}).status_code == 400
     job.publish(0, 1.0)
-    decide(admin_client, "decline_or_remove")
+    decide(admin_client, "remove")
     job.publish(1, 1.0, status=401)
 
 
@@ -54,7 +34,7 @@ def test_a_maintainer_changes_only_their_own_project(job, dev, admin_client):
     job.publish(0, 1.0)
     rival = Job("rival")
     values = {"form": "settings", "default_branch": "trunk", "least_change": "8"}
-    refused = dev.post(SETTINGS, values | {"webhook_url": "http://127.0.0.1/"})
+    refused = dev.post(SETTINGS, {"form": "webhook", "webhook_url": "http://127.0.0.1/"})
     assert (refused.status_code, "not an https URL" in refused.text) == (400, True)
     for slug in ("acme", "rival"):
         dev.post(f"/projects/{slug}/settings", values)
@@ -69,6 +49,46 @@ def test_a_maintainer_changes_only_their_own_project(job, dev, admin_client):
         dev.post(SETTINGS, {"revoke": token.id})
     job.publish(1, 1.0, status=401)
     rival.publish(1, 1.0)
+
+
+def test_an_older_tab_erases_no_newer_setting(job):
+    ada, bob = maintainer_of(job, "ada"), maintainer_of(job, "bob")
+    older = opened(ada.get(SETTINGS), "settings")
+    bob.post(SETTINGS, opened(bob.get(SETTINGS), "settings") | {"least_change": "8"})
+    refused = ada.post(SETTINGS, older | {"default_branch": "trunk"})
+    assert (refused.status_code, "is now “8.0”" in refused.text) == (400, True)
+    assert Tracking.objects.values_list("default_branch", "least_change").get() == ("main", 8)
+    assert ada.post(SETTINGS, opened(refused, "settings")).status_code == 302
+    assert Tracking.objects.values_list("default_branch", "least_change").get() == ("trunk", 8)
+
+
+def test_an_older_tab_keeps_the_repository_that_a_job_sent(job):
+    ada = maintainer_of(job, "ada")
+    older = opened(ada.get(SETTINGS), "settings")
+    job.publish(0, 1.0, remote="https://example.org/acme")
+    assert ada.post(SETTINGS, older).status_code == 400
+    assert Tracking.objects.get().repository == "https://example.org/acme"
+
+
+@pytest.mark.browser
+@pytest.mark.browser_context_args(java_script_enabled=False, viewport={"width": 360, "height": 640})
+def test_each_answer_is_in_view_without_scripts(page, live_server, job):
+    job.publish(0, 1.0)
+    session = maintainer_of(job, "ada").cookies[settings.SESSION_COOKIE_NAME]
+    page.context.add_cookies(
+        [{"name": session.key, "value": session.value, "url": live_server.url}]
+    )
+    page.goto(live_server.url + SETTINGS)
+    for label, text, answer in [
+        ("Address", "chat", "not an https URL"),
+        ("Repository", "acme", "Give its address"),
+        ("Repository", "https://example.org/acme", "Saved."),
+        ("Name", "nightly", "Copy the new token"),
+        ("Name", "nightly", "has a token of this name"),
+    ]:
+        page.get_by_label(label).fill(text)
+        page.get_by_label(label).press("Enter")
+        expect(page.get_by_text(answer)).to_be_in_viewport()
 
 
 def test_each_kind_of_token_opens_only_its_own_routes(job, dev, client):

@@ -21,7 +21,7 @@ def merge_projects(projects: QuerySet[Project], *, into: Project, actor: str, re
             if hasattr(project, "tracking"):
                 message = "has had a maintainer or a token. Merge the others into it instead."
                 raise Refused(f"{project} {message}")
-            if project.maintainers.exists():
+            if project.maintainers.waiting().exists():
                 raise Refused(f"An account's claim to {project} is waiting. Decide on that first.")
             former = {
                 "id": project.id,

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from runs.actions import editorial, merging
+from runs.actions.history import maintaining
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
 from runs.admin.floors import set_work_action
@@ -146,6 +147,22 @@ class ProjectAdmin(EditableAdmin):
             done="Projects merged: {count}.",
         )
     ]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_correct_permission(request)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj:
+            return super().get_fieldsets(request, obj)
+        advice = "Its page is public at once. Next, appoint an account under Maintainers."
+        return [(None, {"fields": ["name", "slug", "reason"], "description": advice})]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if change:
+            super().save_model(request, obj, form, change)
+        else:
+            actor, reason = actor_of(request), form.cleaned_data["reason"]
+            obj.pk = maintaining.start_project(obj.name, obj.slug, actor=actor, reason=reason).pk
 
 
 @admin.register(ProjectMerge)

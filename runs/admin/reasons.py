@@ -94,7 +94,7 @@ def reason_action(
                     messages.info(request, "Nothing needed changing.")
                 else:
                     messages.success(request, done.format(count=f"{count or 1:,}"))
-                is_gone = not model_admin.model._default_manager.filter(pk=listed[0].pk).exists()
+                is_gone = not model_admin.get_queryset(request).filter(pk=listed[0].pk).exists()
                 return redirect(request.get_full_path() if is_gone else back)
         selected = rows.count() if len(listed) > _LISTED else len(listed)
         is_across = request.POST.get("select_across") == "1"

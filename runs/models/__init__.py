@@ -32,7 +32,7 @@ from runs.models.snapshot import CitedRun, Snapshot, SnapshotRow
 from runs.models.source import Source
 from runs.models.summaries import Coverage, Win, WinCount
 from runs.models.tombstone import Tombstone
-from runs.models.tracking import LeastChange, Tracking
+from runs.models.tracking import LeastChange, Tracking, Webhook
 
 AnyRun = Run | ServingRun
 
@@ -91,6 +91,7 @@ __all__ = [
     "Step",
     "Tombstone",
     "Tracking",
+    "Webhook",
     "Win",
     "WinCount",
     "Workload",

@@ -220,6 +220,8 @@ def follow_project(member):
     project = job.project
     maintainer = maintaining.appoint(project, member.account, **WHO)
     maintaining.claim(project, signed_in("claimant").account, "I wrote it.")
+    maintaining.propose_project("Not Yet", member.account, "It is new.")
+    maintaining.decline_claims(models.Maintainer.objects.filter(project=None), **WHO)
     job.token = maintaining.issue_token(project, "nightly", actor="member", by=maintainer)
     job.replay([1.0, 1.01, 0.99, 1.0, 1.01, 1.5, 1.51])
     job.publish(7, 0.9, branch="experiment")
@@ -228,9 +230,9 @@ def follow_project(member):
     settings = {
         "repository": "https://example.org/followed",
         "least_change": 6,
-        "webhook_url": "https://example.org/hook",
     }
     maintaining.change_settings(project, settings, actor="member")
+    maintaining.set_webhook(maintainer, "https://example.org/hook")
     job.publish(8, 2.5)
     return job.token
 

@@ -7,12 +7,15 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.actions.publish.naming import ensure_projects
+from runs.actions.editorial import check_slug
+from runs.actions.publish.naming import ensure_projects, project_ids
 from runs.actions.writing import Refused, audit, writing
 from runs.derived import refresh
-from runs.models import LeastChange, Maintainer, Operation, Project, ProjectToken, Tracking
+from runs.models import LeastChange, Maintainer, Naming, Operation, Project, ProjectToken, Tracking
 from runs.models.audit import Action
+from runs.models.maintainer import MaintainerQuerySet
 from runs.models.rerun import token_hash
+from runs.models.tracking import TrackingQuerySet
 from runs.policy.names import slugify
 
 MOST_TOKENS = 20
@@ -27,15 +30,85 @@ def project_called(slug: str) -> Project:
         return Project.objects.get(id=ensure_projects({slug: slug})[slug])
 
 
-def claim(project: Project, account: Any, statement: str) -> Maintainer:
-    """Claiming again rewrites the statement."""
+def start_project(name: str, slug: str, *, actor: str, reason: str = "") -> Project:
+    """A curator has seen its name, so no import replaces that."""
     with writing():
-        waiting = Maintainer.objects.filter(account=account, approved_at=None)
-        if waiting.exclude(project=project).count() >= MOST_CLAIMS:
+        project = Project(name=name, slug=slug, naming=Naming.CURATED)
+        check_slug(project, slug)
+        project.save()
+        audit(actor=actor, action=Action.PROJECT_STARTED, subject=slug, reason=reason)
+    return project
+
+
+def claim(project: Project, account: Any, statement: str) -> Maintainer:
+    """Claiming again rewrites the statement, and a declined claim then waits once more."""
+    return _claim(account, statement, project=project)
+
+
+def propose_project(
+    name: str, account: Any, statement: str, replacing: Maintainer | None = None
+) -> Maintainer:
+    """A claim to a project that the index does not hold. Approving it starts the project."""
+    if project_ids([slugify(name)]):
+        raise Refused(f"The index has a project at /projects/{slugify(name)} already.")
+    with writing():
+        # Another name is another claim, so that no curator approves a name they have not read.
+        if replacing and replacing.proposed_name != name:
+            withdraw_claims(Maintainer.objects.filter(id=replacing.id))
+        return _claim(account, statement, project=None, proposed_name=name)
+
+
+def _claim(account: Any, statement: str, **subject: Any) -> Maintainer:
+    with writing():
+        mine = Maintainer.objects.filter(account=account)
+        if mine.waiting().exclude(**subject).count() >= MOST_CLAIMS:
             raise Refused(f"An account may have {MOST_CLAIMS} claims waiting.")
-        return Maintainer.objects.update_or_create(
-            project=project, account=account, defaults={"statement": statement}
-        )[0]
+        claimed = mine.filter(**subject).first() or Maintainer(account=account, **subject)
+        if claimed.declined_at:
+            claimed.created_at, claimed.declined_at = timezone.now(), None
+        claimed.statement = statement
+        claimed.save()
+    return claimed
+
+
+def withdraw_claims(rows: MaintainerQuerySet) -> None:
+    with writing():
+        rows.claims().delete()
+
+
+def approve_claims(rows: MaintainerQuerySet, *, actor: str, reason: str) -> int:
+    """Declined ones too. If one is refused, none is approved."""
+    with writing():
+        claims = list(rows.claims())
+        for each in claims:
+            project = each.project or _start_proposed(each, actor, reason)
+            appoint(project, each.account, actor=actor, reason=reason)
+    return len(claims)
+
+
+def _start_proposed(proposal: Maintainer, actor: str, reason: str) -> Project:
+    name, slug = proposal.proposed_name, slugify(proposal.proposed_name)
+    # Approving the start of a project must not hand over one that has arrived since.
+    if project_ids([slug]):
+        raise Refused(
+            f"Two projects cannot share /projects/{slug}. Decline the claim of {proposal}, "
+            "so that they choose another name or claim the project that has it."
+        )
+    project = start_project(name, slug, actor=actor, reason=reason)
+    proposal.project, proposal.proposed_name = project, ""
+    proposal.save()
+    return project
+
+
+def decline_claims(rows: MaintainerQuerySet, *, actor: str, reason: str) -> int:
+    """Each claimant can read `reason`."""
+    with writing():
+        claims = list(rows.waiting())
+        for each in claims:
+            each.declined_at, each.decline_reason = timezone.now(), reason
+            each.save()
+            audit(actor=actor, action=Action.CLAIM_DECLINED, subject=each, reason=reason)
+    return len(claims)
 
 
 def appoint(project: Project, account: Any, *, actor: str, reason: str = "") -> Maintainer:
@@ -44,6 +117,7 @@ def appoint(project: Project, account: Any, *, actor: str, reason: str = "") -> 
         maintainer, _ = Maintainer.objects.get_or_create(project=project, account=account)
         if not maintainer.approved_at:
             maintainer.approved_at = timezone.now()
+            maintainer.declined_at, maintainer.decline_reason = None, ""
             maintainer.save()
             Tracking.objects.get_or_create(project=project)
             audit(
@@ -53,7 +127,7 @@ def appoint(project: Project, account: Any, *, actor: str, reason: str = "") -> 
 
 
 def remove(maintainers: QuerySet[Maintainer], *, actor: str, reason: str = "") -> int:
-    """Declines claims too. The tokens that a maintainer made stop working."""
+    """Erases claims too. The tokens that a maintainer made, and their webhook, go with them."""
     return _delete(maintainers, Action.MAINTAINER_REMOVED, actor, reason)
 
 
@@ -85,15 +159,41 @@ def revoke_tokens(tokens: QuerySet[ProjectToken], *, actor: str, reason: str = "
 
 
 def change_settings(project: Project, values: Mapping[str, Any], *, actor: str) -> None:
-    """`values` are columns of its Tracking."""
+    """`values` are columns of its Tracking. A webhook needs `set_webhook`, to have an owner."""
     with writing():
         tracking = Tracking.objects.filter(project=project)
         stored = tracking.values(*values).get()
         if changed := {name: value for name, value in values.items() if stored[name] != value}:
-            tracking.update(
-                **changed, **{"webhook_outcome": ""} if "webhook_url" in changed else {}
-            )
+            tracking.update(**changed)
             _settled(project, actor, ", ".join(changed).replace("_", " "))
+
+
+def set_webhook(maintainer: Maintainer, url: str) -> None:
+    """Makes it theirs, even if the address is the same. An empty address removes it."""
+    actor = str(maintainer.account)
+    with writing():
+        settings = Tracking.objects.filter(project=maintainer.project)
+        tracking = settings.get()
+        if not url:
+            remove_webhooks(settings, actor=actor)
+        elif (url, maintainer) != (tracking.webhook_url, tracking.webhook_owner):
+            outcome = tracking.webhook_outcome if url == tracking.webhook_url else ""
+            settings.update(webhook_url=url, webhook_owner=maintainer, webhook_outcome=outcome)
+            subject = f"{tracking.project.slug}: webhook url"
+            audit(actor=actor, action=Action.TRACKING_CHANGED, subject=subject)
+
+
+def remove_webhooks(settings: TrackingQuerySet, *, actor: str, reason: str = "") -> int:
+    with writing():
+        with_address = settings.exclude(webhook_url="")
+        for slug in with_address.values_list("project__slug", flat=True):
+            audit(actor=actor, action=Action.WEBHOOK_REMOVED, subject=slug, reason=reason)
+        return with_address.forget_webhooks()
+
+
+def forget_webhook_of(instance: Maintainer, **signal: Any) -> None:
+    """Runs before a maintainer is deleted, by a curator or with their account."""
+    Tracking.objects.filter(webhook_owner=instance).forget_webhooks()
 
 
 def set_least_change(

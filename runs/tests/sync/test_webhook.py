@@ -1,11 +1,12 @@
 import json
 
 import pytest
+from django.contrib.auth.models import User
 from django_tasks_db.models import DBTaskResult
 
 from runs.actions.history import maintaining
 from runs.actions.history.announcing import RETRY_MINUTES, send_webhook
-from runs.models import Tracking
+from runs.models import Maintainer, Tracking
 from runs.tests.history.jobs import Job, sha
 from runs.tests.sync.conftest import Handler
 
@@ -24,7 +25,8 @@ def received(monkeypatch):
 
 def regress(url):
     job = Job()
-    maintaining.change_settings(job.project, {"webhook_url": url}, actor="dev")
+    maintainer = maintaining.appoint(job.project, User.objects.create_user("dev"), actor="curator")
+    maintaining.set_webhook(maintainer, url)
     job.replay([1.0, 1.0, 1.3])
     return job
 
@@ -61,6 +63,6 @@ def test_no_other_host_is_reached_even_by_a_redirect(db, server, unlisted, recei
     elsewhere = unlisted.answer("/hook", b"ok")
     job = regress(server.answer("/hook", (307, {"Location": elsewhere}, b"")))
     assert "answered 307" in work()
-    maintaining.change_settings(job.project, {"webhook_url": elsewhere}, actor="dev")
+    maintaining.set_webhook(Maintainer.objects.get(), elsewhere)
     job.publish(3, 1.3)
     assert ("not on an allowed host" in work(), unlisted.requests) == (True, [])
