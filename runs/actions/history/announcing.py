@@ -26,7 +26,7 @@ _CHAT_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 def announcing(commit: Commit) -> Iterator[None]:
     """Queues a message for the regressions that appear meanwhile, and for those confirmed."""
     wanted = Tracking.objects.filter(project=commit.project_id, default_branch=commit.branch)
-    if not (tracking := wanted.exclude(webhook_url="").first()):
+    if not (tracking := wanted.with_webhook().first()):
         yield
         return
     newest = Commit.objects.filter(project=commit.project_id, branch=commit.branch)
@@ -76,7 +76,7 @@ def _message(steps: list[Step], tracking: Tracking) -> dict[str, Any]:
 def send_webhook(tracking_id: int, message: dict[str, Any], tried: int = 0) -> None:
     """To the address that is set now. Maintainers see the outcome beside it."""
     DBTaskResult.objects.filter(task_path=send_webhook.module_path).finished().delete()
-    tracking = Tracking.objects.filter(id=tracking_id).exclude(webhook_url="")
+    tracking = Tracking.objects.with_webhook().filter(id=tracking_id)
     if not (url := tracking.values_list("webhook_url", flat=True).first()):
         return
     now, outcome = timezone.now(), "was delivered"
