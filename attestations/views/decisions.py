@@ -47,8 +47,7 @@ def maintainers_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
     @wraps(view)
     def with_project(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
         project = history.find_project(slug)
-        approved = project.maintainers.filter(approved_at__isnull=False)
-        if not approved.filter(account=request.user.pk).exists():
+        if not project.maintainers.approved().filter(account=request.user.pk).exists():
             context = {"project": project}
             return render_page(request, "history/not_a_maintainer.html", context, status=403)
         return view(request, project, **arguments)

@@ -8,6 +8,6 @@ def number_uploads(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0018_steps_renames_and_uploads")]
+    dependencies = [("runs", "0019_steps_renames_and_uploads")]
 
     operations = [migrations.RunPython(number_uploads, migrations.RunPython.noop)]

@@ -33,7 +33,7 @@ from runs.models.source import Source
 from runs.models.steps import Acceptance, Step
 from runs.models.summaries import Coverage, Win, WinCount
 from runs.models.tombstone import Tombstone
-from runs.models.tracking import LeastChange, Tracking
+from runs.models.tracking import LeastChange, Tracking, Webhook
 
 AnyRun = Run | ServingRun
 
@@ -94,6 +94,7 @@ __all__ = [
     "Step",
     "Tombstone",
     "Tracking",
+    "Webhook",
     "Win",
     "WinCount",
     "Workload",

@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0017_board_row_solved'),
+        ('runs', '0018_claims_and_webhook_owners'),
     ]
 
     operations = [
