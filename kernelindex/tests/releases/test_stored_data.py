@@ -22,7 +22,7 @@ from runs.actions import imports
 from runs.actions.history import announcing
 from runs.compression import zstd
 from runs.manifests.canonical import digest_of_bytes
-from runs.models import Export, Import, Manifest, Run, Tombstone
+from runs.models import Export, Import, Manifest, Point, Run, Step, Tombstone
 from runs.tests import samples
 from runs.tests.admin.curating import work
 from runs.tests.history import jobs
@@ -30,8 +30,10 @@ from runs.tests.history import jobs
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.backup"))
 # As "table" or "table.column": what a migration changes or drops on purpose, with its own test.
 MIGRATED = {"runs_sitestate.token", "runs_sitestate.rules_version"}
-# JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor.
-CORRECTED = {"floor"}
+MIGRATED |= {"runs_step.before", "runs_step.percent", "runs_series.prominence"}
+# JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor, and
+# 0.2.0 gave a median as the figure before a step, which its commit may never have had.
+CORRECTED = {"floor", "before"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -188,6 +190,8 @@ def assert_history_goes_on(token):
         (jobs.sha(4), jobs.sha(5), True, True),
         (jobs.sha(6), jobs.sha(8), True, True),
     ]
+    assert sorted(Step.objects.values_list("before", flat=True)) == [1_010_000, 1_510_000]
+    assert not Point.objects.filter(upload=0).exists()
 
 
 def assert_waiting_table_is_published(curator):

@@ -176,5 +176,5 @@ def test_a_report_fits_a_comment_and_a_comparison_is_paged(job, client):
 def test_a_mistyped_commit_is_shown_beside_what_was_typed(job, client):
     job.publish(0, timings(100))
     page = client.get("/projects/acme/compare", {"from": "mian", "to": "main"})
-    assert "From: acme has published no commit or branch called" in page_text(page)
+    assert "From: acme has published no commit or branch called" in page_text(page, 404)
     assert 'value="mian" required aria-invalid="true"' in page.text

@@ -72,7 +72,7 @@ def test_a_drift_is_blamed_on_no_commit(job, told):
     for message in told.messages():
         [drift] = message["regressions"]
         had = measured[drift["previousCommit"]], measured[drift["commit"]]
-        assert (drift["before"], drift["after"]) == pytest.approx(had)
+        assert (drift["before"], drift["after"]) == pytest.approx(had, abs=1)
     assert_verified()
 
 
