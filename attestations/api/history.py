@@ -58,6 +58,7 @@ class PublishOptions(UploadOptions):
     branch: str
     committed_at: str = Field("", description="Orders the commits. Default: now.")
     remote: str = Field("", description="The repository, used if the project names none yet.")
+    is_pull_request: bool = Field(False, description="If so, the default branch is refused.")
 
 
 class ReportOptions(UploadOptions):
@@ -158,6 +159,9 @@ def _planned(request: HttpRequest, options: PublishOptions) -> Iterator[Publicat
     form, token = PublishForm(options.model_dump(), request.FILES), _token(request)
     validate(form)
     revision = as_held(token.project, form.revision())
+    if options.is_pull_request and revision.branch == token.project.tracking.default_branch:
+        refusal = f"A pull request is not published on {revision.branch}, whose results rank."
+        raise HttpError(400, f"{refusal} Give --branch.")
     _count_upload(token.project)
     # The clock's date would make a job that is repeated tomorrow a new measurement.
     with _read(request, form, token.project, observed_at=str(revision.committed_at)) as bundle:
