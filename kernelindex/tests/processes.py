@@ -26,8 +26,13 @@ def manage(data_dir, *arguments, **variables):
     )
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
+def git(*arguments):
+    who = ("-c", "user.name=Test", "-c", "user.email=test@example.org")
+    return subprocess.check_output(["git", *who, *arguments], text=True).strip()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.1)
@@ -50,10 +55,13 @@ class Server:
     def worker(self, number=1):
         return int(self.printed(r"worker started \(pid (\d+)", number))
 
-    def get(self, path, **headers):
+    def port(self):
+        """Waits until it has started."""
         self.worker()
-        port = int(self.printed(r"is at http://[\w.]+:(\d+)"))
-        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        return int(self.printed(r"is at http://[\w.]+:(\d+)"))
+
+    def get(self, path, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port(), timeout=60)
         connection.request("GET", path, headers=headers)
         response = connection.getresponse()
         response.body = response.read()

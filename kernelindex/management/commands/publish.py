@@ -2,8 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from kernelindex.client import checkout
+from kernelindex.client.ci_jobs import current_job
 from kernelindex.client.command import ProjectCommand, figure
-from kernelindex.client.connection import Connection, ServerError
+from kernelindex.client.connection import Connection
 from kernelindex.client.readings import ReadingCommand
 from runs.management.arguments import add_accept_argument
 
@@ -13,7 +14,7 @@ class Command(ReadingCommand, ProjectCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_accept_argument(parser)
-        default = "Default: that of the CI job or the git checkout."
+        default = "Default: that of the git checkout or the CI job."
         parser.add_argument("--commit", default="", metavar="SHA", help=default)
         parser.add_argument("--branch", default="", metavar="NAME", help=default)
         parser.add_argument("--committed-at", default="", metavar="TIME", help=default)
@@ -24,14 +25,18 @@ class Command(ReadingCommand, ProjectCommand):
         super().add_arguments(parser)
 
     def ask(self, server: Connection, options: dict[str, Any]) -> None:
-        commit, branch = checkout.commit(options["commit"]), options["branch"] or checkout.branch()
-        for name, value in (("commit", commit), ("branch", branch)):
-            if not value:
-                raise ServerError(f"No CI job or git checkout names the {name}. Give --{name}.")
-        if not (time := options["committed_at"] or checkout.committed_at(commit)):
+        job = current_job()
+        commit = checkout.commit(options["commit"], job)
+        branch = options["branch"] or checkout.branch(commit, job)
+        time = options["committed_at"] or checkout.committed_at(commit)
+        if not time:
             self.warn(
                 "warning: no checkout has this commit's time, so if new it counts as made now."
             )
+        guard = {}
+        if job and job.is_pull_request and not options["branch"]:
+            # Only the site knows which branch ranks, so it keeps the pull request off that one.
+            guard["is_pull_request"] = "true"
         send = self.send_to_read if options["dry_run"] else self.send_to_store
         sent = send(
             server,
@@ -40,7 +45,8 @@ class Command(ReadingCommand, ProjectCommand):
             commit=commit,
             branch=branch,
             committed_at=time,
-            remote=checkout.repository(commit),
+            remote=checkout.repository(commit, job),
+            **guard,
             leave_out_logs="true" if options["no_logs"] else "false",
         )
         for warning in sent["warnings"]:

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +8,10 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
 from attestations.actions.tokens import issue_token
+from runs.tests.history.jobs import Job
 from runs.tests.samples import project
+
+CI_PREFIXES = ("GITHUB_", "CI_", "BUILDKITE_", "CIRCLE_", "GIT_")
 
 
 @pytest.fixture
@@ -16,6 +20,18 @@ def site(live_server, transactional_db, monkeypatch):
     monkeypatch.setenv("KERNELINDEX_URL", live_server.url)
     monkeypatch.setenv("KERNELINDEX_TOKEN", issue_token(User.objects.create_user("dev"), "ci"))
     return live_server
+
+
+@pytest.fixture
+def job(site, monkeypatch, tmp_path):
+    """A project's token, in an empty folder, whatever CI job or checkout the tests run in."""
+    job = Job()
+    for name in [name for name in os.environ if name.startswith(CI_PREFIXES)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("KERNELINDEX_TOKEN", job.token)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.chdir(tmp_path)
+    return job
 
 
 @pytest.fixture
