@@ -1,4 +1,4 @@
-"""Requests that wait behind a long import must leave threads for readers."""
+"""Requests that wait to write, behind an import or each other, must leave threads for readers."""
 
 import threading
 import time
@@ -8,12 +8,44 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
 from kernelindex.middleware import Handler
+from kernelindex.problems import problem
 
 # No ordinary write holds the lock this long.
 BRIEF_SECONDS = 2.0
 _LEAST_SECONDS = 0.05
+# About as long as the commits ahead take to publish.
+_TURN_SECONDS = 3
+
+
+def _places() -> int:
+    return max(1, settings.WEB_THREADS // 2)
+
+
+def publish_in_turn(get_response: Handler) -> Handler:
+    """Half of the threads may publish commits. Further CI jobs are told when to come back.
+
+    The jobs of a build matrix end together, and only one can write at a time. If all of them
+    waited here, each would hold a thread, and readers would wait behind the last.
+    """
+    turns = threading.Semaphore(_places())
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.method != "POST" or request.path != reverse("api:publish_commit"):
+            return get_response(request)
+        if not turns.acquire(blocking=False):
+            # If the upload were left unread, the job would get a broken connection and no answer.
+            request.read(settings.LIMITS.public_upload_bytes + settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+            detail = "Other commits are waiting to be published, so this one was not saved yet."
+            return problem(503, detail, retry_after=_TURN_SECONDS)
+        try:
+            return get_response(request)
+        finally:
+            turns.release()
+
+    return middleware
 
 
 def limit_waiting_writers(get_response: Handler) -> Handler:
@@ -25,7 +57,7 @@ def limit_waiting_writers(get_response: Handler) -> Handler:
             return get_response(request)
         now = time.monotonic()
         with lock:
-            if has_place := len(waiting_since) < max(1, settings.WEB_THREADS // 2):
+            if has_place := len(waiting_since) < _places():
                 waiting_since.append(now)
             stuck_for = now - max(waiting_since)
         if not has_place:

@@ -1,6 +1,10 @@
 """JSON over HTTP to one instance, with failures as plain messages."""
 
 import json
+import random
+import re
+import sys
+import time
 from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any
@@ -13,17 +17,28 @@ from runs.manifests.problems import printable
 from runs.policy.permalinks import bare_ref
 
 TIMEOUT_SECONDS = 120
+# How long a request is tried again while the server asks for that.
+PATIENCE_SECONDS = 600
+_SPREAD_SECONDS = 3
+# An answer of 503 may follow work that was done. So besides reads, only these are sent again:
+# they store nothing, or add nothing the second time.
+_SAFE_TO_REPEAT = {"/check", "/compare", "/history/preview", "/history/publish", "/history/report"}
 
 
 class ServerError(Exception):
     """`status` is None when no answer came. `problem` is the server's problem document."""
 
     def __init__(
-        self, message: str, status: int | None = None, problem: Mapping[str, Any] | None = None
+        self,
+        message: str,
+        status: int | None = None,
+        problem: Mapping[str, Any] | None = None,
+        retry_after: int | None = None,
     ) -> None:
         super().__init__("\n".join(map(printable, message.split("\n"))))
         self.status = status
         self.problem = problem or {}
+        self.retry_after = retry_after
 
 
 def run_path(ref: str) -> str:
@@ -40,6 +55,7 @@ class Connection:
                 "Give the server as an http(s) URL, with --server or KERNELINDEX_URL."
             )
         self.server, self.token = server.rstrip("/"), token.strip()
+        self.patience_seconds = PATIENCE_SECONDS
 
     def get(self, path: str, **query: Any) -> Any:
         encoded = urlencode(query, doseq=True, errors="replace")
@@ -51,6 +67,23 @@ class Connection:
     def send(
         self, path: str, body: bytes | None = None, content_type: str = "application/json"
     ) -> Any:
+        """Tries again when the server says to, if that is safe and within this one's patience."""
+        may_repeat = body is None or path in _SAFE_TO_REPEAT
+        give_up_at = time.monotonic() + self.patience_seconds
+        while True:
+            try:
+                return self._send_once(path, body, content_type)
+            except ServerError as error:
+                if not may_repeat or error.retry_after is None:
+                    raise
+                # Jobs that were turned away together must not all come back together.
+                seconds = max(error.retry_after, 1) + random.uniform(0, _SPREAD_SECONDS)
+                if time.monotonic() + seconds > give_up_at:
+                    raise
+                print(f"{error} Trying again in {seconds:.0f} s.", file=sys.stderr)
+                time.sleep(seconds)
+
+    def _send_once(self, path: str, body: bytes | None, content_type: str) -> Any:
         try:
             request = Request(f"{self.server}/api/v1{path}", body)
             request.add_header("User-Agent", f"kernelindex/{runs.__version__}")
@@ -73,8 +106,18 @@ class Connection:
 
 
 def _refusal(error: HTTPError) -> ServerError:
+    retry_after = _retry_after(error)
     try:
         problem = json.load(error)
-        return ServerError(str(problem["detail"]), error.code, problem)
+        return ServerError(str(problem["detail"]), error.code, problem, retry_after)
     except (ValueError, LookupError, TypeError, OSError):
-        return ServerError(f"The server answered {error.code} {error.reason}.", error.code)
+        message = f"The server answered {error.code} {error.reason}."
+        return ServerError(message, error.code, retry_after=retry_after)
+
+
+def _retry_after(error: HTTPError) -> int | None:
+    """The seconds that a busy or rate-limited server asks for."""
+    seconds = error.headers.get("Retry-After", "").strip()
+    if error.code in (429, 503) and re.fullmatch(r"[0-9]{1,9}", seconds):
+        return int(seconds)
+    return None

@@ -11,8 +11,9 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from kernelindex.server import address
-from kernelindex.tests.processes import MANAGE, manage, running, serving, wait_for
-from runs.models import Run
+from kernelindex.tests.processes import MANAGE, environment, manage, running, serving, wait_for
+from runs.models import Commit, Point, Run, Series, Source
+from runs.tests.history.jobs import Job, assert_verified, sha, table
 
 
 @pytest.fixture
@@ -102,3 +103,42 @@ def test_a_malformed_address_is_refused(bind):
 def test_the_host_to_answer_to(bind, host):
     with address.reserve(bind) as listener:
         assert address.host_of(listener) == host
+
+
+@pytest.mark.slow
+def test_sixteen_jobs_publish_a_new_project_at_once_while_it_is_read(variables, tmp_path):
+    token = Job().token
+
+    def start(number, url):
+        # Eight jobs share a commit. The last two of them send the same file.
+        commit, milliseconds = (0, 1 + min(number, 6)) if number < 8 else (number, 1)
+        file = tmp_path / f"{number}.csv"
+        file.write_text(table({f"kernel_{n}": milliseconds + n for n in range(100)}))
+        where = ["--commit", sha(commit), "--branch", "main", "--committed-at", "2026-01-01"]
+        return subprocess.Popen(
+            [*MANAGE, "publish", file, *where],
+            env=environment(KERNELINDEX_URL=url, KERNELINDEX_TOKEN=token),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    with serving(MANAGE, tmp_path, "--no-starter", **variables) as server:
+        jobs = [start(number, f"http://127.0.0.1:{server.port()}") for number in range(16)]
+        reads = set()
+
+        def read_until_all_have_ended():
+            reads.add(server.get("/projects/acme/history").status)
+            return all(job.poll() is not None for job in jobs)
+
+        try:
+            wait_for(read_until_all_have_ended, seconds=600)
+        finally:
+            for job in jobs:
+                job.kill()
+        errors = [job.communicate()[1] for job in jobs]
+    assert [job.returncode for job in jobs] == [0] * 16, errors
+    assert reads == {200}
+    counts = [model.objects.count() for model in (Source, Commit, Series, Run, Point)]
+    assert counts == [1, 9, 100, 1500, 1500]
+    assert_verified()

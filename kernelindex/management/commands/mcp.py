@@ -22,6 +22,8 @@ class Command(PrintingCommand):
             server = connect(options)
         except ServerError as error:
             raise CommandError(str(error), returncode=FAILED) from None
+        # An agent would take a long wait for a hang, and can ask again by itself.
+        server.patience_seconds = 0
         # Here, since it is optional and takes seconds to import.
         from kernelindex.client.agent import agent_server
 
