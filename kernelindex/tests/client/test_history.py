@@ -20,7 +20,7 @@ def test_the_commands_print_one_table_and_exit_as_place_does(job, command, tmp_p
     summary, _, row, note = slow.out.splitlines()
     assert (slow.status, summary) == (1, "Against main: 1 slower, 1 unchanged.")
     assert ("30.0% slower" in row, "threshold of 10%" in note) == (True, True)
-    assert run("report", 1.3, "--threshold", "50%").status == 0
+    assert run("report", steady | {"rms_norm": 1.3}, "--threshold", "50%").status == 0
     assert run("report", 1.3, "--threshold", "nan").status == 2
     assert run("report", 1.0, gpu="NVIDIA H200").status == 3
     assert json.loads(run("report", steady, "--json").out)["cases"][0]["verdict"] == "unchanged"
