@@ -22,7 +22,9 @@ PATIENCE_SECONDS = 600
 _SPREAD_SECONDS = 3
 # An answer of 503 may follow work that was done. So besides reads, only these are sent again:
 # they store nothing, or add nothing the second time.
-_SAFE_TO_REPEAT = {"/check", "/compare", "/history/preview", "/history/publish", "/history/report"}
+_SAFE_TO_REPEAT = re.compile(
+    r"/(check|compare|history/(preview|publish|report)|projects/.+/report)"
+)
 
 
 class ServerError(Exception):
@@ -68,7 +70,7 @@ class Connection:
         self, path: str, body: bytes | None = None, content_type: str = "application/json"
     ) -> Any:
         """Tries again when the server says to, if that is safe and within this one's patience."""
-        may_repeat = body is None or path in _SAFE_TO_REPEAT
+        may_repeat = body is None or _SAFE_TO_REPEAT.fullmatch(path)
         give_up_at = time.monotonic() + self.patience_seconds
         while True:
             try:

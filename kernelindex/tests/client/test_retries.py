@@ -40,7 +40,10 @@ def busy(monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize(("path", "body"), [("/history/publish", b"results"), ("/runs", None)])
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("/history/publish", b"results"), ("/projects/acme/report", b"results"), ("/runs", None)],
+)
 def test_it_waits_as_long_as_it_is_told_and_says_so(busy, capsys, path, body):
     busy.refusals += [(503, "30"), (429, "7")]
     assert busy.connection.send(path, body) == {"detail": "It is 200."}
