@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q
 
@@ -20,13 +21,25 @@ from runs.policy.units import format_value
 
 # How far back the feed looks.
 FEED_COMMITS = 200
-# How many of an event's series are named, and how many of one operation's.
-MOST_NAMED, MOST_OF_AN_OPERATION = 8, 3
+# How many of an event's series are named.
+FEW, MOST_NAMED = 3, 8
+
+
+class Named(NamedTuple):
+    step: Step
+    # How many more of its kernel's cases it stands for.
+    others: int
+
+    @property
+    def rest(self) -> str:
+        if not self.others:
+            return ""
+        return f"{self.others:,} more of this kernel’s cases got worse too."
 
 
 @dataclass(frozen=True)
 class Event:
-    """The steps that one commit made, or the drifts that began at one commit."""
+    """The steps that one commit made, or drifts whose ranges of commits overlap."""
 
     # The largest first.
     steps: list[Step]
@@ -49,7 +62,7 @@ class Event:
 
     @property
     def key(self) -> str:
-        return self.steps[0].event_key
+        return min(self.steps, key=lambda step: step.previous.place).event_key
 
     @property
     def comparison_url(self) -> str:
@@ -67,18 +80,18 @@ class Event:
         return [step for step in self.steps if step not in told]
 
     @cached_property
-    def named(self) -> list[Step]:
-        seen: Counter[str] = Counter()
-        named = []
+    def named(self) -> list[Named]:
+        """Of a few, each. Of more, each kernel's worst case on each device."""
+        if len(self.alone) <= FEW:
+            return [Named(step, 0) for step in self.alone]
+        by_kernel = defaultdict(list)
         for step in self.alone:
-            seen[step.series.operation_name] += 1
-            if seen[step.series.operation_name] <= MOST_OF_AN_OPERATION:
-                named.append(step)
-        return named[:MOST_NAMED]
+            by_kernel[step.kernel_on_device].append(step)
+        return [Named(steps[0], len(steps) - 1) for steps in by_kernel.values()][:MOST_NAMED]
 
     @property
     def unnamed(self) -> int:
-        return len(self.alone) - len(self.named)
+        return len(self.alone) - sum(1 + named.others for named in self.named)
 
     @property
     def headline(self) -> str:
@@ -96,8 +109,11 @@ class Event:
 
     @property
     def lines(self) -> list[str]:
-        lines = [f"{each.sentence} {state_of(each.members)}" for each in self.together]
-        lines += [f"{s.title}, on {s.device}: {story_of(s)} {state_of([s])}" for s in self.named]
+        lines = [f"{each.sentence} {_usual_state(each.members)}" for each in self.together]
+        for named in self.named:
+            step = named.step
+            parts = (f"{step.title}, on {step.device}:", story_of(step), named.rest, _state(step))
+            lines.append(" ".join(filter(None, parts)))
         if self.unnamed:
             lines.append(f"{self.unnamed:,} more series got worse.")
         return lines
@@ -126,12 +142,12 @@ def remainder_of(step: Step) -> str:
     return f"It is now at {value}, {change_text(step.before, now, step.unit)} than before."
 
 
-def state_of(steps: Iterable[Step]) -> str:
-    """What became of a step, or of most of those that moved together."""
+def _usual_state(steps: Iterable[Step]) -> str:
     return Counter(map(_state, steps)).most_common(1)[0][0]
 
 
 def _state(step: Step) -> str:
+    """What became of it."""
     if step.acceptance:
         return f"Its maintainers accepted it: {step.acceptance.note}"
     if not step.stands:
@@ -156,10 +172,27 @@ def _measured_again_at(commit: Commit) -> Counter[Kind]:
 
 def events_of(steps: Iterable[Step]) -> list[Event]:
     """Newest first. Takes regressions `with_context`."""
-    grouped = defaultdict(list)
+    at_commit, drifts = defaultdict(list), []
     for step in steps:
-        grouped[step.event_key].append(step)
-    return sorted(map(Event, grouped.values()), key=lambda e: e.commit.place, reverse=True)
+        if step.is_drift:
+            drifts.append(step)
+        else:
+            at_commit[step.commit_id].append(step)
+    events = [Event(group) for group in (*at_commit.values(), *_overlapping(drifts))]
+    return sorted(events, key=lambda event: event.commit.place, reverse=True)
+
+
+def _overlapping(drifts: list[Step]) -> list[list[Step]]:
+    """Noise makes one drift seem to begin and end at other commits in each of its series."""
+    groups: list[list[Step]] = []
+    reached = None
+    for drift in sorted(drifts, key=lambda drift: drift.previous.place):
+        if reached is None or drift.previous.place >= reached:
+            groups.append([])
+            reached = drift.commit.place
+        groups[-1].append(drift)
+        reached = max(reached, drift.commit.place)
+    return [sorted(group, key=lambda drift: -drift.percent) for group in groups]
 
 
 def newest_commit_ids(project: Project, branch: str, most: int) -> list[int]:
@@ -176,18 +209,19 @@ def _open_steps(project: Project, branch: str) -> StepQuerySet:
     return Step.objects.open().filter(series__project=project, series__branch=branch)
 
 
-def open_events(project: Project, branch: str, most_commits: int) -> list[Event]:
-    """Those that nobody fixed or accepted, at the newest commits that have any."""
+def open_events(project: Project, branch: str, most: int) -> tuple[list[Event], bool]:
+    """The newest that nobody fixed or accepted, and whether there are older ones."""
     steps = _open_steps(project, branch)
-    commits = Commit.objects.filter(id__in=steps.values("commit")).order_by(*NEWEST_COMMITS)
-    ids = list(commits.values_list("id", flat=True)[:most_commits])
-    return events_of(steps.filter(commit__among=ids).with_context())
+    stepped = Commit.objects.filter(id__in=steps.filter(is_drift=False).values("commit"))
+    ids = list(stepped.order_by(*NEWEST_COMMITS).values_list("id", flat=True)[: most + 1])
+    events = events_of(steps.filter(Q(commit__among=ids[:most]) | Q(is_drift=True)).with_context())
+    return events[:most], max(len(events), len(ids)) > most
 
 
 def open_event(project: Project, branch: str, key: str) -> Event | None:
-    if key.startswith(DRIFT_KEY):
-        which = Q(is_drift=True, previous__sha=key.removeprefix(DRIFT_KEY))
-    else:
-        which = Q(is_drift=False, commit__sha=key)
-    steps = list(_open_steps(project, branch).filter(which).with_context())
-    return Event(steps) if steps else None
+    """By the key of any of its steps."""
+    which = Q(is_drift=True) if key.startswith(DRIFT_KEY) else Q(commit__sha=key)
+    for event in events_of(_open_steps(project, branch).filter(which).with_context()):
+        if any(step.event_key == key for step in event.steps):
+            return event
+    return None

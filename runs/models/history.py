@@ -148,7 +148,7 @@ class Series(models.Model):
         return NamedCase(*self.kernel, self.workload.summary, setting)
 
     def renamed_to(self, kernel: tuple[str, str]) -> str:
-        """Such as `a likely rename (RMS norm: liger → RMSNorm: liger)`."""
+        """Such as `a likely rename (RMS norm → RMSNorm)`."""
         is_confirmed = hasattr(self, "rename") and self.rename.is_confirmed
         what = "a rename" if is_confirmed else "a likely rename"
         return f"{what} ({rename_text(self.kernel, kernel)})"

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from runs.models.history import Commit, Series
 from runs.policy.regressions import change_text
+from runs.policy.renames import without_parameters
 
 DRIFT_KEY = "drift-"
 
@@ -91,6 +92,11 @@ class Step(models.Model):
         return self.series.device
 
     @property
+    def kernel_on_device(self) -> tuple[str, str, str]:
+        operation, implementation = self.series.kernel
+        return without_parameters(operation), implementation, self.device
+
+    @property
     def unit(self) -> str:
         return self.series.unit
 
@@ -108,7 +114,7 @@ class Step(models.Model):
 
     @property
     def event_key(self) -> str:
-        """Shared by the steps that are told together. It stays the same while a drift grows."""
+        """Names the event that tells it. It stays the same while a drift grows."""
         return DRIFT_KEY + self.previous.sha if self.is_drift else self.commit.sha
 
     @property

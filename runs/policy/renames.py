@@ -45,11 +45,18 @@ class _Candidate(NamedTuple):
     new: _Kernel
 
 
+def without_parameters(operation: str) -> str:
+    return _PARAMETERS.sub("", operation)
+
+
 def rename_text(was: tuple[str, str], now: tuple[str, str]) -> str:
-    """Takes each side's operation and implementation."""
-    if was == now:
-        return f"{now[0]}: {now[1]}, whose correctness check or definition changed"
-    return f"{was[0]}: {was[1]} → {now[0]}: {now[1]}"
+    """Takes each side's operation and implementation. All cases of one rename get one text."""
+    old, new = (without_parameters(operation) for operation, _ in (was, now))
+    if was[1] != now[1]:
+        return f"{old}: {was[1]} → {new}: {now[1]}"
+    if old != new:
+        return f"{old} → {new}"
+    return f"{new}, whose correctness check or definition changed"
 
 
 def _letters(name: str) -> str:
@@ -59,7 +66,7 @@ def _letters(name: str) -> str:
 def _by_kernel(cases: Mapping[_Gone, NamedCase]) -> dict[_Kernel, dict[Hashable, _Gone]]:
     kernels: dict[_Kernel, dict[Hashable, _Gone]] = defaultdict(dict)
     for key, case in cases.items():
-        stem = _PARAMETERS.sub("", case.operation)
+        stem = without_parameters(case.operation)
         parameters = case.operation.removeprefix(stem)
         sizes = _LONE_AXIS.sub("", case.workload)
         kernel = _Kernel(_letters(stem), _letters(case.implementation))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from runs.derived.timeline import Result, passed, stretches, values_of
 from runs.derived.uploads import uploaded_with
 from runs.models import Commit, Manifest, Project, Series
@@ -30,8 +32,9 @@ class Baseline(NamedTuple):
     series: Series
     # Oldest first, and never empty.
     results: list[Result]
-    # Of the last one that passed.
-    commit: Commit | None
+    # Of the last one that passed: its commit, and its series if that was joined to this one since.
+    commit: Commit | None = None
+    former: Series | None = None
 
 
 @dataclass(frozen=True)
@@ -86,19 +89,22 @@ class Comparison:
             key: [result for result in results if not end or result.place <= end]
             for key, results in timelines.items()
         }
-        last = {
-            key: passed(results)[-1].commit_id for key, results in found.items() if passed(results)
+        last = {key: passed(results)[-1] for key, results in found.items() if passed(results)}
+        commits = Commit.objects.in_bulk({result.commit_id for result in last.values()})
+        named = Series.objects.with_context().select_related("rename")
+        formers = named.in_bulk({result.former_id for result in last.values() if result.former_id})
+        baselines = {
+            key: Baseline(by_id[key], results) for key, results in found.items() if results
         }
-        commits = Commit.objects.in_bulk(set(last.values()))
-        return {
-            key: Baseline(by_id[key], results, commits[last[key]] if key in last else None)
-            for key, results in found.items()
-            if results
-        }
+        for key, result in last.items():
+            commit, former = commits[result.commit_id], formers.get(result.former_id)
+            baselines[key] = baselines[key]._replace(commit=commit, former=former)
+        return baselines
 
-    def _measured_in(self, environments: set[str]) -> Any:
+    def _measured_in(self, environments: set[str]) -> QuerySet[Series]:
         """Other jobs answer for other machines."""
         series = self.project.series.public().filter(branch=self.branch).with_context()
+        series = series.select_related("rename")
         here = series.filter(environment__manifest__among=environments)
         return here if self.until else here.filter(is_dropped=False)
 
@@ -148,6 +154,7 @@ class Comparison:
         if not (baseline and history):
             return replace(change, after=after)
         least = baseline.series.least_change
+        was_renamed = baseline.former and baseline.former.identity != identity
         found = judge(history, after, lower, least_change=least, threshold=self.threshold)
         return replace(
             change,
@@ -155,7 +162,7 @@ class Comparison:
             after=after,
             is_short=len(history) < ENOUGH,
             is_back=found.is_back,
-            former=_former_name(identity, baseline),
+            former=baseline.former if was_renamed else None,
         )
 
     def _differences(self, otherwise: Mapping[Identity, Baseline]) -> dict[Identity, str]:
@@ -169,15 +176,6 @@ class Comparison:
 def _named_case(identity: Identity, case: Later) -> NamedCase:
     setting = (tuple(case.dtypes), *identity[1:])
     return NamedCase(case.operation, case.implementation, case.workload, setting)
-
-
-def _former_name(identity: Identity, baseline: Baseline) -> Series | None:
-    """The series that the baseline was published in, if that was joined to this case since."""
-    former_id = passed(baseline.results)[-1].former_id
-    if former_id is None:
-        return None
-    former = Series.objects.with_context().get(id=former_id)
-    return None if former.identity == identity else former
 
 
 def _nearest(

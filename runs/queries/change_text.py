@@ -70,6 +70,6 @@ def missing_advice(report: Report) -> list[str]:
     if report.allow_missing or not report.counts[MISSING]:
         return []
     return [
-        f"The last upload of these cases held {cases_text(report.counts[MISSING])} more. "
-        "If that is meant, pass --allow-missing."
+        f"Missing: {cases_text(report.counts[MISSING])} that {report.against} measured together "
+        "with these. If that is meant, pass --allow-missing."
     ]

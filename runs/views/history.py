@@ -21,6 +21,7 @@ from runs.models import Project, Series
 from runs.policy.regressions import UNCHANGED
 from runs.queries import history
 from runs.queries.change_text import cells, notes_of
+from runs.queries.changes import Change, Report
 from runs.queries.commit_report import compare_commits
 from runs.queries.lookup import NotFound
 from runs.queries.paging import PAGE_ROWS
@@ -33,7 +34,7 @@ from runs.views.sharing import badge_response
 from runs.views.tables import Address, one_line, paged_table, table_response, wants_table
 
 FEED_ENTRIES = 50
-_LATEST_COMMITS, _OPEN_COMMITS, _HELD_SHOWN = 10, 5, 5
+_LATEST_COMMITS, _OPEN_EVENTS, _HELD_SHOWN = 10, 5, 5
 _SERIES_COLUMNS: dict[str, Callable[[Series], Any]] = {
     "operation": lambda series: series.operation_name,
     "implementation": lambda series: series.implementation,
@@ -46,6 +47,7 @@ _SERIES_COLUMNS: dict[str, Callable[[Series], Any]] = {
     "verdict": lambda series: history.latest_of(series).verdict,
     "url": lambda series: Address(series.get_absolute_url()),
 }
+_FOLDS = ("named", "together", "folded")
 _REPORT_COLUMNS = "operation implementation workload hardware before after unit verdict note"
 
 
@@ -85,12 +87,13 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
         "words": words,
         "page": page,
         "rows": [(each, history.latest_of(each), steps.get(each.id)) for each in page.rows],
-        "events": [] if words or page.previous else open_events(project, branch, _OPEN_COMMITS),
         "held": history.held_at_newest(project, branch)[:_HELD_SHOWN],
         "totals": history.totals_on(project, branch),
         "environments": list(dict.fromkeys(each.environment for each in page.rows)),
         "commits": list(zip(commits[:_LATEST_COMMITS], [*commits[1:], None], strict=False)),
     }
+    if not (words or page.previous):
+        context["events"], context["has_older_events"] = open_events(project, branch, _OPEN_EVENTS)
     return render_page(request, "history/history.html", context, partials=["results"], json=True)
 
 
@@ -138,6 +141,12 @@ def choose_commits(request: HttpRequest, project: Project) -> HttpResponse:
     return render_page(request, "history/choose_commits.html", context, status=404)
 
 
+def _fold_of(change: Change, report: Report) -> str:
+    if change in report.told_together:
+        return "together"
+    return "folded" if change.verdict == UNCHANGED else "named"
+
+
 @project_view
 def compare_page(request: HttpRequest, project: Project, first: str, last: str) -> HttpResponse:
     before, after = (history.find_commit(project, ref) for ref in (first, last))
@@ -150,10 +159,12 @@ def compare_page(request: HttpRequest, project: Project, first: str, last: str) 
         rows = ((*c.case[:4], c.before, c.after, c.unit, c.verdict, c.note) for c in report.changes)
         name = f"{project.slug} {before} {after}"
         return table_response(request, name, _REPORT_COLUMNS.split(), rows)
-    page = Paginator(report.changes, 2 * PAGE_ROWS).get_page(request.GET.get("page"))
-    rows_here = [(change, cells(change, report)) for change in page]
-    together = [row for row in rows_here if row[0] in report.told_together]
-    folded = [row for row in rows_here if row[0].verdict == UNCHANGED]
+    # What is folded comes last, so that the first page has whatever needs reading.
+    ordered = sorted(report.changes, key=lambda change: _FOLDS.index(_fold_of(change, report)))
+    page = Paginator(ordered, 2 * PAGE_ROWS).get_page(request.GET.get("page"))
+    shown: dict[str, list[Any]] = {fold: [] for fold in _FOLDS}
+    for change in page:
+        shown[_fold_of(change, report)].append((change, cells(change, report)))
     context = {
         "project": project,
         "tracking": (tracking := history.tracking_of(project)),
@@ -163,9 +174,7 @@ def compare_page(request: HttpRequest, project: Project, first: str, last: str) 
         "report": report,
         "notes": notes_of(report),
         "changes": page,
-        "named": [row for row in rows_here if row not in together and row not in folded],
-        "together": together,
-        "folded": folded,
+        **shown,
         "most": max((c.magnitude for c in report.changes if c.size), default=0),
     }
     return render_page(request, "history/compare.html", context, json=True)

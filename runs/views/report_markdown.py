@@ -8,11 +8,13 @@ from django.utils.text import Truncator
 
 from runs.policy.regressions import SLOWER, UNCHANGED
 from runs.queries.change_text import HEADING, cases_text, cells, notes_of
-from runs.queries.changes import FAILED, IMPLAUSIBLE, NOT_COMPARABLE, Change, Report
+from runs.queries.changes import FAILED, IMPLAUSIBLE, MISSING, NEW, NOT_COMPARABLE, Change, Report
 from runs.queries.urls import absolute_url
 from runs.views.tables import markdown_text
 
-MOST_OPERATIONS, MOST_OF_AN_OPERATION, MOST_UNCHANGED = 25, 5, 100
+# Up to this many changed cases are all listed. Of more, each operation shows only its worst.
+FEW, MOST_OF_AN_OPERATION = 12, 3
+MOST_OPERATIONS, MOST_UNCHANGED = 25, 100
 # In bytes. Together they stay under 60,000, and GitHub refuses a comment of over 65,536.
 _ROOM = {"opening": 6_000, "changed": 24_000, "notes": 10_000, "unchanged": 18_000}
 _LONGEST_CELL, _LONGEST_NOTE = 120, 500
@@ -82,14 +84,17 @@ def _counted(changes: Iterable[Change]) -> str:
     return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
 
 
-def _operation_rows(request: HttpRequest, report: Report, changes: list[Change]) -> str:
+def _operation_rows(request: HttpRequest, report: Report, changes: list[Change], most: int) -> str:
+    # A new or missing case has no change to show, so one of them stands for the rest.
+    telling = sum(change.verdict not in (NEW, MISSING) for change in changes)
+    shown = most if most == FEW else max(min(telling, most), 1)
     # One more row takes no more room than the line that would count it.
-    shown = len(changes) if len(changes) == MOST_OF_AN_OPERATION + 1 else MOST_OF_AN_OPERATION
+    if len(changes) == shown + 1:
+        shown += 1
     rows = [_row(request, report, change, change is changes[0]) for change in changes[:shown]]
-    if changes[shown:]:
-        rows.append(
-            _line(["", f"and {len(changes) - shown:,} more", "", "", "", _counted(changes[shown:])])
-        )
+    rest = changes[shown:]
+    if rest:
+        rows.append(_line(["", f"and {len(rest):,} more", "", "", "", _counted(rest)]))
     return "\n".join(rows)
 
 
@@ -99,8 +104,10 @@ def _changed(request: HttpRequest, report: Report, changes: list[Change]) -> lis
     for change in changes:
         by_operation[change.case.operation].append(change)
     groups = list(by_operation.values())
+    most = FEW if len(changes) <= FEW else MOST_OF_AN_OPERATION
     rows = _within(
-        "changed", (_operation_rows(request, report, each) for each in groups[:MOST_OPERATIONS])
+        "changed",
+        (_operation_rows(request, report, each, most) for each in groups[:MOST_OPERATIONS]),
     )
     blocks = ["\n".join([_line(HEADING), _line(_RULE), *rows])]
     left_out = [change for group in groups[len(rows) :] for change in group]

@@ -11,7 +11,7 @@ from django_tasks_db.models import DBTaskResult
 
 from runs.actions.history.messages import message_about
 from runs.compat import task
-from runs.derived.events import events_of, newest_commit_ids
+from runs.derived.events import Event, events_of, newest_commit_ids
 from runs.models import Commit, Step, Tracking
 from runs.policy.steps import LEAST_DRIFT
 from runs.sync.posting import NotDelivered, post_json
@@ -29,21 +29,23 @@ def announcing(commit: Commit) -> Iterator[None]:
         yield
         return
     ids = newest_commit_ids(commit.project, commit.branch, _NEWS_COMMITS)
-    regressions = Step.objects.regressions().filter(commit__among=ids)
-    told = {stage for step in regressions for stage in _stages(step)}
+    regressions = Step.objects.regressions().filter(commit__among=ids).with_context()
+    told = {stage for step in regressions.all() for stage in _stages(step)}
     yield
     for lasting in (True, False):
-        steps = regressions.open().filter(lasting=lasting).with_context()
-        news = [step for step in steps if _stages(step)[-1] not in told]
-        for event in reversed(events_of(news)):
-            send_webhook.enqueue(tracking.id, message_about(event))
+        for event in reversed(events_of(regressions.open().filter(lasting=lasting))):
+            news = [step for step in event.steps if _stages(step)[-1] not in told]
+            if news:
+                whole = event if event.is_drift else Event(news)
+                send_webhook.enqueue(tracking.id, message_about(whole))
 
 
 def _stages(step: Step) -> list[tuple[object, ...]]:
-    """What has been news about it, the latest last. A drift is news each time that it doubles."""
+    """What has been news about it, the latest last."""
     if step.is_drift:
+        # Once for all of a kernel's cases, and again each time that it doubles.
         doublings = max(int(log2(step.percent / LEAST_DRIFT)), 0)
-        return [(step.series_id, "drift", times) for times in range(doublings + 1)]
+        return [(step.kernel_on_device, times) for times in range(doublings + 1)]
     seen = (step.series_id, step.commit_id)
     return [seen, (*seen, "confirmed")] if step.lasting else [seen]
 

@@ -153,9 +153,10 @@ def test_a_report_needs_no_token_unless_the_site_is_private(job, client, setting
 
 def test_a_report_fits_a_comment_and_a_comparison_is_paged(job, client):
     def rows(slowdown):
+        operation, code = "*é" * 90, "[" * 150
         lines = (
-            f"op {'*é' * 90} {number // 8},{'[' * 150},{number % 8 + 1},{100 + slowdown * (number % 2)},B200"
-            for number in range(400)
+            f"op {operation} {n // 8},{code},{n % 8 + 1},{100 + slowdown * (n % 2)},B200"
+            for n in range(400)
         )
         return "\n".join(["operation,implementation,N,time_us,gpu", *lines])
 

@@ -6,6 +6,7 @@ from runs.tests.history.jobs import assert_verified, sha, timings
 from runs.tests.history.readers import Readers
 
 DOZEN = [f"kernel_{letter}" for letter in "abcdefghijkl"]
+STEADY = dict.fromkeys(DOZEN, 100)
 
 
 @pytest.fixture
@@ -76,12 +77,33 @@ def test_a_drift_is_blamed_on_no_commit(job, told):
     assert_verified()
 
 
+def test_drifts_that_overlap_are_one_event(job, told):
+    for number in range(9):
+        early, late = 100 * 1.04**number, 100 * 1.04 ** max(number - 2, 0)
+        job.publish(number, timings({"early": early, "late": late}))
+    [entry] = told.feed()
+    assert ("a drift of 37%" in entry, "a drift of 27%" in entry) == (True, True)
+
+
+def test_many_cases_of_one_kernel_are_one_line(job, told):
+    for number, us in enumerate((100, 130)):
+        rows = (f"scale,mine,{size},{us + number * size},B200" for size in range(1, 21))
+        files = "\n".join(["operation,implementation,N,time_us,gpu", *rows]), timings(STEADY)
+        report = job.report(*files)
+        job.publish(number, *files)
+    _, line, _ = told.messages()[0]["text"].splitlines()
+    assert ("n=20" in line, "19 more of this kernel’s cases" in line) == (True, True)
+    assert (report["markdown"].count("**slower**"), "and 17 more" in report["markdown"]) == (
+        3,
+        True,
+    )
+
+
 def test_everything_moving_at_once_is_one_event(job, told):
-    before = dict.fromkeys(DOZEN, 100)
     after = {name: 111.5 + number / 10 for number, name in enumerate(DOZEN)}
     for number in range(2):
-        job.publish(number, timings(before | {"broken": 100}))
-        job.publish(number, timings(before, gpu="H200"))
+        job.publish(number, timings(STEADY | {"broken": 100}))
+        job.publish(number, timings(STEADY, gpu="H200"))
     report = told.report_then_publish(2, timings(after | {"broken": 300}))
     assert (report["verdict"], report["summary"]) == ("slower", "Against main: 13 slower.")
 
