@@ -174,11 +174,11 @@ def test_an_export_keeps_what_was_decided(job, told, dev, tmp_path):
     dev.post(path, choice)
     accept(dev)
     dev.post(f"/projects/acme/retract/{sha(2)}", {"reason": "A shared runner."})
-    before = told.listed(), told.feed()
+    before, former_url = (told.listed(), told.feed()), past.get_absolute_url()
     call_command("export", tmp_path / "export.zst", stdout=io.StringIO())
     with triggers.lifted():
         call_command("flush", interactive=False)
     call_command("ingest", tmp_path / "export.zst", "--restore", stdout=io.StringIO())
     assert (told.listed(), told.feed()) == before
-    assert told.client.get(past.get_absolute_url()).status_code == 302
+    assert told.client.get(former_url).status_code == 302
     assert_verified()

@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from runs.actions import import_effects as effects
+from runs.actions.history.joining import part_from_withdrawn
 from runs.actions.recording import Runs, enter, fixed, leave, set_successors, tell
 from runs.actions.writing import Refused, audit, required, writing
 from runs.models import Import, Replacement, Run
@@ -99,7 +100,9 @@ def _with_copies(runs: Runs) -> Runs:
 def withdraw(runs: Runs, *, actor: str, reason: str) -> int:
     with writing():
         public = _with_copies(runs).exclude(in_state(WITHDRAWN))
-        return enter(WITHDRAWN, public, actor, required(reason))
+        changed = enter(WITHDRAWN, public, actor, required(reason))
+        part_from_withdrawn(actor=actor)
+    return changed
 
 
 def undo_withdrawal(runs: Runs, *, actor: str, reason: str) -> int:

@@ -267,7 +267,7 @@ SITE_TABLES = {
         "committed_at",
         links=_RUN | _SERIES | {"commit_id": (Commit, "id"), "former_id": (Series, "id")},
         since=2,
-        added={"upload": 3, "former_id": 3},
+        added={"upload": 3, "later_uploads": 3, "former_id": 3},
     ),
     "site_renames": SiteTable(
         Rename,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Q
 
 from runs.models import Commit, Point, Project, Step
 from runs.models.history import NEWEST_COMMITS
@@ -72,7 +72,7 @@ class Event:
     def together(self) -> list[Together[Step]]:
         if self.is_drift or len(self.steps) < MANY:
             return []
-        return moved_together(self.steps, _measured_again_at(self.commit), is_worse=True)
+        return moved_together(self.steps, _could_have_moved(self.steps), is_worse=True)
 
     @cached_property
     def alone(self) -> list[Step]:
@@ -157,12 +157,13 @@ def _state(step: Step) -> str:
     return "The next commit confirmed it." if step.lasting else "No later commit confirms it yet."
 
 
-def _measured_again_at(commit: Commit) -> Counter[Kind]:
-    """Without the series that began there, which could not have moved."""
-    earlier = Point.objects.filter(
-        series=OuterRef("series"), committed_at__lte=commit.committed_at
-    ).exclude(commit=commit)
-    points = commit.points.filter(still_stands("run__"), Exists(earlier), run__status="passed")
+def _could_have_moved(steps: list[Step]) -> Counter[Kind]:
+    """The series that were measured before these steps, whether or not their job has ended yet."""
+    points = Point.objects.filter(
+        still_stands("run__"),
+        run__status="passed",
+        commit__among={step.previous_id for step in steps},
+    )
     kinds = points.values_list("series__environment__hardware__name", "series__metric")
     measured: Counter[Kind] = Counter()
     for device, metric, count in kinds.annotate(Count("series", distinct=True)):

@@ -23,8 +23,11 @@ def _uploads_at(commit_ids: Collection[int]) -> dict[Upload, set[int]]:
     """The ids of the series in each."""
     uploads = defaultdict(set)
     points = _standing_points().filter(commit__among=commit_ids)
-    for commit, upload, series in points.values_list("commit", "upload", "series"):
-        uploads[commit, upload].add(series)
+    for commit, first, later, series in points.values_list(
+        "commit", "upload", "later_uploads", "series"
+    ):
+        for upload in (first, *later):
+            uploads[commit, upload].add(series)
     return uploads
 
 
@@ -35,13 +38,30 @@ def uploaded_with(last_commits: Mapping[int, int]) -> set[int]:
     """
     uploads = _uploads_at(set(last_commits.values()))
     unplaced, companions = set(last_commits), set()
-    fullest_first = sorted(uploads, key=lambda u: (len(uploads[u] & unplaced), u), reverse=True)
-    for upload in fullest_first:
+
+    def fit(upload: Upload) -> tuple[int, int, Upload]:
+        return len(uploads[upload] & last_commits.keys()), -len(uploads[upload]), upload
+
+    for upload in sorted(uploads, key=fit, reverse=True):
         held = {key for key in uploads[upload] & unplaced if last_commits[key] == upload[0]}
         if held:
             unplaced -= held
             companions |= uploads[upload]
     return companions - last_commits.keys()
+
+
+def were_replaced(pasts: Mapping[int, int], present: Mapping[int, int]) -> set[int]:
+    """Of the series that new cases are named like, those that were no other job's share.
+
+    They were uploaded with the present series, or their whole upload is accounted for. Both
+    arguments have each series' last commit, by ids.
+    """
+    accounted_for = pasts.keys() | present.keys()
+    replaced = uploaded_with(present)
+    for members in _uploads_at(set(pasts.values())).values():
+        if members <= accounted_for:
+            replaced |= members
+    return replaced & pasts.keys()
 
 
 def of_projects(ids: list[int]) -> Iterator[Expected]:

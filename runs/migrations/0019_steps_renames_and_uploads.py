@@ -41,6 +41,11 @@ class Migration(migrations.Migration):
             field=models.BigIntegerField(default=0),
         ),
         migrations.AddField(
+            model_name='point',
+            name='later_uploads',
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
             model_name='series',
             name='is_dropped',
             field=models.BooleanField(default=False),

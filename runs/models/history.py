@@ -189,6 +189,8 @@ class Point(models.Model):
     committed_at = models.DateTimeField()
     # Tells its commit's uploads apart, since each job may measure a part.
     upload = models.BigIntegerField(default=0)
+    # Those that held the very same run again.
+    later_uploads = models.JSONField(default=list)
     # The series that it was published in, if that was joined to another.
     former = models.ForeignKey(Series, models.PROTECT, null=True, related_name="+", db_index=False)
 

@@ -1,10 +1,10 @@
 """Which new cases are likely to be missing ones under another name."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping
 from difflib import SequenceMatcher
-from enum import IntEnum
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 _Gone = TypeVar("_Gone")
@@ -14,15 +14,8 @@ _PARAMETERS = re.compile(r" \(\w+=.*\)$")
 _LONE_AXIS = re.compile(r"^[^,=]+=(?=[^,]+$)")
 _LEAST_SIMILARITY = 0.75
 # Past this many pairs of kernels, only names that are the same are paired.
-_MOST_COMPARED = 2500
+_MOST_COMPARED = 10_000
 _COMPARED_LETTERS = 100
-
-
-class Likeness(IntEnum):
-    UNLIKE = 0
-    ALIKE = 1
-    # But for case, spaces and punctuation.
-    SAME = 2
 
 
 class NamedCase(NamedTuple):
@@ -39,7 +32,7 @@ class _Kernel(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    likeness: Likeness
+    is_same: bool
     similarity: float
     gone: _Kernel
     new: _Kernel
@@ -63,59 +56,52 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def _kernel_of(case: NamedCase) -> _Kernel:
+    return _Kernel(_letters(without_parameters(case.operation)), _letters(case.implementation))
+
+
 def _by_kernel(cases: Mapping[_Gone, NamedCase]) -> dict[_Kernel, dict[Hashable, _Gone]]:
     kernels: dict[_Kernel, dict[Hashable, _Gone]] = defaultdict(dict)
     for key, case in cases.items():
-        stem = without_parameters(case.operation)
-        parameters = case.operation.removeprefix(stem)
+        parameters = case.operation.removeprefix(without_parameters(case.operation))
         sizes = _LONE_AXIS.sub("", case.workload)
-        kernel = _Kernel(_letters(stem), _letters(case.implementation))
-        kernels[kernel][parameters, sizes, case.setting] = key
+        kernels[_kernel_of(case)][parameters, sizes, case.setting] = key
     return kernels
 
 
-def _compare(was: str, now: str) -> tuple[Likeness, float]:
-    if was == now:
-        return Likeness.SAME, 1
+def _similarity(was: str, now: str) -> float:
+    """From 0, for names that are not alike, to 1."""
     shorter, longer = sorted((was[:_COMPARED_LETTERS], now[:_COMPARED_LETTERS]), key=len)
     similarity = SequenceMatcher(None, shorter, longer).ratio()
-    if similarity >= _LEAST_SIMILARITY or (len(shorter) > 2 and shorter in longer):
-        return Likeness.ALIKE, similarity
-    return Likeness.UNLIKE, similarity
+    is_part = len(shorter) > 2 and shorter in longer
+    return similarity if is_part or similarity >= _LEAST_SIMILARITY else 0
 
 
-def _candidates(
-    gone: Mapping[_Kernel, Mapping[Hashable, object]],
-    new: Mapping[_Kernel, Mapping[Hashable, object]],
-) -> list[_Candidate]:
+def _candidates(gone: Collection[_Kernel], new: Collection[_Kernel]) -> list[_Candidate]:
     """The likeliest first."""
     if len(gone) * len(new) > _MOST_COMPARED:
-        pairs = [(kernel, kernel) for kernel in new if kernel in gone]
-    else:
-        pairs = [(was, now) for was in gone for now in new if gone[was].keys() & new[now].keys()]
+        return [_Candidate(True, 1, kernel, kernel) for kernel in new if kernel in gone]
     found = []
-    for was, now in pairs:
-        operation, implementation = map(_compare, was, now)
-        least, most = sorted((operation[0], implementation[0]))
-        # Where a name says nothing, the other name and several cases must.
-        has_same_cases = len(new[now]) > 1 and gone[was].keys() == new[now].keys()
-        if least > Likeness.UNLIKE or (most > Likeness.UNLIKE and has_same_cases):
-            found.append(_Candidate(least, operation[1] + implementation[1], was, now))
+    for was, now in product(gone, new):
+        operation, implementation = map(_similarity, was, now)
+        if operation and implementation:
+            found.append(_Candidate(was == now, operation + implementation, was, now))
     return sorted(found, reverse=True)
 
 
-def likely_renames(
-    gone: Mapping[_Gone, NamedCase], new: Mapping[_New, NamedCase], least: Likeness
+def have_same_names(was: NamedCase, now: NamedCase) -> bool:
+    """But for case, spaces and punctuation."""
+    return _kernel_of(was) == _kernel_of(now)
+
+
+def alike_cases(
+    gone: Mapping[_Gone, NamedCase], new: Mapping[_New, NamedCase]
 ) -> dict[_New, _Gone]:
-    """Each new case that has a likely past, with that past. Neither is used twice."""
+    """Each new case that is a gone one but for like names, with that one. Neither is used twice."""
     gone_kernels, new_kernels = _by_kernel(gone), _by_kernel(new)
-    candidates = [c for c in _candidates(gone_kernels, new_kernels) if c.likeness >= least]
-    choices_of_gone = Counter(each.gone for each in candidates)
-    choices_of_new = Counter(each.new for each in candidates)
     pairs = {}
-    for likeness, _, was, now in candidates:
-        if likeness is Likeness.UNLIKE and (choices_of_gone[was] > 1 or choices_of_new[now] > 1):
-            continue
-        for case in gone_kernels[was].keys() & new_kernels[now].keys():
-            pairs[new_kernels[now].pop(case)] = gone_kernels[was].pop(case)
+    for candidate in _candidates(gone_kernels, new_kernels):
+        was, now = gone_kernels[candidate.gone], new_kernels[candidate.new]
+        for case in was.keys() & now.keys():
+            pairs[now.pop(case)] = was.pop(case)
     return pairs

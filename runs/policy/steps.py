@@ -25,12 +25,14 @@ LATEST = 5
 DRIFTING = 1.0
 # A drift must add up to this many percent. Of a longer one, only the last commits are told.
 LEAST_DRIFT, LONGEST_DRIFT = 10.0, 40
-# A change that was taken back in part stands while this many percent of it remain.
+# Of a change that is taken back in part, a share of fewer percent than this does not count.
 LEAST_REMAINDER = 10.0
 # So many series, and this share of a device's, make one event when they move at once.
 MANY, NEARLY_ALL = 10, 0.8
 
 _COMPARED = 2 * LATEST
+# Past this many percent, the difference that DRIFTING is about is hardly noise.
+_CLEAR_DRIFT = 3.0
 # A move depends on no results but this many before its last commit, and this many after.
 BEHIND, AHEAD = LONGEST_DRIFT + WINDOW + 4, _COMPARED + 2
 
@@ -84,10 +86,25 @@ class _Reader:
         return at < self.newest and band.verdict(self.costs[at + 1], True) == verdict
 
     def _did_not_last(self, at: int) -> bool:
-        """Whether it is a slowdown that the next commit took back, wholly or in part."""
+        """Whether it is a slowdown that the next commit took back, wholly or in good part."""
         if at == self.newest or self._verdict(at - 1, at) != SLOWER:
             return False
-        return not self._next_agrees(at - 1, at, SLOWER) or self._verdict(at, at + 1) == FASTER
+        if not self._next_agrees(at - 1, at, SLOWER):
+            return True
+        is_far_back = self.costs[at] / self.costs[at + 1] > factor(LEAST_REMAINDER)
+        return is_far_back and self._verdict(at, at + 1) == FASTER
+
+    def _goes_on_drifting(self, base: int, at: int) -> bool:
+        """A drifting series keeps leaving its recent range, so only an unusual move counts."""
+        size = min(LATEST, (base + 1) // 2)
+        if size < 2:
+            return False
+        middle = base + 1 - size
+        was, now = self._level(range(middle - size, middle)), self._level(range(middle, base + 1))
+        before, after = self.costs[base], self.costs[at]
+        is_same_way = (now > was) == (after > before)
+        is_usual = ratio(before, after) <= noise_of(self._history(base)) * factor(MARGIN)
+        return is_same_way and is_usual and ratio(was, now) > factor(_CLEAR_DRIFT)
 
     def _step_at(self, at: int) -> Move | None:
         if self._did_not_last(at):
@@ -95,7 +112,7 @@ class _Reader:
         passing = at - 1 if self._did_not_last(at - 1) else None
         base = at - 1 if passing is None else at - 2
         verdict = self._verdict(base, at)
-        if verdict == UNCHANGED:
+        if verdict == UNCHANGED or self._goes_on_drifting(base, at):
             return None
         step = Move(base, at, verdict == SLOWER, lasting=False, passing=passing)
         # A speed-up that the next commit spoils is kept, since that slowdown starts from it.

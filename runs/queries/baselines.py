@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from runs.derived.timeline import Result, passed, stretches, values_of
-from runs.derived.uploads import uploaded_with
+from runs.derived.uploads import uploaded_with, were_replaced
 from runs.models import Commit, Manifest, Project, Series
 from runs.policy.groups import GroupIdentity
 from runs.policy.regressions import ENOUGH, WINDOW, judge, typical
-from runs.policy.renames import Likeness, NamedCase, likely_renames
+from runs.policy.renames import NamedCase, alike_cases, have_same_names
 from runs.policy.series import Identity
 from runs.policy.units import lower_is_better
 from runs.queries.changes import (
@@ -46,8 +46,6 @@ class Comparison:
     threshold: float | None = None
     # Whether cases were left out on purpose, and so are not missing.
     is_narrowed: bool = False
-    # Whether a case that went is more likely to have been removed than renamed.
-    allow_missing: bool = False
     # By digest, protocols and environments that may not be held.
     specs: Mapping[str, Any] = field(default_factory=dict)
 
@@ -121,17 +119,20 @@ class Comparison:
     ) -> dict[Identity, Baseline]:
         if not new:
             return {}
-        least = Likeness.ALIKE if self.allow_missing or not matched else Likeness.UNLIKE
-        if self.is_narrowed:
-            least = Likeness.SAME
-        if matched:
-            gone = [each.series for each in self._uploaded_with(matched.values(), environments)]
-        else:
-            gone = list(self._measured_in(environments))
-        names = {i: _named_case(i, case) for i, case in new.items()}
-        pairs = likely_renames({each: each.named_case for each in gone}, names, least)
-        found = self._baselines(pairs.values())
-        return {i: found[series.id] for i, series in pairs.items() if series.id in found}
+        present = {each.series.id: each.results[-1].commit_id for each in matched.values()}
+        absent = self._measured_in(environments).exclude(id__among=present)
+        gone = {each: each.named_case for each in absent if each.identity not in new}
+        names = {identity: _named_case(identity, case) for identity, case in new.items()}
+        pairs = alike_cases(gone, names)
+        pasts = self._baselines(pairs.values())
+        last_commits = {key: past.results[-1].commit_id for key, past in pasts.items()}
+        replaced = set() if self.is_narrowed else were_replaced(last_commits, present)
+        return {
+            identity: pasts[series.id]
+            for identity, series in pairs.items()
+            if series.id in pasts
+            and (series.id in replaced or have_same_names(gone[series], names[identity]))
+        }
 
     def _judged(self, identity: Identity, case: Later, baseline: Baseline | None) -> Change:
         unit = GroupIdentity("", *identity[1:]).unit

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from runs.derived.cases import Case, cases_of, manifests_among
@@ -46,7 +47,6 @@ def report_on(
         branch,
         threshold=threshold,
         is_narrowed=bool(bundle.options.only),
-        allow_missing=allow_missing,
         specs={m.digest: m.spec for c in cases.values() for m in (c.protocol, c.environment)},
     )
     report = Report(branch, comparison.changes(_later(bundle, cases)), allow_missing=allow_missing)
@@ -60,7 +60,7 @@ def report_on(
 def compare_commits(first: Commit, last: Commit) -> Report:
     """What a report on the last one's results would have said while the first was the newest."""
     changes = Comparison(first.project, first.branch, until=first).changes(_measured_at(last))
-    report = Report(str(first), changes)
+    report = Report(str(first), changes, is_incomparable=not changes)
     report.notes += _short_note(report, None)
     earlier = sum(change.baseline not in (None, first) for change in changes)
     if earlier:
@@ -71,12 +71,15 @@ def compare_commits(first: Commit, last: Commit) -> Report:
 
 
 def _measured_at(commit: Commit) -> dict[Identity, Later]:
+    """Each case goes by the name that it had at that commit."""
     points = commit.points.filter(is_uncorrected("run__"))
     values = defaultdict(list)
-    for series_id, status, value in points.values_list("series", "run__status", "run__value"):
+    for series_id, status, value in points.values_list(
+        Coalesce("former", "series"), "run__status", "run__value"
+    ):
         values[series_id].append(value if status == "passed" else None)
     holds = Flag.objects.in_force().filter(holds=True, run__point__in=points)
-    held = dict(holds.values_list("run__point__series", "message"))
+    held = dict(holds.values_list(Coalesce("run__point__former", "run__point__series"), "message"))
     return {
         series.identity: Later.of(series, values[series.id])._replace(
             implausible=held.get(series.id, "")

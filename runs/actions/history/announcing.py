@@ -19,6 +19,8 @@ from runs.sync.posting import NotDelivered, post_json
 RETRY_MINUTES = (1, 5, 30, 120)
 # Results for commits older than these fill in the past, which is no news.
 _NEWS_COMMITS = 5
+# A thing that was news: a regression as first seen or as confirmed, or a drift of some size.
+Stage = tuple[object, ...]
 
 
 @contextmanager
@@ -30,17 +32,35 @@ def announcing(commit: Commit) -> Iterator[None]:
         return
     ids = newest_commit_ids(commit.project, commit.branch, _NEWS_COMMITS)
     regressions = Step.objects.regressions().filter(commit__among=ids).with_context()
-    told = {stage for step in regressions.all() for stage in _stages(step)}
+    told: set[Stage] = set()
+    for event in events_of(regressions.all()):
+        told.update(stage for step in event.steps for stage in _stages(step))
+        told.update(_joint_stages(event))
     yield
-    for lasting in (True, False):
-        for event in reversed(events_of(regressions.open().filter(lasting=lasting))):
-            news = [step for step in event.steps if _stages(step)[-1] not in told]
-            if news:
-                whole = event if event.is_drift else Event(news)
-                send_webhook.enqueue(tracking.id, message_about(whole))
+    for event in reversed(events_of(regressions.open())):
+        for news in _news_in(event, told):
+            send_webhook.enqueue(tracking.id, message_about(news))
 
 
-def _stages(step: Step) -> list[tuple[object, ...]]:
+def _news_in(event: Event, told: set[Stage]) -> list[Event]:
+    """What moved together is told whole and once, though each job brings only its share."""
+    if not told.issuperset(_joint_stages(event)):
+        return [event]
+    steps = [step for step in event.alone if _stages(step)[-1] not in told]
+    if event.is_drift:
+        return [event] if steps else []
+    by_state = ([step for step in steps if step.lasting == lasting] for lasting in (True, False))
+    return [Event(alike) for alike in by_state if alike]
+
+
+def _joint_stages(event: Event) -> list[Stage]:
+    return [
+        (event.key, each.device, any(step.lasting for step in each.members))
+        for each in event.together
+    ]
+
+
+def _stages(step: Step) -> list[Stage]:
     """What has been news about it, the latest last."""
     if step.is_drift:
         # Once for all of a kernel's cases, and again each time that it doubles.

@@ -1,11 +1,12 @@
 """Files an upload's runs in their series."""
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from runs.actions.history.joining import holders_at, join_likely_renames
-from runs.db.bulk import ids_by, insert
+from runs.db.bulk import ids_by, insert, update
 from runs.derived.cases import Case
 from runs.importers.bundle import Bundle
+from runs.manifests import kinds
 from runs.models import Commit, Environment, Import, Point, Project, Protocol, Series, Workload
 from runs.policy.renames import rename_text
 from runs.policy.series import Identity
@@ -33,6 +34,7 @@ def add_to_series(
         }
         points += [place | {"run_id": added[r.digest]} for r in case.runs if r.digest in added]
     insert(Point, points)
+    _note_repeats(commit, upload, bundle)
     uploaded = {holders.get(own, own) for own in series.values()}
     pasts = join_likely_renames(commit, uploaded, new, is_narrowed=bool(bundle.options.only))
     renames = sorted({rename_text(past.kernel, now.kernel) for now, past in pasts.items()})
@@ -40,6 +42,16 @@ def add_to_series(
         f"Joined to its past as a likely rename ({rename}). Maintainers can undo that."
         for rename in renames[:_MOST_TOLD]
     ]
+
+
+def _note_repeats(commit: Commit, upload: int, bundle: Bundle) -> None:
+    """Two jobs may send an equal row, which is then one run and a part of both their shares."""
+    sent = list(bundle.each(kinds.RUN))
+    same = Q(run__manifest__among=[entry.manifest.digest for entry in sent])
+    same |= Q(run__origin__among={entry.details.origin for entry in sent} - {""})
+    repeated = commit.points.filter(same).exclude(upload=upload)
+    rows = repeated.values_list("run", "later_uploads")
+    update(Point, [{"run_id": run, "later_uploads": [*later, upload]} for run, later in rows])
 
 
 def _series_ids(

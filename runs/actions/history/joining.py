@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from runs.actions.writing import Refused, audit, writing
 from runs.derived import refresh
-from runs.derived.uploads import uploaded_with
+from runs.derived.uploads import were_replaced
 from runs.models import Commit, Point, Rename, Series, Step
 from runs.models.audit import Action
-from runs.policy.renames import Likeness, likely_renames
+from runs.models.run_queryset import is_public
+from runs.policy.renames import alike_cases, have_same_names
 
 
 def possible_pasts(series: Series) -> QuerySet[Series]:
@@ -76,14 +77,15 @@ def _other_cases(past: Series, series: Series) -> dict[Series, Series]:
 
 def _join(pasts: Mapping[Series, Series], *, is_confirmed: bool) -> None:
     """`pasts` is keyed by the series that go on."""
-    own_points = list(Point.objects.filter(series__in=pasts).values_list("run", flat=True))
+    # Only the steps near these points can change, however long the past is.
+    changed = list(Point.objects.filter(series__in=pasts).values_list("run", flat=True))
     for series, past in pasts.items():
         Rename.objects.create(former=past, series=series, is_confirmed=is_confirmed)
         past.points.update(former=Coalesce(F("former"), F("series")), series=series)
         past.steps.update(series=series)
         past.acceptances.update(series=series)
     emptied = Series.objects.filter(id__among=[past.id for past in pasts.values()])
-    refresh(Point.objects.filter(run__among=own_points), emptied)
+    refresh(Point.objects.filter(run__among=changed), emptied)
 
 
 def confirm(renames: QuerySet[Rename], *, actor: str) -> int:
@@ -122,7 +124,8 @@ def _with_its_pasts(series: Series) -> list[int]:
 def holders_at(commit: Commit, series_ids: Collection[int], *, actor: str) -> dict[int, int]:
     """For an upload: by the id of each series that was joined to another, its holder's.
 
-    Two names that one commit measures are two kernels after all, and are parted first.
+    Two names that one commit measures are two kernels after all, and are parted first. A former
+    name that comes back takes over again.
     """
     renames = Rename.objects.filter(series__project=commit.project_id, series__branch=commit.branch)
     successors = dict(renames.values_list("former", "series"))
@@ -137,8 +140,34 @@ def holders_at(commit: Commit, series_ids: Collection[int], *, actor: str) -> di
     clashing = [key for keys in by_holder.values() if len(keys) > 1 for key in keys]
     if clashing:
         part(renames.filter(former__among=clashing), actor=actor)
-        successors = dict(renames.values_list("former", "series"))
+    _turn_round(renames.filter(former__among=series_ids), commit, actor)
+    successors = dict(renames.values_list("former", "series"))
     return {key: _last_of(key, successors) for key in series_ids if key in successors}
+
+
+def _turn_round(renames: QuerySet[Rename], commit: Commit, actor: str) -> None:
+    pasts, undone = {}, []
+    for rename in renames.select_related("former", "series"):
+        holder = rename.series.holder()
+        if holder.last_commit and holder.last_commit.place < commit.place:
+            pasts[rename.former] = holder
+            undone.append(rename.id)
+    if undone:
+        part(Rename.objects.filter(id__among=undone), actor=actor)
+        _join(pasts, is_confirmed=False)
+
+
+def part_from_withdrawn(*, actor: str) -> None:
+    """A name that only withdrawn runs bear must not go on showing beside another's results."""
+
+    def is_still_named(side: str) -> Q:
+        public = Point.objects.filter(is_public("run__"))
+        own = public.filter(series=OuterRef(side), former=None)
+        return Q(Exists(own)) | Q((f"{side}__in", public.exclude(former=None).values("former")))
+
+    hidden = Rename.objects.exclude(is_still_named("former") & is_still_named("series"))
+    if hidden.exists():
+        part(hidden, actor=actor)
 
 
 def _last_of(key: int, successors: Mapping[int, int]) -> int:
@@ -157,17 +186,20 @@ def join_likely_renames(
     earlier = commit.project.series.public().filter(
         branch=commit.branch, is_dropped=False, last_commit__committed_at__lte=commit.committed_at
     )
-    gone = earlier.exclude(id__in=commit.points.values("series"))
+    absent = earlier.exclude(id__in=commit.points.values("series")).with_context()
+    gone = {each: each.named_case for each in absent}
+    new = {each: each.named_case for each in uploaded.filter(id__among=new_ids).with_context()}
+    alike = alike_cases(gone, new)
     present = dict(uploaded.public().values_list("id", "last_commit"))
-    # Without a case in common, what is absent may be another job's share.
-    least = Likeness.ALIKE if present and not is_narrowed else Likeness.SAME
-    if present:
-        gone = gone.filter(id__among=uploaded_with(present))
-    pairs = likely_renames(
-        {each: each.named_case for each in gone.with_context()},
-        {each: each.named_case for each in uploaded.filter(id__among=new_ids).with_context()},
-        least,
+    pasts = dict(
+        absent.filter(id__among=[p.id for p in alike.values()]).values_list("id", "last_commit")
     )
+    replaced = set() if is_narrowed else were_replaced(pasts, present)
+    pairs = {
+        series: past
+        for series, past in alike.items()
+        if past.id in replaced or have_same_names(gone[past], new[series])
+    }
     if pairs:
         _join(pairs, is_confirmed=False)
     return pairs

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from runs.policy.regressions import is_regression, judge, typical
-from runs.policy.renames import Likeness, NamedCase, likely_renames
+from runs.policy.renames import NamedCase, alike_cases
 from runs.policy.series import web_address
 from runs.policy.steps import AHEAD, BEHIND, moves_in
 
@@ -66,11 +66,13 @@ def rising(percent, count):
     [
         ([*QUIET, 140, 100, 100, 130, 131, 130, 129], [(22, 23, True, False)]),
         ([*QUIET, 70, 100, 100], []),
+        ([*QUIET, 163, 155, 160], [(19, 20, True, False)]),
         ([*QUIET, 200, 200, 130, 130], [(19, 20, True, False), (21, 22, False, False)]),
         (rising(4, 12), [(0, 11, True, True)]),
         (rising(-2, 24), [(0, 23, False, True)]),
         (rising(2, 70), [(30, 69, True, True)]),
         ([100] * 10 + rising(2, 25) + rising(2, 25)[-1:] * 20, [(10, 34, True, True)]),
+        ([*rising(2, 12), 122, *rising(2, 24)[13:]], [(0, 23, True, True)]),
         (rising(0.2, 30), []),
         (NOISY * 3, []),
     ],
@@ -104,22 +106,19 @@ def cases(*kernels, sizes=(1, 2)):
 
 
 @pytest.mark.parametrize(
-    ("gone", "new", "least", "expected"),
+    ("gone", "new", "expected"),
     [
-        (cases("RMS norm/a"), cases("rmsnorm/a"), Likeness.SAME, {"rmsnorm": "RMS norm"}),
-        (cases("rope/a"), cases("rope_v2/a"), Likeness.SAME, {}),
-        (cases("rope/a", "gelu/a"), cases("rope_v2/a"), Likeness.ALIKE, {"rope_v2": "rope"}),
-        (cases("rope/a"), cases("rotary/a"), Likeness.ALIKE, {}),
-        (cases("rope/a"), cases("rotary/a"), Likeness.UNLIKE, {"rotary": "rope"}),
-        (cases("rope/a", "gelu/a"), cases("rotary/a"), Likeness.UNLIKE, {}),
-        (cases("rope/a", sizes=[1]), cases("rotary/a", sizes=[1]), Likeness.UNLIKE, {}),
-        (cases("rope/a"), cases("rotary/b"), Likeness.UNLIKE, {}),
-        (cases("rope/a"), cases("rope/a", sizes=[3]), Likeness.UNLIKE, {}),
-        (cases("rope (pass=forward)/a"), cases("rope (pass=backward)/a"), Likeness.UNLIKE, {}),
+        (cases("RMS norm/a"), cases("rmsnorm/a", "rmsnorm2/a"), {"rmsnorm": "RMS norm"}),
+        (cases("rope/a", "gelu/a"), cases("rope_v2/a"), {"rope_v2": "rope"}),
+        (cases("rope/liger"), cases("rope/liger_triton"), {"rope": "rope"}),
+        (cases("rope/a"), cases("gelu/a"), {}),
+        (cases("rope/liger"), cases("rope/torch"), {}),
+        (cases("rope/a"), cases("rope/a", sizes=[3]), {}),
+        (cases("rope (pass=forward)/a"), cases("rope (pass=backward)/a"), {}),
     ],
 )
-def test_which_cases_are_likely_renames(gone, new, least, expected):
-    pairs = likely_renames(gone, new, least)
+def test_which_cases_are_alike(gone, new, expected):
+    pairs = alike_cases(gone, new)
     assert {now[0]: was[0] for now, was in pairs.items()} == expected
     assert all(now[2] == was[2] for now, was in pairs.items())
 

@@ -2,12 +2,13 @@
 
 import json
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from runs.actions import corrections
 from runs.models import Artifact, Implementation, Rename, Run, Series
 from runs.tests.credentials import traced
-from runs.tests.history.jobs import Job, assert_verified, sha, timings
+from runs.tests.history.jobs import Job, assert_verified, sha, steps, timings
 from runs.tests.importers.helpers import json_lines
 from runs.tests.samples import page_text
 
@@ -69,9 +70,47 @@ def test_two_names_that_one_commit_measures_are_no_rename(job):
 
 
 def test_another_jobs_kernel_with_a_like_name_is_not_joined(job):
-    job.publish(0, timings({"norm_forward": 100}))
-    job.publish(1, timings({"norm_forward_fused": 300}))
+    job.publish(0, timings({"norm": 100, "scan": 10}))
+    assert verdicts(job.report(timings({"norm_fused": 300}))) == {"norm fused": "new"}
+    job.publish(1, timings({"norm_fused": 300}))
     assert not Rename.objects.exists()
+
+
+@pytest.mark.parametrize("name", ["rmsnorm", "rms_norm_forward"])
+@pytest.mark.parametrize("shared", [{}, {"copy": 5}])
+def test_a_rename_in_one_job_of_several_is_judged_alike_everywhere(job, client, name, shared):
+    ours, theirs = shared | {"rms_norm": 100}, timings(shared | {"gelu": 300, "topk": 9})
+    job.publish(0, timings(ours))
+    job.publish(0, theirs)
+    assert job.report(theirs)["verdict"] == "passed"
+    renamed = timings(shared | {name: 150})
+    assert job.report(renamed)["summary"].startswith("Against main: 1 slower")
+    job.publish(1, renamed)
+    job.publish(1, theirs)
+    assert steps() == [(sha(0), sha(1), True, False)]
+    compared = client.get(f"/api/v1/projects/acme/compare/{sha(0)}...main").json()
+    assert (compared["verdict"], "missing" in compared["summary"]) == ("slower", False)
+
+
+def test_a_name_that_comes_back_takes_over_again(job, client):
+    for number, name in enumerate(["rope", "rope", "rope_v2", "rope"]):
+        job.publish(number, timings({name: 100 + number}))
+    series = Series.objects.public().get()
+    assert (series.operation_name, len(series.recent), ranked()) == ("RoPE", 4, ["rope"])
+    compared = client.get(f"/api/v1/projects/acme/compare/{sha(0)}...{sha(1)}")
+    assert "rename (" not in compared.text
+    assert_verified()
+
+
+@pytest.mark.parametrize("secret_at", [0, 1])
+def test_a_withdrawn_name_does_not_stay_in_a_joined_series(job, client, secret_at):
+    for number in range(2):
+        job.publish(number, timings({"rope_secret" if number == secret_at else "rope": 100}))
+    assert Rename.objects.exists()
+    corrections.withdraw(Run.objects.filter(benchmark="rope_secret"), **WHY)
+    for path in ("/projects/acme/history", Series.objects.public().get().get_absolute_url()):
+        assert "secret" not in page_text(client.get(path)).lower()
+    assert_verified()
 
 
 def test_a_deleted_kernel_stops_ranking_after_three_uploads_and_two_weeks(job, client):

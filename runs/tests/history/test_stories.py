@@ -119,6 +119,20 @@ def test_everything_moving_at_once_is_one_event(job, told):
     assert story in report["markdown"]
 
 
+def test_a_matrix_of_jobs_moves_together_only_when_nearly_all_have(job, told):
+    first, second = timings(STEADY), timings({f"other_{name}": 100 for name in DOZEN})
+    job.publish(0, first)
+    job.publish(0, second)
+    for number in (1, 2):
+        job.publish(number, first.replace(",100,", ",112,"))
+        job.publish(number, second.replace(",100,", ",112,"))
+    assert [(each["event"], each["total"], each["movedTogether"]) for each in told.messages()] == [
+        ("regression", 12, False),
+        ("regression", 24, True),
+        ("regression_confirmed", 24, True),
+    ]
+
+
 def test_a_rename_does_not_hide_a_slowdown(job, told):
     job.replay([timings({"rms_norm": 100, "rope": 50})] * 2)
     renamed = timings({"rmsnorm": 150, "rope": 50})
