@@ -213,8 +213,8 @@ def _open_steps(project: Project, branch: str) -> StepQuerySet:
 def open_events(project: Project, branch: str, most: int) -> tuple[list[Event], bool]:
     """The newest that nobody fixed or accepted, and whether there are older ones."""
     steps = _open_steps(project, branch)
-    stepped = Commit.objects.filter(id__in=steps.filter(is_drift=False).values("commit"))
-    ids = list(stepped.order_by(*NEWEST_COMMITS).values_list("id", flat=True)[: most + 1])
+    places = steps.filter(is_drift=False).values_list("commit__committed_at", "commit").distinct()
+    ids = [commit_id for _, commit_id in sorted(places, reverse=True)]
     events = events_of(steps.filter(Q(commit__among=ids[:most]) | Q(is_drift=True)).with_context())
     return events[:most], max(len(events), len(ids)) > most
 

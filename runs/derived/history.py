@@ -35,7 +35,7 @@ def of_series(ids: list[int]) -> Iterator[Expected]:
     timelines = stretches(series, RECENT)
     standing = defaultdict(list)
     steps = Step.objects.filter(series__among=ids, stands=True)
-    for step in steps.order_by("commit__committed_at", "commit"):
+    for step in steps.in_order():
         standing[step.series_id].append(step)
     rows: dict[int, Row] = {}
     for each in series:

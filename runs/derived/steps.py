@@ -88,8 +88,8 @@ def _row(series: Series, move: Move, results: list[Result], values: list[float])
 def of_series(ids: list[int]) -> Iterator[Expected]:
     """Whether each of their steps still stands, and which acceptance covers it."""
     steps: dict[int, list[Step]] = defaultdict(list)
-    stored = Step.objects.filter(series__among=ids).select_related("previous", "commit")
-    for step in stored.order_by("commit__committed_at", "commit"):
+    stored = Step.objects.filter(series__among=ids).select_related("previous")
+    for step in stored.in_order():
         steps[step.series_id].append(step)
     acceptances = defaultdict(list)
     accepted = Acceptance.objects.filter(series__among=steps).select_related("previous", "commit")

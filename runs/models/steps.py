@@ -41,6 +41,10 @@ class StepQuerySet(models.QuerySet["Step"]):
         """Regressions that nobody fixed or accepted, in series that are still measured."""
         return self.regressions().filter(stands=True, acceptance=None, series__is_dropped=False)
 
+    def in_order(self) -> list["Step"]:
+        """Oldest first. Asked to sort them, SQLite would walk all commits to find the few steps."""
+        return sorted(self.select_related("commit"), key=lambda step: step.commit.place)
+
     def with_context(self) -> Self:
         """The largest first."""
         series = ("project", "workload__operation", "environment__hardware")

@@ -124,7 +124,7 @@ def _course(
         series,
         [Measured(commits[r.commit_id], r.value, digests[r.shown_run_id]) for r in visible],
         values_of(results[: results.index(visible[0])]),
-        list(steps.with_context().order_by("commit__committed_at", "commit")),
+        steps.with_context().in_order(),
     )
 
 

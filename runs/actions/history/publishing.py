@@ -42,7 +42,7 @@ from runs.policy.series import Identity
 
 # After these commits the database's planner is shown the tables. Without that, SQLite would walk
 # a project's whole history and not the indexes that leave it out.
-_TEACHING = (2, 8, 32)
+_TEACHING = (2, 8, 32, 64)
 
 
 @dataclass(frozen=True)
