@@ -141,10 +141,6 @@ def _of_public_projects(model: Any) -> Callable[[], QuerySet[Any]]:
     return lambda: model.objects.filter(project__in=Project.objects.public())
 
 
-def _public_commits() -> QuerySet[Commit]:
-    return Commit.objects.filter(Exists(_of_public_runs(Point)().filter(commit=OuterRef("id"))))
-
-
 def _public_series() -> QuerySet[Series]:
     """With those whose public results another holds."""
     points = _of_public_runs(Point)()
@@ -247,7 +243,7 @@ SITE_TABLES = {
         since=2,
     ),
     "site_commits": SiteTable(
-        Commit, _public_commits, "id branch sha committed_at", links=_PROJECT, since=2
+        Commit, Commit.objects.public, "id branch sha committed_at", links=_PROJECT, since=2
     ),
     "site_series": SiteTable(
         Series,
@@ -280,8 +276,8 @@ SITE_TABLES = {
         Acceptance,
         lambda: Acceptance.objects.filter(
             series__in=_public_series(),
-            previous__in=_public_commits(),
-            commit__in=_public_commits(),
+            previous__in=Commit.objects.public(),
+            commit__in=Commit.objects.public(),
         ),
         "level note at",
         links=_SERIES | {"previous_id": (Commit, "id"), "commit_id": (Commit, "id")},

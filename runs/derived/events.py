@@ -9,14 +9,12 @@ from typing import NamedTuple
 from django.db.models import Count, Q
 
 from runs.models import Commit, Point, Project, Step
-from runs.models.history import NEWEST_COMMITS
 from runs.models.run_queryset import still_stands
 from runs.models.steps import DRIFT_KEY, StepQuerySet
 from runs.policy.groups import GroupIdentity
 from runs.policy.noise import ratio
 from runs.policy.regressions import MARGIN, change_text, factor
-from runs.policy.steps import MANY
-from runs.policy.together import Kind, Together, kind_of, moved_together
+from runs.policy.together import MANY, Kind, Together, kind_of, moved_together
 from runs.policy.units import format_value
 
 # How far back the feed looks.
@@ -197,7 +195,7 @@ def _overlapping(drifts: list[Step]) -> list[list[Step]]:
 
 
 def newest_commit_ids(project: Project, branch: str, most: int) -> list[int]:
-    commits = project.commits.filter(branch=branch).order_by(*NEWEST_COMMITS)
+    commits = project.commits.newest_on(branch)
     return list(commits.values_list("id", flat=True)[:most])
 
 

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from typing import TypeVar
 
 from django.db.models import F, Q, QuerySet
 
 from runs.derived.expected import Expected, columns
 from runs.models import Commit, Point, Series, Tracking
-from runs.models.history import NEWEST_COMMITS
 from runs.models.run_queryset import still_stands
+from runs.policy.renames import NamedCase, have_same_names
 from runs.policy.series import ABSENT_FOR, ABSENT_FROM_UPLOADS
 
 # A commit's id, and the number of one of its uploads.
 Upload = tuple[int, int]
+_New = TypeVar("_New")
 
 
 def _standing_points() -> QuerySet[Point]:
@@ -50,11 +52,32 @@ def uploaded_with(last_commits: Mapping[int, int]) -> set[int]:
     return companions - last_commits.keys()
 
 
-def were_replaced(pasts: Mapping[int, int], present: Mapping[int, int]) -> set[int]:
-    """Of the series that new cases are named like, those that were no other job's share.
+def likely_renames(
+    alike: Mapping[_New, Series],
+    names: Mapping[_New, NamedCase],
+    *,
+    pasts: Mapping[int, int],
+    present: Mapping[int, int],
+    is_narrowed: bool,
+) -> dict[_New, Series]:
+    """Of new cases and the series that they are named like, the pairs that count as renames.
 
-    They were uploaded with the present series, or their whole upload is accounted for. Both
-    arguments have each series' last commit, by ids.
+    `pasts` and `present` have the last commit of those series and of the upload's known ones, by
+    ids. An upload that `is_narrowed` left cases out on purpose, so only the same names count.
+    """
+    replaced = set() if is_narrowed else _were_replaced(pasts, present)
+    return {
+        new: past
+        for new, past in alike.items()
+        if past.id in pasts
+        and (past.id in replaced or have_same_names(past.named_case, names[new]))
+    }
+
+
+def _were_replaced(pasts: Mapping[int, int], present: Mapping[int, int]) -> set[int]:
+    """The pasts that were uploaded with the present series, or whose whole upload has an heir.
+
+    Any other may be another job's share.
     """
     accounted_for = pasts.keys() | present.keys()
     replaced = uploaded_with(present)
@@ -77,8 +100,8 @@ def of_projects(ids: list[int]) -> Iterator[Expected]:
 
 
 def _dropped(on_branch: QuerySet[Series], tracking: Tracking) -> set[int]:
-    commits = Commit.objects.filter(project=tracking.project_id, branch=tracking.default_branch)
-    newest = commits.order_by(*NEWEST_COMMITS).first()
+    commits = Commit.objects.filter(project=tracking.project_id)
+    newest = commits.newest_on(tracking.default_branch).first()
     if newest is None:
         return set()
     absent = on_branch.filter(last_commit__committed_at__lte=newest.committed_at - ABSENT_FOR)

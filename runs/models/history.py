@@ -9,6 +9,7 @@ from django.urls import reverse
 from runs.models.implementation import Project
 from runs.models.operation import Workload
 from runs.models.run import Run
+from runs.models.run_queryset import is_public
 from runs.models.setup import Environment, Protocol
 from runs.models.tracking import LONGEST_BRANCH
 from runs.policy.groups import GroupIdentity
@@ -20,6 +21,14 @@ NEWEST_COMMITS = ("-committed_at", "-id")
 
 
 class CommitQuerySet(models.QuerySet["Commit"]):
+    def public(self) -> Self:
+        """Those with a result that was not withdrawn."""
+        points = Point.objects.filter(is_public("run__"), commit=models.OuterRef("id"))
+        return self.filter(models.Exists(points))
+
+    def newest_on(self, branch: str) -> Self:
+        return self.filter(branch=branch).order_by(*NEWEST_COMMITS)
+
     def called(self, digits: str) -> list["Commit"]:
         """A commit may itself have been published by its first digits."""
         shorter = [digits[:length] for length in range(7, len(digits))]
@@ -144,7 +153,7 @@ class Series(models.Model):
 
     @property
     def named_case(self) -> NamedCase:
-        setting = (tuple(self.workload.dtypes), *self.identity[1:])
+        setting = self.identity.setting(self.workload.dtypes)
         return NamedCase(*self.kernel, self.workload.summary, setting)
 
     def renamed_to(self, kernel: tuple[str, str]) -> str:

@@ -1,6 +1,7 @@
 """What makes a series, and how commits, branches and repositories are written."""
 
 import re
+from collections.abc import Hashable, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -34,6 +35,10 @@ class Identity(NamedTuple):
 
     def key_on(self, branch: str) -> str:
         return short_key(*self, branch)
+
+    def setting(self, dtypes: Sequence[str]) -> Hashable:
+        """What a case of these types keeps through a rename."""
+        return tuple(dtypes), self.protocol, self.environment, self.metric
 
 
 def web_address(remote: str) -> str:

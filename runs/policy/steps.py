@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from statistics import median, median_low
+from statistics import median
 from typing import NamedTuple
 
 from runs.policy.noise import ratio
@@ -27,8 +27,6 @@ DRIFTING = 1.0
 LEAST_DRIFT, LONGEST_DRIFT = 10.0, 40
 # Of a change that is taken back in part, a share of fewer percent than this does not count.
 LEAST_REMAINDER = 10.0
-# So many series, and this share of a device's, make one event when they move at once.
-MANY, NEARLY_ALL = 10, 0.8
 
 _COMPARED = 2 * LATEST
 # Past this many percent, the difference that DRIFTING is about is hardly noise.
@@ -64,6 +62,13 @@ def moves_in(values: Sequence[float], ending: range, lower_is_better: bool) -> I
             yield drift
 
 
+def _halved(first: int, last: int) -> tuple[range, range]:
+    """These positions in two equal halves. Of an odd number, the first is left out."""
+    size = (last + 1 - first) // 2
+    middle = last + 1 - size
+    return range(middle - size, middle), range(middle, last + 1)
+
+
 class _Reader:
     """Takes costs, so that higher is always worse."""
 
@@ -96,11 +101,10 @@ class _Reader:
 
     def _goes_on_drifting(self, base: int, at: int) -> bool:
         """A drifting series keeps leaving its recent range, so only an unusual move counts."""
-        size = min(LATEST, (base + 1) // 2)
-        if size < 2:
+        earlier, later = _halved(max(base + 1 - _COMPARED, 0), base)
+        if len(later) < 2:
             return False
-        middle = base + 1 - size
-        was, now = self._level(range(middle - size, middle)), self._level(range(middle, base + 1))
+        was, now = self._level(earlier), self._level(later)
         before, after = self.costs[base], self.costs[at]
         is_same_way = (now > was) == (after > before)
         is_usual = ratio(before, after) <= noise_of(self._history(base)) * factor(MARGIN)
@@ -125,9 +129,7 @@ class _Reader:
         first = at
         while first > max(at + 1 - _COMPARED, 0) and not self.step_at(first):
             first -= 1
-        size = (at + 1 - first) // 2
-        middle = at + 1 - size
-        return range(middle - size, middle), range(middle, at + 1)
+        return _halved(first, at)
 
     def _level(self, positions: range) -> float:
         return median(self.costs[at] for at in positions)
@@ -188,13 +190,3 @@ def still_stands(before: float, after: float, later_levels: Iterable[float]) -> 
 def is_as_accepted(accepted: float, after: float, lower_is_better: bool) -> bool:
     """A drift may go on after it was accepted, and is news again once that is a drift itself."""
     return percent_worse(accepted, after, lower_is_better) < LEAST_DRIFT
-
-
-def shared_limit(percents: Sequence[float], measured: int) -> float | None:
-    """For the series of one device that moved one way at once, out of those `measured`.
-
-    None unless they moved together. Else a move above this limit is a story of its own.
-    """
-    if len(percents) < max(MANY, NEARLY_ALL * measured):
-        return None
-    return 2 * median_low(percents)

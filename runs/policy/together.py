@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import median_low
 from typing import Generic, Protocol, TypeVar
 
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.regressions import factor
-from runs.policy.steps import shared_limit
+
+# So many series, and this share of a device's, make one event when they move at once.
+MANY, NEARLY_ALL = 10, 0.8
 
 
 class Moved(Protocol):
@@ -69,8 +72,10 @@ def moved_together(
     found = []
     for kind in sorted(alike):
         group = alike[kind]
-        limit = shared_limit([move.magnitude for move in group], measured[kind])
-        if limit is not None:
-            members = [move for move in group if move.magnitude <= limit]
-            found.append(Together(members, measured[kind], is_worse))
+        if len(group) < max(MANY, NEARLY_ALL * measured[kind]):
+            continue
+        # A move far above the rest is a story of its own.
+        limit = 2 * median_low(move.magnitude for move in group)
+        members = [move for move in group if move.magnitude <= limit]
+        found.append(Together(members, measured[kind], is_worse))
     return found

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from runs.derived.timeline import Result, passed, stretches, values_of
-from runs.derived.uploads import uploaded_with, were_replaced
+from runs.derived.uploads import likely_renames, uploaded_with
 from runs.models import Commit, Manifest, Project, Series
 from runs.policy.groups import GroupIdentity
 from runs.policy.regressions import ENOUGH, WINDOW, judge, typical
-from runs.policy.renames import NamedCase, alike_cases, have_same_names
+from runs.policy.renames import NamedCase, alike_cases
 from runs.policy.series import Identity
 from runs.policy.units import lower_is_better
 from runs.queries.changes import (
@@ -126,13 +126,10 @@ class Comparison:
         pairs = alike_cases(gone, names)
         pasts = self._baselines(pairs.values())
         last_commits = {key: past.results[-1].commit_id for key, past in pasts.items()}
-        replaced = set() if self.is_narrowed else were_replaced(last_commits, present)
-        return {
-            identity: pasts[series.id]
-            for identity, series in pairs.items()
-            if series.id in pasts
-            and (series.id in replaced or have_same_names(gone[series], names[identity]))
-        }
+        likely = likely_renames(
+            pairs, names, pasts=last_commits, present=present, is_narrowed=self.is_narrowed
+        )
+        return {identity: pasts[series.id] for identity, series in likely.items()}
 
     def _judged(self, identity: Identity, case: Later, baseline: Baseline | None) -> Change:
         unit = GroupIdentity("", *identity[1:]).unit
@@ -175,7 +172,7 @@ class Comparison:
 
 
 def _named_case(identity: Identity, case: Later) -> NamedCase:
-    setting = (tuple(case.dtypes), *identity[1:])
+    setting = identity.setting(case.dtypes)
     return NamedCase(case.operation, case.implementation, case.workload, setting)
 
 

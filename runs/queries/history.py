@@ -10,12 +10,8 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
 from runs.manifests.validation import shown
 from runs.models import Commit, Point, Project, Series, Step, Tracking
-from runs.models.history import NEWEST_COMMITS, CommitQuerySet
-from runs.models.run_queryset import is_public, is_uncorrected, still_stands
-from runs.policy.regressions import (
-    change_text,
-    judge,
-)
+from runs.models.run_queryset import is_uncorrected, still_stands
+from runs.policy.regressions import change_text, judge
 from runs.policy.series import SHA
 from runs.policy.units import lower_is_better
 from runs.queries.lookup import NotFound, find_by_slug
@@ -45,18 +41,12 @@ def tracking_of(project: Project) -> Tracking:
     return Tracking.objects.filter(project=project).first() or Tracking(project=project)
 
 
-def public_commits() -> CommitQuerySet:
-    return Commit.objects.filter(
-        Exists(Point.objects.filter(is_public("run__"), commit=OuterRef("id")))
-    )
-
-
 def commits_on(project: Project, branch: str) -> QuerySet[Commit]:
     """Newest first, without those whose every result was taken back."""
     standing = Point.objects.filter(still_stands("run__"), commit=OuterRef("id"))
     # PostgreSQL may turn EXISTS into a join over the whole history.
     commits = project.commits.alias(standing=Subquery(standing.values("commit")[:1]))
-    return commits.filter(standing__isnull=False, branch=branch).order_by(*NEWEST_COMMITS)
+    return commits.filter(standing__isnull=False).newest_on(branch)
 
 
 def branches_of(project: Project, most: int = 50) -> list[str]:
@@ -109,7 +99,7 @@ def steps_shown_for(series: Sequence[Series]) -> dict[int, Step]:
 def find_commit(project: Project, ref: str, branch: str = "") -> Commit:
     """By 7 or more of its digits, preferably on `branch` or the default; or a branch's newest."""
     if re.fullmatch(SHA, digits := ref.lower()):
-        found = public_commits().filter(project=project).called(digits)
+        found = project.commits.public().called(digits)
         if len({commit.sha for commit in found}) > 1:
             raise NotFound(f"Several commits start with {shown(ref)}. Give more digits.")
         if found:
@@ -142,6 +132,6 @@ def totals_on(project: Project, branch: str) -> dict[str, int]:
 
 def held_at_newest(project: Project, branch: str) -> QuerySet[Point]:
     """The newest commit's results that are held out of its series."""
-    newest = project.commits.filter(branch=branch).order_by(*NEWEST_COMMITS).first()
+    newest = project.commits.newest_on(branch).first()
     points = Point.objects.filter(is_uncorrected("run__"), commit=newest, run__held=True)
     return points.select_related("run", "commit", "series__workload__operation").order_by("run")

@@ -6,7 +6,7 @@ from django import template
 
 from runs.derived.events import remainder_of, story_of
 from runs.models import Point, Project, Rename, Run, Step
-from runs.policy import regressions, series, steps
+from runs.policy import regressions, series, steps, together
 
 register = template.Library()
 _TONES = {"slower": "bad", "failed": "bad", "implausible": "bad", "faster": "good"}
@@ -40,7 +40,7 @@ def described(rename: Rename) -> str:
 
 @register.simple_tag
 def history_rules() -> dict[str, Any]:
-    return {"change": regressions, "steps": steps, "series": series}
+    return {"change": regressions, "steps": steps, "series": series, "together": together}
 
 
 @register.inclusion_tag("history/_project_link.html")

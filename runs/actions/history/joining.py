@@ -8,11 +8,11 @@ from django.db.models.functions import Coalesce
 
 from runs.actions.writing import Refused, audit, writing
 from runs.derived import refresh
-from runs.derived.uploads import were_replaced
+from runs.derived.uploads import likely_renames
 from runs.models import Commit, Point, Rename, Series, Step
 from runs.models.audit import Action
 from runs.models.run_queryset import is_public
-from runs.policy.renames import alike_cases, have_same_names
+from runs.policy.renames import alike_cases
 
 
 def possible_pasts(series: Series) -> QuerySet[Series]:
@@ -191,15 +191,8 @@ def join_likely_renames(
     new = {each: each.named_case for each in uploaded.filter(id__among=new_ids).with_context()}
     alike = alike_cases(gone, new)
     present = dict(uploaded.public().values_list("id", "last_commit"))
-    pasts = dict(
-        absent.filter(id__among=[p.id for p in alike.values()]).values_list("id", "last_commit")
-    )
-    replaced = set() if is_narrowed else were_replaced(pasts, present)
-    pairs = {
-        series: past
-        for series, past in alike.items()
-        if past.id in replaced or have_same_names(gone[past], new[series])
-    }
+    pasts = {past.id: past.last_commit_id for past in alike.values() if past.last_commit_id}
+    pairs = likely_renames(alike, new, pasts=pasts, present=present, is_narrowed=is_narrowed)
     if pairs:
         _join(pairs, is_confirmed=False)
     return pairs

@@ -93,6 +93,8 @@ def _with_withdrawn_code(bundle: Bundle) -> list[Entry[Details]]:
 
 def _leave_out_withdrawn(bundle: Bundle) -> None:
     """A job sends the same cases at every commit, so one that was withdrawn must not stop it."""
+    if not Run.objects.hidden().exists():
+        return
     code = {entry.manifest.digest for entry in _with_withdrawn_code(bundle)}
     unwanted = []
     for chunk in bundle.chunks(kinds.RUN):

@@ -115,6 +115,9 @@ def test_a_retracted_commit_is_not_its_branchs_newest(stepped, client):
 def test_an_empty_history_says_what_to_do(job, client):
     assert "kernelindex publish" in client.get(HISTORY).text
     assert "second worst of the 20 commits" in page_text(client.get("/methodology"))
+    assert "10 or more series move one way at once, and they are at least 80%" in page_text(
+        client.get("/methodology")
+    )
 
 
 @pytest.mark.django_db(transaction=True)
