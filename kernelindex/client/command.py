@@ -12,6 +12,7 @@ from kernelindex import env
 from kernelindex.client.connection import Connection, ServerError
 from runs.manifests.problems import InvalidInput, printable
 from runs.policy.ranking import rank_text
+from runs.policy.states import SELF_PUBLISHED
 from runs.policy.units import format_value
 
 # 1 is kept for an answer of "no", so that a script can tell it from a failure to ask.
@@ -121,5 +122,7 @@ RUN_HEADING = ("run", "implementation", "result", "rank", "hardware", "evidence"
 def run_cells(row: dict[str, Any]) -> tuple[Any, ...]:
     rank = place_text(row["rank"], row["groupSize"], row["ineligibleReasons"])
     marks = [mark for mark in ("flagged", "disputed", "exposed") if row[mark]]
+    if row.get("selfPublished"):
+        marks.append(SELF_PUBLISHED.name)
     evidence = ", ".join([row["evidence"], *marks])
     return row["id"][:12], row["implementation"], figure(row), rank, row["hardware"], evidence

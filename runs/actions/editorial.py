@@ -63,7 +63,11 @@ def edit(row: Editable, values: Mapping[str, Any], *, actor: str, reason: str) -
                 changes.append(f"{field} from {old!r} to {new!r}")
         if changes:
             row.naming = Naming.CURATED
+            if isinstance(row, Operation):
+                row.described_by = None
             row.save()
+            if isinstance(row, Operation):
+                refresh(Operation.objects.filter(id=row.id))
             if isinstance(row, Implementation):
                 # Boards tell systems apart by their names.
                 refresh(row.runs.all())

@@ -7,6 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from runs import derived
 from runs.actions.editorial import hide_credentials
+from runs.actions.listing import follow_site_privacy
 from runs.actions.writing import writing
 from runs.models import SiteState
 from runs.models.site_state import RULES_VERSION
@@ -23,7 +24,10 @@ def rules_are_behind() -> bool:
 
 def apply_new_rules(**signal: Any) -> None:
     """After `migrate`, unless that stopped short of the tables which today's code reads."""
-    if migrations_pending() or not rules_are_behind():
+    if migrations_pending():
+        return
+    if not rules_are_behind():
+        follow_site_privacy()
         return
     if signal.get("verbosity") and (stdout := signal.get("stdout")):
         stdout.write("Recomputing ranks, floors and flags under this release's rules.\n")

@@ -8,12 +8,13 @@ from django.core.validators import URLValidator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from runs.actions import editorial, merging
+from runs.actions import editorial, listing, merging
 from runs.actions.history import maintaining
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
 from runs.admin.floors import set_work_action
 from runs.admin.fresh_edits import FreshAdmin, FreshForm
+from runs.admin.queues import register_queue
 from runs.admin.reasons import ReasonForm, reason_action, reason_field
 from runs.models import Implementation, Operation, Project, ProjectMerge, Run, Source
 from runs.sync.feeds import FEEDS
@@ -82,7 +83,7 @@ class EditableAdmin(FreshAdmin):
 
     @admin.display(description="Runs")
     def its_runs(self, row: Any) -> str:
-        count = f"{row.run_count:,}" if hasattr(row, "run_count") else "List"
+        count = f"{row.standing_count:,}" if hasattr(row, "standing_count") else "List"
         return link(list_of(Run, **{str(self.opts.model_name): row.id}), count)
 
 
@@ -130,14 +131,54 @@ class MergeForm(ReasonForm):
         raise forms.ValidationError("No project has this slug.")
 
 
+def _awaiting_listing() -> QuerySet[Project]:
+    return Project.objects.filter(unlisted_count__gt=0)
+
+
+class ListingFilter(admin.SimpleListFilter):
+    title = "listing"
+    parameter_name = "listing"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("unlisted", "Self-publishing, and not listed"), ("listed", "Listed")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Project]) -> QuerySet[Project]:
+        if self.value() == "unlisted":
+            return queryset & _awaiting_listing()
+        return queryset.filter(is_listed=True) if self.value() == "listed" else queryset
+
+
+register_queue(
+    "Self-publishing projects that are not listed", Project, _awaiting_listing, listing="unlisted"
+)
+
+
 @admin.register(Project)
 class ProjectAdmin(EditableAdmin):
-    list_display = ("name", "slug", "naming", "its_runs")
-    list_filter = ("naming",)
+    list_display = ("name", "slug", "naming", "is_listed", "its_runs")
+    list_filter = (ListingFilter, "naming")
     ordering = ("slug",)
     search_fields = ("name", "slug")
-    readonly_fields = ("manifest", "naming", "its_runs")
+    readonly_fields = ("manifest", "naming", "is_listed", "its_runs")
     actions = [
+        reason_action(
+            "List",
+            listing.list_projects,
+            explanation="All that their tokens have published, and will publish, then counts on "
+            "the home page, in search answers, records and wins, on the pages of models and "
+            "devices, and among the scoreboards. So do the tags of their operations. The runs "
+            "keep the label “self-published”.",
+            done="Projects listed: {count}.",
+            offered=lambda project: not project.is_listed,
+        ),
+        reason_action(
+            "Unlist",
+            listing.unlist_projects,
+            explanation="What their tokens publish leaves the pages that all projects share. It "
+            "keeps its own pages, its ranks and its history.",
+            done="Projects unlisted: {count}.",
+            offered=lambda project: project.is_listed,
+        ),
         reason_action(
             "Merge",
             merging.merge_projects,
@@ -145,7 +186,7 @@ class ProjectAdmin(EditableAdmin):
             explanation="Their implementations and runs move to the project that you keep, and "
             "their addresses redirect to it. You can undo this under Project merges.",
             done="Projects merged: {count}.",
-        )
+        ),
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -88,7 +88,7 @@ class HardwareAdmin(FlatAdmin):
 
     @admin.display(description="Runs")
     def its_runs(self, hardware: Hardware) -> str:
-        return link(list_of(Run, hardware=hardware.id), f"{hardware.run_count:,}")
+        return link(list_of(Run, hardware=hardware.id), f"{hardware.standing_count:,}")
 
 
 @admin.register(ComparisonGroup)

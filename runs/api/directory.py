@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router
 
-from runs.api.groups import led_group
+from runs.api.groups import listed_group
 from runs.api.models import kernels_json
 from runs.api.operations import hardware_coverage, listed, operation_row
 from runs.api.paging import Listing, Paging
@@ -37,7 +37,7 @@ def _project(request: HttpRequest, count: WinCount) -> Json:
 def _win(request: HttpRequest, win: Win) -> Json:
     where = {"operation": named(win.group.operation), "hardware": named(win.group.hardware)}
     lead = {"clear": win.clear, "ratio": win.ratio, "rival": named(win.rival)}
-    return led_group(request, win.group) | where | lead
+    return listed_group(request, win.group) | where | lead
 
 
 @router.get("/projects", response={200: shapes.ProjectPage, **problems(404)})
@@ -84,7 +84,7 @@ def _hardware(request: HttpRequest, hardware: Hardware) -> Json:
 def _coverage(request: HttpRequest, coverage: Coverage) -> Json:
     return hardware_coverage(coverage) | {
         "operation": named(coverage.operation),
-        "mainGroup": led_group(request, coverage.main_group),
+        "mainGroup": listed_group(request, coverage.main_group),
     }
 
 
@@ -104,7 +104,7 @@ def get_hardware(
     order = listing.order(BEST_COVERED_FIRST, "operation_id")
     page = listing.page(request, "coverage", rows, order, _coverage)
     page["mostToGain"] = [
-        led_group(request, group) | {"operation": named(group.operation)}
+        listed_group(request, group) | {"operation": named(group.operation)}
         for group in gaps.most_to_gain(hardware)
     ]
     return {"hardware": _hardware(request, hardware), **page}
@@ -159,7 +159,7 @@ def get_model(request: HttpRequest, slug: str, listing: Query[ModelQuery]) -> Js
 def _source(request: HttpRequest, source: Source) -> Json:
     return source_credit(source) | {
         "terms": source.terms or None,
-        "runCount": source.run_count,
+        "runCount": source.standing_count,
         "lastSyncedAt": instant(source.last_synced_at),
     }
 

@@ -42,6 +42,17 @@ def led_group(request: HttpRequest, group: ComparisonGroup) -> Json:
     return group_brief(request, group) | {"leader": leader}
 
 
+def listed_brief(request: HttpRequest, group: ComparisonGroup) -> Json:
+    """As `group_brief`, without its unlisted runs."""
+    listed = {"size": group.listed_size, "leaderShareOfLimit": group.listed_share}
+    return group_brief(request, group) | listed
+
+
+def listed_group(request: HttpRequest, group: ComparisonGroup) -> Json:
+    leader = group.listed_leader and run_brief(request, group.listed_leader)
+    return listed_brief(request, group) | {"leader": leader}
+
+
 def group_row(request: HttpRequest, group: ComparisonGroup) -> Json:
     return led_group(request, group) | {
         "hardware": named(group.hardware),
@@ -116,7 +127,7 @@ def _record(request: HttpRequest, record: Record) -> Json:
         "ratio": record.ratio,
         "run": run_brief(request, record.run),
         "previous": run_brief(request, record.previous),
-        "group": group_brief(request, record.group),
+        "group": listed_brief(request, record.group),
         "operation": named(record.run.operation),
         "hardware": named(record.run.hardware),
     }

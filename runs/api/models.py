@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 
 from runs.api.floors import limit_json
-from runs.api.groups import group_brief
+from runs.api.groups import listed_brief
 from runs.api.serializers import Json, named, run_row
 from runs.models import Run
 from runs.policy.availability import Code
@@ -25,7 +25,7 @@ def _pick(request: HttpRequest, pick: Pick) -> Json:
     return {
         "operation": named(pick.operation),
         "tokens": pick.tokens,
-        "group": group_brief(request, pick.group),
+        "group": listed_brief(request, pick.group),
         "fastest": _kernel(request, pick.fastest),
         "fastestUsable": pick.usable and _kernel(request, pick.usable),
     }

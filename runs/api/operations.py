@@ -61,7 +61,7 @@ def get_operation(
     if hardware and not device:
         groups = groups.none()
     return {
-        "operation": operation_row(request, operation),
+        "operation": operation_row(request, operation) | {"runCount": operation.standing_count},
         "spec": operation.spec,
         "aliases": sorted(operation.aliases.values_list("alias", flat=True)),
         "models": operations.model_names(operation),

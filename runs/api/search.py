@@ -100,6 +100,7 @@ def search_index(
                 "dtypes": found.entry.dtypes,
                 "hardware": found.gpus,
                 "runCount": found.entry.run_count,
+                "unlisted": found.is_unlisted,
             }
             for found in results.operations
         ],

@@ -56,6 +56,7 @@ def run_brief(request: HttpRequest, run: Run) -> Json:
         "value": number(run.value),
         "unit": run.unit or None,
         "evidence": run.evidence_word,
+        "selfPublished": run.self_published,
         "observedAt": instant(run.observed_at),
     }
 
@@ -175,6 +176,7 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
         "primary": _primary(run),
         "cohort": _cohort(request, run),
         "evidence": run.evidence_word,
+        "selfPublished": run.self_published,
         "lifecycle": _lifecycle(run, trust),
         "series": _series(request, run),
         "flags": [_flag(flag) for flag in trust.flags if flag.stands],

@@ -19,10 +19,11 @@ from runs.manifests import kinds
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Where
 from runs.manifests.validation import validate
-from runs.models import AuditEvent, Run, ServingRun
+from runs.models import AuditEvent, Project, Run, ServingRun
 from runs.policy.states import RETRACTED, SUPERSEDED
 
 _LINE, _RUN = TypeAdapter(catalog_rows.Line), TypeAdapter(catalog_rows.RunRow)
+_LISTING_SINCE = SITE_TABLES["site_projects"].added["is_listed"]
 
 
 def lifted_limits() -> Limits:
@@ -79,6 +80,9 @@ def restore_site_tables(bundle: Bundle, version: int) -> None:
     for name, table in tables.items():
         for chunk in bundle.chunks(name):
             table.restore(chunk, version)
+    if version < _LISTING_SINCE:
+        # As on an upgrade, the projects that publish already are listed.
+        Project.objects.filter(tracking__isnull=False).update(is_listed=True)
     for model in (Run, ServingRun):
         _explain_orphans(model)
     numbered = [table.model for table in tables.values() if "id" in table.names]

@@ -156,13 +156,16 @@ SITE_TABLES = {
         "name naming kind url license terms attribution last_synced_at",
         "slug",
     ),
-    "site_projects": SiteTable(Project, Project.objects.public, "name naming manifest_id", "slug"),
+    "site_projects": SiteTable(
+        Project, Project.objects.public, "name naming manifest_id", "slug", added={"is_listed": 3}
+    ),
     "site_operations": SiteTable(
         Operation,
         Operation.objects.all,
         "name naming",
         "manifest_id",
-        added={"bytes_expression": 2, "flops_expression": 2},
+        links={"described_by_id": (Project, "slug")},
+        added={"bytes_expression": 2, "flops_expression": 2, "described_by_id": 3},
     ),
     "site_implementations": SiteTable(
         Implementation, Implementation.objects.public, "name naming", "manifest_id"

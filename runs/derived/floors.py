@@ -27,7 +27,11 @@ def physics_of(group_ids: Iterable[int]) -> dict[int, Physics]:
     }
 
 
+def share_of_limit(physics: Physics, value: float | None, unit: str) -> float | None:
+    limit = physics.time_floor and physics.time_floor.limit(value, unit)
+    return limit.share if limit else None
+
+
 def floor_columns(physics: Physics, best: float | None, unit: str) -> Row:
-    floor = physics.time_floor
-    limit = floor and floor.limit(best, unit)
-    return {"floor_facts": floor.facts if floor else {}, "leader_share": limit and limit.share}
+    facts = physics.time_floor.facts if physics.time_floor else {}
+    return {"floor_facts": facts, "leader_share": share_of_limit(physics, best, unit)}

@@ -10,12 +10,12 @@ from django.db.models import Exists, FloatField, Func, OuterRef
 from runs.db.bulk import raw_rows
 from runs.derived.expected import Expected, Row, columns
 from runs.derived.flags import Findings, flags_and_sums
-from runs.derived.floors import floor_columns, physics_of
+from runs.derived.floors import floor_columns, physics_of, share_of_limit
 from runs.derived.standings import Standings
 from runs.models import ComparisonGroup, Flag, Record, Run
 from runs.policy.groups import GroupIdentity
 from runs.policy.noise import DEFAULT_NOISE_BAND, ratio
-from runs.policy.plausibility import OUTLIER, far_ahead
+from runs.policy.plausibility import OUTLIER, Physics, far_ahead
 from runs.policy.ranking import Contender, rank
 from runs.policy.records import HISTORY_POINTS, lead_changes, records
 from runs.policy.units import lower_is_better
@@ -66,8 +66,8 @@ def outline(ranked: Ranked) -> list[float]:
 def of_groups(ids: list[int]) -> Iterator[Expected]:
     contenders, rankings, summaries, announced = contenders_in(ids), {}, {}, []
     findings: Findings = {}
-    physics = physics_of(ids)
-    is_native = Exists(Run.objects.public().filter(group=OuterRef("id"), source_native=True))
+    physics, unlisted = physics_of(ids), _unlisted_in(ids)
+    is_native = Exists(Run.objects.uncorrected().filter(group=OuterRef("id"), source_native=True))
     for group_id, band, native, *identity in ComparisonGroup.objects.filter(
         id__among=ids
     ).values_list("id", "protocol__noise_band", is_native, *ComparisonGroup.IDENTITY):
@@ -77,15 +77,45 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
         leaders = lead_changes(runs, lower)
         floor = floor_columns(physics[group_id], ranked[0][1].value if ranked else None, unit)
         summaries[group_id] = _summary(ranked, leaders) | floor | {"source_native": native}
-        announced += [_record(group_id, *pair) for pair in records(leaders, band)]
-        if finding := far_ahead(ranked, unit):
-            findings[ranked[0][1].id, finding.code] = (group_id, finding)
+        listed, listed_leaders = ranked, leaders
+        if group_id in unlisted:
+            # They rank, but set no record and neither raise nor lift another run's flag.
+            others = [run for run in runs if run.id not in unlisted[group_id]]
+            listed, listed_leaders = rank(others, lower), lead_changes(others, lower)
+            if ranked[0][1].id in unlisted[group_id]:
+                findings |= _outlier(group_id, ranked, unit)
+        summaries[group_id] |= _listed_summary(listed, physics[group_id], unit)
+        announced += [_record(group_id, *pair) for pair in records(listed_leaders, band)]
+        findings |= _outlier(group_id, listed, unit)
     yield Standings(rankings)
     yield columns(ComparisonGroup, summaries)
     yield Expected(Record.objects.filter(group__among=ids), ("run_id",), _linked(announced))
     flags = Flag.objects.filter(group__among=ids, code=OUTLIER)
     flagged = {*flags.values_list("run_id", flat=True), *(run_id for run_id, _ in findings)}
     yield from flags_and_sums(flags, findings, flagged)
+
+
+def _unlisted_in(group_ids: Sequence[int]) -> dict[int, set[int]]:
+    """The ids of the eligible runs that are unlisted, for the few groups that have any."""
+    runs = Run.objects.eligible().filter(group__among=group_ids, unlisted=True)
+    found = defaultdict(set)
+    for group_id, run_id in runs.values_list("group", "id"):
+        found[group_id].add(run_id)
+    return found
+
+
+def _outlier(group_id: int, ranked: Ranked, unit: str) -> Findings:
+    finding = far_ahead(ranked, unit)
+    return {(ranked[0][1].id, finding.code): (group_id, finding)} if finding else {}
+
+
+def _listed_summary(listed: Ranked, physics: Physics, unit: str) -> Row:
+    leader = listed[0][1] if listed else None
+    return {
+        "listed_size": len(listed),
+        "listed_leader_id": leader.id if leader else None,
+        "listed_share": share_of_limit(physics, leader.value if leader else None, unit),
+    }
 
 
 def _summary(ranked: Ranked, leaders: list[Contender]) -> Row:

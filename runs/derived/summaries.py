@@ -1,10 +1,10 @@
-"""What browsing pages would otherwise count: coverage and numbers of runs."""
+"""What browsing pages would otherwise count: coverage, and numbers of standing runs."""
 
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 
 from runs.derived.expected import Expected, Row, columns
 from runs.models import (
@@ -21,11 +21,11 @@ from runs.models import (
 
 def _coverage(operation_ids: list[int]) -> Expected:
     groups = ComparisonGroup.objects.filter(
-        operation__among=operation_ids, hardware__isnull=False, size__gt=0
+        operation__among=operation_ids, hardware__isnull=False, listed_size__gt=0
     )
     covered: dict[tuple[int, int], Row] = {}
-    for operation, hardware, size, group in groups.order_by("-size", "id").values_list(
-        "operation", "hardware", "size", "id"
+    for operation, hardware, size, group in groups.order_by("-listed_size", "id").values_list(
+        "operation", "hardware", "listed_size", "id"
     ):
         first = {"operation_id": operation, "hardware_id": hardware, "main_group_id": group}
         row = covered.setdefault(
@@ -44,16 +44,30 @@ def _total(rows: QuerySet[Any], link: str, ids: list[int], of: Any = None) -> Co
 
 def _counts(model: Any, ids: list[int], **others: Counter[int]) -> Expected:
     link = model._meta.model_name
-    # All runs less the few hidden ones, because indexes alone can count both.
+    # All runs less the few others, because indexes alone can count each.
     current = Run.objects.current()
-    runs = _total(current, link, ids) - _total(current.hidden(), link, ids)
-    counts = others | {"run_count": runs}
+    standing = _total(current, link, ids) - _total(current.corrected(), link, ids)
+    unlisted = _total(current.uncorrected().filter(unlisted=True), link, ids)
+    counts = others | {"run_count": standing - unlisted, "unlisted_count": unlisted}
     return columns(model, {key: {name: of[key] for name, of in counts.items()} for key in ids})
+
+
+def _listed_operations(ids: list[int]) -> Expected:
+    """One with no run that counts is listed only as a curator's problem that waits for a result."""
+    operations = Operation.objects.filter(id__among=ids)
+    reviewed_runs = Run.objects.current().filter(operation=OuterRef("id"), self_published=False)
+    waiting = operations.filter(~Exists(reviewed_runs), run_count=0, described_by=None)
+    listed = {
+        *operations.filter(run_count__gt=0).values_list("id", flat=True),
+        *waiting.values_list("id", flat=True),
+    }
+    return columns(Operation, {key: {"is_listed": key in listed} for key in ids})
 
 
 def of_operations(ids: list[int]) -> Iterator[Expected]:
     yield _coverage(ids)
     yield _counts(Operation, ids)
+    yield _listed_operations(ids)
 
 
 def of_projects(ids: list[int]) -> Iterator[Expected]:

@@ -16,12 +16,13 @@ _READING = ("value", "low", "high")
 
 def of_groups(ids: list[int]) -> Iterator[Expected]:
     rivals: QuerySet[Standing] = Standing.objects.filter(
-        group=OuterRef("id"), run__project__isnull=False
-    ).exclude(run__project=OuterRef("leader__project"))
+        group=OuterRef("id"), run__project__isnull=False, run__unlisted=False
+    ).exclude(run__project=OuterRef("listed_leader__project"))
+    shared = ComparisonGroup.objects.filter(id__among=ids, listed_size__gt=1)
     led = list(
-        ComparisonGroup.objects.filter(id__among=ids, size__gt=1, leader__project__isnull=False)
+        shared.filter(listed_leader__project__isnull=False)
         .annotate(rival=Subquery(rivals.order_by(*BEST_FIRST).values("run")[:1]))
-        .values_list("id", "size", "protocol__noise_band", "leader", "rival")
+        .values_list("id", "listed_size", "protocol__noise_band", "listed_leader", "rival")
     )
     contested = Run.objects.filter(id__among=[run for row in led if row[-1] for run in row[-2:]])
     runs = {
@@ -32,7 +33,7 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
     }
     rows = []
     for group, size, band, leader, rival in led:
-        if rival and runs[rival][1] > 1:
+        if rival and runs[rival][1] > runs[leader][1]:
             band = DEFAULT_NOISE_BAND if band is None else band
             gap = Gap.between(runs[leader][2], runs[rival][2], band)
             projects = {"project_id": runs[leader][0], "rival_id": runs[rival][0]}
@@ -48,11 +49,11 @@ def of_projects(ids: list[int]) -> Iterator[Expected]:
         for within in product({hardware, None}, (source, None)):
             counts[project, *within][column] += number
 
-    runs = Run.objects.current().public().filter(project__among=ids)
+    runs = Run.objects.current().uncorrected().filter(project__among=ids)
     for row in runs.values_list("project", "hardware", "source").annotate(Count("id")):
         add("run_count", *row)
     wins = Win.objects.filter(project__among=ids)
-    where = ("project", "group__hardware", "group__leader__source")
+    where = ("project", "group__hardware", "group__listed_leader__source")
     for clear, *rest in wins.values_list("clear", *where).annotate(Count("pk")):
         add("clear" if clear else "close", *rest)
     key = ("project_id", "hardware_id", "source_id")

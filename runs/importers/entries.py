@@ -60,6 +60,7 @@ class Details:
 
     slug: str = ""
     name: str = ""
+    # An implementation's project, or the project whose token sent an operation.
     project_slug: str = ""
     tags: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()

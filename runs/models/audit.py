@@ -52,6 +52,8 @@ class Action(models.TextChoices):
     MAINTAINER_REMOVED = "maintainer removed"
     CLAIM_DECLINED = "claim declined"
     PROJECT_STARTED = "project started"
+    PROJECT_LISTED = "project listed"
+    PROJECT_UNLISTED = "project unlisted"
     WEBHOOK_REMOVED = "webhook removed"
     PROJECT_TOKEN_ISSUED = "project token issued"
     PROJECT_TOKEN_REVOKED = "project token revoked"

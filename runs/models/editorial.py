@@ -22,12 +22,23 @@ class Named(models.Model):
 
 
 class Counted(models.Model):
-    """Keeps its number of listed runs, so that no page has to count them."""
+    """Keeps its numbers of standing runs, so that no page has to count them."""
 
+    # Those that speak for the index.
     run_count = models.IntegerField(default=0, editable=False)
+    # The others, which only its own page counts.
+    unlisted_count = models.IntegerField(default=0, editable=False)
 
     class Meta:
         abstract = True
+
+    @property
+    def standing_count(self) -> int:
+        return self.run_count + self.unlisted_count
+
+
+HAS_STANDING_RUNS = models.Q(run_count__gt=0) | models.Q(unlisted_count__gt=0)
+ONLY_UNLISTED = models.Q(run_count=0, unlisted_count__gt=0)
 
 
 class SlugRedirect(models.Model):

@@ -42,6 +42,12 @@ class ComparisonGroup(models.Model):
     # The fields of its `TimeFloor`, and the share of the limit that its leader reaches.
     floor_facts = models.JSONField(default=dict)
     leader_share = models.FloatField(null=True)
+    # Its size, leader and that one's share without unlisted runs, for the pages that all share.
+    listed_size = models.IntegerField(default=0)
+    listed_leader = models.ForeignKey(
+        "runs.Run", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    listed_share = models.FloatField(null=True)
 
     class Meta:
         indexes = [
@@ -50,8 +56,8 @@ class ComparisonGroup(models.Model):
             models.Index(name="group_by_hardware", fields=["operation", "hardware", "-size", "id"]),
             models.Index(
                 name="group_by_share",
-                fields=["hardware", "leader_share"],
-                condition=models.Q(leader_share__isnull=False),
+                fields=["hardware", "listed_share"],
+                condition=models.Q(listed_share__isnull=False),
             ),
         ]
         constraints = [
@@ -117,8 +123,15 @@ class ComparisonGroup(models.Model):
 
     @property
     def leader_limit(self) -> Limit | None:
-        """Where the floor is tight. It needs no fetch of the leader."""
-        floor, share = self.floor, self.leader_share
+        return self._limit_at(self.leader_share)
+
+    @property
+    def listed_limit(self) -> Limit | None:
+        return self._limit_at(self.listed_share)
+
+    def _limit_at(self, share: float | None) -> Limit | None:
+        """Where the floor is tight. It needs no fetch of the run."""
+        floor = self.floor
         return floor.limit(floor.nanoseconds / share, "ns") if floor and share else None
 
     def same_setup(self) -> models.QuerySet["ComparisonGroup"]:

@@ -16,7 +16,6 @@ from runs.policy.groups import GroupIdentity
 from runs.policy.renames import NamedCase, rename_text
 from runs.policy.series import Identity
 
-SOURCE_KIND = "project CI"
 NEWEST_COMMITS = ("-committed_at", "-id")
 
 
@@ -182,7 +181,7 @@ class Rename(models.Model):
 class PointQuerySet(models.QuerySet["Point"]):
     def of(self, run: Run) -> "Point | None":
         """Most runs are from other sources, and cost no query."""
-        if run.source.kind != SOURCE_KIND:
+        if not run.source.is_self_published:
             return None
         links = ("commit", "series__project__tracking", "series__ranked")
         return self.select_related(*links).filter(run=run).first()

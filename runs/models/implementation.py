@@ -1,6 +1,7 @@
 from typing import Self
 
 from django.apps import apps
+from django.conf import settings
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
@@ -37,6 +38,10 @@ class ProjectQuerySet(models.QuerySet["Project"]):
             ~affected | Exists(Implementation.objects.public().filter(project=OuterRef("id")))
         )
 
+    def unlisted(self) -> Self:
+        """Those whose self-published runs stay off the shared pages. A private site has none."""
+        return self.none() if settings.PRIVATE else self.filter(is_listed=False)
+
 
 def _runs() -> RunQuerySet:
     return apps.get_model("runs", "Run").objects.all()
@@ -48,6 +53,8 @@ class Project(Named, Counted):
     slug = models.CharField(max_length=220, unique=True)
     manifest = models.ForeignKey(Manifest, models.PROTECT, null=True, related_name="+")
     win_count = models.IntegerField(default=0, editable=False)
+    # Whether a curator lets what its tokens publish speak for the index.
+    is_listed = models.BooleanField("listed", default=False, editable=False)
 
     objects = ProjectQuerySet.as_manager()
 

@@ -1,3 +1,6 @@
+from typing import Self
+
+from django.apps import apps
 from django.db import models
 from django.db.models.functions import Lower
 
@@ -15,6 +18,12 @@ class Operation(Addressed, Named, Counted):
     # A curator's account of one call's work, in place of what the signature says.
     bytes_expression = models.CharField("bytes moved", max_length=LONGEST, blank=True)
     flops_expression = models.CharField("arithmetic", max_length=LONGEST, blank=True)
+    # The project whose token brought its name and tags, until a curator edits or imports it.
+    described_by = models.ForeignKey(
+        "runs.Project", models.SET_NULL, null=True, related_name="+", editable=False
+    )
+    # Whether lists, model pages and search have it. Derived.
+    is_listed = models.BooleanField("listed", default=False, editable=False)
 
     class Meta:
         indexes = [
@@ -32,11 +41,20 @@ class Operation(Addressed, Named, Counted):
         return Definition(self.spec, name, self.bytes_expression, self.flops_expression)
 
 
+class OperationTagQuerySet(models.QuerySet["OperationTag"]):
+    def listed(self) -> Self:
+        """Those that count: a curator or a listed project put them on a listed operation."""
+        unlisted = apps.get_model("runs", "Project").objects.unlisted()
+        return self.filter(operation__is_listed=True).exclude(operation__described_by__in=unlisted)
+
+
 class OperationTag(models.Model):
     """A tag that starts `model:` names a model that uses the operation."""
 
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="tags", db_index=False)
     tag = models.CharField(max_length=300, db_index=True)
+
+    objects = OperationTagQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(name="tag_once", fields=["operation", "tag"])]

@@ -89,6 +89,10 @@ class Run(Correctable):
     disputed = models.BooleanField(default=False)
     exposed = models.BooleanField(default=False)
     historical = models.BooleanField(default=False)
+    # A project's token published it, so nobody reviewed it.
+    self_published = models.BooleanField(default=False)
+    # Self-published by a project that no curator has listed, and so kept off the shared pages.
+    unlisted = models.BooleanField(default=False)
     # Most runs have no history or reruns, and their pages need not look for any.
     has_history = models.BooleanField(default=False)
 
@@ -131,6 +135,9 @@ class Run(Correctable):
             ),
             models.Index(name="run_operation_source", fields=["operation", "source", "evidence"]),
             models.Index(name="run_disputed", fields=["id"], condition=Q(disputed=True)),
+            models.Index(
+                name="run_unlisted", fields=["group"], condition=Q(unlisted=True, historical=False)
+            ),
             models.Index(name="run_failed", fields=NEWEST_FIRST, condition=~Q(status="passed")),
             models.Index(
                 name="run_by_hardware_source", fields=["hardware", "source", *NEWEST_FIRST]

@@ -78,9 +78,20 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Those of which the public sees only a tombstone."""
         return self.filter(reduce(or_, (in_state(state) for state in STATES if state.hides)))
 
+    def corrected(self) -> Self:
+        return self.filter(reduce(or_, map(in_state, CORRECTIONS)))
+
     def current(self) -> Self:
         """Without projects' histories. Indexes serve this however long those are."""
         return self.filter(historical=False)
+
+    def uncorrected(self) -> Self:
+        """Those that stand: neither retracted, superseded nor withdrawn."""
+        return self.filter(is_uncorrected())
+
+    def listed(self) -> Self:
+        """Those that speak for the index: they stand, and no unlisted project published them."""
+        return self.uncorrected().filter(unlisted=False)
 
     def eligible(self) -> Self:
         return self.filter(ELIGIBLE)

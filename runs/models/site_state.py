@@ -6,7 +6,7 @@ from django.db import connection, models
 
 # Raise it with any change to what `runs.derived` gives for the same manifests and corrections,
 # and with a new pattern of credential.
-RULES_VERSION = 8
+RULES_VERSION = 9
 # Every page asks, and building a queryset would cost the most.
 TOKEN_QUERY = "SELECT token FROM runs_sitestate WHERE id = 1"
 _seen: ContextVar[list[str] | None] = ContextVar("seen", default=None)

@@ -4,6 +4,9 @@ from runs.addresses import address
 from runs.importers.sources import TOOL
 from runs.models.editorial import Counted, Named
 
+# The kind of a source that holds what one project's tokens publish.
+SOURCE_KIND = "project CI"
+
 
 class Source(Named, Counted):
     slug = models.CharField(max_length=220, unique=True)
@@ -17,6 +20,10 @@ class Source(Named, Counted):
     @property
     def is_tool(self) -> bool:
         return self.kind == TOOL
+
+    @property
+    def is_self_published(self) -> bool:
+        return self.kind == SOURCE_KIND
 
     def get_absolute_url(self) -> str:
         return address("source", self.slug)

@@ -9,7 +9,7 @@ STARTER_LABEL = "starter data"
 
 
 def holds_only_starter_data() -> bool:
-    brought_runs = Import.objects.filter(Exists(Run.objects.filter(batch=OuterRef("id"))))
+    brought_runs = Import.objects.filter(Exists(Run.objects.listed().filter(batch=OuterRef("id"))))
     return not brought_runs.exclude(label=STARTER_LABEL).exists()
 
 

@@ -1,4 +1,4 @@
-"""What browsing pages would otherwise count. All of it follows from the groups' ranks."""
+"""What browsing pages would otherwise count. All of it follows from the listed runs' ranks."""
 
 from django.db import models
 
@@ -18,7 +18,7 @@ class Coverage(models.Model):
     hardware = models.ForeignKey(Hardware, models.CASCADE, related_name="coverage", db_index=False)
     group_count = models.IntegerField()
     ranked_count = models.IntegerField()
-    # The group with the most ranked runs. Its leader is the best known kernel.
+    # The group with the most ranked runs. Its listed leader is the best known kernel.
     main_group = models.ForeignKey(ComparisonGroup, models.CASCADE, related_name="+")
 
     class Meta:
@@ -34,7 +34,7 @@ class Coverage(models.Model):
 
 
 class Win(models.Model):
-    """A group that a project leads outright, and in which another project is ranked."""
+    """A group whose listed runs a project leads outright, against another project's."""
 
     group = models.OneToOneField(ComparisonGroup, models.CASCADE, primary_key=True)
     project = models.ForeignKey(Project, models.CASCADE, related_name="wins", db_index=False)

@@ -95,8 +95,24 @@ HISTORICAL = RunState(
     unranks="It is part of a project’s history: only a series’ newest result on the default "
     "branch ranks, and only while the project measures it.",
 )
+SELF_PUBLISHED = RunState(
+    name="self-published",
+    column="self_published",
+    section="self-published",
+    notice="Self-published by its project; nobody reviewed it.",
+)
 
-STATES = (RETRACTED, SUPERSEDED, WITHDRAWN, HELD, FLAGGED, DISPUTED, EXPOSED, HISTORICAL)
+STATES = (
+    RETRACTED,
+    SUPERSEDED,
+    WITHDRAWN,
+    HELD,
+    FLAGGED,
+    DISPUTED,
+    EXPOSED,
+    HISTORICAL,
+    SELF_PUBLISHED,
+)
 CORRECTIONS = tuple(state for state in STATES if isinstance(state, Correction))
 UNRANKING = tuple(state for state in STATES if state.unranks)
 

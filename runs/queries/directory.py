@@ -2,12 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Prefetch, QuerySet
+from django.db.models import Count, Exists, OuterRef, Prefetch, QuerySet
 
 from runs.manifests.validation import shown
-from runs.models import Hardware, Operation, OperationTag, Project, Source
+from runs.models import Hardware, Operation, OperationTag, Project, Run, ServingRun, Source
+from runs.models.editorial import HAS_STANDING_RUNS
+from runs.models.run_queryset import is_uncorrected
 from runs.models.summaries import Coverage
 from runs.policy.model_names import model_name
 from runs.queries.lookup import NotFound
@@ -18,7 +20,7 @@ MODEL_TAG = "model:"
 
 
 def listed_projects() -> QuerySet[Project]:
-    return Project.objects.filter(run_count__gt=0)
+    return Project.objects.filter(HAS_STANDING_RUNS)
 
 
 def listed_hardware() -> QuerySet[Hardware]:
@@ -26,12 +28,22 @@ def listed_hardware() -> QuerySet[Hardware]:
 
 
 def listed_sources() -> QuerySet[Source]:
-    return Source.objects.order_by("-run_count", "id")
+    """Without those whose every run was retracted, superseded or withdrawn."""
+    kernel_runs = Run.objects.filter(source=OuterRef("id"))
+    serving_runs = ServingRun.objects.filter(source=OuterRef("id"))
+    has_results = HAS_STANDING_RUNS | Exists(serving_runs.filter(is_uncorrected()))
+    never_had_any = ~Exists(kernel_runs) & ~Exists(serving_runs)
+    return Source.objects.filter(has_results | never_had_any).order_by("-run_count", "id")
+
+
+def sources_of_kernel_runs() -> QuerySet[Source]:
+    """For a filter to offer."""
+    return Source.objects.filter(HAS_STANDING_RUNS).order_by("-run_count", "id")
 
 
 def _coverage() -> QuerySet[Coverage]:
     return Coverage.objects.select_related(
-        "main_group__workload", "main_group__leader__implementation"
+        "main_group__workload", "main_group__listed_leader__implementation"
     )
 
 
@@ -61,14 +73,20 @@ class Model(NamedTuple):
 
 def listed_models(after: str = "", most: int = 500) -> list[Model]:
     """In the order of their names, from the one that follows `after`."""
-    tags = OperationTag.objects.filter(tag__startswith=MODEL_TAG, tag__gt=MODEL_TAG + after)
+    tags = OperationTag.objects.listed().filter(
+        tag__startswith=MODEL_TAG, tag__gt=MODEL_TAG + after
+    )
     counted = tags.values_list("tag").annotate(Count("id")).order_by("tag")[:most]
     return [Model(tag.removeprefix(MODEL_TAG), count) for tag, count in counted]
 
 
+def _tagged_ids(slug: str) -> QuerySet[OperationTag, Any]:
+    return OperationTag.objects.listed().filter(tag=MODEL_TAG + slug).values("operation")
+
+
 def tagged_operations(slug: str) -> QuerySet[Operation]:
     """Raises NotFound."""
-    operations = Operation.objects.filter(tags__tag=MODEL_TAG + slug)
+    operations = Operation.objects.filter(id__in=_tagged_ids(slug))
     if not operations.exists():
         raise NotFound(f"No operation is tagged with the model {shown(slug)}.")
     return operations
@@ -81,7 +99,7 @@ def model_operations(slug: str) -> QuerySet[Operation]:
 
 
 def model_coverage(slug: str) -> QuerySet[Coverage]:
-    rows = _coverage().filter(operation__tags__tag=MODEL_TAG + slug)
+    rows = _coverage().filter(operation__in=_tagged_ids(slug))
     return rows.select_related("operation", "hardware")
 
 
@@ -95,11 +113,11 @@ class Holdings:
 
 
 def holdings() -> Holdings:
-    sources = list(listed_sources().filter(run_count__gt=0))
+    sources = list(sources_of_kernel_runs().filter(run_count__gt=0))
     hardware = list(listed_hardware())
     return Holdings(
         sum(source.run_count for source in sources),
-        Operation.objects.count(),
+        Operation.objects.filter(is_listed=True).count(),
         sum(device.group_count for device in hardware),
         hardware,
         sources,

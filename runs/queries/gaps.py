@@ -1,9 +1,9 @@
 """Where work on a device would pay: far from its limit, or never measured."""
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Prefetch, QuerySet
 from django.db.models.functions import Lower
 
-from runs.models import ComparisonGroup, Hardware, Operation
+from runs.models import ComparisonGroup, Hardware, Operation, OperationTag
 from runs.models.summaries import Coverage
 from runs.policy.floors import LAUNCH_NS
 from runs.queries.rows import by_key
@@ -13,11 +13,11 @@ LEAST_FLOOR_NS = 5 * LAUNCH_NS
 MOST_GAINS = 8
 MOST_DRAWN = 200
 _MOST_READ = 1000
-_LINKS = ("workload", "operation", "leader", "leader__implementation")
+_LINKS = ("workload", "operation", "listed_leader", "listed_leader__implementation")
 
 
 def _with_share(hardware: Hardware) -> QuerySet[ComparisonGroup]:
-    return ComparisonGroup.objects.filter(hardware=hardware, leader_share__isnull=False)
+    return ComparisonGroup.objects.filter(hardware=hardware, listed_share__isnull=False)
 
 
 def most_to_gain(hardware: Hardware) -> list[ComparisonGroup]:
@@ -25,15 +25,15 @@ def most_to_gain(hardware: Hardware) -> list[ComparisonGroup]:
     better = ComparisonGroup.objects.filter(workload_digest=OuterRef("workload_digest")).alias(
         # The sums keep a planner from the index of shares, which would hold most of the device.
         device=F("hardware") + 0,
-        share=F("leader_share") + 0,
+        share=F("listed_share") + 0,
     )
     groups = _with_share(hardware).filter(
-        ~Exists(better.filter(device=hardware.id, share__gt=OuterRef("leader_share"))),
+        ~Exists(better.filter(device=hardware.id, share__gt=OuterRef("listed_share"))),
         floor_facts__nanoseconds__gte=LEAST_FLOOR_NS,
-        leader_share__lt=1,
+        listed_share__lt=1,
     )
     lowest: dict[int, int] = {}
-    rows = groups.order_by("leader_share", "id").values_list("operation", "id")
+    rows = groups.order_by("listed_share", "id").values_list("operation", "id")
     for operation, group in rows[:_MOST_READ].iterator(chunk_size=50):
         lowest.setdefault(operation, group)
         if len(lowest) == MOST_GAINS:
@@ -46,7 +46,7 @@ def groups_to_draw(hardware: Hardware) -> list[ComparisonGroup]:
     """A fair sample where there are many, since keys are hashes."""
     ids = _with_share(hardware).order_by("provisional_key").values("id")[:MOST_DRAWN]
     rows = ComparisonGroup.objects.filter(id__in=ids).order_by("id").select_related("workload")
-    wanted = ("key", "provisional_key", "floor_facts", "leader_share", "workload__summary")
+    wanted = ("key", "provisional_key", "floor_facts", "listed_share", "workload__summary")
     groups = list(rows.only(*wanted).annotate(operation_name=F("operation__name")))
     for group in groups:
         group.hardware = hardware
@@ -59,5 +59,6 @@ def unmeasured_on(hardware: Hardware) -> QuerySet[Operation]:
         Exists(Coverage.objects.filter(operation=OuterRef("id"), hardware=hardware)),
         folded=Lower(OuterRef("name")),
     )
-    operations = Operation.objects.filter(~Exists(namesakes))
-    return operations.prefetch_related("tags", "coverage__hardware")
+    operations = Operation.objects.filter(~Exists(namesakes), is_listed=True)
+    tags = Prefetch("tags", OperationTag.objects.listed())
+    return operations.prefetch_related(tags, "coverage__hardware")

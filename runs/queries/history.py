@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 
 from runs.manifests.validation import shown
-from runs.models import Commit, Point, Project, Series, Step, Tracking
+from runs.models import Commit, Environment, Point, Project, Series, Step, Tracking
 from runs.models.run_queryset import is_uncorrected, still_stands
 from runs.policy.regressions import change_text, judge
 from runs.policy.series import SHA
@@ -17,6 +17,7 @@ from runs.policy.units import lower_is_better
 from runs.queries.lookup import NotFound, find_by_slug
 
 STEPS_FIRST = ("is_dropped", "-prominence", "id")
+OVERVIEW_ROWS = 8
 
 
 class Latest(NamedTuple):
@@ -94,6 +95,39 @@ def steps_shown_for(series: Sequence[Series]) -> dict[int, Step]:
         if (owner := stepped[step.series_id]).step_commit_id == step.commit_id:
             step.series, found[owner.id] = owner, step
     return found
+
+
+def series_rows(series: Sequence[Series]) -> list[tuple[Series, Latest, Step | None]]:
+    steps = steps_shown_for(series)
+    return [(each, latest_of(each), steps.get(each.id)) for each in series]
+
+
+def environments_of(series: Sequence[Series]) -> list[Environment]:
+    return list(dict.fromkeys(each.environment for each in series))
+
+
+class Overview(NamedTuple):
+    """The head of a project's history, for its own page."""
+
+    tracking: Tracking
+    branch: str
+    totals: dict[str, int]
+    newest: Commit | None
+    rows: list[tuple[Series, Latest, Step | None]]
+    environments: list[Environment]
+
+
+def overview_of(project: Project) -> Overview | None:
+    """Of the default branch if that has results. None for a project with no history."""
+    if not (branches := branches_of(project, most=1)):
+        return None
+    tracking = tracking_of(project)
+    branch = tracking.default_branch
+    if not series_on(project, branch).exists():
+        branch = branches[0]
+    series = list(series_on(project, branch).order_by(*STEPS_FIRST)[:OVERVIEW_ROWS])
+    totals, newest = totals_on(project, branch), commits_on(project, branch).first()
+    return Overview(tracking, branch, totals, newest, series_rows(series), environments_of(series))
 
 
 def find_commit(project: Project, ref: str, branch: str = "") -> Commit:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from runs.db.plans import fetch_planned
-from runs.models import ComparisonGroup, Hardware, Operation, Run, Workload
+from runs.models import ComparisonGroup, Hardware, Operation, OperationTag, Run, Workload
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.policy.workloads import sizes
@@ -30,8 +30,9 @@ _WITH_LEADER = (
 
 def listed_operations(family: str = "") -> QuerySet[Operation]:
     """Page it by MOST_RUNS_FIRST. Each has the `source_name` of its newest run."""
-    newest = Run.objects.public().filter(operation=OuterRef("id")).order_by(*NEWEST_FIRST)
-    rows = Operation.objects.annotate(source_name=Subquery(newest.values("source__name")[:1]))
+    newest = Run.objects.listed().filter(operation=OuterRef("id")).order_by(*NEWEST_FIRST)
+    rows = Operation.objects.filter(is_listed=True)
+    rows = rows.annotate(source_name=Subquery(newest.values("source__name")[:1]))
     return rows.filter(family=family) if family else rows
 
 
@@ -118,8 +119,8 @@ def workload_choices(stored: Iterable[Workload]) -> list[WorkloadChoice]:
 
 
 def model_names(operation: Operation) -> list[str]:
-    rows = fetch_planned("SELECT tag FROM runs_operationtag WHERE operation_id = %s", operation.id)
-    tags = (tag for (tag,) in rows if tag.startswith("model:"))
+    rows = OperationTag.objects.listed().filter(operation=operation).values_list("tag", flat=True)
+    tags = (tag for tag in rows if tag.startswith("model:"))
     return sorted(filter(None, (tag.removeprefix("model:") for tag in tags)))
 
 

@@ -41,9 +41,9 @@ def wins_of(
     project: Project, hardware: Hardware | None = None, source: Source | None = None
 ) -> QuerySet[Win]:
     """Page it by CLEAREST_FIRST."""
-    parts = ("operation", "workload", "hardware", "leader__implementation")
+    parts = ("operation", "workload", "hardware", "listed_leader__implementation")
     wins = Win.objects.filter(project=project).select_related(
         "rival", *(f"group__{p}" for p in parts)
     )
     wins = wins.filter(group__hardware=hardware) if hardware else wins
-    return wins.filter(group__leader__source=source) if source else wins
+    return wins.filter(group__listed_leader__source=source) if source else wins

@@ -53,7 +53,7 @@ def filtered_runs(
 
 def _of_all(runs: RunQuerySet, named: dict[str, Any], *, failures: bool) -> RunQuerySet:
     """Only the narrowest filter may use its index: a planner cannot tell which that is."""
-    narrowest = min(named.values(), key=lambda row: row.run_count, default=None)
+    narrowest = min(named.values(), key=lambda row: row.standing_count, default=None)
     for column, row in named.items():
         shares_index = {type(row), type(narrowest)} == {Hardware, Source}
         if (row is narrowest or shares_index) and not (failures and row.run_count > _MANY_RUNS):

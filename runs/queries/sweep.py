@@ -9,6 +9,7 @@ from typing import NamedTuple
 from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.models import ComparisonGroup, Implementation
+from runs.policy.states import SELF_PUBLISHED
 from runs.policy.workloads import sizes
 from runs.queries.groups import near_top
 from runs.queries.labels import implementation_labels
@@ -126,19 +127,21 @@ def _best_slice(cases: list[Case], axis: str, through: str) -> list[Case]:
 
 def _series(cases: list[Case], axis: str) -> list[Series]:
     """The implementations that place best, each with its best run of each case."""
+    of_run = ("implementation", "value", "low", "high", "manifest", "self_published")
     rows = near_top((case.group.id for case in cases), DEPTH).values_list(
-        "position",
-        "group",
-        *(f"run__{name}" for name in ("implementation", "value", "low", "high", "manifest")),
+        "position", "group", *(f"run__{name}" for name in of_run)
     )
     size_of = {case.group.id: case.sizes[axis] for case in cases}
     points: dict[int, dict[int, Point]] = defaultdict(dict)
     merit: Counter[int] = Counter()
-    for position, group, implementation, value, low, high, digest in sorted(rows):
+    marks: dict[int, str] = defaultdict(str)
+    for position, group, implementation, value, low, high, digest, is_own in sorted(rows):
         if group not in points[implementation]:
             point = Point(size_of[group], value, low, high, address("run", hex_of(digest)), group)
             points[implementation][group] = point
             merit[implementation] += DEPTH**2 // position
+            if is_own:
+                marks[implementation] = f" ({SELF_PUBLISHED.name})"
     chosen: list[int] = []
     room = MOST_POINTS
     for implementation, _ in merit.most_common(MOST_SERIES):
@@ -148,7 +151,7 @@ def _series(cases: list[Case], axis: str) -> list[Series]:
     stored = by_key(Implementation, chosen)
     labels = implementation_labels([stored[each] for each in chosen])
     return [
-        Series(stored[each], label, sorted(points[each].values(), key=_along))
+        Series(stored[each], label + marks[each], sorted(points[each].values(), key=_along))
         for each, label in zip(chosen, labels, strict=True)
     ]
 

@@ -59,6 +59,11 @@ class Answer:
     has_more: bool = False
 
 
+def fit_of(question: Question, found: Answer) -> tuple[bool, int, bool]:
+    """Greater is better. An unlisted run leads only an answer that fits better with it."""
+    return found.exact, -len(question.unknown), bool(found.groups)
+
+
 def answer(index: Index, question: Question, matches: Sequence[Match], most: int) -> Answer:
     measured = [match for match in matches if match.has_results]
     if not measured:
@@ -99,8 +104,9 @@ def _place(
     cases = {match: match.cases or unread[match.entry] for match in matches}
     allowed = None
     if question.run_filters:
+        filters = question.run_filters | index.run_filters
         ids = [case.group_id for each in cases.values() for case in each]
-        allowed = {group for group, run in _best_of(ids, question.run_filters) if run}
+        allowed = {group for group, run in _best_of(ids, filters) if run}
     for match in matches:
         shared = tuple(_operation_differences(index, question, match, plain))
         for case in sorted(cases[match], key=_most_contested):
@@ -195,7 +201,7 @@ def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[G
         return []
     group_ids = [each.case.group_id for each in placed]
     permissive = _permissive_licenses(index, placed)
-    if asked := question.run_filters:
+    if asked := question.run_filters | index.run_filters:
         licenses = set(permissive).intersection(asked.get(LICENSES, permissive))
         also_open = [asked | PUBLIC_CODE | {LICENSES: licenses}] if permissive else []
         rows = _best_of(group_ids, asked, *also_open)

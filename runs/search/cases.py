@@ -51,18 +51,20 @@ class Fit(NamedTuple):
     differences: tuple[Difference, ...] = ()
 
 
-def _groups(entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
+def _groups(index: Index, entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
     condition = Q(operation__in=[entry.id for entry in entries if entry.id])
     if loose := [group for entry in entries for group in entry.loose_groups]:
         condition |= Q(id__in=loose)
-    return ComparisonGroup.objects.filter(condition, size__gt=0)
+    return index.ranked.filter(condition)
 
 
-def _read(groups: QuerySet[ComparisonGroup], most: int) -> Iterable[tuple[int | None, Case]]:
+def _read(
+    index: Index, groups: QuerySet[ComparisonGroup], most: int
+) -> Iterable[tuple[int | None, Case]]:
     # Unlike a join, this leaves the manifests of single cases unread.
     stored = Manifest.objects.filter(digest=OuterRef("workload_digest")).values("canonical")
     suite = models.Case(When(workload__is_suite=True, then=Subquery(stored)))
-    columns = ("operation", "id", "hardware", "size", "workload__axes", suite)
+    columns = ("operation", "id", "hardware", index.size, "workload__axes", suite)
     for operation, group, hardware, size, axes, text in groups.values_list(*columns)[:most]:
         shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]] if text else [axes]
         compact = tuple({intern(k): v for k, v in (shape or {}).items()} for shape in shapes)
@@ -76,24 +78,26 @@ def cases_of(index: Index, entries: Sequence[Entry], question: Question) -> dict
     if missing:
         owners = {group: entry for entry in missing for group in entry.loose_groups}
         fresh = defaultdict(list)
-        for operation, case in _read(_groups(missing), len(missing) * MOST_CASES):
+        for operation, case in _read(index, _groups(index, missing), len(missing) * MOST_CASES):
             fresh[owners.get(case.group_id) or index.lexicon.by_id.get(operation or 0)].append(case)
         found |= {entry: fresh[entry] for entry in missing}
         full = sum(entry.group_count for entry in list(remembered)) > MOST_REMEMBERED
         index.cases = ({} if full else remembered) | found
     for entry in entries:
         if entry not in found:
-            found[entry] = [case for _, case in _read(_closest(entry, question), MOST_CLOSEST)]
+            closest = _closest(index, entry, question)
+            found[entry] = [case for _, case in _read(index, closest, MOST_CLOSEST)]
     return found
 
 
-def _closest(entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
-    groups = _groups([entry])
+def _closest(index: Index, entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
+    groups = _groups(index, [entry])
     gpu = question.gpu
     if hardware := gpu.values.intersection(entry.hardware) or gpu.near.intersection(entry.hardware):
         groups = groups.filter(hardware__in=hardware)
     if question.run_filters:
-        groups = groups.alias(best=best_run(question.run_filters)).filter(best__isnull=False)
+        best = best_run(question.run_filters | index.run_filters)
+        groups = groups.alias(best=best).filter(best__isnull=False)
     distance: Any = None
     for size in question.sizes:
         axes = axes_for(entry, size)
@@ -109,7 +113,7 @@ def _closest(entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
             gap = Least(*gaps) if len(gaps) > 1 else gaps[0]
             distance = gap if distance is None else distance + gap
     if distance is None:
-        return groups.order_by("-size", "id")
+        return groups.order_by(f"-{index.size}", "id")
     return groups.alias(distance=distance).order_by(F("distance").asc(nulls_last=True), "id")
 
 

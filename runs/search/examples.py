@@ -13,7 +13,7 @@ def example_questions(most: int = 4) -> list[str]:
     for row_id, name, family in busiest.values_list("id", "name", "family")[:60]:
         if len(name) <= LONGEST:
             families.setdefault(family, (row_id, name))
-    ranked = ComparisonGroup.objects.filter(size__gt=0).order_by("id")
+    ranked = ComparisonGroup.objects.filter(listed_size__gt=0).order_by("id")
     questions = []
     for row_id, name in list(families.values())[:most]:
         for gpu in ranked.filter(operation=row_id).values_list("hardware__name", flat=True)[:1]:

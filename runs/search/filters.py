@@ -154,7 +154,7 @@ def _no_such(index: Index, name: str, value: str) -> str:
 def _choices(index: Index, name: str) -> Iterable[str]:
     match name:
         case "gpu":
-            return (row.name for row in index.hardware.values() if row.run_count)
+            return (row.name for row in index.hardware.values())
         case "dtype":
             return (each for e in index.lexicon.entries for d in e.dtypes for each in answers_to(d))
         case "model":

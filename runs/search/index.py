@@ -5,13 +5,23 @@ from functools import cached_property
 from threading import Lock
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, F, Q
 
-from runs.models import ComparisonGroup, Hardware, Implementation, Operation, Project, Run, Source
+from runs.models import (
+    ComparisonGroup,
+    Hardware,
+    Implementation,
+    Operation,
+    Project,
+    Run,
+    SlugRedirect,
+)
+from runs.models.editorial import HAS_STANDING_RUNS, ONLY_UNLISTED
 from runs.models.implementation import has_public_code
 from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
 from runs.policy.licenses import is_permissive
+from runs.queries.directory import listed_projects, listed_sources
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
@@ -22,24 +32,43 @@ MOST_LOOSE_GROUPS = 5000
 
 
 class Index:
-    def __init__(self, token: str | None, lexicon: Lexicon | None = None) -> None:
-        """Most changes touch no name, so an earlier `lexicon` is kept if it still holds."""
-        self.token = token
-        self.hardware = {row.id: row for row in Hardware.objects.order_by("id")}
+    """Of what speaks for the site, so that no unlisted run changes how a question is read.
+
+    Where there are such runs, `whole` is a second index that has them too.
+    """
+
+    def __init__(
+        self, token: str | None, earlier: "Index | None" = None, *, with_unlisted: bool = False
+    ) -> None:
+        """Most changes touch no name, so the `earlier` one's lexicon is kept if it still holds."""
+        self.token, self.with_unlisted = token, with_unlisted
+        self.whole: Index | None = None
+        if not with_unlisted and Project.objects.filter(unlisted_count__gt=0).exists():
+            self.whole = Index(token, earlier and earlier.whole, with_unlisted=True)
+        # What a run must meet to be in it, and the column in which a group counts those.
+        self.run_filters = {"unlisted": False} if self.whole else {}
+        self.size = "size" if with_unlisted else "listed_size"
+        self.ranked = ComparisonGroup.objects.filter(**{f"{self.size}__gt": 0})
+
+        has_runs = HAS_STANDING_RUNS if with_unlisted else Q(run_count__gt=0)
+        self.hardware = {row.id: row for row in Hardware.objects.filter(has_runs).order_by("id")}
         self.gpus = hardware_names(self.hardware.values())
-        self.sources = list(Source.objects.order_by("id").values_list("id", "slug", "name"))
+        sources = listed_sources() if with_unlisted else listed_sources().exclude(ONLY_UNLISTED)
+        self.sources = list(sources.order_by("id").values_list("id", "slug", "name"))
         examples = Run.objects.filter(id__among=outgrown_examples()).values_list("operation")
         self.examples = {operation for (operation,) in examples}
         # Filled by `cases`, as operations are asked for.
         self.cases: dict[Entry, Any] = {}
         loose = _loose_groups()
-        names = Names.read(owner for owner in loose if isinstance(owner, str))
-        self.lexicon = lexicon if lexicon and lexicon.fingerprint == hash(names) else Lexicon(names)
+        names = Names.read((owner for owner in loose if isinstance(owner, str)), with_unlisted)
+        is_unchanged = earlier and earlier.lexicon.fingerprint == hash(names)
+        self.lexicon: Lexicon = earlier.lexicon if earlier and is_unchanged else Lexicon(names)
         self._count(loose)
 
     def _count(self, loose: dict[int | str, list[ComparisonGroup]]) -> None:
-        run_counts = dict(Operation.objects.values_list("id", "run_count"))
-        ranked = ComparisonGroup.objects.filter(size__gt=0, operation__isnull=False)
+        counted = F("run_count") + F("unlisted_count") if self.with_unlisted else F("run_count")
+        run_counts = dict(Operation.objects.values_list("id", counted))
+        ranked = self.ranked.filter(operation__isnull=False)
         placed: dict[int | str, dict[int | None, int]] = defaultdict(dict)
         for row_id, gpu, count in ranked.values_list("operation", "hardware").annotate(
             n=Count("*")
@@ -72,11 +101,10 @@ class Index:
 
     @cached_property
     def projects(self) -> Makers:
-        rows = Project.objects.filter(run_count__gt=0).order_by("-run_count", "id")
-        return Makers(
-            Maker(*row, key_of(row[2]))
-            for row in rows.values_list("id", "slug", "name", "run_count")
-        )
+        rows = listed_projects().order_by("-run_count", "id")
+        columns = ("id", "slug", "name", F("run_count") + F("unlisted_count"))
+        former = SlugRedirect.objects.filter(kind="project").values_list("slug", "target_id")
+        return Makers((Maker(*row, key_of(row[2])) for row in rows.values_list(*columns)), former)
 
     @cached_property
     def project_words(self) -> set[str]:
@@ -116,7 +144,8 @@ class Index:
 
 def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:
     """Ranked groups with no link to an operation, by their leader's operation or benchmark."""
-    groups = ComparisonGroup.objects.filter(operation=None, size__gt=0).select_related("leader")
+    groups = ComparisonGroup.objects.filter(operation=None, size__gt=0, leader__unlisted=False)
+    groups = groups.select_related("leader")
     columns = ("leader__operation", "leader__benchmark", "leader__name")
     groups = groups.only("hardware", "size", "key", "provisional_key", *columns)
     owners: dict[int | str, list[ComparisonGroup]] = defaultdict(list)
@@ -146,5 +175,5 @@ def current_index() -> Index:
     token = current_token() or None
     with _rebuilding:
         if _current is None or token is None or _current.token != token:
-            _current = Index(token, _current.lexicon if _current else None)
+            _current = Index(token, _current)
         return _current

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from sys import intern
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from runs.models import Operation, OperationAlias, OperationTag
 from runs.policy.names import readable_name, slugify
 from runs.search.axes import COMMON_NAMES, core_of
@@ -24,10 +26,14 @@ class Names(NamedTuple):
     benchmarks: tuple[str, ...]
 
     @classmethod
-    def read(cls, benchmarks: Iterable[str]) -> "Names":
+    def read(cls, benchmarks: Iterable[str], with_unlisted: bool) -> "Names":
+        wanted = Q(is_listed=True)
+        if with_unlisted:
+            wanted |= Q(unlisted_count__gt=0)
+        operations = Operation.objects.filter(wanted).order_by("id")
         return cls(
-            tuple(Operation.objects.order_by("id").values_list("id", "slug", "name", "manifest")),
-            tuple(OperationTag.objects.order_by("id").values_list("operation", "tag")),
+            tuple(operations.values_list("id", "slug", "name", "manifest")),
+            tuple(OperationTag.objects.listed().order_by("id").values_list("operation", "tag")),
             tuple(OperationAlias.objects.order_by("id").values_list("operation", "alias")),
             tuple(sorted(benchmarks)),
         )
@@ -42,7 +48,7 @@ class Lexicon:
         self.by_key: dict[str, list[Entry]] = defaultdict(list)
         self.postings: dict[str, dict[Entry, float]] = defaultdict(dict)
         self.spellings = Counter(SYNONYM_WORDS)
-        self._read_operations(_grouped(names.aliases), _grouped(names.tags))
+        self._read_operations(names)
         for name in names.benchmarks:
             self.by_benchmark[name] = Entry(None, slugify(name), readable_name(name))
             self._add(self.by_benchmark[name], [name], [])
@@ -53,9 +59,11 @@ class Lexicon:
         self.axis_names = {*map(key_of, axes), *map(core_of, axes), *self.labels, *COMMON_NAMES}
         self.models = _model_names({model for entry in self.entries for model in entry.models})
 
-    def _read_operations(self, aliases: dict[int, list[str]], tags: dict[int, list[str]]) -> None:
+    def _read_operations(self, names: Names) -> None:
+        aliases, tags = _grouped(names.aliases), _grouped(names.tags)
+        operations = Operation.objects.filter(id__among=[row[0] for row in names.operations])
         columns = ("id", "slug", "name", "family", "manifest", "dtypes", "manifest__canonical")
-        rows = Operation.objects.order_by("id").values_list(*columns)
+        rows = operations.order_by("id").values_list(*columns)
         for row_id, slug, name, family, digest, dtypes, text in rows.iterator(200):
             entry = self.by_id[row_id] = Entry(row_id, slug, name, intern(family), digest)
             entry.dtypes = tuple(map(intern, dtypes))

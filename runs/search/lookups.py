@@ -92,12 +92,12 @@ def find_projects(index: Index, question: Question) -> list[Maker]:
 
 
 def find_authors(index: Index, question: Question) -> list[Maker]:
-    """Only those with a run that the public may see."""
+    """Only those with a run that stands."""
     # A name is made of words that operations do not use, or that had to be mended.
     mended = any(chip.is_mended for chip in question.chips)
     if not (question.unknown or mended or "project__in" in question.run_filters):
         return []
-    listed = Run.objects.public()
+    listed = Run.objects.uncorrected().filter(**index.run_filters)
     return [
         author
         for author in _called(index.authors, question)[:5]

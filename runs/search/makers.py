@@ -25,7 +25,9 @@ class Maker(NamedTuple):
 class Makers:
     """Every look-up answers in the order in which they were given."""
 
-    def __init__(self, makers: Iterable[Maker]) -> None:
+    def __init__(
+        self, makers: Iterable[Maker], former_slugs: Iterable[tuple[str, int]] = ()
+    ) -> None:
         self.all = list(makers)
         self._places: dict[tuple[str, str | int], list[int]] = defaultdict(list)
         # Each name from each of its words onward.
@@ -41,6 +43,8 @@ class Makers:
             words = split_words(maker.name)
             self._tails += [("".join(words[start:]), place) for start in range(len(words))]
         self._tails.sort()
+        for slug, project_id in former_slugs:
+            self._places["slug", slug] += self._places.get(("id", project_id), [])
 
     def having(self, *labels: tuple[str, str | int]) -> list[Maker]:
         return self._at(place for label in labels for place in self._places.get(label, ()))

@@ -73,10 +73,13 @@ class ModelKernels:
 
 def _nearest_groups(ids: list[int], hardware: Hardware, wanted: int) -> dict[int, int | None]:
     """One group of each operation, with its tokens. Of equally near ones, the most contested."""
-    groups = ComparisonGroup.objects.filter(operation__among=ids, hardware=hardware, size__gt=0)
-    columns = ("operation", "id", "size", "leader_share", "workload__axes", "workload__is_suite")
+    groups = ComparisonGroup.objects.filter(
+        operation__among=ids, hardware=hardware, listed_size__gt=0
+    )
+    columns = ("operation", "id", "listed_size", "listed_share")
+    rows = groups.values_list(*columns, "workload__axes", "workload__is_suite")
     best: dict[int, tuple[Any, ...]] = {}
-    for operation, group, size, share, axes, is_suite in groups.values_list(*columns).iterator():
+    for operation, group, size, share, axes, is_suite in rows.iterator():
         tokens = tokens_in(axes)
         order = (distance(tokens, wanted), is_suite, -size, -(share or 0), group, tokens)
         best[operation] = min(best.get(operation, order), order)
@@ -90,8 +93,10 @@ def _picks(operations: list[Operation], hardware: Hardware, wanted: int) -> dict
     stated = public.values_list("code_license")
     permissive = [name for (name,) in stated.distinct() if is_permissive(name)]
     groups = ComparisonGroup.objects.filter(id__among=nearest)
-    usable = [best_run(PUBLIC_CODE | {LICENSES: permissive})] if permissive else []
-    rows = list(groups.values_list("id", "operation", "leader", *usable))
+    usable = (
+        [best_run(PUBLIC_CODE | {LICENSES: permissive, "unlisted": False})] if permissive else []
+    )
+    rows = list(groups.values_list("id", "operation", "listed_leader", *usable))
     runs = by_key(Run, {run for row in rows for run in row[2:] if run}, links=RUN_SETUP)
     return {
         operation: Pick(by_id[operation], nearest[group], runs[leader], runs.get(*free or [None]))

@@ -196,7 +196,7 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
         theirs = Implementation.objects.filter(project__in=projects)
         worked_on = set(theirs.values_list("operation", flat=True).distinct())
         matches = [m for m in matches if m.entry.id in worked_on or m.entry.loose_groups]
-    runs = Run.objects.filter(standing__isnull=False, **question.run_filters)
+    runs = Run.objects.filter(standing__isnull=False, **question.run_filters, **index.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
     likely = Operation.objects.filter(*_likely(index, question))

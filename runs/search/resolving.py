@@ -1,10 +1,11 @@
 """The same search for a program, which states each part of its question."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from runs.models import Operation
 from runs.queries.lookup import by_slug
-from runs.search.answers import Answer, answer
+from runs.search.answers import Answer, answer, fit_of
 from runs.search.cases import Difference
 from runs.search.filters import PUBLIC_CODE, apply_filter
 from runs.search.index import Index
@@ -14,7 +15,18 @@ from runs.search.question import Question, Size
 from runs.search.ranking import rank
 
 
-def resolve(
+def resolve(index: Index, operation: str, *, most: int, **parts: Any) -> tuple[Question, Answer]:
+    """`parts` are those of `_resolve`. Unlisted runs lead only where no listed one fits as well."""
+    question, listed = _resolve(index, operation, most=most, **parts)
+    if index.whole is None:
+        return question, listed
+    whole_question, whole = _resolve(index.whole, operation, most=most, **parts)
+    if fit_of(whole_question, whole) > fit_of(question, listed):
+        return whole_question, whole
+    return question, listed
+
+
+def _resolve(
     index: Index,
     operation: str,
     *,

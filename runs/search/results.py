@@ -6,7 +6,7 @@ from django.conf import settings
 
 from runs.models import Hardware, Run
 from runs.policy.model_names import model_name
-from runs.search.answers import Answer, answer
+from runs.search.answers import Answer, answer, fit_of
 from runs.search.entries import Entry
 from runs.search.index import Index, current_index
 from runs.search.lookups import find_authors, find_projects, find_runs, operations_by_digest
@@ -17,6 +17,8 @@ from runs.search.ranking import Match, rank
 from runs.search.words import key_of
 
 MOST_MODELS = 6
+# Places at the end of the list of operations, for those that have only unlisted runs.
+MOST_UNLISTED = 3
 
 
 class TooLong(ValueError):
@@ -27,6 +29,8 @@ class TooLong(ValueError):
 class Found:
     entry: Entry
     gpus: list[str]
+    # Whether all its runs are self-published by unlisted projects.
+    is_unlisted: bool = False
 
     @property
     def gpu_list(self) -> str:
@@ -85,6 +89,26 @@ def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
     if not text.strip():
         return Results(Question())
     index = current_index()
+    listed = _search(index, text, operations, groups)
+    if index.whole is None:
+        return listed
+    whole = _search(index.whole, text, operations, groups)
+    unlisted = [found for found in whole.operations if _is_unlisted(found.entry, index)]
+    for found in unlisted:
+        found.is_unlisted = True
+    fits_better = fit_of(whole.question, whole.answer) > fit_of(listed.question, listed.answer)
+    if fits_better or not listed.answer.groups:
+        return whole
+    unlisted = unlisted[: min(MOST_UNLISTED, operations // 2)]
+    listed.operations = listed.operations[: operations - len(unlisted)] + unlisted
+    return listed
+
+
+def _is_unlisted(entry: Entry, index: Index) -> bool:
+    return entry.id is not None and entry.id not in index.lexicon.by_id
+
+
+def _search(index: Index, text: str, operations: int, groups: int) -> Results:
     question = understand(text, index)
     question.named += operations_by_digest(index, question)
     results = Results(question, projects=find_projects(index, question))

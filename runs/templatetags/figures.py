@@ -13,6 +13,7 @@ from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.policy import noise, ranking, units
 from runs.policy.evidence import Level
+from runs.policy.states import SELF_PUBLISHED
 
 register = template.Library()
 register.simple_tag(address)
@@ -130,6 +131,19 @@ def marks(run: Any) -> str:
     if run.status != run.good_status:
         badges.insert(0, ("bad", "ranks", words(run.status)))
     return mark_safe("".join(common("badge", tone=t, to=to, text=text) for t, to, text in badges))
+
+
+@register.filter
+def if_self_published(run: Any) -> str:
+    """Its label as plain words, for a sentence or the inside of a link."""
+    return f" ({SELF_PUBLISHED.name})" if SELF_PUBLISHED in run.states else ""
+
+
+@register.simple_tag
+def self_published_badge() -> str:
+    """For something other than a run, all of whose runs are."""
+    state = SELF_PUBLISHED
+    return common("badge", tone=state.tone, to=state.section, text=state.name)
 
 
 @register.filter

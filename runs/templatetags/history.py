@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from runs.derived.events import remainder_of, story_of
-from runs.models import Point, Project, Rename, Run, Step
+from runs.models import Point, Rename, Run, Step
 from runs.policy import regressions, series, steps, together
 
 register = template.Library()
@@ -41,11 +41,6 @@ def described(rename: Rename) -> str:
 @register.simple_tag
 def history_rules() -> dict[str, Any]:
     return {"change": regressions, "steps": steps, "series": series, "together": together}
-
-
-@register.inclusion_tag("history/_project_link.html")
-def project_history(project: Project) -> dict[str, Any]:
-    return {"project": project, "has_series": project.series.public().exists()}
 
 
 @register.inclusion_tag("history/_run_commit.html")

@@ -52,13 +52,24 @@ RUN = {
     **_named("project", "source"),
     "why_unranked": lambda run: " ".join(run.why_unranked),
     "group_url": url_of("group"),
+    **_named("self_published"),
 }
-LEADER = {
-    **_named("workload", ranked_runs="size"),
-    **through("leader", RESULT),
-    "group_url": url_of(),
+
+
+def _led_group(leader: str, size: str) -> Columns:
+    return {
+        **_named("workload", ranked_runs=size),
+        **through(leader, RESULT),
+        "group_url": url_of(),
+    }
+
+
+LISTED_GROUP = _led_group("listed_leader", "listed_size")
+GROUP = {
+    **_named("hardware", "protocol", environment="environment.summary"),
+    **_led_group("leader", "size"),
+    **_named(self_published="leader.self_published"),
 }
-GROUP = _named("hardware", "protocol", environment="environment.summary") | LEADER
 RECORD = {
     **_named(operation="run.operation", workload="group.workload", hardware="run.hardware"),
     **through("run", RESULT),
@@ -72,14 +83,21 @@ PROJECT = {
     "url": url_of("project"),
     **_named(clear_wins="clear", close_wins="close"),
 }
-WIN = through("group", _named("operation", "hardware") | LEADER) | _named("clear", "ratio", "rival")
+WIN = {
+    **through("group", _named("operation", "hardware") | LISTED_GROUP),
+    **_named("clear", "ratio", "rival", self_published="group.listed_leader.self_published"),
+}
 HARDWARE = {
     **_named("name", "architecture", operations="operation_count", groups="group_count"),
     **_named(runs="run_count"),
     "url": url_of(),
 }
-COVERAGE = _named("operation", "hardware", groups="group_count") | through("main_group", LEADER)
+COVERAGE = {
+    **_named("operation", "hardware", groups="group_count"),
+    **through("main_group", LISTED_GROUP),
+    **_named(self_published="main_group.listed_leader.self_published"),
+}
 SOURCE = {
-    **_named("name", "license", "attribution", "last_synced_at", runs="run_count"),
+    **_named("name", "license", "attribution", "last_synced_at", runs="standing_count"),
     "url": url_of(),
 }

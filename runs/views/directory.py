@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import Project, Run, Source
-from runs.queries import boards, directory, projects
+from runs.queries import boards, directory, history, projects
 from runs.queries.lookup import find_by_slug
 from runs.queries.operations import MOST_RUNS_FIRST
 from runs.queries.projects import CLEAREST_FIRST, MOST_WINS_FIRST
@@ -27,7 +27,7 @@ def _page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
 
 
 def _newest_runs(**subject: Any) -> list[Run]:
-    return list(Run.objects.public().with_context().filter(**subject).newest_first()[:LATEST])
+    return list(Run.objects.uncorrected().with_context().filter(**subject).newest_first()[:LATEST])
 
 
 def _scope(request: HttpRequest) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def project_list(request: HttpRequest) -> HttpResponse:
         others=[row for row in page.rows if not row.wins],
         most=max((row.clear for row in page.rows), default=0),
         hardware=directory.listed_hardware(),
-        sources=directory.listed_sources().filter(run_count__gt=0),
+        sources=directory.sources_of_kernel_runs(),
     )
 
 
@@ -74,6 +74,7 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
         "project",
         **scope,
         project=project,
+        history=history.overview_of(project),
         total=total,
         places=places[:MOST_PLACES],
         standings=boards.standings_of(project, MOST_PLACES),

@@ -77,7 +77,6 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
         name = f"{project.slug} history"
         return paged_table(request, name, _SERIES_COLUMNS, rows, history.STEPS_FIRST)
     page = requested_page(request, rows, history.STEPS_FIRST)
-    steps = history.steps_shown_for(page.rows)
     commits = list(history.commits_on(project, branch)[: _LATEST_COMMITS + 1])
     context = {
         "project": project,
@@ -86,10 +85,10 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
         "branches": history.branches_of(project),
         "words": words,
         "page": page,
-        "rows": [(each, history.latest_of(each), steps.get(each.id)) for each in page.rows],
+        "rows": history.series_rows(page.rows),
         "held": history.held_at_newest(project, branch)[:_HELD_SHOWN],
         "totals": history.totals_on(project, branch),
-        "environments": list(dict.fromkeys(each.environment for each in page.rows)),
+        "environments": history.environments_of(page.rows),
         "commits": list(zip(commits[:_LATEST_COMMITS], [*commits[1:], None], strict=False)),
     }
     if not (words or page.previous):

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -19,9 +20,11 @@ FEWEST_STEPS = 4
 
 
 def _featured(examples: list[int]) -> dict[str, Any]:
-    """The most contested group among the busiest operations."""
+    """The most contested group among the busiest operations, of those with no unlisted run."""
     busiest = Operation.objects.order_by(*MOST_RUNS_FIRST).values_list("id", flat=True)[:WAYS_IN]
-    ranked = ComparisonGroup.objects.filter(operation__among=list(busiest), size__gt=1)
+    ranked = ComparisonGroup.objects.filter(
+        operation__among=list(busiest), size__gt=1, size=F("listed_size")
+    )
     group = ranked.exclude(leader__among=examples).order_by(*LARGEST_FIRST).first()
     if group is None:
         return {}
@@ -38,7 +41,7 @@ def _featured(examples: list[int]) -> dict[str, Any]:
 def home(request: HttpRequest) -> HttpResponse:
     examples, holdings = outgrown_examples(), directory.holdings()
     latest = records.records().exclude(run__among=examples).order_by(*records.NEWEST_RECORDS)[:6]
-    runs = Run.objects.public().exclude(id__among=examples).with_context().newest_first()
+    runs = Run.objects.listed().exclude(id__among=examples).with_context().newest_first()
     models = sorted(directory.listed_models(), key=lambda model: -model.operation_count)
     context = {
         "examples": example_questions(),

@@ -51,6 +51,8 @@ _KERNELS = {
     "unit": at("pick.fastest.unit"),
     **_kernel_columns("fastest"),
     **_kernel_columns("usable"),
+    "fastest_self_published": at("pick.fastest.self_published"),
+    "usable_self_published": at("pick.usable.self_published"),
 }
 
 

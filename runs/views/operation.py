@@ -55,6 +55,9 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     if workload and charted:
         around = operations.with_leaders(operations.ranked_groups(operation, hardware))
         charted = list(dict.fromkeys([*charted, *around.order_by(*LARGEST_FIRST)[:ROWS]]))
+    if not (workload or request.GET.get("setup")):
+        # Unless a reader chooses them, groups of unlisted runs are drawn only for lack of others.
+        charted = [group for group in charted if group.listed_size] or charted
     found = sweep(
         charted,
         axis=request.GET.get("axis", ""),
@@ -68,12 +71,14 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         workloads = operations.main_workloads(operation)
     else:
         workloads = [group.workload for group in page.rows if group.workload]
+    # Coverage leaves out unlisted runs, which this page has.
+    devices = [each.hardware for each in (*coverage, *page.rows)]
     context = {
         "operation": operation,
         "arguments": arguments(operation),
         "constants": operations.constant_sizes(operation),
-        "coverage": coverage,
-        "group_count": sum(each.group_count for each in coverage),
+        "devices": list(dict.fromkeys(filter(None, devices))),
+        "group_count": max(sum(each.group_count for each in coverage), len(page.rows)),
         "hardware": hardware,
         "workload": workload,
         "workloads": operations.workload_choices(workloads),
@@ -86,8 +91,8 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     }
     if found and found.series:
         context |= _charted(found)
-    elif page.rows and page.rows[0].size > 1:
-        context["podium"] = Podium(page.rows[0])
+    elif charted and charted[0].size > 1:
+        context |= {"podium": Podium(charted[0]), "podium_group": charted[0]}
     return render_page(request, "runs/operation.html", context, partials=["results"], json=True)
 
 

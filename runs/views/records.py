@@ -48,7 +48,7 @@ def record_list(request: HttpRequest) -> HttpResponse:
         ],
         "feed": _address("record-feed", subjects),
         "hardware": directory.listed_hardware(),
-        "sources": directory.listed_sources().filter(run_count__gt=0)[:100],
+        "sources": directory.sources_of_kernel_runs().filter(run_count__gt=0)[:100],
     }
     return render_page(request, "runs/record_list.html", context, partials=["results"], json=True)
 

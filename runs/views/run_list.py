@@ -7,9 +7,10 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.manifests.kinds.run import STATUSES
-from runs.models import Hardware, Run, Source
+from runs.models import Hardware, Run
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.starter import outgrown_examples
+from runs.queries import directory
 from runs.queries.run_list import filtered_runs, hardware_named
 from runs.views import columns
 from runs.views.rendering import render_page, requested_page
@@ -44,16 +45,18 @@ def run_list(request: HttpRequest) -> HttpResponse:
     examples = [] if any(filters.values()) else outgrown_examples()
     if examples:
         runs = runs.exclude(id__among=examples)
+    devices = directory.listed_hardware()
     if device := filters.get("hardware") and hardware_named(filters["hardware"]):
         form.cleaned_data["hardware"] = device.slug
+        devices |= Hardware.objects.filter(id=device.id)
     context = {
         "examples": examples and Run.objects.get(id=examples[0]).hardware,
         "page": requested_page(request, runs, NEWEST_FIRST),
         "form": form,
         "filters": form.cleaned_data,
         "filtered": any(filters.values()),
-        "hardware": Hardware.objects.filter(run_count__gt=0).order_by("name"),
-        "sources": Source.objects.filter(run_count__gt=0).order_by("-run_count", "id")[:100],
+        "hardware": devices.order_by("name"),
+        "sources": directory.sources_of_kernel_runs()[:100],
         "statuses": STATUS_CHOICES,
     }
     return render_page(request, "runs/run_list.html", context, partials=["results"], json=True)

@@ -36,6 +36,8 @@ ANSWER: Columns = {
     "open_license": at("fastest_open.implementation.code_license"),
     "open_url": lambda best: best.fastest_open and url_of("fastest_open")(best),
     "group_url": url_of("group"),
+    "self_published": at("fastest.self_published"),
+    "open_self_published": at("fastest_open.self_published"),
 }
 
 

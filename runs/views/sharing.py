@@ -14,6 +14,7 @@ from django.views.decorators.http import conditional_page, require_safe
 from runs.caching import public_page
 from runs.models import Run, ServingRun
 from runs.policy.ranking import rank_text
+from runs.policy.states import SELF_PUBLISHED
 from runs.queries.citation import Citation
 from runs.queries.urls import absolute_url
 from runs.views.rendering import render_page, run_view
@@ -59,6 +60,8 @@ def _badge_text(run: Run) -> tuple[str, str]:
     if run.rank is None:
         return ["unranked", *(state.name for state in run.states if state.unranks)][-1], "quiet"
     words = rank_text(run.rank, run.group.size, brief=run.group.size == 1)
+    if run.self_published:
+        words += f", {SELF_PUBLISHED.name}"
     if run.disputed or run.flag_count:
         return f"{words}, {'disputed' if run.disputed else 'flagged'}", "warn"
     return words, "good" if run.rank == 1 and run.group.size > 1 else "plain"

@@ -31,8 +31,10 @@ class Section(NamedTuple):
 SECTIONS = {
     "runs": Section(Run.objects.public, "manifest_id"),
     "serving-runs": Section(ServingRun.objects.public, "manifest_id"),
-    "groups": Section(lambda: ComparisonGroup.objects.filter(size__gt=1).exclude(key=None), "key"),
-    "operations": Section(Operation.objects.all),
+    "groups": Section(
+        lambda: ComparisonGroup.objects.filter(listed_size__gt=1).exclude(key=None), "key"
+    ),
+    "operations": Section(lambda: Operation.objects.filter(is_listed=True)),
     "implementations": Section(Implementation.objects.public),
     "projects": Section(directory.listed_projects),
     "gpus": Section(directory.listed_hardware),

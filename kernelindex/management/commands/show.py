@@ -5,6 +5,7 @@ from typing import Any
 from kernelindex.client.command import ClientCommand, figure, place_text
 from kernelindex.client.connection import Connection, run_path
 from runs.policy.floors import format_share
+from runs.policy.states import SELF_PUBLISHED
 from runs.policy.units import format_value
 
 
@@ -63,6 +64,7 @@ def _facts(run: dict[str, Any]) -> dict[str, str | None]:
         **_limit(run["floor"] or {}),
         "Rank": place_text(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
         "Evidence": run["evidence"],
+        "Review": SELF_PUBLISHED.notice if run.get("selfPublished") else None,
         "Correctness": run["correctness"]["statement"],
         "Workload": run["workload"]["summary"],
         "Protocol": run["protocol"]["name"],

@@ -14,6 +14,7 @@ from runs.actions.privacy import keep_revealing_logs_private, warn_of_private
 from runs.actions.publish import ImportReport, Plan, plan
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.needless import leave_out_unused
 from runs.db.bulk import ids_by, refresh_statistics
 from runs.derived import refresh
 from runs.derived.cases import Case, cases_of
@@ -37,7 +38,7 @@ from runs.models import (
     Source,
     Tracking,
 )
-from runs.models.history import SOURCE_KIND
+from runs.models.source import SOURCE_KIND
 from runs.policy.series import Identity
 
 # After these commits the database's planner is shown the tables. Without that, SQLite would walk
@@ -90,6 +91,7 @@ def plan_commit(
     keep_revealing_logs_private(bundle)
     confine(bundle, source, project=project.slug)
     new = _new_runs(bundle, project, revision)
+    leave_out_unused(bundle, new)
     _refuse_others_code(bundle, new, project)
     cases = cases_of(bundle, new, project, revision.branch)
     default = project.tracking.default_branch

@@ -30,6 +30,7 @@ from runs.models import (
     Flag,
     Implementation,
     Import,
+    Operation,
     Project,
     Record,
     Source,
@@ -82,6 +83,9 @@ def apply(
             informed = context.store_artifacts(artifacts)
             refresh(Implementation.objects.filter(source_digest__among=informed))
         store("projects", context.store_projects)
+        if not batch.community:
+            for operations in bundle.chunks(kinds.OPERATION):
+                context.take_over_operations(operations)
         store("operations", context.store_operations)
         store("workloads", context.store_workloads)
         store(
@@ -91,7 +95,7 @@ def apply(
         store("protocols", context.store_protocols)
         store("environments", context.store_environments)
         # Now, so that new runs find their groups' links complete.
-        refresh(*newly_linkable(), _store_bounds(bundle))
+        refresh(*newly_linkable(), _store_bounds(bundle), _operations_of(bundle))
         writer = RunWriter(batch)
         store("runs", writer.store)
         corrected = writer.finish(bundle)
@@ -115,6 +119,11 @@ def apply(
 
 def _stored_runs() -> int:
     return sum(Source.objects.values_list("run_count", flat=True))
+
+
+def _operations_of(bundle: Bundle) -> QuerySet[Operation]:
+    digests = [entry.manifest.digest for entry in bundle.each(kinds.OPERATION)]
+    return Operation.objects.filter(manifest__among=digests)
 
 
 def _only_project(bundle: Bundle) -> str:

@@ -69,7 +69,10 @@ def confine(bundle: Bundle, community: SourceInfo, *, project: str = "") -> None
     for entry in _with_withdrawn_code(bundle):
         _refuse(bundle, entry, "would make public again what was withdrawn")
     for entry, stored in _whether_held(bundle, kinds.OPERATION):
-        _rewrite(bundle, entry, Details() if stored else replace(entry.details, slug=""))
+        # A submitter's tags never count, and a project's only once it is listed.
+        tags = entry.details.tags if project else ()
+        described = Details(name=entry.details.name, project_slug=project, tags=tags)
+        _rewrite(bundle, entry, Details() if stored else described)
     for bounds in list(bundle.each(BOUNDS)):
         bundle.spool.remove(BOUNDS, bounds.workload_digest)
         bundle.skip("bounds, which only a curator's import may set")

@@ -63,6 +63,20 @@ def store_projects(entries: Entries) -> int:
     return naming.store_projects(entries)
 
 
+def _operation_name(entry: Entry[Details]) -> str:
+    return readable_name(entry.details.name or entry.manifest.title)
+
+
+def take_over_operations(entries: Entries) -> None:
+    """For a curator's batch, whose names and tags replace those that a project's token gave."""
+    sent = {entry.manifest.digest: entry for entry in entries}
+    described = Operation.objects.filter(manifest__among=sent, described_by__isnull=False)
+    for operation in described:
+        operation.name, operation.described_by = _operation_name(sent[operation.digest]), None
+        operation.save()
+        operation.tags.all().delete()
+
+
 def store_operations(entries: Entries) -> int:
     for operation, entry in _awaiting_slugs(Operation, entries):
         operation.refresh_from_db()
@@ -71,11 +85,13 @@ def store_operations(entries: Entries) -> int:
         operation.save()
     new = store_manifests(entries)
     slugs = naming.operation_slugs(new)
+    projects = naming.project_ids({entry.details.project_slug for entry in new} - {""})
     rows = [
         {
             "manifest_id": entry.manifest.digest,
             "slug": slugs[entry.manifest.digest],
-            "name": readable_name(entry.details.name or entry.manifest.title),
+            "name": _operation_name(entry),
+            "described_by_id": projects.get(entry.details.project_slug),
             "naming": _naming(entry),
             **operation_columns(entry.manifest),
         }

@@ -3,13 +3,21 @@
 from collections.abc import Iterator
 
 from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.db.bulk import ids_by
 from runs.importers.bundle import ARTIFACTS, Bundle
 from runs.manifests import kinds
-from runs.models import Implementation, Run, Tombstone
+from runs.models import Implementation, Manifest, Run, Tombstone
 from runs.policy.evidence import artifact_refs
 
 # What a bundle holds, each by its shelf and key.
 Parts = set[tuple[str, str]]
+_CONTEXT_KINDS = (
+    kinds.OPERATION,
+    *kinds.WORKLOADS,
+    kinds.IMPLEMENTATION,
+    kinds.PROTOCOL,
+    kinds.ENVIRONMENT,
+)
 
 
 def _implementation_parts(digest: str, bundle: Bundle) -> Iterator[tuple[str, str]]:
@@ -45,6 +53,33 @@ def leave_out_runs(bundle: Bundle, entries: list[RunEntry]) -> None:
     for entry in entries:
         bundle.spool.remove(kinds.RUN, entry.manifest.digest)
     _leave_out(unwanted, set(), bundle)
+
+
+def leave_out_unused(bundle: Bundle, runs: list[RunEntry]) -> None:
+    """Keeps only what these runs use, and what is held already. Nobody reviews a token's batch."""
+    used = Parts()
+    for run in runs:
+        used.update(_named_by(run, bundle))
+        used.update(_setup_of(run, bundle))
+    for kind in _CONTEXT_KINDS:
+        sent = {entry.manifest.digest for entry in bundle.each(kind)}
+        for digest in sent - ids_by(Manifest, "digest", sent).keys():
+            if (kind, digest) not in used:
+                bundle.spool.remove(kind, digest)
+                bundle.skip("manifests that no new result uses")
+    for digest in [info.digest for info in bundle.each(ARTIFACTS)]:
+        if (ARTIFACTS, digest) not in used:
+            bundle.spool.remove(ARTIFACTS, digest)
+
+
+def _setup_of(run: RunEntry, bundle: Bundle) -> Iterator[tuple[str, str]]:
+    """Its protocol, its environment, its workload and that one's operation."""
+    spec = run.manifest.spec
+    yield kinds.PROTOCOL, spec["protocolDigest"]
+    yield kinds.ENVIRONMENT, spec["environmentDigest"]
+    if workload := bundle.get(spec["workloadDigest"], *kinds.WORKLOADS):
+        yield workload.manifest.kind, workload.manifest.digest
+        yield kinds.OPERATION, workload.manifest.spec["operationSpecDigest"]
 
 
 def leave_out_withdrawn(bundle: Bundle) -> None:

@@ -17,6 +17,7 @@ class RunBrief(Shape):
     value: Number | None
     unit: str | None
     evidence: Evidence
+    selfPublished: bool
     observedAt: Instant
 
 
@@ -184,6 +185,7 @@ class RunDetail(Shape):
     primary: PrimaryMeasurement | None
     cohort: Cohort
     evidence: Evidence
+    selfPublished: bool
     lifecycle: Lifecycle
     series: RunSeries | None
     flags: list[RunFlag]

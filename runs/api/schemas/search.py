@@ -47,6 +47,7 @@ class OperationMatch(OperationRef):
     dtypes: list[str]
     hardware: list[str]
     runCount: int
+    unlisted: bool = Field(description="Only unlisted projects' self-published runs measure it.")
 
 
 class ProjectMatch(BaseModel):
