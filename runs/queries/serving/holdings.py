@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from runs.models import Hardware, ServingRun
+from runs.models.run_queryset import is_uncorrected
 from runs.models.serving import ServingRunQuerySet
 from runs.policy.names import slugify
 from runs.policy.serving_words import device_of, model_key, plain_model, scenario_text
@@ -32,7 +33,8 @@ class Choice(NamedTuple):
 
 def holdings(**which: object) -> list[Holding]:
     columns = ("group__model", "group__model__name", "group__model__slug", "scenario")
-    rows = ServingRun.objects.public().filter(**which).values_list(*columns, "group__accelerator")
+    standing = ServingRun.objects.filter(is_uncorrected(), **which)
+    rows = standing.values_list(*columns, "group__accelerator")
     return sorted(map(Holding._make, rows.annotate(Count("id"))))
 
 

@@ -1,5 +1,9 @@
-"""Random corrections, undone in any order, leave the index sound and end where they began."""
+"""Random corrections, undone in any order, leave the index sound and end where they began.
 
+After each, every count and list is that of a fresh site which holds only the standing runs.
+"""
+
+import json
 import random
 from contextlib import suppress
 from functools import partial
@@ -9,24 +13,30 @@ import pytest
 from runs.actions import corrections, editorial, imports, merging, trust
 from runs.actions.verify import differences
 from runs.actions.writing import Refused
-from runs.models import Advisory, Flag, Import, Project, ProjectMerge, Run
+from runs.models import Advisory, Flag, Import, Project, ProjectMerge, Run, ServingRun
 from runs.tests import samples as s
+from runs.tests.actions.fresh_site import counts_and_lists, standing_catalog, undone_afterwards
 from runs.tests.admin.curating import work
+from runs.tests.history.jobs import Job
 from runs.tests.importers import tool_files as tools
+from runs.tests.serving import samples as serving
 
 WHO = {"actor": "curator", "reason": "Looked again"}
 STEPS = 14
 
 
-@pytest.fixture
-def index(db):
-    """Rivals, a held run, three copies of a measurement, and a file with corrected facts."""
-    s.publish(s.result("a", 1000), s.result("b", 1500), s.result("absurd", 1))
+def fill_index():
+    """Rivals, a held run, a self-published one, serving runs, three copies of a measurement, and
+    a file whose device and project were corrected."""
+    s.publish(s.result("a", 1000, day=2), s.result("b", 1500), s.result("absurd", 1))
+    s.ingest_json([s.project("rivals"), *s.result("c", 1200)])
+    Job("upstart").publish(1, "\n".join(map(json.dumps, s.result("own", 900, day=3))))
+    serving.publish(serving.served("swift", 1000), serving.served("steady", 800))
     tools.publish(tools.TRACE)
     tools.publish(tools.DEFINITION, tools.TRACE)
     tools.publish(tools.DEFINITION, tools.SOLUTION, tools.TRACE)
-    tools.publish("N,Triton,Torch\n1024.0,0.5,0.75\n")
-    options = {"facts": tools.FACTS | {"project": "Quick"}}
+    tools.publish("N,Triton,Torch\n1024.0,0.5,0.75\n", facts=tools.FACTS | {"gpu": "H20"})
+    options = {"facts": tools.FACTS | {"gpu": "H200", "project": "Quick"}}
     fix = imports.correct_facts(Import.objects.latest("id"), actor="curator", options=options)
     work()
     fix.refresh_from_db()
@@ -48,13 +58,17 @@ def pick(rng, rows):
     return rng.choice(list(rows.order_by("pk")))
 
 
+def any_run(rng):
+    return one(pick(rng, rng.choice([Run, Run, Run, ServingRun]).objects))
+
+
 def retract(rng):
-    runs = one(pick(rng, Run.objects))
+    runs = any_run(rng)
     return corrections.retract(runs, **WHO) and partial(corrections.reinstate, runs)
 
 
 def withdraw(rng):
-    runs = one(pick(rng, Run.objects))
+    runs = any_run(rng)
     return corrections.withdraw(runs, **WHO) and partial(corrections.undo_withdrawal, runs)
 
 
@@ -109,9 +123,14 @@ CORRECTIONS = (
 )
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
-def test_corrections_are_undone_in_any_order(index, seed):
-    rng, start, undos, states = random.Random(seed), state(), [], []
+def site_now():
+    is_cleared = Flag.objects.filter(holds=True, state=Flag.State.CLEARED).exists()
+    return standing_catalog(), is_cleared, counts_and_lists()
+
+
+def correct_at_random(rng):
+    """Returns the site as it was after each step."""
+    start, undos, states, sites = state(), [], [], []
     for step in range(3 * STEPS):
         if step < STEPS and (not undos or rng.random() < 0.75):
             with suppress(Refused):
@@ -122,5 +141,22 @@ def test_corrections_are_undone_in_any_order(index, seed):
             break
         assert list(differences()) == [], f"after step {step}"
         states.append(state())
+        sites.append(site_now())
     assert states[-1] == start
     assert any(each != start for each in states)
+    return sites
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
+def test_corrections_are_undone_in_any_order(seed):
+    with undone_afterwards():
+        fill_index()
+        sites = correct_at_random(random.Random(seed))
+    assert len({json.dumps(shown) for *_, shown in sites}) > 3
+    for step, (catalog, is_cleared, shown) in enumerate(sites):
+        with undone_afterwards():
+            assert s.ingest_lines(catalog).errors == []
+            if is_cleared:
+                trust.clear_flags(Flag.objects.filter(holds=True), **WHO)
+            assert shown == counts_and_lists(), f"after step {step}"

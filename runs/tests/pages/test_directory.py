@@ -39,9 +39,9 @@ def test_a_win_needs_a_rival_from_another_project(client):
     publish(by("cedar", 900, day=2))
     assert wins(client) == {"ash": 0, "birch": 0, "cedar": 1}
     retract(Run.objects.filter(project__slug="cedar"), **WHY)
-    assert wins(client) == {"ash": 1, "birch": 0, "cedar": 0}
+    assert wins(client) == {"ash": 1, "birch": 0}
     merge_projects(Project.objects.filter(slug="birch"), into=won.project, **WHY)
-    assert wins(client) == {"ash": 0, "cedar": 0}
+    assert wins(client) == {"ash": 0}
     assert client.get("/projects/birch?after=1").url == "/projects/ash?after=1"
 
 
