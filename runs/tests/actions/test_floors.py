@@ -123,3 +123,9 @@ def test_floors_survive_an_export(client, tmp_path):
     call_command("ingest", tmp_path / "site", "--restore", stdout=StringIO(), stderr=StringIO())
     assert public_view(client) == before
     assert sorted(run.limit.share for run in Run.objects.all()) == [0.15, 0.5]
+
+
+def test_a_contested_groups_floor_follows_its_verdict_directly(client):
+    fast, _ = s.publish(gemm("fast", 100_000), gemm("slow", 120_000))
+    text = s.page_text(client.get(fast.group.get_absolute_url()))
+    assert "the spread is unknown. 1,350.0 TFLOP/s: 60% of the limit" in text
