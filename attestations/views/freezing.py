@@ -11,7 +11,7 @@ from runs.actions.writing import Refused
 from runs.models import Snapshot
 from runs.queries.freezable import table_at
 from runs.queries.lookup import Withdrawn
-from runs.queries.snapshots import Frozen
+from runs.queries.snapshots import Frozen, title_of
 from runs.views.rendering import tombstone
 from runs.views.snapshots import frozen_table
 
@@ -24,7 +24,7 @@ LISTED = 30
 def freeze_page(request: HttpRequest) -> HttpResponse:
     """Shows what `of`, a page's address, would be frozen as, and the account's snapshots."""
     mine = Snapshot.objects.filter(taken_by=request.user.pk).order_by("-id")[:LISTED]
-    context = {"mine": [(each, Frozen.of(each.text, []).about) for each in mine]}
+    context = {"mine": [(each, title_of(each)) for each in mine]}
     refusal = ""
     if address := request.GET.get("of"):
         try:

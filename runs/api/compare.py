@@ -34,6 +34,7 @@ def _compared(request: HttpRequest, refs: list[str]) -> Json:
         "verdict": comparison.verdict,
         "winner": comparison.winner and comparison.winner.digest,
         "summary": comparison.summary,
+        "caveats": comparison.caveats,
         "gap": gap_json(comparison.gap),
         "differences": [{"field": d.field, "values": d.values} for d in comparison.differences],
         "runs": [run_row(request, run) for run in comparison.runs],
@@ -76,4 +77,10 @@ def compare_implementations(request: HttpRequest, a: str, b: str) -> Json:
         for each in result.series
     ]
     first, second = map(named, result.sides)
-    return {"a": first, "b": second, "series": series, "partial": result.partial}
+    return {
+        "a": first,
+        "b": second,
+        "series": series,
+        "partial": result.partial,
+        "caveats": result.caveats,
+    }

@@ -81,6 +81,8 @@ def get_group(request: HttpRequest, key: str, ranking: Query[Ranking]) -> Json:
         "operation": named(group.operation),
         "profile": group.profile,
         "noiseBand": group.noise_band,
+        "caveats": by_source.caveats if by_source else [],
+        "historyCaveats": records.history_caveats(group),
         "setup": {
             "workload": part(group.workload_digest, group.workload, "summary", "bounds"),
             "protocol": part(group.protocol_digest, group.protocol, "name"),

@@ -29,7 +29,7 @@ class LaterCorrection(Shape):
 
 
 class FrozenRow(Shape):
-    digest: str
+    digest: str = Field(description="Empty if the whole table is withdrawn.")
     withdrawn: bool = Field(description="If so, `cells` and `runs` are empty.")
     cells: dict[str, Any]
     runs: list[str]
@@ -40,9 +40,13 @@ class SnapshotDetail(Shape):
     digest: str
     url: str
     date: date
+    withdrawn: bool = Field(
+        description="If so, no row is left, and neither are its title, columns and `canonical`."
+    )
     title: str
     subject: str
     rules: list[str]
+    caveats: list[str] = Field(description="Show these wherever its figures go.")
     credits: list[str]
     columns: list[FrozenColumn]
     rows: list[FrozenRow]
@@ -74,7 +78,9 @@ def snapshot_json(request: HttpRequest, snapshot: Snapshot) -> Json:
         "digest": snapshot.digest,
         "url": url,
         "rows": rows,
-        "canonical": snapshot.text,
+        "withdrawn": not frozen.canonical,
+        "caveats": frozen.caveats,
+        "canonical": frozen.canonical,
         "bibtex": snapshots.bibtex(snapshot, frozen, url),
         "latex": snapshots.latex(snapshot, frozen),
     }

@@ -51,7 +51,7 @@ class SystemScores(Shape):
     tooClose: int | None = Field(description="All speedups that are too close to call.")
     meanScore: float | None = Field(description="Over the `correct` problems.")
     overallScore: float | None = Field(description="Over all problems, with the others as 0.")
-    states: dict[str, int] = Field(description="Its flagged, held, exposed and retracted runs.")
+    states: dict[str, int] = Field(description="Its flagged, held, exposed and disputed runs.")
 
 
 class BoardAbout(Shape):
@@ -62,7 +62,8 @@ class BoardAbout(Shape):
     conditions: dict[str, str]
     problems: int
     baseline: str | None
-    rules: list[str]
+    rules: list[str] = Field(description="How it is scored. A SOL board's include its caveats.")
+    caveats: list[str] = Field(description="Show these wherever its figures go.")
 
 
 class BoardDetail(BoardAbout):
@@ -149,7 +150,7 @@ def _scores(request: HttpRequest, row: BoardRow) -> Json:
     }
 
 
-def _about(request: HttpRequest, scoreboard: Scoreboard) -> Json:
+def _about(request: HttpRequest, scoreboard: Scoreboard, caveats: list[str]) -> Json:
     board = scoreboard.board
     return {
         "key": board.key,
@@ -159,14 +160,15 @@ def _about(request: HttpRequest, scoreboard: Scoreboard) -> Json:
         "conditions": board.conditions,
         "problems": board.problems,
         "baseline": scoreboard.baseline and str(scoreboard.baseline),
-        "rules": scoreboard.rules,
+        "rules": [*scoreboard.rules, *(scoreboard.scoring_caveats if board.is_sol else ())],
+        "caveats": caveats,
     }
 
 
 def _board(request: HttpRequest, board: Board, query: BoardQuery) -> Json:
     scoreboard = Scoreboard(board, query.baseline)
     rows = scoreboard.rows_between(query.offset, query.offset + query.limit)
-    return _about(request, scoreboard) | {
+    return _about(request, scoreboard, scoreboard.caveats) | {
         "baselines": [row.ref for row in scoreboard.baselines()],
         "systems": scoreboard.size,
         "rows": [_scores(request, row) for row in rows],
@@ -204,7 +206,7 @@ def get_system(
     scoreboard = Scoreboard(find_board(slug, board), baseline)
     found = scoreboard.problems_of(find_row(scoreboard.board, system))
     return {
-        "board": _about(request, scoreboard),
+        "board": _about(request, scoreboard, found.caveats),
         "scores": _scores(request, found.row),
         "results": dict(results_of(found.cases)),
         "problems": [_problem(request, case) for case in found.cases],

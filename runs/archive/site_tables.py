@@ -133,6 +133,14 @@ def _unless_withdrawn(column: str, **citing: OuterRef) -> Case:
     return Case(When(gone, then=Value("")), default=column, output_field=TextField())
 
 
+# A snapshot's text holds its title, which goes with the last of its rows.
+_TITLED = Case(
+    When(Exists(CitedRun.objects.in_kept_rows().filter(snapshot=OuterRef("id"))), then="text"),
+    default=Value(""),
+    output_field=TextField(),
+)
+
+
 def _runs_with_state() -> QuerySet[Run]:
     return Run.objects.public().filter(Q(has_history=True) | ~Q(origin="") | ~Q(suspicious=""))
 
@@ -326,7 +334,7 @@ SITE_TABLES = {
         Snapshot,
         Snapshot.objects.all,
         "digest text origin taken_at",
-        masks={"origin": _unless_withdrawn("origin", snapshot=OuterRef("id"))},
+        masks={"origin": _unless_withdrawn("origin", snapshot=OuterRef("id")), "text": _TITLED},
         since=2,
     ),
     "site_snapshot_rows": SiteTable(

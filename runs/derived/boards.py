@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from runs.derived.expected import Expected, Row
+from runs.derived.meetings import divided
 from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
 from runs.models import Board, BoardRow, ComparisonGroup, Environment, Run, Source
 from runs.policy import scores
@@ -47,8 +48,7 @@ def usual_baseline(sheet: Sheet) -> System | None:
         first = min((entry.id for entry in solved.values()), default=0)
         return is_kernelbench and is_usual, pairs, is_usual, -len(system.name), -first
 
-    best = max(candidates, key=merit, default=None)
-    return best if best and (is_kernelbench or merit(best)[1]) else None
+    return max(candidates, key=merit, default=None)
 
 
 def scored(
@@ -57,7 +57,7 @@ def scored(
     baseline: Solved | None,
     score_sums: Mapping[System, float | None],
 ) -> dict[System, Speedups]:
-    """Best first. What is missing or failed counts against a system, whatever the kind of board."""
+    """Best first, and equals in the order given. What is missing or failed counts against one."""
     lower, band = board.lower_is_better, board.protocol.noise_band
 
     def speedups(solved: Solved) -> Speedups:
@@ -73,7 +73,7 @@ def scored(
         first = each.shared
         if board.kind == Board.Kind.KERNELBENCH:
             first = scores.wins_among(each.above)
-        return -total, -first, -(each.geomean or 0), -len(systems[system]), system
+        return -total, -first, -(each.geomean or 0), -len(systems[system])
 
     return {system: found[system] for system in sorted(found, key=merit)}
 
@@ -84,13 +84,22 @@ def _score_sum(sheet: Sheet, solved: Picks) -> float | None:
     return fsum(entry.source_score or 0 for entry in solved.values())
 
 
+def _contenders(sheet: Sheet, baseline: System | None) -> list[System]:
+    """Those that get a place, earliest first. With no fixed problems, they ran the baseline's."""
+    systems = sorted(sheet.picks, key=lambda s: min(entry.id for entry in sheet.picks[s].values()))
+    if sheet.kind != Board.Kind.SHARED_CASES or baseline is None:
+        return systems
+    cases = _solved(sheet.picks[baseline]).keys()
+    return [system for system in systems if not cases.isdisjoint(sheet.picks[system])]
+
+
 def _rows(sheet: Sheet, baseline: System | None) -> Iterator[Row]:
     solved = {s: _solved(sheet.picks_of(s)) for s in (*sheet.picks, *sheet.references)}
     sums = {system: _score_sum(sheet, picks) for system, picks in solved.items()}
-    ranked = {system: solved[system] for system in sheet.picks}
+    ranked = {system: solved[system] for system in _contenders(sheet, baseline)}
     found = scored(sheet, ranked, solved[baseline] if baseline else None, sums)
     positions = {system: n for n, system in enumerate(found, 1)}
-    for system in (*positions, *sheet.references):
+    for system in dict.fromkeys([*positions, *solved]):
         yield {
             **system._asdict(),
             **found.get(system, scores.no_baseline())._asdict(),
@@ -104,7 +113,7 @@ def _rows(sheet: Sheet, baseline: System | None) -> Iterator[Row]:
         }
 
 
-def _board(sheet: Sheet, source: Source, environment: Environment) -> Row:
+def _board(sheet: Sheet, baseline: System | None, source: Source, environment: Environment) -> Row:
     whole_level = scores.KERNELBENCH_PROBLEMS.get(sheet.level or 0, 0)
     seen = set(sheet.runs_of).union(*sheet.references.values())
     return {
@@ -115,7 +124,7 @@ def _board(sheet: Sheet, source: Source, environment: Environment) -> Row:
         **{n: getattr(sheet, n) for n in ("key", "level", "metric", "conditions", "by_project")},
         "kind": str(sheet.kind),
         "problems": max(whole_level, len(seen)),
-        "systems": len(sheet.picks),
+        "systems": len(_contenders(sheet, baseline)),
         "run_count": sheet.runs_of.total(),
         "deepest": max(sheet.runs_of.values()),
     }
@@ -123,13 +132,13 @@ def _board(sheet: Sheet, source: Source, environment: Environment) -> Row:
 
 def _within(source: Source, environment: Environment) -> Iterator[Expected]:
     runs = runs_within(source.id, environment.hardware_id, environment.id)
-    shown = []
+    sheets = []
     for sheet in sheets_of(source, environment, runs):
-        baseline = usual_baseline(sheet)
-        if baseline or sheet.kind != Board.Kind.SHARED_CASES:
-            shown.append((sheet, baseline))
+        sheets += divided(sheet, runs) if sheet.kind == Board.Kind.SHARED_CASES else [sheet]
+    shown = [(sheet, usual_baseline(sheet)) for sheet in sheets]
     boards = Board.objects.filter(source=source, environment=environment)
-    yield Expected(boards, ("source_id", "key"), [_board(s, source, environment) for s, _ in shown])
+    wanted = [_board(sheet, baseline, source, environment) for sheet, baseline in shown]
+    yield Expected(boards, ("source_id", "key"), wanted)
     ids = dict(boards.values_list("key", "id")) if shown else {}
     for sheet, baseline in shown:
         if board_id := ids.get(sheet.key):

@@ -10,13 +10,13 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from runs.db.bulk import raw_rows
 from runs.models import ComparisonGroup
 from runs.models.run_queryset import ELIGIBLE, RunQuerySet, in_state
-from runs.policy.states import DISPUTED, EXPOSED, FLAGGED, HELD, RETRACTED, SUPERSEDED
+from runs.policy.states import DISPUTED, EXPOSED, FLAGGED, HELD
 from runs.policy.units import lower_is_better
 
-COUNTED_STATES = (FLAGGED, HELD, EXPOSED, DISPUTED, RETRACTED)
+COUNTED_STATES = (FLAGGED, HELD, EXPOSED, DISPUTED)
 # From this many ranked runs on, a group is thinned before it is read.
 CROWDED = 1000
-_ATTEMPTS = ELIGIBLE | ~Q(status="passed") | in_state(HELD) | in_state(RETRACTED)
+_ATTEMPTS = ELIGIBLE | ~Q(status="passed") | in_state(HELD)
 _MARKED = reduce(or_, map(in_state, COUNTED_STATES))
 
 
@@ -39,9 +39,7 @@ class Entry(NamedTuple):
 def entries_of(runs: RunQuerySet) -> list[Entry]:
     """Oldest first."""
     rows = (
-        runs.public()
-        .filter(_ATTEMPTS, ~in_state(SUPERSEDED), project__isnull=False)
-        .filter(group__protocol__isnull=False)
+        runs.filter(_ATTEMPTS, project__isnull=False, group__protocol__isnull=False)
         .annotate(counts=ExpressionWrapper(ELIGIBLE, BooleanField()))
         .order_by("observed_at", "id")
         .values_list(*Entry._fields[:-1], *(state.column for state in COUNTED_STATES))

@@ -18,11 +18,11 @@ from runs.models import (
     Run,
     Source,
 )
-from runs.models.run_queryset import RunQuerySet
+from runs.models.run_queryset import RunQuerySet, is_uncorrected
 from runs.policy import kernelbench
 from runs.policy.groups import NO_METRIC, unit_of
 from runs.policy.scores import conditions_agree
-from runs.policy.states import HELD, RETRACTED
+from runs.policy.states import HELD
 from runs.policy.units import lower_is_better
 
 _UNNAMED = "Unnamed implementation"
@@ -54,10 +54,14 @@ class Sheet:
     references: dict[System, Picks] = field(default_factory=dict)
     states: dict[System, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     runs_of: Counter[str] = field(default_factory=Counter)
+    # Tells it from an older board of the same set-up, whose systems it never meets.
+    first_case: str = ""
 
     @property
     def key(self) -> str:
         parts = [self.protocol.digest, self.level, self.metric, self.conditions]
+        if self.first_case:
+            parts.append(self.first_case)
         return short_hash([self.environment_digest, *parts], 12)
 
     @property
@@ -179,7 +183,7 @@ class _Reader:
             day = dates[entry.id].observed_at.date().isoformat() if entry.id in dates else ""
             system = _named(entry, " ".join(filter(None, [name, code.revision, day])))
             sheets[key].add(system, problem.number, entry)
-            if not entry.counts and not {RETRACTED.name, HELD.name} & set(entry.states):
+            if not entry.counts and HELD.name not in entry.states:
                 # It failed this time, whatever it did before.
                 sheets[key].picks[system][problem.number] = entry
         references = [sheet for (is_checked, *_), sheet in sheets.items() if not is_checked]
@@ -202,8 +206,13 @@ def _lend(references: list[Sheet], sheet: Sheet) -> None:
                     sheet.references[lent], sheet.states[lent] = picks, lender.states[system]
 
 
+def board_runs() -> RunQuerySet:
+    """The runs that scoreboards know of. Every board, row and system's page starts from these."""
+    return Run.objects.current().filter(is_uncorrected())
+
+
 def runs_within(source_id: int, hardware_id: int, environment_id: int) -> RunQuerySet:
-    return Run.objects.current().filter(
+    return board_runs().filter(
         source=source_id, hardware=hardware_id, group__environment=environment_id
     )
 

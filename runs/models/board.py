@@ -14,7 +14,7 @@ from runs.policy.units import lower_is_better
 
 
 class Board(models.Model):
-    """One suite on one device and set-up."""
+    """One suite on one device and set-up. Systems that never meet are on boards of their own."""
 
     class Kind(models.TextChoices):
         KERNELBENCH = "kernelbench"
@@ -35,6 +35,7 @@ class Board(models.Model):
     # Whether a system is a whole project, or one implementation of it.
     by_project = models.BooleanField()
     problems = models.IntegerField()
+    # How many have a place against its usual baseline.
     systems = models.IntegerField()
     run_count = models.IntegerField()
     # The most runs that it has of any one problem.
@@ -71,6 +72,11 @@ class Board(models.Model):
         return self.kind == self.Kind.KERNELBENCH
 
     @property
+    def attempted_heading(self) -> str:
+        """Only a problem's best few SOL runs are held, which say little of what was attempted."""
+        return "Held here" if self.is_sol else "Attempted"
+
+    @property
     def setup(self) -> str:
         """What tells it from the suite's other boards on its device."""
         if self.is_kernelbench:
@@ -97,7 +103,8 @@ class BoardRow(models.Model):
     # The implementation's name and a hash of it. Both are empty for a whole project.
     name = models.TextField(blank=True)
     variant = models.CharField(max_length=8, blank=True)
-    # Null for a reference, which is there only to be a baseline.
+    # Null for a reference, which is there only to be a baseline, and for a system that ran none
+    # of the usual baseline's cases.
     position = models.IntegerField(null=True)
     is_baseline = models.BooleanField()
 
@@ -141,6 +148,10 @@ class BoardRow(models.Model):
     def ref(self) -> str:
         """How an address names it."""
         return self.project.slug + (self.variant and f"~{self.variant}")
+
+    @property
+    def is_reference(self) -> bool:
+        return self.position is None and self.board.is_kernelbench
 
     @property
     def owner(self) -> str:

@@ -16,6 +16,7 @@ from runs.models.tombstone import Tombstone
 class Snapshot(models.Model):
     digest = models.CharField(max_length=DIGEST_LENGTH, unique=True)
     # The canonical JSON that was hashed: title, date, rules, columns and the rows' digests.
+    # An export leaves it empty once no row is left, since the title names what the rows did.
     text = models.TextField()
     # The page that it was taken from. It may name what is later withdrawn, so it is not hashed.
     origin = models.TextField(blank=True)
@@ -33,6 +34,10 @@ class Snapshot(models.Model):
     @property
     def hex(self) -> str:
         return hex_of(self.digest)
+
+    def is_withdrawn(self) -> bool:
+        """Whether withdrawals took out all of its results, and with them its title."""
+        return not self.text or not self.cited.in_kept_rows().exists()
 
     @property
     def live_url(self) -> str:
@@ -62,6 +67,13 @@ class CitedRunQuerySet(models.QuerySet["CitedRun"]):
             Tombstone.objects.values("digest"),
         ]
         return self.filter(models.Q(digest__in=gone[0]) | models.Q(digest__in=gone[1]))
+
+    def in_kept_rows(self) -> Self:
+        """Those of the rows that no withdrawal took out. A snapshot with none loses its title."""
+        same_row = CitedRun.objects.filter(
+            snapshot=models.OuterRef("snapshot"), position=models.OuterRef("position")
+        )
+        return self.filter(~models.Exists(same_row.withdrawn()))
 
 
 class CitedRun(models.Model):

@@ -26,11 +26,15 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """Only its lines may name an implementation or a project, as only they can be taken out."""
+    """A withdrawal takes out lines, and the rest only with the last of them.
+
+    So the title and subject may name only what every line shares.
+    """
 
     title: str
     subject: str
     rules: Sequence[str]
+    caveats: Sequence[str]
     credits: Sequence[str]
     columns: Sequence[Column]
     # The column that is drawn as bars, if any.
@@ -49,6 +53,7 @@ class Table:
             "date": day.isoformat(),
             **{name: getattr(self, name) for name in ("title", "subject", "barred")},
             "rules": list(self.rules),
+            "caveats": list(self.caveats),
             "credits": list(self.credits),
             "columns": [
                 {"name": c.name, "heading": c.heading, "kind": c.kind} for c in self.columns

@@ -75,8 +75,7 @@ RULES = {
     "sol": (
         "Each project’s best SOL score on each problem counts. A score is not a percentage: "
         "0.5 is the source’s baseline, and 1 its hardware bound.",
-        "Projects are ordered by the mean over all problems, with missing and failed ones as 0. "
-        "This is our order, not NVIDIA’s.",
+        "Projects are ordered by the mean over all problems, with missing and failed ones as 0.",
     ),
     "shared_cases": (
         "Each system’s best ranked run of each case counts.",

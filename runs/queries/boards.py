@@ -5,24 +5,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
+from django.db.models.functions import Coalesce, NullIf
 
 from runs.db.bulk import raw_rows
 from runs.derived.boards import scored, unpacked
-from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
+from runs.derived.sheets import Picks, Sheet, System, board_runs, runs_within, sheets_of
 from runs.manifests.validation import shown
 from runs.models import Board, BoardRow, ComparisonGroup, Project, Run, Source
 from runs.models.run_queryset import RunQuerySet
-from runs.policy import kernelbench, scores
+from runs.policy import caveats, kernelbench, scores
 from runs.queries.cases import MOST_RUNS, Case, in_order
 from runs.queries.lookup import NotFound, by_slug
 
-LARGEST_FIRST = ("-run_count", "id")
+LARGEST_FIRST = ("-run_count", "key")
 MOST_BASELINES = 30
+_BY_PLACE = (F("position").asc(nulls_last=True), "name", "project__slug")
 
 
 def _boards() -> QuerySet[Board]:
     return Board.objects.select_related("source", "hardware", "environment", "protocol")
+
+
+def with_leaders(boards: QuerySet[Board]) -> QuerySet[Board]:
+    """Adds `leader_name`, which in a list tells two boards of one set-up apart."""
+    name = Coalesce(NullIf("name", Value("")), "project__name", output_field=TextField())
+    first = BoardRow.objects.filter(board=OuterRef("id"), position=1).values(called=name)
+    return boards.annotate(leader_name=Subquery(first))
 
 
 def boards_of(slug: str) -> QuerySet[Board]:
@@ -65,20 +74,23 @@ def suites() -> list[Suite]:
     for board in largest.order_by(*LARGEST_FIRST):
         key = (board.source_id, board.level)
         found.setdefault(key, Suite(board, *sizes[key][:2]))
-    return sorted(
-        found.values(),
-        key=lambda s: (s.main.kind == Board.Kind.SHARED_CASES, s.main.level or 0, -s.run_count),
-    )
+
+    def place(suite: Suite) -> tuple[bool, int, int, str]:
+        main = suite.main
+        is_generic = main.kind == Board.Kind.SHARED_CASES
+        return is_generic, main.level or 0, -suite.run_count, main.suite_slug
+
+    return sorted(found.values(), key=place)
 
 
 def largest_boards(source: Source, most: int) -> list[Board]:
-    return list(_boards().filter(source=source).order_by(*LARGEST_FIRST)[:most])
+    return list(with_leaders(_boards()).filter(source=source).order_by(*LARGEST_FIRST)[:most])
 
 
 def standings_of(project: Project, most: int) -> list[BoardRow]:
     """Its rows on the boards where it solved the most."""
     rows = BoardRow.objects.filter(project=project, position__isnull=False).order_by(
-        "-correct", "id"
+        "-correct", "board__key", "position"
     )
     links = ("source", "hardware", "environment", "protocol")
     return list(rows.select_related("project", *(f"board__{link}" for link in links))[:most])
@@ -125,17 +137,21 @@ class Scoreboard:
         return runs if board.is_kernelbench else runs.filter(group__protocol=board.protocol_id)
 
     def sheet(self, runs: RunQuerySet, few: bool = False) -> Sheet | None:
-        """None if no run of these counts."""
+        """That of the board's whole set-up. None if no run of these counts."""
         board = self.board
         sheets = sheets_of(board.source, board.environment, runs, board.by_project, few)
-        return next((sheet for sheet in sheets if sheet.key == board.key), None)
+        setup = (board.protocol_id, board.level, board.metric, board.conditions)
+        for sheet in sheets:
+            if (sheet.protocol.id, sheet.level, sheet.metric, sheet.conditions) == setup:
+                return sheet
+        return None
 
     def _beside(self, row: BoardRow) -> RunQuerySet:
         """The runs of every case that the system ran, which on a large board are few of them."""
         board = self.board
         if board.is_kernelbench:
             return self.runs
-        own = Run.objects.current().filter(project=row.project_id, hardware=board.hardware_id)
+        own = board_runs().filter(project=row.project_id, hardware=board.hardware_id)
         own = own.filter(implementation__name=row.name) if row.name else own
         groups = ComparisonGroup.objects.filter(
             workload_digest__in=own.values("group__workload_digest"),
@@ -143,7 +159,7 @@ class Scoreboard:
             environment_digest=board.environment.digest,
         )
         ids = list(groups.values_list("id", flat=True))
-        return Run.objects.current().filter(group__among=ids, source=board.source_id)
+        return board_runs().filter(group__among=ids, source=board.source_id)
 
     def _over_baseline(self, rows: QuerySet[BoardRow]) -> dict[System, scores.Speedups]:
         assert self.baseline
@@ -153,19 +169,26 @@ class Scoreboard:
         base = systems.get(system_of(self.baseline)) or unpacked(self.baseline.solved)
         return scored(self.board, systems, base, {})
 
+    @property
+    def _systems(self) -> QuerySet[BoardRow]:
+        """All rows but the references."""
+        return self.rows.exclude(position=None) if self.board.is_kernelbench else self.rows
+
     @cached_property
     def _rescored(self) -> dict[System, scores.Speedups]:
         """Best first. Where systems need not run the same cases, only those that share one."""
-        found = self._over_baseline(self.rows.filter(position__isnull=False))
+        found = self._over_baseline(self._systems.order_by(*_BY_PLACE))
         return {s: each for s, each in found.items() if each.shared or self.board.is_kernelbench}
 
     @property
     def size(self) -> int:
         return self.board.systems if self.is_usual else len(self._rescored)
 
-    @property
+    @cached_property
     def left_out(self) -> int:
-        return self.board.systems - self.size
+        if self.board.kind != Board.Kind.SHARED_CASES:
+            return 0
+        return self.rows.count() - self.size
 
     def rows_between(self, start: int, end: int) -> list[BoardRow]:
         """As a slice counts."""
@@ -187,10 +210,10 @@ class Scoreboard:
         if self.board.is_sol:
             return []
         references = self.rows.filter(position=None).order_by("name", "id")
-        widest = self.rows.filter(position__isnull=False, correct__gt=0)
+        widest = self._systems.filter(correct__gt=0)
         offered = [
             *(references[:MOST_BASELINES] if self.board.is_kernelbench else ()),
-            *widest.order_by("-correct", "position")[:MOST_BASELINES],
+            *widest.order_by("-correct", *_BY_PLACE)[:MOST_BASELINES],
         ]
         return list(dict.fromkeys([*filter(None, [self.baseline]), *offered]))
 
@@ -201,11 +224,11 @@ class Scoreboard:
         sheet = self.sheet(runs, few=True) or self.sheet(self.runs)
         assert sheet
         system, baseline = system_of(row), system_of(base) if base else None
-        if not self.is_usual and row.position:
+        if not self.is_usual and not row.is_reference:
             row = self._with(row, self._over_baseline(self.rows.filter(id=row.id))[system])
         picks = sheet.picks_of(system)
         others = sheet.picks_of(baseline) if baseline and baseline != system else {}
-        return Problems(row, self._cases(picks, others), len(picks) > MOST_RUNS)
+        return Problems(self, row, self._cases(picks, others), len(picks) > MOST_RUNS)
 
     def _cases(self, picks: Picks, others: Picks) -> list[Case]:
         problems, level = list(picks)[:MOST_RUNS], self.board.level
@@ -229,23 +252,38 @@ class Scoreboard:
     def rules(self) -> Sequence[str]:
         board = self.board
         rules = list(scores.RULES[board.kind])
-        if board.is_sol:
-            depth = f"{board.deepest:,} run{'s' * (board.deepest != 1)}"
-            rules.append(
-                f"The index holds at most {depth} of a problem, so a project may have solved more."
-            )
-        else:
+        if not board.is_sol:
             rules.append(scores.close_rule(board.protocol.noise_band))
         return [*rules, scores.SET_ASIDE_RULE]
+
+    @property
+    def scoring_caveats(self) -> list[str]:
+        """Those that hold for each system's figures too."""
+        if self.board.is_sol:
+            return [caveats.SOL_ORDER, caveats.few_runs_held(self.board.deepest)]
+        if self.board.is_kernelbench:
+            return [] if self.baseline else [caveats.NO_BASELINE]
+        return [caveats.OWN_ORDER, caveats.ONLY_HELD_RUNS]
+
+    @property
+    def caveats(self) -> list[str]:
+        left_out = [caveats.systems_left_out(self.left_out)] if self.left_out else []
+        return [*self.scoring_caveats, *left_out]
 
 
 @dataclass(frozen=True)
 class Problems:
+    scoreboard: Scoreboard
     row: BoardRow
     cases: list[Case]
     partial: bool
 
     @property
-    def unlisted(self) -> int:
-        """Problems of the board that it did not attempt, and that have no row here."""
-        return 0 if self.partial else self.row.board.problems - len(self.cases)
+    def caveats(self) -> list[str]:
+        found = self.scoreboard.scoring_caveats
+        unlisted = self.row.board.problems - len(self.cases)
+        if self.partial:
+            found.append(caveats.TOO_MANY_PROBLEMS)
+        elif unlisted:
+            found.append(caveats.problems_not_run(unlisted))
+        return found

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from runs.manifests.canonical import hex_of
 from runs.models import Run
+from runs.policy.caveats import DIFFERENT_GROUPS, source_order
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
 from runs.queries.fields import FieldPath, flatten
@@ -80,7 +81,7 @@ class Comparison:
     @property
     def summary(self) -> str:
         if not self.same_group:
-            return "Not comparable: these runs are in different groups, so none is the winner."
+            return DIFFERENT_GROUPS
         if self.gap is None:
             return "Not comparable: fewer than two of these runs are ranked."
         best, second = (self.labels[run] for run in self.ranked[:2])
@@ -93,6 +94,12 @@ class Comparison:
         else:
             claim = f"{best} is {self.gap.size} {comparatives(self.runs[0].unit)[0]} than {second}."
         return f"{claim} {self.gap.explanation}"
+
+    @property
+    def caveats(self) -> list[str]:
+        """Beyond those in the summary."""
+        is_scored = any(run.source_score is not None for run in self.ranked)
+        return [source_order(has_other_leader=False)] if is_scored else []
 
     @cached_property
     def labels(self) -> dict[Run, str]:

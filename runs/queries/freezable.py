@@ -12,7 +12,7 @@ from django.urls import Resolver404, resolve, reverse
 from runs.db.bulk import raw_rows
 from runs.db.snapshot import snapshot
 from runs.models import Board, BoardRow, Run, Source
-from runs.policy import scores
+from runs.policy import caveats, scores
 from runs.policy.frozen import Column, Kind, Line, Table
 from runs.queries import groups
 from runs.queries.boards import Scoreboard, find_board, find_row, system_of
@@ -56,9 +56,11 @@ def board_columns(board: Board) -> list[Column]:
         Column("system", "System", "text", str),
         Column("project", "Project", "text", lambda row: row.owner or None),
         _column("problems", "Problems", "count", "board.problems"),
-        _column("attempted", "Attempted", "count"),
+        _column("attempted", board.attempted_heading, "count"),
         # Nothing checks a reference.
-        Column("correct", "Correct", "count", lambda row: row.correct if row.position else None),
+        Column(
+            "correct", "Correct", "count", lambda row: None if row.is_reference else row.correct
+        ),
         *figures,
         Column("marked_runs", "Marked runs", "text", lambda row: _states(row) or None),
     ]
@@ -129,8 +131,7 @@ def _credits(sources: Iterable[Source]) -> list[str]:
 
 
 def _first(total: int) -> list[str]:
-    most = settings.LIMITS.api_page_rows
-    return [f"These are the first {most:,} of {total:,} rows."] if total > most else []
+    return caveats.first_rows(settings.LIMITS.api_page_rows, total)
 
 
 def _address(route: str, *arguments: str, **query: Any) -> str:
@@ -144,16 +145,25 @@ def _case_of(run: Run) -> str:
     return " · ".join(filter(None, named))
 
 
+def _title(runs: Sequence[Run], kind: str) -> str:
+    """Until their workload is held, the runs of one group may each name another operation."""
+    names = {run.operation_name for run in runs}
+    operation = names.pop() if len(names) == 1 else "One workload"
+    return f"{operation} on {runs[0].hardware_name}: {kind}"
+
+
 def _ranking(query: QueryDict, key: str) -> Table:
     group = groups.home_group(groups.find_listed_group(key))
     ranked = groups.ranked_runs(group).with_setup().order_by(*groups.ORDERS["rank"])
     if not (runs := list(ranked[: settings.LIMITS.api_page_rows])):
         raise NotFound("No run of that group is ranked, so there is no ranking to freeze.")
     columns, best = _run_columns(runs[0]), runs[0]
+    by_source = groups.source_order(group)
     return Table(
-        f"{best.operation_name} on {best.hardware_name}: ranking",
+        _title(runs, "ranking"),
         _case_of(best),
-        [_RANK_RULE, scores.close_rule(group.noise_band), *_first(group.size)],
+        [_RANK_RULE, scores.close_rule(group.noise_band)],
+        [*(by_source.caveats if by_source else ()), *_first(group.size)],
         _credits(run.source for run in runs),
         columns,
         "value",
@@ -169,11 +179,12 @@ def _comparison(query: QueryDict) -> Table:
     comparison, first = Comparison(runs), runs[0]
     best = comparison.ranked[0] if comparison.gap else None
     columns = _run_columns(best)
-    title, subject = f"{first.operation_name} on {first.hardware_name}: comparison", _case_of(first)
+    title, subject = _title(runs, "comparison"), _case_of(first)
     rules = [_RANK_RULE, scores.close_rule(first.group.noise_band)]
+    warnings = comparison.caveats
     if not comparison.same_group:
         title, subject = f"{len(runs)} runs side by side", ""
-        rules = ["These runs are in different groups, so no rank or ratio holds between them."]
+        rules, warnings = [], [caveats.DIFFERENT_GROUPS]
         columns = [
             *columns[2:],
             _column("operation", "Operation", "text", "operation_name"),
@@ -184,6 +195,7 @@ def _comparison(query: QueryDict) -> Table:
         title,
         subject,
         rules,
+        warnings,
         _credits(run.source for run in runs),
         columns,
         "value" if comparison.same_group else "",
@@ -210,9 +222,8 @@ def _implementations(query: QueryDict) -> Table:
             "Each case takes each side’s best ranked run. A speedup above 1 is better than the "
             "baseline.",
             scores.close_rule(group.noise_band),
-            *_first(len(series.cases)),
-            *(["Only each side’s newest runs were considered."] if result.partial else []),
         ],
+        [*result.caveats, *_first(len(series.cases))],
         _credits(run.source for case in series.cases for run in case.runs if run),
         columns,
         "speedup",
@@ -221,10 +232,10 @@ def _implementations(query: QueryDict) -> Table:
     )
 
 
-def _of_board(scoreboard: Scoreboard, title: str, total: int, **rest: Any) -> Table:
+def _of_board(scoreboard: Scoreboard, title: str, **rest: Any) -> Table:
     board = scoreboard.board
-    rules = [*scoreboard.rules, *_first(total)]
-    return Table(f"{board}: {title}", board.setup, rules, _credits([board.source]), **rest)
+    credits = _credits([board.source])
+    return Table(f"{board}: {title}", board.setup, scoreboard.rules, credits=credits, **rest)
 
 
 def _scoreboard(query: QueryDict, slug: str) -> Table:
@@ -247,7 +258,7 @@ def _scoreboard(query: QueryDict, slug: str) -> Table:
     return _of_board(
         scoreboard,
         "scoreboard",
-        scoreboard.size,
+        caveats=[*scoreboard.caveats, *_first(scoreboard.size)],
         columns=columns,
         barred=barred.get(board.kind, "geomean_speedup"),
         lines=lines,
@@ -262,7 +273,7 @@ def _problems(query: QueryDict, slug: str, key: str, system: str) -> Table:
     return _of_board(
         scoreboard,
         "one system’s problems",
-        max(len(problems.cases), problems.row.attempted),
+        caveats=[*problems.caveats, *_first(max(len(problems.cases), problems.row.attempted))],
         columns=columns,
         barred="speedup" if base else "score",
         lines=_case_lines(columns, problems.cases, query),

@@ -10,6 +10,7 @@ from runs.models import ComparisonGroup, Run, Standing
 from runs.models.group import BEST_FIRST, placed_between
 from runs.models.implementation import has_public_code
 from runs.models.run_queryset import SET_ASIDE, RunQuerySet
+from runs.policy import caveats
 from runs.policy.groups import NO_METRIC
 from runs.queries.lookup import NotFound, find_group
 from runs.queries.placed import at_positions
@@ -116,6 +117,10 @@ class SourceOrder:
     places: dict[float, int]
     leader_id: int
     other_leader: bool
+
+    @property
+    def caveats(self) -> list[str]:
+        return [caveats.source_order(self.other_leader)]
 
     def place_of(self, run: Run) -> int | None:
         return None if run.source_score is None else self.places.get(run.source_score)

@@ -9,6 +9,7 @@ from functools import cached_property
 from statistics import geometric_mean
 
 from runs.models import ComparisonGroup, Implementation, Run
+from runs.policy.caveats import ONLY_NEWEST_RUNS
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.scores import conditions_agree
 from runs.queries.cases import MOST_RUNS, Case, Stated, in_order, kernelbench_facts
@@ -65,6 +66,10 @@ class HeadToHead:
     sides: tuple[Implementation, Implementation]
     series: list[Series]
     partial: bool
+
+    @property
+    def caveats(self) -> list[str]:
+        return [ONLY_NEWEST_RUNS] if self.partial else []
 
     def chosen(self, number: str) -> Series:
         """Counted from 1. Anything else gives the first, which has the most shared cases."""

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from runs.models import ComparisonGroup, Operation, Project, Record, Run, Source
+from runs.policy.caveats import HISTORY_IS_CUT
 from runs.policy.noise import Gap
 from runs.policy.records import HISTORY_POINTS
 from runs.queries.groups import find_listed_group
@@ -72,3 +73,7 @@ def history(group: ComparisonGroup) -> list[Step]:
 
 def history_is_cut(group: ComparisonGroup) -> bool:
     return len(group.history) >= HISTORY_POINTS
+
+
+def history_caveats(group: ComparisonGroup) -> list[str]:
+    return [HISTORY_IS_CUT] if history_is_cut(group) else []

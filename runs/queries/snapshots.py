@@ -11,6 +11,7 @@ from runs.manifests.validation import shown
 from runs.models import Run, Snapshot
 from runs.models.manifest import digest_span
 from runs.models.run_queryset import in_state
+from runs.policy import caveats
 from runs.policy.frozen import cell_text
 from runs.policy.permalinks import parse_ref
 from runs.policy.states import STATES
@@ -18,6 +19,7 @@ from runs.queries.citation import bibtex_entry, corrections_text, plain_line, te
 from runs.queries.lookup import NotFound
 
 WITHDRAWN = "Taken out, because a run that it rests on was withdrawn."
+WITHDRAWN_TITLE = "A withdrawn table"
 _TOLD = [state for state in STATES if state.notice]
 # A LaTeX table cannot break across pages, so a longer one is set as several.
 _PAGE_ROWS = 45
@@ -67,6 +69,8 @@ class Row:
 class Frozen:
     about: dict[str, Any]
     rows: list[Row]
+    # What was hashed. Empty once the whole table is withdrawn.
+    canonical: str
 
     @classmethod
     def of(cls, text: str, row_texts: list[str]) -> "Frozen":
@@ -75,7 +79,17 @@ class Frozen:
         for each in row_texts:
             row = json.loads(each) if each else {"cells": [], "runs": []}
             rows.append(Row(dict(zip(names, row["cells"], strict=False)), row["runs"]))
-        return cls(about, rows)
+        return cls(about, rows, text)
+
+    @property
+    def caveats(self) -> list[str]:
+        if "caveats" in self.about:
+            return list(self.about["caveats"])
+        found = caveats.among_rules(self.about["rules"])
+        ranked = [row for row in self.rows if row.cells.get("rank")]
+        if any(row.cells.get("source_score") is not None for row in ranked):
+            found.insert(0, caveats.source_order(has_other_leader=False))
+        return found
 
     @property
     def columns(self) -> list[Heading]:
@@ -106,7 +120,29 @@ class Frozen:
         return once, varying
 
 
+def title_of(snapshot: Snapshot) -> str:
+    return WITHDRAWN_TITLE if snapshot.is_withdrawn() else json.loads(snapshot.text)["title"]
+
+
+def _withdrawn_whole(snapshot: Snapshot) -> Frozen:
+    """It reads nothing from the snapshot's text, which a restored site does not have."""
+    size = snapshot.rows.count()
+    about = {
+        "date": snapshot.taken_at.date().isoformat(),
+        "title": WITHDRAWN_TITLE,
+        "subject": "",
+        "barred": "",
+        "rules": [],
+        "credits": [],
+        "columns": [],
+        "rows": [""] * size,
+    }
+    return Frozen(about, [Row({}, []) for _ in range(size)], canonical="")
+
+
 def as_of_today(snapshot: Snapshot) -> Frozen:
+    if snapshot.is_withdrawn():
+        return _withdrawn_whole(snapshot)
     gone = set(snapshot.cited.withdrawn().values_list("position", flat=True))
     stored = snapshot.rows.order_by("position").values_list("position", "text")
     frozen = Frozen.of(snapshot.text, ["" if at in gone else text for at, text in stored])
@@ -128,14 +164,15 @@ def _changes(frozen: Frozen) -> str:
 
 def bibtex(snapshot: Snapshot, frozen: Frozen, permalink: str) -> str:
     about = frozen.about
-    note = f"Frozen on {about['date']}. {'; '.join(about['credits'])}. Digest {snapshot.digest}."
+    credits = [f"{'; '.join(about['credits'])}."] if about["credits"] else []
+    note = [f"Frozen on {about['date']}.", *credits, *frozen.caveats, f"Digest {snapshot.digest}."]
     fields = {
         "author": "{KernelIndex}",
         "title": f"{{{tex(plain_line(about['title']))}}}",
         "year": about["date"][:4],
         "howpublished": "KernelIndex",
         "url": permalink,
-        "note": tex(plain_line(f"{note} {_changes(frozen)}")),
+        "note": tex(plain_line(" ".join([*note, _changes(frozen)]))),
     }
     return bibtex_entry(citation_key(snapshot), fields)
 
@@ -158,10 +195,13 @@ def latex(snapshot: Snapshot, frozen: Frozen) -> str:
     alignment = "".join("l" if column.kind == "text" else "r" for column in columns) + "l" * noted
     caption = rf"{tex(plain_line(caption))}~\cite{{{citation_key(snapshot)}}}."
     heading, *rows = body
-    return "\n".join(
-        _float("Continued." if start else caption, alignment, heading, rows[start:][:_PAGE_ROWS])
-        for start in range(0, len(rows) or 1, _PAGE_ROWS)
-    )
+    # Each part has the caveats, since it may land on a page of its own.
+    warnings = "".join(f" {tex(plain_line(caveat))}" for caveat in frozen.caveats)
+    floats = []
+    for start in range(0, len(rows) or 1, _PAGE_ROWS):
+        said = ("Continued." if start else caption) + warnings
+        floats.append(_float(said, alignment, heading, rows[start:][:_PAGE_ROWS]))
+    return "\n".join(floats)
 
 
 def _float(caption: str, alignment: str, heading: str, rows: list[str]) -> str:

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from django import template
 
 from runs.models import Hardware, Source
+from runs.policy.caveats import OWN_ORDER
 from runs.policy.frozen import cell_text
 from runs.policy.states import STATES, RunState
 from runs.queries import projects
@@ -18,6 +19,12 @@ LEADING = 8
 @register.filter
 def with_states(counts: dict[str, int]) -> list[tuple[RunState, int]]:
     return [(state, counts[state.name]) for state in STATES if state.name in counts]
+
+
+@register.simple_tag
+def whose_order() -> str:
+    """For a list that gives places on several boards."""
+    return OWN_ORDER
 
 
 @register.inclusion_tag("runs/_wins_within.html")

@@ -38,7 +38,11 @@ def case_table(request: HttpRequest, cases: Sequence[Case]) -> dict[str, Any]:
 
 
 def case_download(
-    request: HttpRequest, name: str, cases: Sequence[Case], names: Sequence[str]
+    request: HttpRequest,
+    name: str,
+    cases: Sequence[Case],
+    names: Sequence[str],
+    caveats: Sequence[str],
 ) -> HttpResponse:
     def address(side: int) -> Any:
         return lambda case: (run := case.runs[side]) and Address(run.get_absolute_url())
@@ -47,7 +51,8 @@ def case_download(
     columns |= {
         heading: address(n) for n, heading in enumerate(("url", "baseline_url")[: len(names)])
     }
-    return listed_table(request, name, columns, _wanted(request, cases), lambda case: case.runs[0])
+    rows = _wanted(request, cases)
+    return listed_table(request, name, columns, rows, lambda case: case.runs[0], caveats)
 
 
 @require_safe
@@ -60,7 +65,7 @@ def implementation_comparison(request: HttpRequest) -> HttpResponse:
         series = result.chosen(request.GET.get("series", ""))
         if wants_table(request):
             return case_download(
-                request, " against ".join(series.names), series.cases, series.names
+                request, " against ".join(series.names), series.cases, series.names, result.caveats
             )
         others = [(n, each) for n, each in enumerate(result.series, 1) if each is not series]
         context |= {"result": result, "series": series, "others": others[:MOST_SERIES]}

@@ -215,4 +215,6 @@ def _as_table(request: HttpRequest, runs: list[Run]) -> HttpResponse:
         rows += [[f"{section.heading}: {row.label}", *row.texts] for row in section.rows]
     names, figures = source_columns(runs)
     rows += [[name, *(each[n] for each in figures)] for n, name in enumerate(names)]
+    # Its columns are runs, so a caveat takes a row.
+    rows += [["Caveat", caveat, *[None] * (len(runs) - 1)] for caveat in comparison.caveats]
     return table_response(request, "comparison", ["Field", *comparison.labels.values()], rows)

@@ -57,7 +57,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         best_of_projects=request.GET.get("view") == "projects",
     )
     if wants_table(request):
-        return _table(request, group, ranked, sort)
+        return _table(request, group, ranked, sort, by_source.caveats if by_source else [])
     page = requested_page(request, _as_rows(ranked), groups.ORDERS[sort])
     top, history = _top_two(group), records.history(group)
     shown = [run.hex for run in page.rows]
@@ -81,7 +81,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         "by_source": by_source,
         "history": history,
         "history_chart": history_chart(group, history) if len(history) > 1 else None,
-        "history_is_cut": records.history_is_cut(group),
+        "history_caveats": records.history_caveats(group),
         "unranked": requested_page(
             request, _as_rows(groups.unranked_runs(group)), NEWEST_FIRST, prefix="u", size=20
         ),
@@ -91,17 +91,20 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _table(
-    request: HttpRequest, group: ComparisonGroup, ranked: RunQuerySet, sort: str
+    request: HttpRequest, group: ComparisonGroup, ranked: RunQuerySet, sort: str, caveats: list[str]
 ) -> HttpResponse:
     name, wanted = f"group {group}", request.GET.get("table")
     if wanted == "history":
         table = columns.through("run", columns.RESULT) | {"record": columns.at("is_record")}
         steps = records.history(group)
-        return listed_table(request, f"{name} history", table, steps, columns.at("run"))
+        cut = records.history_caveats(group)
+        return listed_table(request, f"{name} history", table, steps, columns.at("run"), cut)
     if wanted == "unranked" or not group.size:
         unranked = groups.unranked_runs(group).with_context()
         return paged_table(request, name, columns.RUN, unranked, NEWEST_FIRST)
-    return paged_table(request, name, columns.RUN, ranked.with_context(), groups.ORDERS[sort])
+    return paged_table(
+        request, name, columns.RUN, ranked.with_context(), groups.ORDERS[sort], caveats=caveats
+    )
 
 
 def _as_rows(runs: RunQuerySet) -> RunQuerySet:

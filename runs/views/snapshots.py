@@ -72,7 +72,8 @@ def snapshot_page(request: HttpRequest, ref: str) -> HttpResponse:
         case "csv" | "md":
             names = [column.name for column in frozen.columns]
             rows = ([*map(row.cells.get, names), _digests(row), row.notice] for row in frozen.rows)
-            return table_response(request, str(snapshot), [*names, "runs", "today"], rows)
+            headings = [*names, "runs", "today"]
+            return table_response(request, str(snapshot), headings, rows, frozen.caveats)
         case "latex" | "tex":
             return HttpResponse(f"{snapshots.latex(snapshot, frozen)}\n", content_type=PLAIN_TEXT)
         case "bibtex":

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import Board, BoardRow
+from runs.policy.caveats import first_rows
 from runs.policy.scores import THRESHOLDS
 from runs.queries import boards
 from runs.queries.boards import Scoreboard, find_board, find_row
@@ -73,12 +74,16 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         table = {column.name: column.read for column in board_columns(board)}
         table["baseline"] = lambda row: scoreboard.baseline
         rows = scoreboard.rows_between(0, settings.LIMITS.api_page_rows)
-        return listed_table(request, str(board), table | {"url": columns.url_of()}, rows)
+        table["url"] = columns.url_of()
+        caveats = [*scoreboard.caveats, *first_rows(len(rows), scoreboard.size)]
+        return listed_table(request, str(board), table, rows, caveats=caveats)
     page = Paginator(range(scoreboard.size), ROWS).get_page(request.GET.get("page"))
     rows = scoreboard.rows_between(max(page.start_index() - 1, 0), page.end_index())
+    siblings = boards.with_leaders(boards.boards_of(slug))
+    listed = list(siblings[:MOST_BOARDS])
     context = {
         "board": board,
-        "boards": list(dict.fromkeys([*boards.boards_of(slug)[:MOST_BOARDS], board])),
+        "boards": listed if board in listed else [*listed, *siblings.filter(id=board.id)],
         "scoreboard": scoreboard,
         "baselines": scoreboard.baselines(),
         "chosen": scoreboard.chosen,
@@ -101,7 +106,8 @@ def system_page(request: HttpRequest, slug: str, key: str, system: str) -> HttpR
     problems = scoreboard.problems_of(find_row(board, system))
     if wants_table(request):
         names = [str(row) for row in (problems.row, scoreboard.baseline) if row]
-        return case_download(request, f"{board.suite_name} {problems.row}", problems.cases, names)
+        name = f"{board.suite_name} {problems.row}"
+        return case_download(request, name, problems.cases, names, problems.caveats)
     context = {
         "board": board,
         "scoreboard": scoreboard,

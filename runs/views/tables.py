@@ -76,11 +76,19 @@ def markdown_text(text: str) -> str:
 
 
 def table_response(
-    request: HttpRequest, name: str, columns: Sequence[str], rows: Iterable[Row]
+    request: HttpRequest,
+    name: str,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    caveats: Sequence[str] = (),
 ) -> HttpResponse:
     """For a request that `wants_table`. Numbers stay exact, and None is an empty cell."""
     is_csv = request.GET.get("format") == "csv"
     escape = _for_spreadsheet if is_csv else _for_markdown
+    if is_csv and caveats:
+        # CSV has no comments. A last column troubles no reader, and stays with a copied row.
+        columns = [*columns, "caveats"]
+        rows = ([*row, " ".join(caveats)] for row in rows)
     lines = [[_cell(request, value, escape) for value in row] for row in (columns, *rows)]
     if is_csv:
         text = io.StringIO()
@@ -90,6 +98,7 @@ def table_response(
     else:
         lines.insert(1, ["---"] * len(columns))
         body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        body += "".join(f"\n{markdown_text(caveat)}\n" for caveat in caveats)
         response = HttpResponse(body, content_type="text/markdown; charset=utf-8")
     response["X-Robots-Tag"] = "noindex"
     return response
@@ -119,6 +128,7 @@ def listed_table(
     columns: dict[str, Callable[[Any], Any]],
     rows: Sequence[Any],
     run_of: Callable[[Any], Run | None] = _run_of,
+    caveats: Sequence[str] = (),
 ) -> HttpResponse:
     """Where rows stand for runs, their source's own figures follow the columns."""
     names, figures = source_columns([run_of(row) for row in rows])
@@ -126,7 +136,7 @@ def listed_table(
         [*(read(row) for read in columns.values()), *stated]
         for row, stated in zip(rows, figures, strict=True)
     )
-    return table_response(request, name, [*columns, *names], cells)
+    return table_response(request, name, [*columns, *names], cells, caveats)
 
 
 def paged_table(
@@ -136,13 +146,14 @@ def paged_table(
     rows: QuerySet[Any],
     order: Sequence[str],
     arrange: Callable[[list[Any]], list[Any]] = list,
+    caveats: Sequence[str] = (),
 ) -> HttpResponse:
     """As many rows as an API page holds; a `Link` header leads to the rest.
 
     `arrange` is for a page that shows its rows in another order than it fetches them in.
     """
     page = requested_page(request, rows, order, size=settings.LIMITS.api_page_rows)
-    response = listed_table(request, name, columns, arrange(page.rows))
+    response = listed_table(request, name, columns, arrange(page.rows), caveats=caveats)
     if page.next:
         query = request.GET.copy()
         query.pop("before", None)

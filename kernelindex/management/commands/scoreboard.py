@@ -4,6 +4,7 @@ from typing import Any
 from kernelindex.client.command import ClientCommand
 from kernelindex.client.connection import Connection
 from kernelindex.client.scoreboards import scoreboard
+from runs.policy.caveats import first_rows
 from runs.policy.frozen import cell_text
 
 # By key: the heading, and how a cell is written.
@@ -41,7 +42,8 @@ class Command(ClientCommand):
         else:
             for board in found["boards"]:
                 self._board(found["name"], board)
-            self.say(" ".join(found["boards"][0]["rules"]))
+            first = found["boards"][0]
+            self.say(" ".join(r for r in first["rules"] if r not in first.get("caveats", ())))
             if found["nextCursor"]:
                 self.say("These are its largest boards; its page lists more.")
 
@@ -64,4 +66,7 @@ class Command(ClientCommand):
                 for row in rows
             ],
         )
+        # An earlier server has them only among its rules.
+        for caveat in [*board.get("caveats", ()), *first_rows(len(rows), board["systems"])]:
+            self.say(caveat)
         self.say()

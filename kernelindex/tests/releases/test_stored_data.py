@@ -34,6 +34,10 @@ MIGRATED |= {"runs_step.before", "runs_step.percent", "runs_series.prominence"}
 # JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor, and
 # 0.2.0 gave a median as the figure before a step, which its commit may never have had.
 CORRECTED = {"floor", "before"}
+# 0.2.0 counted retracted runs on scoreboards, and called a SOL board's order "ours".
+MIGRATED |= {"runs_board.run_count", "runs_board.deepest"}
+MIGRATED |= {"runs_boardrow.attempted", "runs_boardrow.states"}
+CORRECTED_ON_BOARDS = {"attempted", "states", "runCount", "results", "result", "run", "rules"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -105,8 +109,9 @@ def lost_rows(then, now):
 def changes(then, now, at):
     """JSON may gain keys, and nothing else."""
     if isinstance(then, dict) and isinstance(now, dict):
+        corrected = CORRECTED | (CORRECTED_ON_BOARDS if at.startswith("/api/v1/suites") else set())
         for key, value in then.items():
-            if key not in CORRECTED or key not in now:
+            if key not in corrected or key not in now:
                 yield from changes(value, now.get(key, "(gone)"), f"{at} {key}")
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for number, pair in enumerate(zip(then, now, strict=True)):

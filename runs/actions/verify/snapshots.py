@@ -16,6 +16,9 @@ def snapshot_differences() -> Iterator[str]:
 
 
 def _faults(snapshot: Snapshot) -> Iterator[str]:
+    if not snapshot.text and snapshot.cited.exists() and not snapshot.cited.in_kept_rows().exists():
+        # It was restored with nothing left to show.
+        return
     if digest_of_text(snapshot.text) != snapshot.digest:
         yield "its text does not match its digest"
         return

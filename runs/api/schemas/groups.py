@@ -57,6 +57,8 @@ class GroupDetail(Paged):
     operation: Label | None
     profile: str
     noiseBand: float
+    caveats: list[str]
+    historyCaveats: list[str]
     setup: GroupSetup
     runs: list[RankedRun]
     history: list[LeadChange]
@@ -87,6 +89,7 @@ class RunComparison(Shape):
     winner: str | None
     summary: str
     gap: RunGap | None
+    caveats: list[str]
     differences: list[FieldDifference]
     runs: list[RunRow]
 
@@ -115,3 +118,4 @@ class ImplementationComparison(Shape):
     b: Label
     series: list[CaseSeries]
     partial: bool
+    caveats: list[str]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from runs.manifests.canonical import canonical_text
 from runs.models import ServingGroup, ServingRun
-from runs.policy import serving
+from runs.policy import caveats, serving
 from runs.policy.serving import LATENCIES, THROUGHPUTS, Axis, Ceiling
 
 _LOAD_KEYS = (
@@ -95,6 +95,13 @@ class Board:
         self.left_out = len(eligible) - len(self.admitted)
         self.set_aside = [run for run in runs if not run.is_eligible]
         self.axis = wishes.axis_among(eligible or runs)
+
+    @property
+    def caveats(self) -> list[str]:
+        found = [caveats.over_ceilings(self.left_out)] if self.left_out else []
+        if self.rows and self.vouched_for:
+            found.append(caveats.LIMITS_STAND_IN)
+        return found
 
     @cached_property
     def trade_off(self) -> TradeOff | None:

@@ -14,6 +14,12 @@ def test_the_sol_board_has_the_known_coverage_and_means(client):
     ]
 
 
+def test_every_system_on_a_flashinfer_board_shares_a_case_with_its_baseline(client):
+    found = boards(client, "/suites/flashinfer-bench")
+    assert [board["systems"] for board in found] == [2, 3, 3, 2, 2, 2]
+    assert all(row["shared"] for board in found for row in board["rows"])
+
+
 def test_64_wins_are_close():
     # The starter data, which is not loaded here, gives one more leader a rival.
     assert (Win.objects.count(), Win.objects.filter(clear=False).count()) == (297, 64)

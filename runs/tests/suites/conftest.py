@@ -1,6 +1,15 @@
 import pytest
+from django.contrib.auth.models import User
+from django.test import Client
 
 from runs.actions.verify import differences
+
+
+@pytest.fixture
+def member():
+    member = Client()
+    member.force_login(User.objects.create_user("a-members-login"))
+    return member
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import pytest
 from runs.actions.corrections import retract
 from runs.actions.verify import differences
 from runs.derived import entries
+from runs.derived.sheets import board_runs
 from runs.models import Environment, Run
 from runs.tests import samples as s
 from runs.tests.suites.evaluations import boards, csv_rows, figures
@@ -38,8 +39,6 @@ def test_sol_takes_each_projects_best_score_and_counts_missing_ones_as_0(client)
         ["Wide", 3, 2, pytest.approx(0.55), None],
         ["Narrow", 3, 1, 0.9, None],
     ]
-    text = s.page_text(client.get("/suites/sol-execbench"))
-    assert "our order, not NVIDIA’s, from at most 2 runs a problem" in text
     rows = csv_rows(client, board["rows"][0]["url"], sort="worst")
     assert [(row["score"], row["source_sol_score"]) for row in rows] == [("0.5",) * 2, ("0.6",) * 2]
 
@@ -61,7 +60,7 @@ def test_coverage_comes_before_the_mean_and_any_system_can_be_the_baseline(clien
         *times("tuned", {1: 2000, 2: 500, 3: 4000}),
         *times("lucky", {1: 400, 2: None}),
         *times("apart", {4: 1000}),
-        *times("broken", {5: None}),
+        *times("broken", {3: None}),
     )
     [board] = boards(client, LOCAL)
     assert board["baseline"] == "torch"
@@ -69,7 +68,6 @@ def test_coverage_comes_before_the_mean_and_any_system_can_be_the_baseline(clien
         ["tuned", 3, 3, pytest.approx(16 ** (1 / 3))],
         ["torch", 3, 3, 1],
         ["lucky", 2, 1, 10],
-        ["apart", 1, 1, None],
         ["broken", 1, 0, None],
     ]
     assert [row["system"] for row in csv_rows(client, LOCAL)] == [
@@ -83,10 +81,52 @@ def test_coverage_comes_before_the_mean_and_any_system_can_be_the_baseline(clien
         ["tuned", 0.2],
         ["torch", 0.1],
     ]
-    assert "share no case with it: 2 systems" in s.page_text(
+    assert "share no case with the baseline: 1 system" in s.page_text(
         client.get(LOCAL, {"baseline": "lucky"})
     )
     assert client.get(LOCAL, {"baseline": "broken"}).status_code == 200
+
+
+def systems_by_board(client, **query):
+    found = boards(client, LOCAL, **query)
+    return {board["key"]: sorted(row["system"] for row in board["rows"]) for board in found}
+
+
+def test_systems_that_never_meet_are_on_boards_of_their_own(client):
+    s.publish(*times("a", {1: 1000, 2: 1000}), *times("b", {1: 2000}), *times("alone", {9: 1000}))
+    [first] = systems_by_board(client)
+    s.publish(*(run for name in "xyz" for run in times(name, {3: 1000, 4: 1000}, day=2)))
+    larger, older = boards(client, LOCAL)
+    assert systems_by_board(client) == {first: ["a", "b"], larger["key"]: ["x", "y", "z"]}
+    assert figures(older, "problems systems") == [2, 2]
+    text = s.page_text(client.get(older["url"]))
+    assert ("a is first of 2" in text, "alone" in text) == (True, False)
+    assert f"first is {larger['rows'][0]['system']}" in s.page_text(client.get("/sources/local"))
+    assert [row["speedup"] for row in csv_rows(client, larger["rows"][1]["url"])] == ["1", "1"]
+    s.publish(*(run for name in "xy" for run in times(name, {5: 1000, 6: 1000}, day=3)))
+    assert list(systems_by_board(client)) == [larger["key"], first]
+    s.publish(*times("a", {3: 1000}))
+    assert systems_by_board(client) == {first: ["a", "x", "y", "z"]}
+
+
+def test_a_system_has_a_place_only_against_a_baseline_that_it_meets(client):
+    s.publish(
+        *times("torch", {1: 1000, 2: 1000, 3: 1000}),
+        *times("near", {1: 500, 2: 500}),
+        *times("bridge", {3: 500, 4: 500}),
+        *times("far", {4: 250}),
+    )
+    [board] = boards(client, LOCAL)
+    assert [row["system"] for row in board["rows"]] == ["torch", "near", "bridge"]
+    assert "first of 3" in s.page_text(client.get(LOCAL))
+    assert "share no case with the baseline: 1 system" in board["caveats"][-1]
+    assert len(board["baselines"]) == 4
+    [other] = boards(client, LOCAL, baseline="bridge")
+    far = other["rows"][1]
+    assert figures(far, "system geomeanSpeedup") == ["far", 2]
+    own = client.get(far["url"].replace("/suites", "/api/v1/suites"), {"baseline": "bridge"})
+    assert own.json()["scores"] == far
+    assert client.get(far["url"]).status_code == 200
 
 
 def test_every_baseline_gives_the_speedups_of_the_runs_that_stand(client):
@@ -134,8 +174,8 @@ def test_thinning_a_crowded_group_changes_no_figure(client, monkeypatch):
         pytest.approx(500 / 650),
     ]
     monkeypatch.setattr(entries, "CROWDED", 2)
-    kept, dropped = entries.thinned(Run.objects.all(), Environment.objects.get().id)
-    assert (kept.count(), dropped.total()) == (4, 4)
+    kept, dropped = entries.thinned(board_runs(), Environment.objects.get().id)
+    assert (kept.count(), dropped.total()) == (3, 4)
     assert list(differences()) == []
 
 

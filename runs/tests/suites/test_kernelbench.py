@@ -101,16 +101,16 @@ def test_a_reader_chooses_the_baseline(client):
         assert client.get(row["url"].replace(row["ref"], ref)).status_code == 200
 
 
-def test_held_and_retracted_runs_are_counted_and_do_not_score(client):
+def test_a_held_run_is_counted_and_a_retracted_one_is_not(client):
     baseline(10, 10, 10, 10)
     suspicious = record(0.5)
     suspicious["metadata"]["excessive_speedup"] = True
     evaluation("model", 5, 5, 0.00001, [suspicious])
     retract(run_of("model", 1), **WHY)
     row = only_row(client)
-    assert figures(row, "attempted correct fast1") == [4, 2, 0.02]
-    assert row["states"] == {"retracted": 1, "held": 1, "flagged": 1}
-    assert "1 retracted 1 held 1 flagged" in s.page_text(client.get(LEVEL_1))
+    assert figures(row, "attempted correct fast1") == [3, 2, 0.02]
+    assert row["states"] == {"held": 1, "flagged": 1}
+    assert "1 held 1 flagged" in s.page_text(client.get(LEVEL_1))
     reinstate(run_of("model", 1), **WHY)
     assert only_row(client)["correct"] == 3
     withdraw(Run.objects.filter(implementation__name="model"), **WHY)

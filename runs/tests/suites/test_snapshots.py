@@ -3,7 +3,6 @@ import io
 import json
 import re
 
-import pytest
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
@@ -21,13 +20,6 @@ from runs.tests import samples as s
 from runs.tests.suites.evaluations import LEVEL_1, baseline, boards, csv_rows, evaluation, run_of
 
 WHY = {"actor": "tests", "reason": "The timer was wrong."}
-
-
-@pytest.fixture
-def member():
-    member = Client()
-    member.force_login(User.objects.create_user("a-members-login"))
-    return member
 
 
 def freeze(member, address, status=302):
@@ -110,6 +102,77 @@ def test_a_withdrawal_takes_its_rows_out_of_every_form_until_it_is_undone(client
     assert [row["system"] for row in csv_rows(client, urls[4])] == ["", "open", "PyTorch eager"]
     undo_withdrawal(named("secret"), **WHY)
     assert [every_form(client, url) for url in urls] == before
+
+
+def secret_tables(member):
+    """Snapshots whose titles name an operation and a size that only their runs have."""
+    op = s.operation("moonshot")
+    one, other = s.publish(
+        *(s.result(name, op=op, workload=s.case(77177, op)) for name in ("one", "other"))
+    )
+    addresses = (one.group.get_absolute_url(), f"/compare?run={one.hex}&run={other.hex}")
+    return [freeze(member, address) for address in addresses]
+
+
+def tells_the_secret(text):
+    return "moonshot" in text.lower() or "rows=77177" in text
+
+
+def test_the_title_goes_with_the_last_row_and_comes_back(client, member):
+    urls = secret_tables(member)
+    before = [every_form(client, url) for url in urls]
+    withdraw(named("one"), **WHY)
+    assert all(tells_the_secret(client.get(url).text) for url in urls)
+    assert tells_the_secret(member.get("/account/freeze").text)
+    withdraw(named("other"), **WHY)
+    for url in urls:
+        assert not any(map(tells_the_secret, every_form(client, url)))
+        assert not tells_the_secret(str(client.get(url, {"format": "csv"}).headers))
+        found = client.get(f"/api/v1{url}").json()
+        assert (found["title"], found["withdrawn"]) == ("A withdrawn table", True)
+        assert [row["withdrawn"] for row in found["rows"]] == [True, True]
+        [entry] = parse_string(found["bibtex"], "bibtex").entries.values()
+        assert entry.fields["url"] == f"http://testserver{url}"
+    assert not tells_the_secret(member.get("/account/freeze").text)
+    undo_withdrawal(Run.objects.all(), **WHY)
+    assert [every_form(client, url) for url in urls] == before
+
+
+def test_a_title_names_no_operation_that_only_some_of_its_rows_do(client, member):
+    results = [
+        s.result(name, ns, sourceNative={"source": "local", "benchmark": benchmark})
+        for name, ns, benchmark in (("one", 1000, "moonshot"), ("other", 2000, "plain"))
+    ]
+    assert s.ingest_json([each for result in results for each in result[-3:]]).errors == []
+    leader = Run.objects.filter(benchmark="moonshot")
+    url = freeze(member, leader.get().group.get_absolute_url())
+    withdraw(leader, **WHY)
+    assert not any(map(tells_the_secret, every_form(client, url)))
+
+
+def test_an_export_leaves_out_a_withdrawn_title_and_is_restored(client, member, tmp_path):
+    with transaction.atomic():
+        urls = secret_tables(member)
+        withdraw(Run.objects.all(), **WHY)
+        before = [every_form(client, url) for url in urls]
+        export_to(file := io.BytesIO())
+        transaction.set_rollback(True)
+    (path := tmp_path / "site.jsonl.zst").write_bytes(file.getvalue())
+    assert restore([Input(path, "site")], actor="tests").errors == []
+    assert [every_form(client, url) for url in urls] == before
+    export_to(again := io.BytesIO())
+    for export in (file, again):
+        lines = zstd.decompress(export.getvalue()).decode().splitlines()
+        ours = [line for line in lines if json.loads(line)["table"].startswith("site_snap")]
+        assert (len(ours), any(map(tells_the_secret, ours))) == (6, False)
+
+
+def test_verify_finds_a_title_that_is_missing_with_no_withdrawal(member):
+    freeze(member, s.publish(s.result())[0].group.get_absolute_url())
+    text = Snapshot.objects.get().text
+    Snapshot.objects.update(text="")
+    assert "its text does not match its digest" in " ".join(differences())
+    Snapshot.objects.update(text=text)
 
 
 def test_a_long_table_is_set_in_pages_of_latex(client, member):

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import ServingGroup, ServingRun
+from runs.policy.caveats import largest_groups_only
 from runs.policy.serving import METRICS, Axis, Ceiling
 from runs.queries.serving import holdings
 from runs.queries.serving.boards import Board, Row, Wishes, boards_of, sweeps
@@ -82,9 +83,16 @@ def _cells(board: Board, row: Row) -> tuple[Any, ...]:
     )
 
 
-def _table(request: HttpRequest, boards: Iterable[Board]) -> HttpResponse:
-    rows = (_cells(board, row) for board in boards for row in board.rows)
-    return table_response(request, "serving results", _COLUMNS, rows)
+def _table(request: HttpRequest, boards: Iterable[Board], caveats: list[str]) -> HttpResponse:
+    """Each run and group has caveats of its own, so Markdown too has them in a column."""
+    rows = []
+    for board in boards:
+        shared = [*board.caveats, *caveats]
+        for row in board.rows:
+            rows.append(
+                [*_cells(board, row), " ".join([*shared, *row.run.spec.get("caveats", ())])]
+            )
+    return table_response(request, "serving results", [*_COLUMNS, "caveats"], rows)
 
 
 def _weighed(runs: QuerySet[ServingRun], wishes: Wishes) -> tuple[list[Board], bool]:
@@ -119,8 +127,9 @@ def serving_page(request: HttpRequest) -> HttpResponse:
     if wishes or len(models) == 1 or wants_table(request):
         weighed, is_whole = _weighed(runs, wishes)
     passing = [board for board in weighed if board.rows and board.axis]
+    caveats = [] if is_whole else [largest_groups_only(MOST_WEIGHED)]
     if wants_table(request):
-        return _table(request, passing)
+        return _table(request, passing, caveats)
     if wishes:
         groups = groups.filter(id__among=[board.group.id for board in passing])
     page = requested_page(request, groups, _LARGEST_FIRST, size=GROUPS_A_PAGE)
@@ -133,8 +142,7 @@ def serving_page(request: HttpRequest) -> HttpResponse:
         "models": models,
         "page": page,
         "group_count": groups.count(),
-        "is_whole": is_whole,
-        "most_weighed": MOST_WEIGHED,
+        "caveats": caveats,
         "sweeps": [] if page.previous else [(s.runs[0], trade_off_plot(s)) for s in swept],
         "boards": [
             (b, b.trade_off and b.group.id not in drawn and trade_off_plot(b.trade_off))
@@ -168,7 +176,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
     form = WishForm(request.GET)
     board = find_board(key, form.wishes)
     if wants_table(request):
-        return _table(request, [board])
+        return _table(request, [board], [])
     context = {
         "board": board,
         "plot": board.trade_off and trade_off_plot(board.trade_off),
