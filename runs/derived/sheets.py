@@ -18,7 +18,7 @@ from runs.models import (
     Run,
     Source,
 )
-from runs.models.run_queryset import RunQuerySet, is_uncorrected
+from runs.models.run_queryset import RunQuerySet
 from runs.policy import kernelbench
 from runs.policy.groups import NO_METRIC, unit_of
 from runs.policy.scores import conditions_agree
@@ -208,7 +208,7 @@ def _lend(references: list[Sheet], sheet: Sheet) -> None:
 
 def board_runs() -> RunQuerySet:
     """The runs that scoreboards know of. Every board, row and system's page starts from these."""
-    return Run.objects.current().filter(is_uncorrected())
+    return Run.objects.current().uncorrected()
 
 
 def runs_within(source_id: int, hardware_id: int, environment_id: int) -> RunQuerySet:

@@ -22,6 +22,7 @@ TOO_MANY_PROBLEMS = "The system has too many problems to list. Its scores cover 
 HISTORY_IS_CUT = (
     "The lead changed too often to list: these are the first leader and the newest ones."
 )
+UNREVIEWED = "This rests on self-published runs, which nobody reviewed."
 LIMITS_STAND_IN = "Here the workload’s limits meet your ceilings. No such latency was reported."
 
 

@@ -13,6 +13,7 @@ from runs.derived.boards import scored, unpacked
 from runs.derived.sheets import Picks, Sheet, System, board_runs, runs_within, sheets_of
 from runs.manifests.validation import shown
 from runs.models import Board, BoardRow, ComparisonGroup, Project, Run, Source
+from runs.models.editorial import ONLY_UNLISTED
 from runs.models.run_queryset import RunQuerySet
 from runs.policy import caveats, kernelbench, scores
 from runs.queries.cases import MOST_RUNS, Case, in_order
@@ -64,13 +65,14 @@ class Suite:
 
 
 def suites() -> list[Suite]:
-    """Those with scores of their own come first, then the largest."""
-    totals = Board.objects.values_list("source", "level").annotate(
+    """Those with scores of their own first, then the largest. None is an unlisted project's."""
+    listed = _boards().exclude(source__in=Source.objects.filter(ONLY_UNLISTED))
+    totals = listed.values_list("source", "level").annotate(
         Count("id"), Sum("run_count"), Max("run_count")
     )
     sizes = {(source_id, level): rest for source_id, level, *rest in totals}
     found: dict[tuple[int, int | None], Suite] = {}
-    largest = _boards().filter(run_count__among=[most for *_, most in sizes.values()])
+    largest = listed.filter(run_count__among=[most for *_, most in sizes.values()])
     for board in largest.order_by(*LARGEST_FIRST):
         key = (board.source_id, board.level)
         found.setdefault(key, Suite(board, *sizes[key][:2]))
@@ -263,7 +265,8 @@ class Scoreboard:
             return [caveats.SOL_ORDER, caveats.few_runs_held(self.board.deepest)]
         if self.board.is_kernelbench:
             return [] if self.baseline else [caveats.NO_BASELINE]
-        return [caveats.OWN_ORDER, caveats.ONLY_HELD_RUNS]
+        unreviewed = [caveats.UNREVIEWED] if self.board.source.is_self_published else []
+        return [*unreviewed, caveats.OWN_ORDER, caveats.ONLY_HELD_RUNS]
 
     @property
     def caveats(self) -> list[str]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import geometric_mean
 
 from runs.models import ComparisonGroup, Implementation, Run
-from runs.policy.caveats import ONLY_NEWEST_RUNS
+from runs.policy.caveats import ONLY_NEWEST_RUNS, UNREVIEWED
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.scores import conditions_agree
 from runs.queries.cases import MOST_RUNS, Case, Stated, in_order, kernelbench_facts
@@ -69,7 +69,11 @@ class HeadToHead:
 
     @property
     def caveats(self) -> list[str]:
-        return [ONLY_NEWEST_RUNS] if self.partial else []
+        found = [ONLY_NEWEST_RUNS] if self.partial else []
+        cases = (case for series in self.series for case in series.cases)
+        if any(run and run.self_published for case in cases for run in case.runs):
+            found.append(UNREVIEWED)
+        return found
 
     def chosen(self, number: str) -> Series:
         """Counted from 1. Anything else gives the first, which has the most shared cases."""

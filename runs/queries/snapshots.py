@@ -14,7 +14,7 @@ from runs.models.run_queryset import in_state
 from runs.policy import caveats
 from runs.policy.frozen import cell_text
 from runs.policy.permalinks import parse_ref
-from runs.policy.states import STATES
+from runs.policy.states import SELF_PUBLISHED, STATES
 from runs.queries.citation import bibtex_entry, corrections_text, plain_line, tex
 from runs.queries.lookup import NotFound
 
@@ -49,6 +49,12 @@ class Row:
 
     def text(self, column: Heading) -> str:
         return cell_text(self.cells[column.name], column.kind, self.cells.get("unit", ""))
+
+    @property
+    def has_correction(self) -> bool:
+        """Being self-published is told in its notice too, but is no change."""
+        told = {state for run in self.corrected for state in run.states if state in _TOLD}
+        return bool(told - {SELF_PUBLISHED})
 
     @property
     def notice(self) -> str:
@@ -101,7 +107,7 @@ class Frozen:
 
     @property
     def corrected(self) -> int:
-        return sum(bool(row.corrected) for row in self.rows)
+        return sum(row.has_correction for row in self.rows)
 
     def layout(self) -> tuple[list[tuple[str, str]], list[Heading]]:
         """What is the same in every row, to be said once, and the columns that remain."""

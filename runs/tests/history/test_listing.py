@@ -211,6 +211,26 @@ def test_a_token_adds_nothing_that_its_runs_do_not_use(job, client):
     assert client.get(f"/api/v1/manifests/{s.digest(RMSNORM)}").status_code == 200
 
 
+def test_its_scoreboard_is_labelled_and_on_no_list_until_the_project_is(job, client):
+    job.publish(1, lines(*s.result("fused", 1000), *s.result("torch", 2000)))
+    assert "nobody reviewed" in s.page_text(client.get("/suites/upstart-ci"))
+    assert "nobody reviewed" in client.get("/suites/upstart-ci?format=csv").content.decode()
+    for is_listed in (False, True):
+        set_listed(is_listed)
+        for url in ("/", "/suites", "/api/v1/suites"):
+            assert ("/suites/upstart-ci" in client.get(url).content.decode()) is is_listed
+
+
+def test_a_snapshot_says_which_rows_are_self_published(job, client, django_user_model):
+    job.publish(1, official())
+    client.force_login(django_user_model.objects.create_user("member"))
+    group = Run.objects.get(self_published=True).group
+    frozen = client.post(f"/account/freeze?of={group.get_absolute_url()}")["Location"]
+    text = s.page_text(client.get(frozen))
+    assert text.count("Self-published by its project") == 1
+    assert "are now retracted" not in text
+
+
 def test_a_private_site_lists_every_project_for_as_long_as_it_is_private(job, settings):
     job.publish(1, official())
     for is_private in (True, False):
