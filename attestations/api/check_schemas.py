@@ -48,6 +48,8 @@ class PlacedRun(Shape):
     value: float | None
     low: float | None = Field(None, description="With `high`, its 95% interval.")
     high: float | None = None
+    minimum: float | None = Field(None, description="With `maximum`, the range of its samples.")
+    maximum: float | None = None
     unit: str | None
     display: str | None
     rank: int | None

@@ -27,6 +27,7 @@ class ProposedGroup(Shape):
     leader: str
     runs: list[ProposedRun] = Field(description="The first of them, in rank order.")
     size: int
+    kernels: int = Field(description="How many implementations those runs measure.")
 
 
 class Proposal(Shape):

@@ -56,10 +56,14 @@ def _what_differs(rows: list[Json], baseline: Json) -> str:
     return "the file's operation, workload, protocol, environment or metric differs from that run's"
 
 
+def _reading(figures: Json) -> Reading:
+    spread = {name: figures.get(name) for name in ("low", "high", "minimum", "maximum")}
+    return Reading(figures["value"], **spread)
+
+
 def _against(row: Json, baseline: Json, name: str) -> Judgement:
     primary, unit = baseline["primary"], row["unit"]
-    ours = Reading(row["value"], row["low"], row["high"])
-    theirs = Reading(primary["value"], **(primary["uncertainty"] or {}))
+    ours, theirs = _reading(row), _reading(primary | (primary["uncertainty"] or {}))
     gap = Gap.between(ours, theirs, baseline["cohort"]["noiseBand"])
     is_worse = (ours.value > theirs.value) == lower_is_better(unit)
     relation = "too close to call against"

@@ -45,4 +45,5 @@ class ServingRunAdmin(CorrectableAdmin):
 
     @admin.display(description="Rank")
     def place(self, run: ServingRun) -> str:
-        return rank_text(run.rank, run.group.size, brief=True)
+        text = rank_text(run.rank, run.group.size, brief=True)
+        return f"{text} ({run.rank_basis})" if run.rank_basis else text

@@ -90,6 +90,8 @@ def _primary(run: Run) -> Json | None:
         "value": number(run.value),
         "sampleCount": run.sample_count,
         "uncertainty": None if run.low is None else spread,
+        "minimum": number(run.minimum),
+        "maximum": number(run.maximum),
     }
 
 

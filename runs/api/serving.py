@@ -43,6 +43,8 @@ def _row(request: HttpRequest, run: ServingRun) -> Json:
         "comparisonKey": group.key,
         "rank": run.rank,
         "groupSize": group.size,
+        "repeats": run.repeats,
+        "median": number(run.median),
         "ineligibleReasons": run.ineligible_reasons,
         **{name: part.name for name, part in parts_of(run).items()},
         "scenario": run.scenario,

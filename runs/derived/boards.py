@@ -24,7 +24,10 @@ def _solved(picks: Picks) -> Picks:
 
 
 def _packed(solved: Solved) -> str:
-    values = {problem: (each.value, each.low, each.high) for problem, each in solved.items()}
+    values = {
+        problem: (each.value, each.low, each.high, each.minimum, each.maximum)
+        for problem, each in solved.items()
+    }
     return json.dumps(values, sort_keys=True)
 
 

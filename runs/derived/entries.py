@@ -30,6 +30,8 @@ class Entry(NamedTuple):
     value: float
     low: float | None
     high: float | None
+    minimum: float | None
+    maximum: float | None
     source_score: float | None
     benchmark: str
     counts: bool

@@ -22,8 +22,10 @@ from runs.policy.units import lower_is_better
 
 OUTLINE_POINTS = 48
 Ranked = list[tuple[int, Contender]]
-# The columns of a Contender, before its time and implementation.
+# The columns of a Contender, before its time.
 _CONTENDING = ("id", "value", "low", "high", "interval_is_stated", "source_native", "evidence")
+# And those after its time.
+_CONTENDING_LAST = ("implementation_digest", "minimum", "maximum")
 _RECORD_LINKS = ("operation_id", "hardware_id", "project_id", "source_id")
 
 
@@ -40,7 +42,8 @@ class _Seconds(Func):
 
 def contender(run: Run) -> Contender:
     stated = (getattr(run, column) for column in _CONTENDING)
-    return Contender._make([*stated, run.observed_at.timestamp(), run.implementation_digest])
+    last = (getattr(run, column) for column in _CONTENDING_LAST)
+    return Contender._make([*stated, run.observed_at.timestamp(), *last])
 
 
 def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
@@ -49,7 +52,7 @@ def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
         .filter(group__among=group_ids)
         # Ranking walks them in this order, which is far faster if they lie so in memory.
         .order_by("value")
-        .values_list("group_id", *_CONTENDING, _Seconds("observed_at"), "implementation_digest")
+        .values_list("group_id", *_CONTENDING, _Seconds("observed_at"), *_CONTENDING_LAST)
     )
     contenders = defaultdict(list)
     for row in raw_rows(rows) if group_ids else ():
@@ -91,6 +94,7 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
 def _summary(ranked: Ranked, leaders: list[Contender]) -> Row:
     return {
         "size": len(ranked),
+        "kernel_count": len({run.implementation for _, run in ranked}),
         "leader_id": ranked[0][1].id if ranked else None,
         "outline": outline(ranked),
         "history": [run.id for run in leaders[:1] + leaders[1:][1 - HISTORY_POINTS :]],

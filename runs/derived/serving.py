@@ -18,6 +18,8 @@ from runs.models import (
 from runs.policy import serving
 from runs.policy.serving import Spec
 
+_UNRANKED = dict.fromkeys(serving.Place._fields)
+
 
 def _named(model: Any, specs: Sequence[Spec], key: str) -> dict[str, Any]:
     rows = model.objects.filter(manifest__among={spec[key] for spec in specs})
@@ -79,13 +81,13 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
     members = defaultdict(list)
     for run in ServingRun.objects.filter(group__among=ids).select_related("manifest"):
         members[run.group_id].append(run)
-    places: dict[int, Row] = {}
+    standings: dict[int, Row] = {}
     sizes: dict[int, Row] = {}
     for group in ids:
         runs = members[group]
-        figures = {run.id: run.figures for run in runs if run.is_eligible}
-        ranks = serving.ranks(figures, serving.first_axis(figures.values()))
-        places |= {run.id: {"rank": ranks.get(run.id)} for run in runs}
-        sizes[group] = {"size": len(ranks), "run_count": sum(run.is_public for run in runs)}
-    yield columns(ServingRun, places)
+        places, size = serving.places({run.id: run.spec for run in runs if run.is_eligible})
+        for run in runs:
+            standings[run.id] = places[run.id]._asdict() if run.id in places else _UNRANKED
+        sizes[group] = {"size": size, "run_count": sum(run.is_public for run in runs)}
+    yield columns(ServingRun, standings)
     yield columns(ServingGroup, sizes)

@@ -23,7 +23,7 @@ from runs.policy import workloads
 from runs.policy.evidence import artifact_refs, has_raw_evidence, has_source
 from runs.policy.groups import GroupIdentity, correctness_key
 from runs.policy.names import first_author
-from runs.policy.primary import primary_of
+from runs.policy.primary import primary_of, sample_range
 from runs.policy.rates import stated_rates
 
 
@@ -66,6 +66,8 @@ def run_columns(manifest: ValidManifest) -> Row:
     spec, primary = manifest.spec, primary_of(manifest.spec)
     native = spec.get("sourceNative", {})
     low, high = primary.interval if primary and primary.interval else (None, None)
+    extremes = sample_range(spec, primary) if primary else None
+    minimum, maximum = extremes or (None, None)
     gb_s, tflops = stated_rates(spec)
     return {
         "name": manifest.title,
@@ -79,6 +81,8 @@ def run_columns(manifest: ValidManifest) -> Row:
         "low": low,
         "high": high,
         "interval_is_stated": bool(primary and primary.interval_is_stated),
+        "minimum": minimum,
+        "maximum": maximum,
         "stated_gb_s": gb_s,
         "stated_tflops": tflops,
         "source_native": bool(native),

@@ -32,6 +32,7 @@ def findings_of(run: Row, physics: Physics) -> list[Finding]:
     if run["status"] != "passed":
         return physics.findings(None, run["suspicious"])
     found = physics.findings(to_nanoseconds(run["value"], run["unit"]), run["suspicious"])
+    found += physics.implied_findings(run["value"], run["unit"])
     return found + physics.rate_findings(*(run[rate] for rate in _RATES))
 
 

@@ -11,7 +11,7 @@ from runs.models import ComparisonGroup, Run, Standing, Win, WinCount
 from runs.models.group import BEST_FIRST
 from runs.policy.noise import DEFAULT_NOISE_BAND, Gap, Reading
 
-_READING = ("value", "low", "high")
+_READING = ("value", "low", "high", "minimum", "maximum")
 
 
 def of_groups(ids: list[int]) -> Iterator[Expected]:

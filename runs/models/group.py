@@ -8,6 +8,7 @@ from runs.models.setup import Environment, Hardware, Protocol
 from runs.policy.floors import Limit, TimeFloor
 from runs.policy.groups import NO_METRIC, GroupIdentity, profile
 from runs.policy.noise import DEFAULT_NOISE_BAND
+from runs.policy.ranking import contest_text
 from runs.policy.units import to_nanoseconds
 
 
@@ -33,6 +34,8 @@ class ComparisonGroup(models.Model):
     hardware = models.ForeignKey(Hardware, models.PROTECT, null=True, related_name="groups")
 
     size = models.IntegerField(default=0)
+    # How many implementations its ranked runs measure. One may have been measured many times.
+    kernel_count = models.IntegerField(default=0)
     leader = models.ForeignKey("runs.Run", models.PROTECT, null=True, related_name="+")
     source_native = models.BooleanField(default=False)
     # A sample of the ranked values, best first, so that a chart costs the same in any group.
@@ -100,6 +103,14 @@ class ComparisonGroup(models.Model):
     @property
     def profile(self) -> str:
         return profile(self.source_native)
+
+    @property
+    def contest_text(self) -> str:
+        return contest_text(self.kernel_count, self.size)
+
+    @property
+    def has_only_repeats(self) -> bool:
+        return self.kernel_count == 1 and self.size > 1
 
     @property
     def noise_band(self) -> float:

@@ -68,6 +68,9 @@ class Run(Correctable):
     low = models.FloatField(null=True)
     high = models.FloatField(null=True)
     interval_is_stated = models.BooleanField(default=False)
+    # Its lowest and highest sample, where both are stated.
+    minimum = models.FloatField(null=True)
+    maximum = models.FloatField(null=True)
     # The highest rates that it states, ranked or not.
     stated_gb_s = models.FloatField(null=True)
     stated_tflops = models.FloatField(null=True)
@@ -193,7 +196,9 @@ class Run(Correctable):
 
     @property
     def reading(self) -> Reading | None:
-        return None if self.value is None else Reading(self.value, self.low, self.high)
+        if self.value is None:
+            return None
+        return Reading(self.value, self.low, self.high, self.minimum, self.maximum)
 
     @property
     def limit(self) -> Limit | None:

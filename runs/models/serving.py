@@ -15,7 +15,7 @@ from runs.models.correctable import Correctable, correction_constraints
 from runs.models.manifest import DIGEST_LENGTH, Addressed, digest_span
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.source import Source
-from runs.policy import serving_words
+from runs.policy import serving, serving_words
 from runs.policy.permalinks import parse_ref
 from runs.policy.ranking import rank_text
 from runs.policy.serving import Axis, figures_of
@@ -84,7 +84,7 @@ class ServingGroup(models.Model):
     model = models.ForeignKey(ServedModel, models.PROTECT, related_name="groups")
     workload = models.ForeignKey(ServingWorkload, models.PROTECT, related_name="groups")
     accelerator = models.TextField()
-    # How many of its runs have a rank, and how many are public.
+    # How many configurations have a rank, and how many runs are public.
     size = models.IntegerField(default=0)
     run_count = models.IntegerField(default=0)
 
@@ -136,8 +136,11 @@ class ServingRun(Correctable):
     source = models.ForeignKey(Source, models.PROTECT, related_name="serving_runs")
     group = models.ForeignKey(ServingGroup, models.PROTECT, related_name="runs")
     configuration = models.ForeignKey(ServingConfiguration, models.PROTECT, related_name="runs")
-    # By the first measurement. A reader's other metric is ranked when it is asked for.
+    # Its configuration's place, by the median of the repeats' first measurement.
+    # A reader's other metric is ranked when it is asked for.
     rank = models.IntegerField(null=True)
+    median = models.FloatField(null=True)
+    repeats = models.IntegerField(null=True)
 
     objects = ServingRunQuerySet.as_manager()
 
@@ -162,7 +165,7 @@ class ServingRun(Correctable):
 
     @property
     def ineligible_reasons(self) -> list[str]:
-        return ["not_valid"] * (self.status != self.good_status) + [s.name for s in self.states]
+        return serving.ineligible_reasons(self.spec) + [state.name for state in self.states]
 
     @property
     def is_eligible(self) -> bool:
@@ -200,8 +203,19 @@ class ServingRun(Correctable):
         return f"{self.configuration}: {model} on {self.hardware_name}, {self.load_name}"
 
     @property
+    def place(self) -> serving.Place | None:
+        if self.rank is None or self.median is None or self.repeats is None:
+            return None
+        return serving.Place(self.rank, self.median, self.repeats)
+
+    @property
+    def rank_basis(self) -> str:
+        return serving_words.rank_basis(self.spec, self.place)
+
+    @property
     def rank_text(self) -> str:
-        return rank_text(self.rank, self.group.size)
+        text = rank_text(self.rank, self.group.size)
+        return f"{text} ({self.rank_basis})" if self.rank_basis else text
 
 
 class ServingRunAlias(models.Model):

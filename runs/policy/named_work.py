@@ -25,9 +25,16 @@ _CHANGES_THE_WORK = re.compile(r"backward|bwd|grad|spars|densit|mask|group|resid
 _INPUT_KEY = re.compile(r"t|a|b|precision|(in_|input_|a_|b_|data_?)?d?type|d?type_(in|a|b)")
 # Best first. With no `d`, a BLAS library writes to `c`.
 _OUTPUT_KEYS = ("out_dtype", "output_dtype", "d_type", "d", "c_type", "c")
-_INNER_KEY = re.compile(r"acc|compute|scale")
+_INNER_KEY = re.compile(r"acc|compute|scale|bias|aux")
 _PASS_KEYS = {"pass", "mode", "direction", "phase"}
-_SHORT_DTYPES = {"f16": "fp16", "f32": "fp32", "f64": "fp64", "e4m3": "fp8", "e5m2": "fp8"}
+# As hipBLASLt and CUTLASS spell them.
+_SHORT_DTYPES = {
+    **{"f16": "fp16", "f32": "fp32", "f64": "fp64", "xf32": "tf32"},
+    **dict.fromkeys(("f8", "bf8", "f8_fnuz", "bf8_fnuz", "e4m3", "e5m2"), "fp8"),
+    **dict.fromkeys(("f6", "bf6", "e2m3", "e3m2"), "fp6"),
+    **dict.fromkeys(("f4", "e2m1"), "fp4"),
+    **{"i8": "int8", "s8": "int8", "u8": "uint8", "i32": "int32", "s32": "int32"},
+}
 _NOT_A_SIZE = re.compile(
     rf"{INPUTS_ID}|seed|(block|tile|split|num_warps|num_stages|warps|stages|threads)(_?\w+)?"
     r"|iters|iterations|reps|repeats|warmup"
@@ -76,18 +83,32 @@ def _shapes(kind: str, sizes: set[str]) -> tuple[dict[str, list[str]], list[str]
     return {"x": rows + width} | dict.fromkeys(_WEIGHTS[kind], width), rows + width
 
 
-def _dtypes(words: list[str], details: dict[str, str]) -> tuple[str, str] | None:
-    """Of the inputs and the output. CUTLASS writes `f16:row`."""
-    plain = {key: value.partition(":")[0] for key, value in details.items()}
-    spelt = {key: _SHORT_DTYPES.get(value, value) for key, value in plain.items()}
+def _spelt(details: dict[str, str]) -> dict[str, str]:
+    """With dtypes under their usual names. CUTLASS writes `f16:row`, and hipBLASLt `f8_r`."""
+    plain = {key: value.partition(":")[0].removesuffix("_r") for key, value in details.items()}
+    return {key: _SHORT_DTYPES.get(value, value) for key, value in plain.items()}
+
+
+def _input_dtypes(words: list[str], details: dict[str, str]) -> set[str]:
     stated = {
         value
-        for key, value in spelt.items()
+        for key, value in _spelt(details).items()
         if _INPUT_KEY.fullmatch(key)
         or (bits_of(value) and key not in _OUTPUT_KEYS and not _INNER_KEY.search(key))
     }
     named = {_BLAS_DTYPES.get(word, word) for word in words}
-    if len(inputs := stated or set(filter(bits_of, named))) != 1:
+    return stated or set(filter(bits_of, named))
+
+
+def input_dtypes(placeholder: dict[str, Any]) -> set[str]:
+    """Those that an operation's name and details give, whatever kind of work it is."""
+    return _input_dtypes(*_described(placeholder["semantics"].get("expression", "")))
+
+
+def _dtypes(words: list[str], details: dict[str, str]) -> tuple[str, str] | None:
+    """Of the inputs and the output."""
+    inputs, spelt = _input_dtypes(words, details), _spelt(details)
+    if len(inputs) != 1:
         return None
     (dtype,) = inputs
     return dtype, next((spelt[key] for key in _OUTPUT_KEYS if key in spelt), dtype)

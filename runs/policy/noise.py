@@ -20,19 +20,34 @@ class Measured(Protocol):
     def low(self) -> float | None: ...
     @property
     def high(self) -> float | None: ...
+    @property
+    def minimum(self) -> float | None: ...
+    @property
+    def maximum(self) -> float | None: ...
 
 
 @dataclass(frozen=True)
 class Reading:
     value: float
+    # Its 95% interval.
     low: float | None = None
     high: float | None = None
+    # The range of its samples.
+    minimum: float | None = None
+    maximum: float | None = None
 
 
 def intervals_overlap(a: Measured, b: Measured) -> bool:
     if a.low is None or a.high is None or b.low is None or b.high is None:
         return False
     return a.low <= b.high and b.low <= a.high
+
+
+def ranges_apart(a: Measured, b: Measured) -> bool:
+    """Whether every sample of one is below every sample of the other."""
+    if a.minimum is None or a.maximum is None or b.minimum is None or b.maximum is None:
+        return False
+    return a.maximum < b.minimum or b.maximum < a.minimum
 
 
 def ratio(a: float, b: float) -> float:
@@ -42,7 +57,10 @@ def ratio(a: float, b: float) -> float:
 
 def too_close(a: Measured, b: Measured, band: float) -> bool:
     gap = ratio(a.value, b.value) - 1
-    return gap == 0 or gap < band - _SLACK or intervals_overlap(a, b)
+    if gap == 0 or gap < band - _SLACK:
+        return True
+    # One slow outlier widens an interval on both sides, far below the fastest sample.
+    return intervals_overlap(a, b) and not ranges_apart(a, b)
 
 
 def agrees(listed: Measured, measured: Measured, band: float) -> bool:
@@ -72,15 +90,15 @@ class Gap:
     ratio: float
     too_close: bool
     overlap: bool
+    ranges_apart: bool
     spread_known: bool
     band: float
 
     @classmethod
     def between(cls, a: Measured, b: Measured, band: float) -> "Gap":
         known = a.low is not None and b.low is not None
-        return cls(
-            ratio(a.value, b.value), too_close(a, b, band), intervals_overlap(a, b), known, band
-        )
+        overlap, apart = intervals_overlap(a, b), ranges_apart(a, b)
+        return cls(ratio(a.value, b.value), too_close(a, b, band), overlap, apart, known, band)
 
     @property
     def size(self) -> str:
@@ -89,9 +107,11 @@ class Gap:
     @property
     def explanation(self) -> str:
         band = f"the noise band of {self.band * 100:g}%"
-        if self.overlap:
+        if self.overlap and not self.ranges_apart:
             return "Their 95% intervals overlap."
         text = f"The gap is {'inside' if self.too_close else 'outside'} {band}"
+        if self.overlap and not self.too_close:
+            return f"{text}, and the ranges of their samples do not touch."
         if not self.spread_known:
             return f"{text}; the spread is unknown."
         return f"{text}." if self.too_close else f"{text}, and their 95% intervals are apart."

@@ -7,7 +7,8 @@ ARITHMETIC = ("fp64", "fp32", "tf32", "fp16", "fp8", "fp4")
 
 # GB/s, MiB of last-level cache, then dense TFLOP/s. `?` is unknown, and `-` a type that the device
 # lacks. `*` can be doubled: fp64 on tensor cores, the others by accumulating in fp16.
-# An MI250 is one of its card's two dies.
+# An MI250 is one of its card's two dies. MI350X and MI355X emulate tf32, at a third of fp16's rate.
+# The rates quoted for a Max 1550 mix the whole card with one of its two stacks.
 _TABLE = """
                                      GB/s     MiB    fp64    fp32    tf32    fp16     fp8     fp4
 NVIDIA B300                          8000   126.5       ?      80    1125    2250    4500   15000
@@ -17,8 +18,8 @@ NVIDIA GB200                         8000  129.25       ?      80    1250    250
 NVIDIA GB10                           273       ?    0.46    29.7       ?       ?       ?       ?
 NVIDIA GH200 96GB                    4000       ?       ?      67   494.5     989    1979       -
 NVIDIA GH200 144GB                   4800       ?       ?      67   494.5     989    1979       -
-NVIDIA H200 SXM                      4800      50     34*      67   494.5     989    1979       -
-NVIDIA H200 NVL                      4890      50     30*      60     420     840       ?       -
+NVIDIA H200 SXM                      4800      60     34*      67   494.5     989    1979       -
+NVIDIA H200 NVL                      4890      60     30*      60     420     840       ?       -
 NVIDIA H100 SXM                      3350      50      67      67   494.5     989    1979       -
 NVIDIA H100 PCIe                     2000      50   25.6*    51.2     378   756.5    1513       -
 NVIDIA H100 NVL                      3940      50     30*      60   417.5   835.5       ?       -
@@ -69,8 +70,8 @@ NVIDIA GeForce RTX 4070 Ti            504      48       ?    40.1       ?       
 NVIDIA GeForce RTX 4070               504      36       ?    29.2       ?       ?       ?       -
 NVIDIA GeForce RTX 4060               272      24       ?    15.1       ?       ?       ?       -
 NVIDIA GeForce RTX 2080 Ti            616     5.5       ?   13.45       -       ?       -       -
-AMD Instinct MI355X                  8000     256    78.6   157.3       -    2500    5000   10100
-AMD Instinct MI350X                  8000     256    72.1   144.2       -  2309.6    4614    9200
+AMD Instinct MI355X                  8000     256    78.6   157.3   833.3    2500    5000   10100
+AMD Instinct MI350X                  8000     256    72.1   144.2   769.9  2309.6    4614    9200
 AMD Instinct MI325X                  6000     256   163.4   163.4   653.7  1307.4  2614.9       -
 AMD Instinct MI300X                  5300     256   163.4   163.4   653.7  1307.4  2614.9       -
 AMD Instinct MI300A                  5300     256   122.6   122.6   490.3   980.6  1961.2       -
@@ -81,7 +82,7 @@ AMD Instinct MI210                   1640       8    45.3    45.3       -     18
 AMD Instinct MI100                   1228       8    11.5    46.1       -   184.6       -       -
 AMD Radeon RX 7900 XTX                960      96    1.92    61.4       -       ?       -       -
 AMD Radeon RX 9070 XT                 645      64    1.52    48.7       -       ?       ?       -
-Intel Data Center GPU Max 1550       3280     408    52.4    52.4       ?   340.8       -       -
+Intel Data Center GPU Max 1550       3280     408       ?       ?       ?       ?       -       -
 Intel Data Center GPU Max 1100       1230     108    22.2    22.2       ?       ?       -       -
 Intel Arc A770                        512      16       ?    19.7       ?       ?       -       -
 Intel Arc B580                        456      18       ?    13.7       ?       ?       -       -
@@ -137,14 +138,14 @@ class Peaks:
         rate = self.tflops[narrowest]
         return (narrowest, rate) if rate else None
 
-    def ceiling(self, arithmetic: str) -> float | None:
-        """What no kernel can pass."""
+    def ceiling_for(self, operands: frozenset[str]) -> tuple[str, float] | None:
+        """The type and rate that no kernel on these types can pass. The highest, if in doubt."""
+        fastest = self.fastest(operands)
+        arithmetic = fastest[0] if fastest else max(self.tflops, key=ARITHMETIC.index)
         rate = self.tflops[arithmetic]
-        return rate and rate * (2 if arithmetic in self.doubled else 1)
-
-    @property
-    def highest_tflops(self) -> float | None:
-        return self.ceiling(max(self.tflops, key=ARITHMETIC.index))
+        if rate is None:
+            return None
+        return arithmetic, rate * (2 if arithmetic in self.doubled else 1)
 
 
 def _number(cell: str) -> float | None:

@@ -10,8 +10,8 @@ from runs.policy.gpus import peaks_of
 from runs.policy.noise import comparatives, ratio
 from runs.policy.ranking import Contender
 from runs.policy.tensors import INDEX_DTYPES, bytes_of
-from runs.policy.units import format_ratio, format_value
-from runs.policy.work import Definition, work_of
+from runs.policy.units import format_ratio, format_value, to_gb_s, to_tflops
+from runs.policy.work import Definition, operand_types, work_of
 
 FASTEST_LAUNCH_NS = 100
 OUTLIER = "far_ahead"
@@ -61,8 +61,9 @@ class Physics:
     data_bytes: int = 0
     bandwidth: int | None = None  # GB/s, which is also bytes a nanosecond
     cache_bytes: int | None = None
-    # The device's highest peak, and the group's own floor.
+    # The most TFLOP/s that work of this type can reach, and the type that has that peak.
     most_tflops: float | None = None
+    most_in: str = ""
     time_floor: TimeFloor | None = None
 
     @classmethod
@@ -79,7 +80,9 @@ class Physics:
             return cls(bound=bound, time_floor=floor_of(None, None, 1, bound))
         device, count = device_of(environment), environment["hardware"].get("count") or 1
         peaks = peaks_of(device.product)
-        figures = (peaks.bandwidth, peaks.cache_bytes, peaks.highest_tflops) if peaks else (0, 0, 0)
+        operands = work.operands if work and work.flops else operand_types(operation, workload)
+        arithmetic, ceiling = (peaks and peaks.ceiling_for(operands)) or ("", 0)
+        figures = (peaks.bandwidth, peaks.cache_bytes, ceiling) if peaks else (0, 0, 0)
         bandwidth, cache, most = ((figure or 0) * count for figure in figures)
         return cls(
             device.architecture not in _CPU_ARCHITECTURES,
@@ -88,6 +91,7 @@ class Physics:
             int(bandwidth) or None,
             int(cache) or None,
             most or None,
+            arithmetic,
             floor_of(work, peaks, count, bound),
         )
 
@@ -147,9 +151,22 @@ class Physics:
             found.append(Finding("stated_bandwidth", f"{message} peak of {self.bandwidth:,} GB/s."))
         if tflops and (peak := self.most_tflops) and tflops > peak:
             message = _stated(format_value(tflops, "tflops"), tflops / peak)
-            message += f" highest dense peak of {peak:,g} TFLOP/s."
+            message += f" dense {self.most_in} peak of {peak:,g} TFLOP/s."
             found.append(Finding("stated_flops", message, tflops > 2 * peak))
         return found
+
+    def implied_findings(self, value: float, unit: str) -> list[Finding]:
+        """For a run ranked by one kind of rate, against the peak of the other kind.
+
+        Its time is only inferred, and its tool may count the work otherwise, so these never hold.
+        """
+        limit = self.time_floor.limit(value, unit) if self.time_floor else None
+        finding = None
+        if limit and to_tflops(value, unit):
+            finding = self._above_bandwidth(limit.nanoseconds)
+        elif limit and to_gb_s(value, unit):
+            finding = self._above_compute(limit.nanoseconds)
+        return [finding._replace(holds=False)] if finding else []
 
     def findings(self, time: float | None, suspicious: str = "") -> list[Finding]:
         """`time` is a passed run's nanoseconds; None if it failed or measured something else."""

@@ -43,6 +43,21 @@ def mean_interval(mean: float, deviation: float, samples: int | None) -> Interva
     return (max(mean - margin, 0), mean + margin) if math.isfinite(mean + margin) else None
 
 
+def sample_range(spec: dict[str, Any], primary: Primary) -> Interval | None:
+    """The lowest and highest sample, if the run states both and they hold its value."""
+    stated = {
+        each["statistic"]: each["value"]
+        for each in spec.get("measurements", [])
+        if (each["metric"], each["unit"]) == (primary.metric, primary.unit)
+    }
+    stated |= spec.get("timing", {}).get("latencyNs", {})
+    minimum = stated.get("minimum", stated.get("min"))
+    maximum = stated.get("maximum", stated.get("max"))
+    if minimum is None or maximum is None or not minimum <= primary.value <= maximum:
+        return None
+    return minimum, maximum
+
+
 def primary_of(spec: dict[str, Any]) -> Primary | None:
     """From a valid run spec. None for a run that measured nothing."""
     measurements = spec.get("measurements", [])

@@ -19,6 +19,8 @@ class Contender(NamedTuple):
     evidence: int = 0
     observed: float = 0
     implementation: str = ""
+    minimum: float | None = None
+    maximum: float | None = None
 
 
 def _ties(ordered: list[Contender]) -> list[list[Contender]]:
@@ -65,3 +67,10 @@ def rank_text(rank: int | None, size: int, *, brief: bool = False) -> str:
     if size == 1:
         return "only result" if brief else "the only result in its group"
     return f"{'' if brief else 'rank '}{rank:,} of {size:,}"
+
+
+def contest_text(kernels: int, runs: int) -> str:
+    """What a group's leader has beaten. Its own repeats are no rivals."""
+    if kernels > 1:
+        return f"best of {kernels:,}"
+    return f"one kernel, {runs:,} runs" if runs > 1 else "only result"

@@ -90,5 +90,5 @@ SET_ASIDE_RULE = "Held and retracted runs do not score. Flagged, disputed and ex
 def close_rule(band: float) -> str:
     return (
         "Two runs are too close to call when their 95% intervals overlap, or they differ by less "
-        f"than {band * 100:g}%."
+        f"than {band * 100:g}%. An overlap does not count if their samples’ ranges do not touch."
     )

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import median_high, median_low
 from typing import Any, NamedTuple, TypeVar
 
 from runs.manifests.canonical import digest_of
@@ -24,7 +25,13 @@ LATENCIES = {
     "itl_ms": "time between chunks",
     "e2e_latency_ms": "request latency",
 }
-METRICS = THROUGHPUTS | LATENCIES | {"error_rate": "error rate"}
+ERROR_RATE = "error_rate"
+METRICS = THROUGHPUTS | LATENCIES | {ERROR_RATE: "error rate"}
+# The share of a ranked run's requests that may have failed.
+MOST_FAILED = 0.01
+TOO_MANY_FAILED = "failed_requests"
+# What an error rate reads, by its unit, when every request failed.
+_ALL_FAILED = {"ratio": 1, "fraction": 1, "percent": 100, "pct": 100}
 _UNIT_LABELS = {"tokens_s": "tokens/s", "requests_s": "requests/s", "ratio": ""}
 # A figure for the whole run, which needs no word such as "mean" before it.
 WHOLE_RUN = "reported"
@@ -118,18 +125,81 @@ def scenario_of(run: Spec, workload: Spec) -> str:
     return run.get("sourceNative", {}).get("scenario") or workload["loadGeneration"]
 
 
+def failed_share(run: Spec) -> float:
+    """The share of its requests that failed; 0 if it does not say."""
+    shares = [
+        value / _ALL_FAILED[axis.unit]
+        for axis, value in figures_of(run).items()
+        if axis.metric == ERROR_RATE and axis.can_rank and axis.unit in _ALL_FAILED
+    ]
+    # SGLang's is among its source's own figures.
+    own = run.get("sourceNative", {}).get("metrics", {}).get(ERROR_RATE)
+    if isinstance(own, int | float):
+        shares.append(own)
+    return max(shares, default=0)
+
+
+def ineligible_reasons(run: Spec) -> list[str]:
+    """Why its own result gives it no rank, whatever curators decide."""
+    if run["status"] != "valid":
+        return ["not_valid"]
+    return [TOO_MANY_FAILED] if failed_share(run) > MOST_FAILED else []
+
+
+def repeats_among(runs: Mapping[K, Spec]) -> list[list[K]]:
+    """The runs that measured one configuration in one group belong together."""
+    by_configuration = defaultdict(list)
+    for key, run in runs.items():
+        by_configuration[run["configurationDigest"]].append(key)
+    return list(by_configuration.values())
+
+
+def medians(repeats: Iterable[Figures]) -> dict[Axis, float]:
+    """Each figure's own median, over the repeats that state it."""
+    values = defaultdict(list)
+    for figures in repeats:
+        for axis, value in figures.items():
+            values[axis].append(value)
+    # Halved first, since the sum of two stated values may overflow.
+    return {axis: median_low(each) / 2 + median_high(each) / 2 for axis, each in values.items()}
+
+
 def first_axis(runs: Iterable[Figures]) -> Axis | None:
     """What a group is ranked by unless a reader chooses: what most of its runs state first."""
     firsts = Counter(next(iter(figures)) for figures in runs)
     return min(firsts, key=lambda axis: (-firsts[axis], axis), default=None)
 
 
-def ranks(runs: Mapping[int, Figures], axis: Axis | None) -> dict[int, int]:
-    """Dense, by run id. A run that lacks the figure, or gives it in another unit, has none."""
+def ranks(entrants: Sequence[Figures], axis: Axis | None) -> dict[int, int]:
+    """Dense, by index. One that lacks the figure, or gives it in another unit, has none."""
     if axis is None or not axis.can_rank:
         return {}
-    contenders = [Contender(key, each[axis]) for key, each in runs.items() if axis in each]
+    contenders = [Contender(n, each[axis]) for n, each in enumerate(entrants) if axis in each]
     return {run.id: place for place, run in rank(contenders, axis.lower_is_better)}
+
+
+class Place(NamedTuple):
+    """What the repeats of one configuration share in their group."""
+
+    rank: int
+    median: float
+    repeats: int
+
+
+def places(eligible: Mapping[K, Spec]) -> tuple[dict[K, Place], int]:
+    """Each ranked run's place by the first measurement, and how many places the group has."""
+    figures = {key: figures_of(run) for key, run in eligible.items()}
+    axis = first_axis(figures.values())
+    if axis is None:
+        return {}, 0
+    repeats = repeats_among({key: run for key, run in eligible.items() if axis in figures[key]})
+    typical = [medians(figures[key] for key in keys) for keys in repeats]
+    ranked = ranks(typical, axis)
+    found = {}
+    for index, position in ranked.items():
+        place = Place(position, typical[index][axis], len(repeats[index]))
+        found |= dict.fromkeys(repeats[index], place)
+    return found, len(ranked)
 
 
 def pareto_front(costs: Mapping[K, tuple[float, float]]) -> list[K]:

@@ -4,7 +4,16 @@ import re
 from functools import lru_cache
 
 from runs.policy import gpus
-from runs.policy.serving import Spec, axis_of, number_text
+from runs.policy.serving import (
+    MOST_FAILED,
+    TOO_MANY_FAILED,
+    Place,
+    Spec,
+    axis_of,
+    failed_share,
+    ineligible_reasons,
+    number_text,
+)
 
 MLPERF = "mlperf-inference"
 _HARNESSES = {"vllm_bench": "vLLM’s benchmark", "sglang_bench": "SGLang’s benchmark"}
@@ -30,6 +39,16 @@ def system_text(topology: Spec) -> str:
 
 def scenario_text(scenario: str) -> str:
     return scenario.replace("_", " ").capitalize()
+
+
+def rank_basis(run: Spec, place: Place | None) -> str:
+    """Why a run's rank is not what its own figure suggests. Empty for most."""
+    if TOO_MANY_FAILED in ineligible_reasons(run):
+        percent = failed_share(run) * 100
+        return f"{percent:.4g}% of its requests failed, and the limit is {MOST_FAILED:.0%}"
+    if place and place.repeats > 1:
+        return f"by the median of {place.repeats:,} repeats, {number_text(place.median)}"
+    return ""
 
 
 def limit_texts(workload: Spec) -> list[str]:

@@ -24,6 +24,8 @@ _STREAMING = re.compile(
 _IRREGULAR = re.compile(r"spars|causal|ragged|triangular|symmetric")
 # More than a pass over the data, whatever else the name says.
 _HEAVY = re.compile(r"sampling|top_?[kp]|sort|cache|attn|attention|moe|mlp|conv|scan|fft")
+# It may compute in a narrower type than those that it takes.
+_QUANTIZED = re.compile(r"quant|int[48]|w\d+a[48]")
 _QUERY_AND_KEY = ({"q", "k"}, {"query", "key"})
 _MOST_LISTED = 8
 
@@ -159,6 +161,29 @@ def _curated(operation: Definition, workload: dict[str, Any], known: Work | None
     }
     types = operation.named_arithmetic | declared.intersection(ARITHMETIC)
     return Work(*moved, *flops, known.operands if known and known.flops else types)
+
+
+def operand_types(operation: Definition | None, workload: dict[str, Any] | None) -> frozenset[str]:
+    """The types that it may compute in, even where its work is not known. Empty if unstated."""
+    if operation is None:
+        return frozenset()
+    spec = operation.spec
+    if has_signature(spec):
+        # A case may give a tensor another type than the signature does.
+        declared = (workload or {}).get("tensors", {})
+        tensors = [
+            declared.get(each["name"], each["tensor"])
+            for each in spec["inputs"]
+            if "tensor" in each
+        ]
+        dtypes = {tensor["dtype"] for tensor in tensors}
+    else:
+        dtypes = named_work.input_dtypes(spec)
+    # Indices and masks are not multiplied.
+    operands = {arithmetic_of(dtype) for dtype in dtypes - INDEX_DTYPES - {"bool"}}
+    if not operands or _QUANTIZED.search(operation.words):
+        return frozenset()
+    return operation.named_arithmetic | operands
 
 
 def work_of(operation: Definition | None, workload: dict[str, Any] | None) -> Work | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from runs.models import ComparisonGroup, Run
 from runs.policy.noise import Gap
+from runs.policy.units import lower_is_better
 from runs.queries.groups import runs_placed
 from runs.queries.labels import run_labels
 from runs.queries.placed import Placed, best_rival, placed
@@ -65,7 +66,10 @@ class Neighbours:
 
     @property
     def is_ahead(self) -> bool:
-        return bool(self.rival and self.run.standing.position < self.rival.position)
+        """By value, since a tie lists its runs in another order."""
+        if not self.rival or self.run.value is None:
+            return False
+        return (self.run.value < self.rival.value) == lower_is_better(self.run.unit)
 
     @property
     def repeat(self) -> Placed | None:

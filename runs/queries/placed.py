@@ -17,8 +17,8 @@ from runs.queries.rows import one_of
 _STATE_COLUMNS = [state.column for state in STATES]
 _SELECT = f"""
     SELECT run.id, run.digest, run.group_id, run.implementation_digest,
-        COALESCE(implementation.name, run.name), run.value, run.low, run.high, run.observed_at,
-        standing.rank, standing.position,
+        COALESCE(implementation.name, run.name), run.value, run.low, run.high,
+        run.minimum, run.maximum, run.observed_at, standing.rank, standing.position,
         {", ".join(f"run.{column}" for column in _STATE_COLUMNS)}
     FROM runs_standing standing JOIN runs_run run ON run.id = standing.run_id
     LEFT JOIN runs_implementation implementation ON implementation.id = run.implementation_id
@@ -37,6 +37,8 @@ class Placed:
     value: float
     low: float | None
     high: float | None
+    minimum: float | None
+    maximum: float | None
     observed_at: datetime
     rank: int
     position: int
@@ -50,7 +52,7 @@ class Placed:
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.value, self.low, self.high)
+        return Reading(self.value, self.low, self.high, self.minimum, self.maximum)
 
     def get_absolute_url(self) -> str:
         return address("run", self.hex)

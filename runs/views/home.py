@@ -21,7 +21,7 @@ FEWEST_STEPS = 4
 def _featured(examples: list[int]) -> dict[str, Any]:
     """The most contested group among the busiest operations."""
     busiest = Operation.objects.order_by(*MOST_RUNS_FIRST).values_list("id", flat=True)[:WAYS_IN]
-    ranked = ComparisonGroup.objects.filter(operation__among=list(busiest), size__gt=1)
+    ranked = ComparisonGroup.objects.filter(operation__among=list(busiest), kernel_count__gt=1)
     group = ranked.exclude(leader__among=examples).order_by(*LARGEST_FIRST).first()
     if group is None:
         return {}

@@ -61,7 +61,7 @@ def _badge_text(run: Run) -> tuple[str, str]:
     words = rank_text(run.rank, run.group.size, brief=run.group.size == 1)
     if run.disputed or run.flag_count:
         return f"{words}, {'disputed' if run.disputed else 'flagged'}", "warn"
-    return words, "good" if run.rank == 1 and run.group.size > 1 else "plain"
+    return words, "good" if run.rank == 1 and run.group.kernel_count > 1 else "plain"
 
 
 @require_safe

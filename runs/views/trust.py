@@ -13,6 +13,7 @@ from runs.caching import public_page
 from runs.models import Advisory, Run
 from runs.policy.noise import AGREEMENT_BAND, DEFAULT_NOISE_BAND, OVERLAP_BAND
 from runs.policy.plausibility import FASTEST_LAUNCH_NS
+from runs.policy.serving import MOST_FAILED
 from runs.views.rendering import render_page, requested_page
 
 
@@ -21,6 +22,7 @@ from runs.views.rendering import render_page, requested_page
 def methodology(request: HttpRequest) -> HttpResponse:
     figures = {
         "noise_band": f"{DEFAULT_NOISE_BAND:.0%}",
+        "most_failed": f"{MOST_FAILED:.0%}",
         "overlap_band": f"{OVERLAP_BAND:.0%}",
         "agreement_band": f"{AGREEMENT_BAND:.0%}",
         "fastest_launch": FASTEST_LAUNCH_NS,

@@ -60,6 +60,18 @@ def test_the_gate(site, command, saved, measured, status, words):
     assert Run.objects.count() == 1
 
 
+def test_the_gate_is_not_passed_by_an_outlier(site, command, saved):
+    def timed(name, mean, samples, interval):
+        latency = {"mean": mean, "minimum": samples[0], "maximum": samples[1]}
+        latency["confidence95"] = interval
+        return result(name, timing={"primaryStatistic": "mean", "latencyNs": latency})
+
+    [baseline] = publish(timed("base", 6000, (5800, 6200), [5900, 6100]))
+    file = saved(timed("mine", 30_000, (12_000, 900_000), [1000, 59_000]))
+    done = command("place", file, "--fail-if-slower-than", baseline.hex)
+    assert (done.status, "5.00× slower than" in done.out) == (1, True)
+
+
 def test_the_gate_judges_the_baselines_own_implementation_if_the_file_has_it(site, command, saved):
     [baseline] = publish(result("base"))
     gate = ("--fail-if-slower-than", baseline.hex, "--json")

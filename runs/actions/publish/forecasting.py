@@ -150,6 +150,8 @@ class _Forecaster:
             **self._named(run.id),
             **self._setting(prospect.identity),
             **{name: getattr(run, name) for name in ("status", "value", "low", "high")},
+            "minimum": run.minimum,
+            "maximum": run.maximum,
             "unit": run.unit or None,
             "observedOn": _day(run),
             "known": not prospect.is_new,

@@ -11,8 +11,8 @@ from runs.manifests import kinds
 from runs.models import ServingGroup, ServingRun
 from runs.models.serving import PART_MODELS
 from runs.policy import serving
-from runs.policy.serving import Spec
-from runs.policy.serving_words import system_text
+from runs.policy.serving import Place, Spec
+from runs.policy.serving_words import rank_basis, system_text
 
 Json = dict[str, Any]
 
@@ -25,10 +25,14 @@ def _name(bundle: Bundle, kind: str, digest: str) -> str:
     return entry.details.name or entry.manifest.title
 
 
-def _ranks(runs: dict[str, Spec]) -> dict[str, int]:
-    figures = dict(enumerate(map(serving.figures_of, runs.values())))
-    ranks = serving.ranks(figures, serving.first_axis(figures.values()))
-    return {digest: ranks[number] for number, digest in enumerate(runs) if number in ranks}
+def _places(groups: dict[str, dict[str, Spec]]) -> tuple[dict[str, Place], dict[str, int]]:
+    """Each run's place by its digest, and each group's size by its key."""
+    places: dict[str, Place] = {}
+    sizes = {}
+    for key, runs in groups.items():
+        found, sizes[key] = serving.places(runs)
+        places |= found
+    return places, sizes
 
 
 def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
@@ -57,19 +61,20 @@ def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
     for each in stored:
         if each.is_eligible:
             members[each.group.key][each.digest] = each.spec
-    before = {digest: rank for runs in members.values() for digest, rank in _ranks(runs).items()}
+    before, _ = _places(members)
     for digest, spec in new.items():
-        if spec["status"] == "valid":
+        if not serving.ineligible_reasons(spec):
             members[keys[digest]][digest] = spec
     leaving = {*decisions.retractions, *decisions.supersessions}
-    after = {
-        key: _ranks({digest: spec for digest, spec in runs.items() if digest not in leaving})
+    staying = {
+        key: {digest: spec for digest, spec in runs.items() if digest not in leaving}
         for key, runs in members.items()
     }
-    ranks = {digest: rank for group in after.values() for digest, rank in group.items()}
+    after, sizes = _places(staying)
 
     def row(digest: str, spec: Spec) -> Json:
         key, (axis, value) = keys[digest], next(iter(serving.figures_of(spec).items()))
+        place = after.get(digest)
         return {
             "digest": digest,
             "configuration": _name(
@@ -80,8 +85,9 @@ def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
             "system": system_text(spec["topology"]),
             "display": axis.text(value) if spec["status"] == "valid" else spec["status"],
             "known": digest in known,
-            "rank": ranks.get(digest),
-            "groupSize": len(after.get(key, ())),
+            "rank": place.rank if place else None,
+            "rankBasis": rank_basis(spec, place),
+            "groupSize": sizes.get(key, 0),
             "groupUrl": groups[key].get_absolute_url() if key in groups else None,
         }
 
@@ -89,5 +95,7 @@ def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
         "runs": [row(*each) for each in islice((new | known).items(), listed)],
         "totalRuns": bundle.count(kinds.SERVING_RUN),
         "newGroups": len(set(keys.values()) - groups.keys()),
-        "ranksMoved": sum(ranks.get(digest, rank) != rank for digest, rank in before.items()),
+        "ranksMoved": sum(
+            after.get(digest, old).rank != old.rank for digest, old in before.items()
+        ),
     }

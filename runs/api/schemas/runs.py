@@ -1,5 +1,7 @@
 from typing import Literal
 
+from pydantic import Field
+
 from runs.api.schemas.base import Instant, Label, Number, Paged, Shape, Spec
 from runs.api.schemas.floors import TimeFloor
 from runs.manifests.kinds.run import Status
@@ -75,6 +77,8 @@ class RunMeasurement(Shape):
 
 class PrimaryMeasurement(RunMeasurement):
     uncertainty: Interval | None
+    minimum: Number | None = Field(description="With `maximum`, the range of its samples.")
+    maximum: Number | None
 
 
 class Cohort(Shape):

@@ -27,8 +27,10 @@ class ServingRunRow(Shape):
     unit: str
     measurements: list[RunMeasurement]
     comparisonKey: str
-    rank: int | None
-    groupSize: int
+    rank: int | None = Field(description="Its configuration's, which all its repeats share.")
+    groupSize: int = Field(description="How many configurations are ranked.")
+    repeats: int | None = Field(description="How many ranked runs its configuration has here.")
+    median: Number | None = Field(description="Of those runs' values. It decides the rank.")
     ineligibleReasons: list[str]
     model: str
     stack: str

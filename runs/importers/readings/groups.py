@@ -5,7 +5,7 @@ from typing import Any
 
 from runs.policy.groups import GroupIdentity
 from runs.policy.primary import primary_of
-from runs.policy.ranking import Contender, rank
+from runs.policy.ranking import Contender, contest_text, rank
 from runs.policy.units import format_value, lower_is_better
 
 GROUPS_OF_A_TABLE = 6
@@ -20,6 +20,8 @@ class Group:
     is_checked: bool
     unit: str
     members: list[Contender] = field(default_factory=list)
+    # The digests of its members' implementations.
+    kernels: set[str] = field(default_factory=set)
 
     def as_json(self) -> dict[str, Any]:
         ranked = rank(self.members, lower_is_better(self.unit))[:RUNS_OF_A_GROUP]
@@ -41,6 +43,8 @@ class Group:
             "leader": runs[0]["implementation"],
             "runs": runs,
             "size": len(self.members),
+            "kernels": len(self.kernels),
+            "contest": contest_text(len(self.kernels), len(self.members)),
         }
 
 
@@ -78,6 +82,7 @@ class FirstGroups:
                 run.operation, run.case, run.hardware, run.is_checked, primary.unit
             )
         if identity in self.shown:
+            self.shown[identity].kernels.add(run.spec["implementationDigest"])
             members = self.shown[identity].members
             members.append(
                 Contender(len(members), primary.value, implementation=run.implementation)

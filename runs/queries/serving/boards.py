@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from runs.manifests.canonical import canonical_text
@@ -21,6 +22,20 @@ _LOAD_KEYS = (
 _TAILS_FIRST = ("p99", "median", "mean")
 
 
+class Repeats:
+    """The eligible runs of one configuration in one group, often just one. They take one place."""
+
+    def __init__(self, runs: Sequence[ServingRun]) -> None:
+        self.figures = serving.medians(run.figures for run in runs)
+        self.runs = sorted(runs, key=lambda run: (next(iter(run.figures.values())), run.digest))
+        # The middle one, to which links lead.
+        self.run = self.runs[(len(runs) - 1) // 2]
+
+    @classmethod
+    def among(cls, runs: Sequence[ServingRun]) -> list["Repeats"]:
+        return [cls(each) for each in serving.repeats_among({run: run.spec for run in runs})]
+
+
 @dataclass(frozen=True)
 class Wishes:
     # An axis's name, or a metric alone. Empty for the first measurement.
@@ -30,15 +45,17 @@ class Wishes:
     def __bool__(self) -> bool:
         return bool(self.metric or self.ceilings)
 
-    def axis_among(self, runs: Sequence[ServingRun]) -> Axis | None:
+    def axis_among(self, entrants: Sequence[Repeats]) -> Axis | None:
         if not self.metric:
-            return serving.first_axis(run.figures for run in runs)
-        named = [a for a in shared_axes(runs) if self.metric in (a.name, a.metric) and a.can_rank]
+            return serving.first_axis(run.figures for each in entrants for run in each.runs)
+        named = [
+            a for a in shared_axes(entrants) if self.metric in (a.name, a.metric) and a.can_rank
+        ]
         return min(named, key=_preference, default=None)
 
-    def admits(self, run: ServingRun) -> bool:
-        limits = run.group.workload.spec.get("slo", ())
-        return all(ceiling.is_met(run.figures, limits) for ceiling in self.ceilings)
+    def admits(self, repeats: Repeats) -> bool:
+        limits = repeats.run.group.workload.spec.get("slo", ())
+        return all(ceiling.is_met(repeats.figures, limits) for ceiling in self.ceilings)
 
 
 def _preference(axis: Axis) -> tuple[int, int]:
@@ -46,42 +63,50 @@ def _preference(axis: Axis) -> tuple[int, int]:
     return list(serving.METRICS).index(axis.metric), order.index(axis.statistic)
 
 
-def shared_axes(runs: Sequence[ServingRun]) -> list[Axis]:
-    return [
-        axis for axis in (runs[0].figures if runs else ()) if all(axis in r.figures for r in runs)
-    ]
+def shared_axes(entrants: Sequence[Repeats]) -> list[Axis]:
+    if not entrants:
+        return []
+    return [axis for axis in entrants[0].figures if all(axis in e.figures for e in entrants)]
 
 
 class TradeOff(NamedTuple):
     throughput: Axis
     latency: Axis
-    runs: Sequence[ServingRun]
+    entrants: Sequence[Repeats]
 
     @classmethod
-    def of(cls, runs: Sequence[ServingRun], wishes: Wishes) -> "TradeOff | None":
+    def of(cls, entrants: Sequence[Repeats], wishes: Wishes) -> "TradeOff | None":
         """On the axes that the reader named, as far as they did."""
-        axes = sorted((axis for axis in shared_axes(runs) if axis.can_rank), key=_preference)
-        named = [wishes.axis_among(runs), *(ceiling.axis for ceiling in wishes.ceilings)]
+        if len(entrants) < 2:
+            return None
+        axes = sorted((axis for axis in shared_axes(entrants) if axis.can_rank), key=_preference)
+        named = [wishes.axis_among(entrants), *(ceiling.axis for ceiling in wishes.ceilings)]
         axes = [axis for axis in named if axis and axis in axes] + axes
         throughput = next((axis for axis in axes if axis.metric in THROUGHPUTS), None)
         latency = next((axis for axis in axes if axis.metric in LATENCIES), None)
-        return cls(throughput, latency, runs) if throughput and latency and len(runs) > 1 else None
+        return cls(throughput, latency, entrants) if throughput and latency else None
 
     @property
-    def front(self) -> list[ServingRun]:
+    def front(self) -> list[Repeats]:
         """From the lowest latency to the highest throughput."""
         return serving.pareto_front(
-            {run: (run.figures[self.latency], -run.figures[self.throughput]) for run in self.runs}
+            {e: (e.figures[self.latency], -e.figures[self.throughput]) for e in self.entrants}
         )
 
 
 class Row(NamedTuple):
-    run: ServingRun
+    repeats: Repeats
     rank: int | None
     value: float | None
+    # Each repeat that states the ranked figure, with its own, the lowest first.
+    spread: list[tuple[ServingRun, float]]
     # The other side of the trade-off.
     beside: float | None = None
     on_front: bool = False
+
+    @property
+    def run(self) -> ServingRun:
+        return self.repeats.run
 
 
 class Board:
@@ -90,11 +115,11 @@ class Board:
     def __init__(self, runs: Sequence[ServingRun], wishes: Wishes) -> None:
         self.group: ServingGroup = runs[0].group
         self.sample, self.wishes = runs[0], wishes
-        eligible = [run for run in runs if run.is_eligible]
-        self.admitted = [run for run in eligible if wishes.admits(run)]
+        eligible = Repeats.among([run for run in runs if run.is_eligible])
+        self.admitted = [each for each in eligible if wishes.admits(each)]
         self.left_out = len(eligible) - len(self.admitted)
         self.set_aside = [run for run in runs if not run.is_eligible]
-        self.axis = wishes.axis_among(eligible or runs)
+        self.axis = wishes.axis_among(eligible or Repeats.among(runs))
 
     @cached_property
     def trade_off(self) -> TradeOff | None:
@@ -108,19 +133,24 @@ class Board:
             return None
         return pair.throughput if self.axis and self.axis.lower_is_better else pair.latency
 
+    def _spread(self, repeats: Repeats) -> list[tuple[ServingRun, float]]:
+        stated = [(run, run.figures[self.axis]) for run in repeats.runs if self.axis in run.figures]
+        return sorted(stated, key=itemgetter(1))
+
     @cached_property
     def rows(self) -> list[Row]:
-        ranks = serving.ranks({run.id: run.figures for run in self.admitted}, self.axis)
+        ranks = serving.ranks([each.figures for each in self.admitted], self.axis)
         front = set(self.trade_off.front if self.trade_off else ())
         rows = [
             Row(
-                run,
-                ranks.get(run.id),
-                run.figures.get(self.axis) if self.axis else None,
-                run.figures[self.other_axis] if self.other_axis else None,
-                run in front,
+                each,
+                ranks.get(index),
+                each.figures.get(self.axis) if self.axis else None,
+                self._spread(each),
+                each.figures[self.other_axis] if self.other_axis else None,
+                each in front,
             )
-            for run in self.admitted
+            for index, each in enumerate(self.admitted)
         ]
         return sorted(rows, key=lambda row: (row.rank is None, row.rank, row.run.digest))
 
@@ -161,6 +191,6 @@ def sweeps(boards: Iterable[Board], wishes: Wishes) -> list[TradeOff]:
             families[_all_but_load(board.sample)].append(board)
     swept = (family for family in families.values() if len(family) > 1)
     found = (
-        TradeOff.of([r for board in family for r in board.admitted], wishes) for family in swept
+        TradeOff.of([e for board in family for e in board.admitted], wishes) for family in swept
     )
-    return sorted(filter(None, found), key=lambda sweep: -len(sweep.runs))
+    return sorted(filter(None, found), key=lambda sweep: -len(sweep.entrants))

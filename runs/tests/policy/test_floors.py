@@ -12,6 +12,7 @@ from runs.tests.samples import signature
 
 GEMM = "a[m,k]fp16 b[n,k]fp16 -> c[m,n]fp16"
 MNK = {"m": 8192, "n": 4096, "k": 2048}
+SMALL = {"m": 2, "n": 3, "k": 5}
 FLOPS = 2 * 8192 * 4096 * 2048
 
 
@@ -98,6 +99,11 @@ def test_a_label_settles_what_a_signature_leaves_open():
             (74, 60),
         ),
         ("gemm (compute_type=fp32, dtype=bf16)", {"m": 2, "n": 3, "k": 5}, (62, 60)),
+        ("gemm (a_type=f8, b_type=bf8, bias_type=fp32, d_type=bf16)", SMALL, (37, 60)),
+        ("gemm (dtype=f8_fnuz)", SMALL, (31, 60)),
+        ("gemm (a_type=f4, b_type=f4, d_type=fp16)", SMALL, (24, 60)),
+        ("gemm (a_type=bf6, b_type=f6, d_type=fp32)", SMALL, (42, 60)),
+        ("gemm (a_type=i8, b_type=i8, d_type=i32)", SMALL, (49, 60)),
         ("gemm (accum=fp32)", {"m": 2, "n": 3, "k": 5}, None),
         ("rms_norm (dtype=bf16, pass=full)", {"m": 3, "h": 4}, None),
         ("dgemm", {"m": 2, "n": 3, "k": 5}, (248, 60)),
@@ -180,12 +186,12 @@ def test_arithmetic_and_stated_rates_flag_and_then_hold():
     checks = [found(b200.findings(FLOPS / tflops / 1000)) for tflops in (2200, 2300, 4600)]
     assert checks == [{}, {"above_compute": False}, {"above_compute": True}]
     assert physics("GeForce RTX 4090").findings(FLOPS / 300e3) == []
-    assert found(b200.rate_findings(8000, 9000)) == {}
-    assert found(b200.rate_findings(1e6, 9001)) == {
+    assert found(b200.rate_findings(8000, 2250)) == {}
+    assert found(b200.rate_findings(1e6, 2251)) == {
         "stated_bandwidth": False,
         "stated_flops": False,
     }
-    assert found(b200.rate_findings(None, 18001)) == {"stated_flops": True}
+    assert found(b200.rate_findings(None, 4501)) == {"stated_flops": True}
     assert physics("GeForce RTX 3090").rate_findings(None, 140) == []
 
 

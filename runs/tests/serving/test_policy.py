@@ -30,19 +30,19 @@ def test_stacks_compete_and_everything_else_keeps_runs_apart():
 
 
 def test_ranks_are_dense_and_follow_the_metrics_direction():
-    runs = {1: {TPS: 9, TTFT: 30}, 2: {TPS: 9, TTFT: 10}, 3: {TPS: 5, TTFT: 20}}
-    assert serving.ranks(runs, TPS) == {1: 1, 2: 1, 3: 2}
-    assert serving.ranks(runs, TTFT) == {2: 1, 3: 2, 1: 3}
+    runs = [{TPS: 9, TTFT: 30}, {TPS: 9, TTFT: 10}, {TPS: 5, TTFT: 20}]
+    assert serving.ranks(runs, TPS) == {0: 1, 1: 1, 2: 2}
+    assert serving.ranks(runs, TTFT) == {1: 1, 2: 2, 0: 3}
 
 
 @pytest.mark.parametrize("axis", [Axis("watts", "mean", "w"), TTFT._replace(statistic="std")])
 def test_a_figure_with_no_known_direction_ranks_nothing(axis):
-    assert serving.ranks({1: {axis: 1}, 2: {axis: 2}}, axis) == {}
+    assert serving.ranks([{axis: 1}, {axis: 2}], axis) == {}
 
 
 def test_a_figure_in_another_unit_is_not_ranked_with_the_rest():
-    runs = {1: {TTFT: 30}, 2: {TTFT: 20}, 3: {TTFT._replace(unit="s"): 0.5}}
-    assert serving.ranks(runs, serving.first_axis(runs.values())) == {2: 1, 1: 2}
+    runs = [{TTFT: 30}, {TTFT: 20}, {TTFT._replace(unit="s"): 0.5}]
+    assert serving.ranks(runs, serving.first_axis(runs)) == {1: 1, 0: 2}
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=12))

@@ -10,6 +10,7 @@ from runs.importers.options import ReadOptions
 from runs.models import Protocol, Run
 from runs.tests import samples as s
 from runs.tests.suites.evaluations import (
+    GPU,
     LEVEL_1,
     baseline,
     boards,
@@ -158,6 +159,30 @@ def test_a_real_pair_gives_the_figures_of_kernelbenchs_own_script(client, corpus
     assert figures(row, "problems correct") == figures(expected, "total_count correct_count")
     assert row["geomeanSpeedup"] == pytest.approx(expected["geo_mean_speedup"])
     assert {p: row["fastP"][f"{float(p):g}"] for p in expected["fast_p"]} == expected["fast_p"]
+
+
+@pytest.mark.corpus
+def test_a_real_baselines_outlier_does_not_hide_a_fivefold_speedup(client, corpus):
+    load(corpus / "more-results/kernelbench-pair", "2026-03-01", "2026-03-01")
+    rows = csv_rows(client, only_row(client)["url"])
+    [softsign] = [row for row in rows if "Softsign" in row["case"]]
+    assert (round(float(softsign["speedup"]), 2), softsign["result"]) == (5.16, "faster")
+
+
+def test_a_board_counts_no_win_as_close_for_an_outlier_in_its_baseline(client):
+    def timed(**stats):
+        return {"num_trials": 100, "hardware": GPU} | stats
+
+    outlier = timed(mean=50, std=350, min=15, max=3500)
+    facts = {"baseline": "PyTorch eager", "observed_at": "2026-03-01"}
+    problems = {"level1": {"1_Apart.py": outlier, "2_Touching.py": outlier}}
+    assert s.ingest_json(problems, options=ReadOptions("kernelbench", facts=facts)).errors == []
+    spreads = [timed(mean=10, std=1, min=9, max=most) for most in (14, 16)]
+    evaluation("model", *([record(10) | {"runtime_stats": each}] for each in spreads))
+    row = only_row(client)
+    assert row["tooClose"] == 1
+    results = [case["result"] for case in csv_rows(client, row["url"])[:2]]
+    assert results == ["faster", "too close to call"]
 
 
 @pytest.mark.corpus

@@ -33,6 +33,7 @@ _STATISTICS = ("p99", "p95", "p90", "median", "mean")
 _COLUMNS = (
     *("model", "workload", "system", "harness", "quality_policy", "rank", "configuration"),
     *("stack", "metric", "statistic", "value", "unit", "source", "external_id", "url", "group_url"),
+    "repeats",
 )
 
 
@@ -79,6 +80,7 @@ def _cells(board: Board, row: Row) -> tuple[Any, ...]:
         ),
         *(metric, statistic, row.value, unit, run.source.name, run.external_id),
         *(Address(each.get_absolute_url()) for each in (run, group)),
+        len(row.spread),
     )
 
 
@@ -126,7 +128,7 @@ def serving_page(request: HttpRequest) -> HttpResponse:
     page = requested_page(request, groups, _LARGEST_FIRST, size=GROUPS_A_PAGE)
     boards = _boards([group.id for group in page.rows], wishes)
     swept = sweeps(passing, wishes)[:SWEEPS_A_PAGE] if len(models) == 1 else []
-    drawn = {run.group_id for sweep in swept for run in sweep.runs}
+    drawn = {each.run.group_id for sweep in swept for each in sweep.entrants}
     context = {
         "filters": [_filter(name, held, chosen) for name in _FILTERS],
         "has_any": bool(held),
@@ -135,13 +137,15 @@ def serving_page(request: HttpRequest) -> HttpResponse:
         "group_count": groups.count(),
         "is_whole": is_whole,
         "most_weighed": MOST_WEIGHED,
-        "sweeps": [] if page.previous else [(s.runs[0], trade_off_plot(s)) for s in swept],
+        "sweeps": [] if page.previous else [(s.entrants[0].run, trade_off_plot(s)) for s in swept],
         "boards": [
             (b, b.trade_off and b.group.id not in drawn and trade_off_plot(b.trade_off))
             for b in boards
         ],
         "most_rows": ROWS_A_GROUP,
-        "sources": dict.fromkeys(row.run.source for board in boards for row in board.rows),
+        "sources": dict.fromkeys(
+            run.source for board in boards for each in board.admitted for run in each.runs
+        ),
         **_wish_context(form, weighed or boards),
     }
     data = reverse("api:list_serving_runs", query={k: v for k, v in chosen.items() if v})
@@ -169,10 +173,11 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
     board = find_board(key, form.wishes)
     if wants_table(request):
         return _table(request, [board])
+    ranked = [run for each in board.admitted for run in each.runs]
     context = {
         "board": board,
         "plot": board.trade_off and trade_off_plot(board.trade_off),
-        "sources": dict.fromkeys(run.source for run in (*board.admitted, *board.set_aside)),
+        "sources": dict.fromkeys(run.source for run in (*ranked, *board.set_aside)),
         **_wish_context(form, [board]),
     }
     data = reverse("api:list_serving_runs", query={"group": board.group.hex})
