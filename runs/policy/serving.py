@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import median_high, median_low
+from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
 from runs.manifests.canonical import digest_of
@@ -160,8 +160,7 @@ def medians(repeats: Iterable[Figures]) -> dict[Axis, float]:
     for figures in repeats:
         for axis, value in figures.items():
             values[axis].append(value)
-    # Halved first, since the sum of two stated values may overflow.
-    return {axis: median_low(each) / 2 + median_high(each) / 2 for axis, each in values.items()}
+    return {axis: median(each) for axis, each in values.items()}
 
 
 def first_axis(runs: Iterable[Figures]) -> Axis | None:

@@ -31,6 +31,11 @@ class Repeats:
         # The middle one, to which links lead.
         self.run = self.runs[(len(runs) - 1) // 2]
 
+    @property
+    def caveats(self) -> list[str]:
+        stated = (caveat for run in self.runs for caveat in run.spec.get("caveats", ()))
+        return list(dict.fromkeys(stated))
+
     @classmethod
     def among(cls, runs: Sequence[ServingRun]) -> list["Repeats"]:
         return [cls(each) for each in serving.repeats_among({run: run.spec for run in runs})]

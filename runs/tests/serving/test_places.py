@@ -138,3 +138,8 @@ def test_a_repeat_in_another_unit_stays_out_of_the_median(client):
     *_, other = publish(served(tps=100), served(tps=200), served(measurements=[odd]))
     assert (other.rank, table(client)) == (None, [("swift", "1", "150", "2")])
     assert client.get(other.get_absolute_url()).status_code == 200
+
+
+def test_a_place_shows_the_caveats_of_all_its_repeats(client):
+    publish(served(tps=100), served(tps=200), served(tps=300, caveats=["A warm cache."]))
+    assert "A warm cache." in page_text(client.get("/serving"))
