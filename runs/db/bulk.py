@@ -61,6 +61,13 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
             )
 
 
+def _array(field: Any, values: Sequence[Any]) -> list[Any]:
+    """Manifests state some numbers as integers, and the driver refuses a list of mixed types."""
+    if isinstance(field, models.FloatField):
+        return [None if value is None else float(value) for value in values]
+    return list(values)
+
+
 def update(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     """Each row has its primary key and the same attributes to set."""
     if not rows:
@@ -83,7 +90,7 @@ def update(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
             cursor.execute(
                 f"UPDATE {table} SET {settings} FROM unnest({arrays}) given({', '.join(names)}) "
                 f"WHERE {table}.{names[-1]} = given.{names[-1]}",
-                [list(column) for column in zip(*values, strict=True)],
+                list(map(_array, (*fields, key), zip(*values, strict=True))),
             )
 
 

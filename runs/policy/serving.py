@@ -194,7 +194,7 @@ def places(eligible: Mapping[K, Spec]) -> tuple[dict[K, Place], int]:
     repeats = repeats_among({key: run for key, run in eligible.items() if axis in figures[key]})
     typical = [medians(figures[key] for key in keys) for keys in repeats]
     ranked = ranks(typical, axis)
-    found = {}
+    found: dict[K, Place] = {}
     for index, position in ranked.items():
         place = Place(position, typical[index][axis], len(repeats[index]))
         found |= dict.fromkeys(repeats[index], place)

@@ -31,9 +31,13 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.bac
 # As "table" or "table.column": what a migration changes or drops on purpose, with its own test.
 MIGRATED = {"runs_sitestate.token", "runs_sitestate.rules_version"}
 MIGRATED |= {"runs_step.before", "runs_step.percent", "runs_series.prominence"}
+# Each of its readings gained the range of its samples.
+MIGRATED |= {"runs_boardrow.solved"}
 # JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor, and
 # 0.2.0 gave a median as the figure before a step, which its commit may never have had.
 CORRECTED = {"floor", "before"}
+# 0.2.0 gave the H200 a cache of 50 MiB.
+CORRECTED |= {"cacheMb", "cacheBytes"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -111,6 +115,8 @@ def changes(then, now, at):
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         for number, pair in enumerate(zip(then, now, strict=True)):
             yield from changes(*pair, f"{at} {number}")
+    elif at.startswith("/api/v1/suites/") and " rules " in at and str(now).startswith(str(then)):
+        return  # A live board's rule may gain a sentence. A snapshot's may not.
     elif then != now:
         yield f"{at}: {then!r} is now {now!r}"
 

@@ -3,6 +3,8 @@
 import pytest
 
 from runs.actions.verify import differences
+from runs.actions.writing import writing
+from runs.derived import refresh_everything
 from runs.models import Record, Run, Win
 from runs.tests import samples as s
 
@@ -39,6 +41,21 @@ def test_an_outlier_does_not_make_a_gap_too_close(client, fastest_sample, is_clo
 def test_a_range_that_leaves_out_the_value_is_not_believed():
     run = published("odd", 10_000, 100, 200, 300)
     assert (run.minimum, run.maximum) == (None, None)
+
+
+def test_an_upgrade_gives_stored_runs_their_ranges():
+    published("timed", 10_000, 9_000, 11_000, 300)
+    rate = {"metric": "bandwidth", "unit": "gb_s"}
+    figures = {"mean": 2.5, "min": 1.5, "max": 3.5}
+    s.publish(
+        s.result(
+            ns=None, measurements=[rate | {"statistic": k, "value": v} for k, v in figures.items()]
+        )
+    )
+    Run.objects.update(minimum=None, maximum=None)
+    with writing():
+        refresh_everything()
+    assert set(Run.objects.values_list("minimum", "maximum")) == {(9_000, 11_000), (1.5, 3.5)}
 
 
 def test_a_tie_stays_and_its_pages_name_the_faster_run(client):
