@@ -43,6 +43,8 @@ def _row(request: HttpRequest, run: ServingRun) -> Json:
         "comparisonKey": group.key,
         "rank": run.rank,
         "groupSize": group.size,
+        "repeats": run.repeats,
+        "median": number(run.median),
         "ineligibleReasons": run.ineligible_reasons,
         **{name: part.name for name, part in parts_of(run).items()},
         "scenario": run.scenario,
@@ -67,7 +69,7 @@ def list_serving_runs(
     runs = ServingRun.objects.public()
     if model or scenario or accelerator:
         runs = holdings.runs_in(
-            holdings.narrowed(holdings.holdings(), model, scenario, accelerator)
+            holdings.narrowed(holdings.holdings_among(runs), model, scenario, accelerator)
         )
     if source:
         runs = runs.filter(source__slug=source)

@@ -22,8 +22,10 @@ from runs.policy.units import lower_is_better
 
 OUTLINE_POINTS = 48
 Ranked = list[tuple[int, Contender]]
-# The columns of a Contender, before its time and implementation.
+# The columns of a Contender, before its time.
 _CONTENDING = ("id", "value", "low", "high", "interval_is_stated", "source_native", "evidence")
+# And those after its time.
+_CONTENDING_LAST = ("implementation_digest", "minimum", "maximum")
 _RECORD_LINKS = ("operation_id", "hardware_id", "project_id", "source_id")
 
 
@@ -40,7 +42,8 @@ class _Seconds(Func):
 
 def contender(run: Run) -> Contender:
     stated = (getattr(run, column) for column in _CONTENDING)
-    return Contender._make([*stated, run.observed_at.timestamp(), run.implementation_digest])
+    last = (getattr(run, column) for column in _CONTENDING_LAST)
+    return Contender._make([*stated, run.observed_at.timestamp(), *last])
 
 
 def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
@@ -49,7 +52,7 @@ def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
         .filter(group__among=group_ids)
         # Ranking walks them in this order, which is far faster if they lie so in memory.
         .order_by("value")
-        .values_list("group_id", *_CONTENDING, _Seconds("observed_at"), "implementation_digest")
+        .values_list("group_id", *_CONTENDING, _Seconds("observed_at"), *_CONTENDING_LAST)
     )
     contenders = defaultdict(list)
     for row in raw_rows(rows) if group_ids else ():
@@ -113,6 +116,7 @@ def _listed_summary(listed: Ranked, physics: Physics, unit: str) -> Row:
     leader = listed[0][1] if listed else None
     return {
         "listed_size": len(listed),
+        "listed_kernels": len({run.implementation for _, run in listed}),
         "listed_leader_id": leader.id if leader else None,
         "listed_share": share_of_limit(physics, leader.value if leader else None, unit),
     }

@@ -8,6 +8,7 @@ from runs.models.setup import Environment, Hardware, Protocol
 from runs.policy.floors import Limit, TimeFloor
 from runs.policy.groups import NO_METRIC, GroupIdentity, profile
 from runs.policy.noise import DEFAULT_NOISE_BAND
+from runs.policy.ranking import contest_text
 from runs.policy.units import to_nanoseconds
 
 
@@ -48,6 +49,8 @@ class ComparisonGroup(models.Model):
         "runs.Run", models.PROTECT, null=True, related_name="+", db_index=False
     )
     listed_share = models.FloatField(null=True)
+    # How many implementations those runs measure. One may have been measured many times.
+    listed_kernels = models.IntegerField(default=0)
 
     class Meta:
         indexes = [
@@ -106,6 +109,14 @@ class ComparisonGroup(models.Model):
     @property
     def profile(self) -> str:
         return profile(self.source_native)
+
+    @property
+    def contest_text(self) -> str:
+        return contest_text(self.listed_kernels, self.listed_size)
+
+    @property
+    def has_only_repeats(self) -> bool:
+        return self.listed_kernels == 1 and self.listed_size > 1
 
     @property
     def noise_band(self) -> float:

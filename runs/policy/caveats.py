@@ -58,7 +58,7 @@ def source_order(has_other_leader: bool) -> str:
 
 
 def over_ceilings(number: int) -> str:
-    return f"Left out, as not shown to meet your ceilings: {_counted(number, 'run')}."
+    return f"Left out, as not shown to meet your ceilings: {_counted(number, 'configuration')}."
 
 
 def largest_groups_only(most_runs: int) -> str:

@@ -23,7 +23,7 @@ def _featured(examples: list[int]) -> dict[str, Any]:
     """The most contested group among the busiest operations, of those with no unlisted run."""
     busiest = Operation.objects.order_by(*MOST_RUNS_FIRST).values_list("id", flat=True)[:WAYS_IN]
     ranked = ComparisonGroup.objects.filter(
-        operation__among=list(busiest), size__gt=1, size=F("listed_size")
+        operation__among=list(busiest), listed_kernels__gt=1, size=F("listed_size")
     )
     group = ranked.exclude(leader__among=examples).order_by(*LARGEST_FIRST).first()
     if group is None:

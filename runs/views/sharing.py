@@ -64,7 +64,7 @@ def _badge_text(run: Run) -> tuple[str, str]:
         words += f", {SELF_PUBLISHED.name}"
     if run.disputed or run.flag_count:
         return f"{words}, {'disputed' if run.disputed else 'flagged'}", "warn"
-    return words, "good" if run.rank == 1 and run.group.size > 1 else "plain"
+    return words, "good" if run.rank == 1 and run.group.listed_kernels > 1 else "plain"
 
 
 @require_safe

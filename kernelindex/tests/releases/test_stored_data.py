@@ -31,6 +31,8 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.bac
 # As "table" or "table.column": what a migration changes or drops on purpose, with its own test.
 MIGRATED = {"runs_sitestate.token", "runs_sitestate.rules_version"}
 MIGRATED |= {"runs_step.before", "runs_step.percent", "runs_series.prominence"}
+# Each of its readings gained the range of its samples.
+MIGRATED |= {"runs_boardrow.solved"}
 # JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor, and
 # 0.2.0 gave a median as the figure before a step, which its commit may never have had.
 CORRECTED = {"floor", "before"}
@@ -38,6 +40,8 @@ CORRECTED = {"floor", "before"}
 MIGRATED |= {"runs_board.run_count", "runs_board.deepest"}
 MIGRATED |= {"runs_boardrow.attempted", "runs_boardrow.states"}
 CORRECTED_ON_BOARDS = {"attempted", "states", "runCount", "results", "result", "run", "rules"}
+# 0.2.0 gave the H200 a cache of 50 MiB.
+CORRECTED |= {"cacheMb", "cacheBytes"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

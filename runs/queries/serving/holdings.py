@@ -32,9 +32,13 @@ class Choice(NamedTuple):
 
 
 def holdings(**which: object) -> list[Holding]:
+    """Of the runs that stand."""
+    return holdings_among(ServingRun.objects.filter(is_uncorrected(), **which))
+
+
+def holdings_among(runs: ServingRunQuerySet) -> list[Holding]:
     columns = ("group__model", "group__model__name", "group__model__slug", "scenario")
-    standing = ServingRun.objects.filter(is_uncorrected(), **which)
-    rows = standing.values_list(*columns, "group__accelerator")
+    rows = runs.values_list(*columns, "group__accelerator")
     return sorted(map(Holding._make, rows.annotate(Count("id"))))
 
 
