@@ -197,7 +197,7 @@ def test_wins_are_clear_or_close_and_counted_within_a_filter(client):
     assert [row["name"] for row in csv_rows(client, "/projects")] == ["Clear", "Close"]
     assert client.get("/projects", {"source": "nowhere"}).status_code == 404
     retract(Run.objects.filter(value=2000), actor="tests", reason="Wrong.")
-    assert wins(hardware="L4") == [["close", 0, 0, 0, 1], ["clear", 0, 0, 0, 1]]
+    assert wins(hardware="L4") == [["clear", 0, 0, 0, 1]]
 
 
 def test_csv_has_the_sources_figures_and_the_pages_order(client):

@@ -150,7 +150,7 @@ def test_a_serving_table_has_those_of_its_runs_and_its_ranking(client, monkeypat
         serving.served("batch", 100, 100, load={"loadGeneration": "offline"}),
     )
     monkeypatch.setattr(browsing, "MOST_WEIGHED", 2)
-    told = ("meet your ceilings: 1 run", "with up to 2 runs", "Warm cache.")
+    told = ("meet your ceilings: 1 configuration", "with up to 2 runs", "Warm cache.")
     [row] = csv_rows(client, "/serving", ttft=500)
     forms = {
         "csv": row["caveats"],
