@@ -6,7 +6,8 @@ from attestations.actions.notes import approve_notes, hide_notes
 from attestations.admin.shared import QueueAdmin, cell
 from attestations.agreement import verdict_on
 from attestations.models import Attestation
-from runs.admin.queues import register_queue
+from runs.admin.changes import watch
+from runs.admin.queues import register_queue, state_filter
 from runs.admin.reasons import ReasonForm, reason_action
 
 State = Attestation.State
@@ -18,10 +19,14 @@ class ApprovalForm(ReasonForm):
         self.initial["reason"] = "On topic and fit to publish."
 
 
+def _in_state(notes: Any, state: str) -> Any:
+    return notes.awaiting_review() if state == State.PENDING else notes.filter(state=state)
+
+
 @admin.register(Attestation)
 class AttestationAdmin(QueueAdmin):
     list_display = ("item", "note", "run_facts")
-    list_filter = ("state",)
+    list_filter = (state_filter(State.choices, _in_state),)
     search_fields = ("body", "author")
     readonly_fields = ("note", "run_facts")
     fields = (
@@ -55,4 +60,11 @@ class AttestationAdmin(QueueAdmin):
         return cell("note", note=note, verdict=verdict_on(note, note.subject))
 
 
-register_queue("Pending notes", Attestation, Attestation.objects.pending, state__exact="pending")
+watch(
+    lambda: map(str, Attestation.objects.awaiting_review().select_related("run", "serving_run")),
+    leaving="Notes that leave the queue",
+    joining="Notes that wait again",
+)
+register_queue(
+    "Pending notes", Attestation, Attestation.objects.awaiting_review, state__exact="pending"
+)

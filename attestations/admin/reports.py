@@ -10,7 +10,9 @@ from django.urls import reverse
 from attestations.actions.reports import dismiss, investigate, reopen, resolve, retract_reported
 from attestations.admin.shared import QueueAdmin, cell
 from attestations.models import Report
-from runs.admin.queues import register_queue
+from attestations.models.report import ReportQuerySet
+from runs.admin.changes import watch
+from runs.admin.queues import register_queue, state_filter
 from runs.admin.reasons import reason_action
 from runs.queries.dossier import Dossier
 
@@ -55,20 +57,10 @@ def _fitted(path: str, initial: dict[str, Any], description: str, most: int = 40
 turn_into_an_advisory.offered = lambda report: report.run_id  # type: ignore[attr-defined]
 
 
-class StateFilter(admin.SimpleListFilter):
-    title, parameter_name = "state", "state__exact"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
-        return Report.State.choices
-
-    def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        return queryset.in_state(self.value()) if self.value() else queryset
-
-
 @admin.register(Report)
 class ReportAdmin(QueueAdmin):
     list_display = ("item", "report", "run_facts")
-    list_filter = (StateFilter, "reason")
+    list_filter = (state_filter(Report.State.choices, ReportQuerySet.in_state), "reason")
     search_fields = ("detail",)
     readonly_fields = ("report", "run_facts", "current_state")
     fields = (
@@ -136,6 +128,11 @@ class ReportAdmin(QueueAdmin):
         return cell("report", report=report)
 
 
+watch(
+    lambda: map(str, Report.objects.unsettled().select_related("run", "serving_run")),
+    leaving="Reports that this answers",
+    joining="Reports that wait again",
+)
 register_queue("Open reports", Report, Report.objects.unread, state__exact="open")
 register_queue(
     "Reports under review", Report, Report.objects.under_review, state__exact="under_review"

@@ -9,6 +9,7 @@ from django.utils import timezone
 from attestations.models.about_run import AboutRun, about_one_run
 from attestations.models.decided import Decided
 from runs.models import Run, ServingRun
+from runs.models.run_queryset import is_public
 
 
 class AttestationQuerySet(models.QuerySet["Attestation"]):
@@ -17,6 +18,10 @@ class AttestationQuerySet(models.QuerySet["Attestation"]):
 
     def pending(self) -> Self:
         return self.filter(state=Attestation.State.PENDING)
+
+    def awaiting_review(self) -> Self:
+        """A withdrawn run has no page for a note to be on. Any other run's page shows them."""
+        return self.pending().filter(is_public("run__"), is_public("serving_run__"))
 
 
 class Attestation(AboutRun, Decided):

@@ -9,8 +9,9 @@ from runs.actions import import_effects as effects
 from runs.actions.history.joining import part_from_withdrawn
 from runs.actions.recording import Runs, enter, fixed, leave, set_successors, tell
 from runs.actions.writing import Refused, audit, required, writing
-from runs.models import Import, Replacement, Run
+from runs.models import AnyRun, Import, Run
 from runs.models.audit import Action
+from runs.models.replacement import replacements_of
 from runs.models.run_queryset import in_state
 from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN
 
@@ -31,9 +32,8 @@ def reinstate(runs: Runs, *, actor: str, reason: str) -> int:
     with writing():
         runs = fixed(runs)
         own = fixed(runs.filter(in_state(RETRACTED), retracted_with_import=False))
-        if runs.model is Run:
-            spared = runs.filter(retracted_with_import=True)
-            Replacement.objects.filter(run__in=spared, by=None).delete()
+        spared = runs.filter(retracted_with_import=True)
+        replacements_of(runs.model).filter(run__in=spared, by=None).delete()
         changed = leave(RETRACTED, runs, actor, reason)
         effects.retract_with_imports(own, actor)
         effects.settle_supersessions(actor, reason)
@@ -41,16 +41,17 @@ def reinstate(runs: Runs, *, actor: str, reason: str) -> int:
 
 
 def retract_import(batch: Import, *, actor: str, reason: str) -> int:
-    """Fuller copies of its measurements go with it, and the runs that it replaced come back."""
+    """Its corrections and its runs' fuller copies go with it. What it replaced comes back."""
     reason = required(reason)
     with writing():
         batch.refresh_from_db()
         if batch.state != Import.State.PUBLISHED:
             raise Refused("This import is not published, so it has no runs to retract.")
         is_first = _mark(batch, timezone.now(), reason)
-        reached = effects.all_reached_by(batch)
+        reached = effects.reached_by(batch)
         changed = sum(effects.retract_with_imports(runs, actor) for runs in reached)
-        effects.reinstate_with_imports(effects.dropped_by(batch), actor, reason)
+        for dropped in effects.dropped_by(batch):
+            effects.reinstate_with_imports(dropped, actor, reason)
         effects.settle_supersessions(actor, reason)
         if is_first or changed:
             audit(actor=actor, action=Action.IMPORT_RETRACTED, subject=batch, reason=reason)
@@ -62,16 +63,26 @@ def reinstate_import(batch: Import, *, actor: str, reason: str) -> int:
     reason = required(reason)
     with writing():
         batch.refresh_from_db()
-        is_first, reached = _mark(batch, None, ""), effects.all_reached_by(batch)
+        _refuse_a_second_reading(batch)
+        reached = effects.reached_by(batch)
+        is_first = _mark(batch, None, "")
         # In 0.1.0 a fuller copy took over a retraction with its time, but without its mark.
         times = batch.runs.filter(retracted_with_import=True).values("retracted_at")
         reached[0].filter(retracted_at__in=times).update(retracted_with_import=True)
         changed = sum(effects.reinstate_with_imports(runs, actor, reason) for runs in reached)
-        effects.retract_with_imports(effects.dropped_by(batch), actor)
+        for dropped in effects.dropped_by(batch):
+            effects.retract_with_imports(dropped, actor)
         effects.settle_supersessions(actor, reason)
         if is_first or changed:
             audit(actor=actor, action=Action.IMPORT_REINSTATED, subject=batch, reason=reason)
     return changed
+
+
+def _refuse_a_second_reading(batch: Import) -> None:
+    """Two corrections of one import would both rank the same measurements."""
+    latest = batch.lineage[-1].corrected_by
+    if batch.retracted_at and latest and latest not in (*batch.lineage, *batch.later_readings):
+        raise Refused(f"Import {latest.id} corrects the same files. Retract that one first.")
 
 
 def _mark(batch: Import, retracted_at: Any, reason: str) -> bool:
@@ -84,17 +95,19 @@ def _mark(batch: Import, retracted_at: Any, reason: str) -> bool:
 
 def _with_copies(runs: Runs) -> Runs:
     """One measurement may be held twice: with more of its context, or with corrected facts."""
-    if runs.model is not Run:
-        return runs
-    read_again = Replacement.objects.filter(batch__corrects__isnull=False, by__isnull=False)
+    model = runs.model
+    read_again = replacements_of(model).filter(batch__corrects__isnull=False, by__isnull=False)
     found, new = set[int](), set(runs.values_list("id", flat=True))
     while new:
         found |= new
-        origins = Run.objects.filter(id__among=new).exclude(origin="").values("origin")
-        copies = Run.objects.filter(origin__in=origins).values_list("id", flat=True)
+        copies: list[int] = []
+        if model is Run:
+            origins = Run.objects.filter(id__among=new).exclude(origin="").values("origin")
+            copies += Run.objects.filter(origin__in=origins).values_list("id", flat=True)
         pairs = read_again.filter(Q(run__among=new) | Q(by__among=new)).values_list("run", "by")
         new = {*copies, *(run for pair in pairs for run in pair)} - found
-    return Run.objects.filter(id__among=found)
+    rows: Runs = model.objects.filter(id__among=found)
+    return rows
 
 
 def withdraw(runs: Runs, *, actor: str, reason: str) -> int:
@@ -115,14 +128,18 @@ def _only(run: Any) -> Runs:
     return rows
 
 
-def supersede(run: Run, *, by: Run, actor: str, reason: str) -> int:
+def supersede(run: AnyRun, *, by: AnyRun, actor: str, reason: str) -> int:
     reason = required(reason)
     with writing():
         successor = _only(by).get()
         if successor.leads_to(run):
             raise Refused("A run cannot be superseded by itself, or by one that it supersedes.")
-        if not successor.is_public:
-            raise Refused("A withdrawn run cannot supersede another.")
+        for state in (WITHDRAWN, RETRACTED, SUPERSEDED):
+            if state in successor.states:
+                raise Refused(
+                    f"A {state.name} run cannot supersede another. "
+                    "Choose one that stands, or retract this one."
+                )
         if _only(run).filter(superseded_by=by).exists():
             return 0
         _tell_successors(_only(run), actor, reason)
@@ -136,8 +153,7 @@ def undo_supersessions(runs: Runs, *, actor: str, reason: str) -> int:
     with writing():
         runs = fixed(runs.filter(in_state(SUPERSEDED)))
         _tell_successors(runs, actor, reason)
-        if runs.model is Run:
-            Replacement.objects.filter(run__in=runs, by=F("run__superseded_by")).delete()
+        replacements_of(runs.model).filter(run__in=runs, by=F("run__superseded_by")).delete()
         ended = dict.fromkeys(runs.values_list("id", flat=True))
         changed = set_successors(runs.model, ended, actor, reason)
         effects.settle_supersessions(actor, reason)

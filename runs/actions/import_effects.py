@@ -7,13 +7,16 @@ Call the functions that write inside `writing()`.
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, Subquery, TextField, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Coalesce, NullIf
 
 from runs.actions.publish.deciding import DROPPED
 from runs.actions.recording import Runs, enter, leave, set_successors
-from runs.models import Import, Replacement, Run
+from runs.models import Import, Run, ServingRun
+from runs.models.replacement import replacements_of
 from runs.policy.states import RETRACTED
+
+_MODELS = (Run, ServingRun)
 
 
 def _thinner_copies() -> Runs:
@@ -21,29 +24,53 @@ def _thinner_copies() -> Runs:
     return Run.objects.filter(origin=origin, completeness__lt=OuterRef("completeness"))
 
 
-def reached_by(batch: Import) -> Runs:
-    """Its runs, and the fuller copies of the same measurements that came later."""
-    origins = batch.runs.exclude(origin="").values("origin")
-    fuller = Run.objects.filter(Exists(_thinner_copies().filter(batch=batch)), origin__in=origins)
-    ids = (run for runs in (batch.runs.all(), fuller) for run in runs.values_list("id", flat=True))
-    return Run.objects.filter(id__among=set(ids))
+def reached_by(batch: Import) -> tuple[Runs, Runs]:
+    """The kernel runs, then the serving runs, that its retraction takes.
+
+    They are its own, those of the corrections that go with it, and later, fuller copies of either.
+    """
+    batches = [batch, *batch.goes_with_it]
+    own = Run.objects.filter(batch__in=batches)
+    origins = own.exclude(origin="").values("origin")
+    has_thinner = Exists(_thinner_copies().filter(batch__in=batches))
+    fuller = Run.objects.filter(has_thinner, origin__in=origins)
+    ids = {run for runs in (own, fuller) for run in runs.values_list("id", flat=True)}
+    return Run.objects.filter(id__among=ids), ServingRun.objects.filter(batch__in=batches)
 
 
-def all_reached_by(batch: Import) -> tuple[Runs, Runs]:
-    """Kernel runs, then serving runs."""
-    return reached_by(batch), batch.serving_runs.all()
+def dropped_by(batch: Import) -> list[Runs]:
+    """Earlier runs whose files it, or a later correction, read again without finding them."""
+    dropping = {"batch__in": [batch, *batch.later_readings], "by": None}
+    return [
+        model.objects.filter(id__in=replacements_of(model).filter(**dropping).values("run"))
+        for model in _MODELS
+    ]
+
+
+def _taken_along() -> dict[int, str]:
+    """By its id, the reason for each correction that went with the import that it corrects."""
+    corrected = Import.objects.filter(retracted_at__isnull=False, corrections__isnull=False)
+    return {
+        later.id: batch.retraction_reason
+        for batch in corrected.defer("preview", "report").order_by("id")
+        for later in batch.goes_with_it
+    }
 
 
 def with_causes(runs: Runs) -> Runs:
     """Adds `cause`: the reason for which an import keeps the run retracted, or None."""
-    causes: list[Any] = [
-        Case(When(batch__retracted_at__isnull=False, then="batch__retraction_reason"))
-    ]
-    if runs.model is not Run:
-        return runs.annotate(cause=causes[0])
-    thinner = _thinner_copies().filter(batch__retracted_at__isnull=False)
-    dropped = Replacement.objects.filter(run=OuterRef("id"), by=None, batch__retracted_at=None)
-    causes.append(Subquery(thinner.order_by("id").values("batch__retraction_reason")[:1]))
+    taken_along = _taken_along()
+    of_its_import = Case(
+        When(batch__retracted_at__isnull=False, then="batch__retraction_reason"),
+        *(When(batch=batch, then=Value(reason)) for batch, reason in taken_along.items()),
+        output_field=TextField(),
+    )
+    causes: list[Any] = [of_its_import]
+    if runs.model is Run:
+        thinner = _thinner_copies().annotate(why=of_its_import).filter(why__isnull=False)
+        causes.append(Subquery(thinner.order_by("id").values("why")[:1]))
+    in_force = replacements_of(runs.model).filter(batch__retracted_at=None)
+    dropped = in_force.exclude(batch__in=list(taken_along)).filter(run=OuterRef("id"), by=None)
     causes.append(Case(When(Exists(dropped), then=Value(DROPPED))))
     return runs.annotate(cause=Coalesce(*causes, output_field=TextField()))
 
@@ -67,47 +94,57 @@ def reinstate_with_imports(runs: Runs, actor: str, reason: str) -> int:
     return leave(RETRACTED, went.filter(cause=None), actor, reason)
 
 
-def _stands(replacement: Replacement | None) -> bool:
+def _with_runs(replacements: QuerySet[Any]) -> QuerySet[Any]:
+    bulky = ("batch__preview", "batch__report")
+    superseding = replacements.filter(by__isnull=False)
+    return superseding.select_related("run", "by", "batch").defer(*bulky).order_by("id")
+
+
+def _stands(replacement: Any, passed: frozenset[int] = frozenset()) -> bool:
     """Whether its run's place is taken, by its successor or by one that replaced that in turn."""
-    seen = set()
-    while replacement and replacement.by and replacement.by_id not in seen:
-        if not (replacement.batch.retracted_at or replacement.by.retracted_with_import):
-            return True
-        seen.add(replacement.by_id)
-        replacement = Replacement.objects.filter(run=replacement.by_id).first()
-    return False
+    run, by = replacement.run, replacement.by
+    # Two runs that went with their imports come back together, so nothing changes between them.
+    only_successor_went = by.retracted_with_import and (passed or not run.retracted_with_import)
+    if not replacement.batch.retracted_at and not only_successor_went:
+        return True
+    passed |= {run.id}
+    onward = _with_runs(replacements_of(type(run)).filter(run=by).exclude(by__in=passed))
+    return any(_stands(each, passed) for each in onward)
 
 
 def settle_supersessions(actor: str, reason: str) -> None:
-    """A replaced run ranks while the import that replaced it is retracted, and only then."""
-    in_doubt = Replacement.objects.filter(
+    """A replaced run ranks while every import that replaced it is retracted, and only then."""
+    for model in _MODELS:
+        set_successors(model, _changed_successors(model), actor, reason)
+
+
+def _changed_successors(model: Any) -> dict[int, int | None]:
+    in_doubt = replacements_of(model).filter(
         Q(run__superseded_by=None)
         | Q(batch__retracted_at__isnull=False)
-        | Q(by__retracted_with_import=True),
-        by__isnull=False,
-        run__retracted_with_import=False,
+        | Q(by__retracted_with_import=True)
     )
+    by_run = defaultdict(list)
+    for each in _with_runs(replacements_of(model).filter(run__in=in_doubt.values("run"))):
+        by_run[each.run].append(each)
     successors: dict[int, int | None] = {}
-    bulky = ("batch__preview", "batch__report")
-    for each in in_doubt.select_related("run", "by", "batch").defer(*bulky).iterator():
-        if each.run.superseded_by_id == each.by_id and not _stands(each):
-            successors[each.run_id] = None
-        elif not each.run.superseded_by_id and _stands(each):
-            successors[each.run_id] = each.by_id
-            if _closes_a_loop(each.run_id, successors):
-                del successors[each.run_id]
-    set_successors(Run, successors, actor, reason)
+    for run, replacements in by_run.items():
+        is_a_curators = run.superseded_by_id not in (None, *(each.by_id for each in replacements))
+        standing = [each.by_id for each in replacements if _stands(each)]
+        if is_a_curators or run.superseded_by_id in standing:
+            continue
+        successors[run.id] = standing[-1] if standing else None
+        if _closes_a_loop(model, run.id, successors):
+            successors[run.id] = None
+        if successors[run.id] == run.superseded_by_id:
+            del successors[run.id]
+    return successors
 
 
-def _closes_a_loop(start: int, successors: dict[int, int | None]) -> bool:
+def _closes_a_loop(model: Any, start: int, successors: dict[int, int | None]) -> bool:
     """A curator may have put a replaced run in its successor's place meanwhile."""
     run = successors[start]
     while run and run != start:
-        stored = Run.objects.values_list("superseded_by", flat=True)
+        stored = model.objects.values_list("superseded_by", flat=True)
         run = successors[run] if run in successors else stored.get(id=run)
     return run is not None
-
-
-def dropped_by(batch: Import) -> Runs:
-    """Runs of the import that it corrects, which its own reading of the files does not give."""
-    return Run.objects.filter(id__in=Replacement.objects.filter(batch=batch, by=None).values("run"))

@@ -11,12 +11,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.actions.heartbeat import beating
+from runs.actions.import_effects import settle_supersessions
 from runs.actions.ingest import can_publish, publish_batch
 from runs.actions.originals import keep_originals, originals_on_disk
 from runs.actions.privacy import privacy_preview
 from runs.actions.publish import ImportReport, Plan, forecast, plan
-from runs.actions.publish.correcting import mark_replacements, readings_in
-from runs.actions.repeats import is_among
+from runs.actions.publish.correcting import mark_replacements
+from runs.actions.publish.deciding import CORRECTED_READING
+from runs.actions.repeats import is_among, why_idle, why_overtaken
 from runs.actions.writing import Refused, audit, writing
 from runs.compat import task
 from runs.db.outages import full_disk, give_back_space, lost_database
@@ -103,7 +105,7 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
     ):
         if batch.corrects:
             with read_bundle(inputs, batch.corrects.read_options, progress) as as_then:
-                mark_replacements(bundle, batch.corrects, readings_in(as_then))
+                mark_replacements(bundle, batch.corrects, as_then)
         planned = plan(bundle, progress, community=batch.community_source)
         # Approving a preview accepts the reading that it showed, which an upgrade may change.
         was_shown = batch.preview and batch.importer_version == current_version()
@@ -112,7 +114,8 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
             with writing():
                 batch = mine.select_for_update().get()
                 batch.preview = batch.preview or _detected(planned)
-                publish_batch(planned, batch, progress)
+                publish = _publish_correction if batch.corrects_id else publish_batch
+                publish(planned, batch, progress)
             return
         progress("Preparing the preview", 0, 1)
         found = {
@@ -126,6 +129,16 @@ def _read(mine: QuerySet[Import], progress: Progress) -> None:
         else:
             outcome = _READ_AGAIN if batch.approved and batch.preview else ""
             _move(mine, State.PREVIEW, approved=False, outcome=outcome, **found)
+
+
+def _publish_correction(planned: Plan, batch: Import, progress: Progress) -> None:
+    """Call it inside `writing()`: until then, another correction may get ahead of it."""
+    if why := why_overtaken(batch):
+        raise Refused(why)
+    publish_batch(planned, batch, progress)
+    if why := why_idle(batch):
+        raise Refused(why)
+    settle_supersessions(batch.actor, CORRECTED_READING)
 
 
 def _shortened(report: ImportReport) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from runs.actions.heartbeat import forget_beat, is_stalled
 from runs.actions.import_job import run_import
 from runs.actions.ingest import label_for
 from runs.actions.originals import keep_originals
+from runs.actions.repeats import why_idle, why_overtaken
 from runs.actions.writing import Refused, audit
 from runs.importers.entries import SourceInfo
 from runs.manifests.limits import size_text
@@ -90,8 +91,9 @@ def why_not_replace(earlier: Import, *, by: Import | None = None) -> str:
     """Empty if a new reading of its files, or that of `by`, may take its place."""
     if earlier.state != State.PUBLISHED or not earlier.files.exists():
         return "Only a published import that kept its files can be corrected."
-    if later := earlier.corrected_by:
-        return f"Import {later.id} has corrected it already. Correct that one."
+    latest = earlier.lineage[-1].corrected_by
+    if latest and latest not in earlier.lineage:
+        return f"Import {latest.id} has corrected it already. Correct that one."
     if by and by.community != earlier.community:
         return "The two imports have different owners."
     if by and earlier.files.exclude(sha256__in=by.files.values("sha256")).exists():
@@ -133,6 +135,8 @@ def approve(batch: Import, *, actor: str, skip_invalid: bool = False) -> None:
             raise Refused("Nothing in this import is valid, so there is nothing to publish.")
         if batch.report["errors"] and not skip_invalid:
             raise Refused("This import has errors. Correct them, or choose to publish the rest.")
+        if why := why_overtaken(batch) or why_idle(batch):
+            raise Refused(why)
         batch.actor, batch.approved, batch.skip_invalid = actor, True, skip_invalid
         _enqueue(batch)
 

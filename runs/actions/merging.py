@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from runs.actions.writing import Refused, audit, required, writing
 from runs.derived import refresh
+from runs.derived.watching import Altered, note
 from runs.models import Implementation, Project, ProjectMerge, Run, SlugRedirect
 from runs.models.audit import Action
 
@@ -87,7 +88,9 @@ def _hand_over(former: dict[str, Any], to: Project, only_from: ProjectMerge | No
         holder = ProjectMerge.objects.get(id=only_from.id).into_id
         implementations = implementations.filter(project=holder)
         redirects = redirects.filter(target_id=holder)
-    runs = Run.objects.filter(implementation__among=_ids(implementations))
+    owners = dict(implementations.values_list("id", "project"))
+    note(Implementation, (Altered(pk, "project_id", was, to.id) for pk, was in owners.items()))
+    runs = Run.objects.filter(implementation__among=owners)
     implementations.update(project=to)
     refresh(runs)
     redirects.update(target_id=to.id)

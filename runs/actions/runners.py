@@ -67,6 +67,8 @@ def queue_reruns(runs: QuerySet[Run], *, actor: str, reason: str) -> int:
     with writing():
         wanted = list(runs.filter(rerun_request=None).select_related("implementation"))
         for run in wanted:
+            if not run.stands:
+                raise Refused(f"{run} cannot be queued. It is retracted, superseded or withdrawn.")
             if obstacle := run.rerun_obstacle:
                 raise Refused(f"{run} cannot be queued. {obstacle}")
             RerunRequest.objects.create(run=run)

@@ -12,6 +12,7 @@ from runs.admin import (
     run,
     runners,
     serving,
+    side_effects,
     trust,
 )
 
@@ -27,6 +28,7 @@ __all__ = [
     "run",
     "runners",
     "serving",
+    "side_effects",
     "trust",
 ]
 

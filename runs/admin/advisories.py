@@ -1,6 +1,8 @@
-"""Advisories: their scope is chosen from what the index holds, and counted before it is saved."""
+"""Advisories: their scope is chosen from what the index holds, and shown before it is saved."""
 
 from collections import defaultdict
+from copy import copy
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -10,11 +12,14 @@ from django.http import HttpRequest, HttpResponse
 
 from runs.actions import trust
 from runs.admin.base import actor_of, link, undone_filter
+from runs.admin.changes import Changes, rehearse
 from runs.admin.fresh_edits import FreshAdmin, FreshForm
 from runs.admin.reasons import reason_action
 from runs.models import Advisory, Operation, Protocol, Run
 
 MOST_SUGGESTED = 2000
+_ANYONE = "(rehearsal)"
+_TEXT = ("title", "description", "evidence_url")
 _SCOPE = ("harness", "harness_version", "operation", "observed_from", "observed_until")
 
 
@@ -50,8 +55,10 @@ class AdvisoryForm(FreshForm):
         help_text="Its slug, as in its page's address: several operations may have one name.",
     )
     anyway = forms.BooleanField(label="Publish it even if it matches no run yet", required=False)
-    # The scope and the count that the curator was last shown.
+    # Stands for the scope and the changes that the curator was last shown.
     counted = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    changes: Changes | None = None
 
     class Meta:
         widgets = {field: _suggesting(field) for field in ("harness", "harness_version")}
@@ -75,21 +82,27 @@ class AdvisoryForm(FreshForm):
         super().clean()
         if self.errors or not set(_SCOPE) & set(self.changed_data):
             return
-        draft = Advisory(**{name: self.cleaned_data[name] for name in _SCOPE})
-        if not draft.scope or (draft.harness_version and not draft.harness):
+        draft = copy(self.instance)
+        for name in (*_TEXT, *_SCOPE):
+            setattr(draft, name, self.cleaned_data[name])
+        try:
+            draft.clean()
+        except forms.ValidationError:
             # The model says what is wrong.
             return
+        self.changes = rehearse(partial(trust.save_advisory, draft, actor=_ANYONE), _ANYONE)
         count = Run.objects.public().filter(draft.scope).count()
         slug = f" ({draft.operation.slug})" if draft.operation else ""
-        counted = f"{draft.scope_text}{slug}: {count:,}."
+        sentence = f"{draft.scope_text}{slug}: {count:,}."
+        counted = f"{sentence} {self.changes.fingerprint}"
         # Only the page asks twice. A script that fills in the form sends no such field.
         is_shown = self.data.get("counted", counted) == counted
         self.show_again(counted=counted)
         if not count and not self.cleaned_data["anyway"]:
             raise forms.ValidationError(f"Not saved: it matches no run. {_why_none(draft)}")
-        if count and not is_shown:
+        if not is_shown:
             raise forms.ValidationError(
-                f"Not saved yet. {counted} Save again to mark them as exposed.", "count"
+                f"Not saved yet. {sentence} Save again to make the changes below.", "count"
             )
 
 
@@ -125,10 +138,9 @@ class AdvisoryAdmin(FreshAdmin):
     ]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        text = ["title", "description", "evidence_url"]
         asked = ["anyway", "counted", "seen"] if self.has_change_permission(request, obj) else []
         return [
-            (None, {"fields": [*self.readonly_fields, *text] if obj else text}),
+            (None, {"fields": [*self.readonly_fields, *_TEXT] if obj else _TEXT}),
             ("Scope", {"fields": [*_SCOPE, *asked]}),
         ]
 
@@ -140,6 +152,7 @@ class AdvisoryAdmin(FreshAdmin):
             # A question, and no mistake.
             messages.warning(request, form.non_field_errors()[0])
             context["errors"] = []
+        context["changes"] = form.changes
         context["suggestions"] = _suggestions()
         return super().render_change_form(request, context, *args, **kwargs)
 

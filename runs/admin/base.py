@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from runs.admin.paging import KeysetChangeList
+from runs.admin.sent_once import SentOnceAdmin
 from runs.models.manifest import digest_span
 from runs.policy.permalinks import parse_ref
 from runs.validators import no_credential
@@ -66,7 +67,7 @@ def undone_filter(column: str, undone: str, standing: str) -> type[admin.SimpleL
     return Filter
 
 
-class FlatAdmin(admin.ModelAdmin):
+class FlatAdmin(SentOnceAdmin):
     """Read-only, and paged by key. Its reason actions also show as buttons on a row's page."""
 
     change_list_template = "admin/curation/change_list.html"

@@ -5,10 +5,12 @@ from typing import Any
 from django import forms
 
 from runs.actions import corrections, runners, trust
-from runs.actions.import_effects import all_reached_by, reached_by
+from runs.actions.import_effects import reached_by
 from runs.actions.recording import Runs, fixed
 from runs.admin.reasons import ReasonForm, reason_action
-from runs.models import Import, Replacement, Run
+from runs.admin.superseding import SupersedeForm
+from runs.models import Import, Run, ServingRun
+from runs.models.replacement import replacements_of
 from runs.models.run_queryset import in_state
 from runs.policy.states import RETRACTED, SUPERSEDED
 
@@ -16,42 +18,12 @@ _PUBLIC = "The reason is public."
 _ALSO = {
     "kept": "Runs that stay retracted, since their import is",
     "beneath": "Runs that an import had superseded before, and so does again",
+    "corrected": "Among them, the runs of its corrections",
     "copies": "Among them, fuller copies from later imports",
     "back": "Earlier runs that it had replaced, and that rank again",
     "left": "Runs that stay retracted for other reasons",
     "gone": "Earlier runs that it replaces again",
 }
-
-
-class SupersedeForm(ReasonForm):
-    by = forms.CharField(
-        label="The corrected run",
-        max_length=300,
-        help_text="Its address, its digest, or the first 8 digits of that. Import it first.",
-    )
-
-    def clean_by(self) -> Any:
-        found = type(self.rows[0]).objects.matching(self.cleaned_data["by"])[:2]
-        if len(found) != 1:
-            raise forms.ValidationError(f"{'More than one' if found else 'No'} run matches this.")
-        return found[0]
-
-    def clean(self) -> None:
-        run, by = self.rows[0], self.cleaned_data.get("by")
-        if isinstance(by, Run) and "anyway" not in self.data and _operation(by) != _operation(run):
-            self.fields["anyway"] = forms.BooleanField(label="Supersede it anyway", required=False)
-            raise forms.ValidationError(
-                f"That run measures another operation: {_described(by)}, where this one measures "
-                f"{_described(run)}. Nothing was changed."
-            )
-
-
-def _operation(run: Run) -> object:
-    return run.operation_id or run.benchmark
-
-
-def _described(run: Run) -> str:
-    return f"{run.operation.name} ({run.operation.slug})" if run.operation else run.operation_name
 
 
 class NoiseBandForm(ReasonForm):
@@ -82,31 +54,44 @@ def _undo_supersessions(runs: Runs, **who: str) -> str | int:
 
 
 def _ranked_replaced(batch: Import) -> int:
-    replaced = Replacement.objects.filter(batch=batch).values("run")
-    return Run.objects.eligible().filter(id__in=replaced).count()
+    """Of the earlier runs that it, or a later correction, replaced."""
+    batches, count = [batch, *batch.later_readings], 0
+    for ranked in (Run.objects.eligible(), ServingRun.objects.exclude(rank=None)):
+        replaced = replacements_of(ranked.model).filter(batch__in=batches).values("run")
+        count += ranked.filter(id__in=replaced).exclude(batch__in=batches).count()
+    return count
+
+
+def _unretracted_in(batches: list[Import]) -> int:
+    models: tuple[Any, ...] = (Run, ServingRun)
+    return sum(each.objects.filter(batch__in=batches, retracted_at=None).count() for each in models)
 
 
 def _retract_import(batch: Import, **who: str) -> str | int:
     was_standing, ranked = not batch.retracted_at, _ranked_replaced(batch)
-    copies = reached_by(batch).exclude(batch=batch).filter(retracted_at=None).count()
+    own, later = _unretracted_in([batch]), _unretracted_in(batch.later_readings)
     count = corrections.retract_import(batch, **who)
-    said = _said("Runs retracted", count, copies=copies, back=_ranked_replaced(batch) - ranked)
+    corrected = later - _unretracted_in(batch.later_readings)
+    also = {"corrected": corrected, "copies": count - own - corrected}
+    said = _said("Runs retracted", count, **also, back=_ranked_replaced(batch) - ranked)
     return said or (was_standing and "The import is retracted. None of its runs was standing.")
 
 
 def _reinstate_import(batch: Import, **who: str) -> str | int:
     was_retracted, ranked = bool(batch.retracted_at), _ranked_replaced(batch)
+    reached = reached_by(batch) if was_retracted else ()
     count = corrections.reinstate_import(batch, **who)
-    reached = all_reached_by(batch) if was_retracted else ()
     left = sum(runs.filter(in_state(RETRACTED)).count() for runs in reached)
     said = _said("Runs reinstated", count, left=left, gone=ranked - _ranked_replaced(batch))
+    if was_retracted and (first := batch.retracted_with):
+        return f"Its runs stay retracted with import {first.id}, until that is reinstated."
     return said or (was_retracted and "The import stands again.")
 
 
 def _can_retract(batch: Any) -> bool:
     """A retracted one may have runs that were reinstated one by one, or fuller copies."""
     if batch.retracted_at:
-        return any(runs.filter(retracted_at=None).exists() for runs in all_reached_by(batch))
+        return any(runs.filter(retracted_at=None).exists() for runs in reached_by(batch))
     return bool(batch.state == Import.State.PUBLISHED)
 
 
@@ -144,7 +129,8 @@ CORRECTION_ACTIONS = [
     reason_action(
         "Withdraw",
         corrections.withdraw,
-        explanation="For legal or privacy reasons. The run, its JSON and its artifacts give way to "
+        explanation="For legal or privacy reasons. The run, its copies, its JSON and its "
+        "artifacts give way to "
         f"a notice with the digest, date and reason, and no import brings them back. {_PUBLIC}",
         done="Runs withdrawn: {count}.",
         offered=lambda run: not run.withdrawn_at,
@@ -164,7 +150,7 @@ RUN_ACTIONS = [
         runners.queue_reruns,
         explanation=f"An approved runner will be asked to measure it again. {_PUBLIC}",
         done="Runs queued: {count}.",
-        offered=lambda run: not run.rerun_obstacle,
+        offered=lambda run: run.stands and not run.rerun_obstacle,
     ),
 ]
 
@@ -173,8 +159,9 @@ IMPORT_ACTIONS = [
         "Retract its runs",
         _retract_import,
         single=True,
-        explanation="Every run that this import was the first to bring is retracted, with any "
-        f"fuller copy that came later. Earlier runs that it superseded rank again. {_PUBLIC}",
+        explanation="Every run that this import was the first to bring is retracted, with its "
+        "corrected form and any fuller copy that came later. "
+        f"Earlier runs that it superseded rank again. {_PUBLIC}",
         done="Runs retracted: {count}.",
         offered=_can_retract,
     ),

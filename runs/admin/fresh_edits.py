@@ -4,13 +4,12 @@ from contextlib import nullcontext
 from typing import Any
 
 from django.contrib import messages
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from runs.actions.writing import Refused, writing
 from runs.admin.base import FlatAdmin, PublicRowForm
-from runs.admin.reasons import why_unsaved
+from runs.admin.sent_once import sent_once
 from runs.fresh_forms import KeepsNewerEdits
 
 
@@ -27,14 +26,13 @@ class FreshAdmin(FlatAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_correct_permission(request)
 
+    @sent_once
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         is_saving = request.method == "POST" and self.has_correct_permission(request)
         try:
             # Locked from the start, so that no edit comes between the comparison and the save.
             with writing() if is_saving else nullcontext():
                 return super().changeform_view(request, *args, **kwargs)
-        except (Refused, OperationalError) as error:
-            messages.error(
-                request, str(error) if isinstance(error, Refused) else why_unsaved(error)
-            )
+        except Refused as refusal:
+            messages.error(request, str(refusal))
             return redirect(request.get_full_path())

@@ -4,7 +4,7 @@ from typing import Any
 
 from runs.actions import imports, repeats
 from runs.importers.entries import AS_PUBLISHED
-from runs.models import Import
+from runs.models import Import, Run, ServingRun
 
 
 def _checksums(batch: Import, which: str) -> list[str]:
@@ -24,24 +24,39 @@ def would_repeat(batch: Import) -> bool:
     return repeats.any_stands(adding, but=[*batch.lineage, *twins])
 
 
+def _has_facts(batch: Import) -> bool:
+    """Manifests state everything themselves, so only a tool's file has facts to correct."""
+    if Run.objects.filter(batch__in=batch.lineage, completeness__lt=AS_PUBLISHED).exists():
+        return True
+    # No load generator names the accelerators, so its file was always given facts.
+    has_serving_runs = ServingRun.objects.filter(batch__in=batch.lineage).exists()
+    return has_serving_runs and bool(batch.read_options.all_facts)
+
+
+def _why_unpublishable(batch: Import) -> str:
+    if batch.state != Import.State.PREVIEW:
+        return ""
+    return repeats.why_overtaken(batch) or (
+        "" if batch.report["errors"] else repeats.why_idle(batch)
+    )
+
+
 def other_imports(batch: Import) -> dict[str, Any]:
     earlier = [
         e for e in repeats.earlier_imports(_checksums(batch, "results")) if e not in batch.lineage
     ]
-    is_published = batch.state == Import.State.PUBLISHED
-    # Manifests state everything themselves, so only a tool's file has facts to correct.
-    has_facts = is_published and batch.runs.filter(completeness__lt=AS_PUBLISHED).exists()
     return {
         "earlier": [
             {
                 "batch": each,
                 "sentence": repeats.was_import(each),
-                # A correction replaces only kernel runs.
-                "replaceable": each.runs.exists() and not imports.why_not_replace(each, by=batch),
+                "replaceable": not imports.why_not_replace(each, by=batch),
             }
             for each in earlier
         ],
         "would_repeat": would_repeat(batch),
+        "why_unpublishable": _why_unpublishable(batch),
         "corrected_by": batch.corrected_by,
-        "correctable": has_facts and not imports.why_not_replace(batch),
+        "retracted_with": batch.retracted_with,
+        "correctable": not imports.why_not_replace(batch) and _has_facts(batch),
     }

@@ -8,7 +8,6 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
-from django.db import OperationalError
 from django.db.models import Exists, OuterRef, QuerySet
 from django.forms import ModelChoiceField
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
@@ -29,7 +28,8 @@ from runs.admin.corrections import IMPORT_ACTIONS
 from runs.admin.import_forms import NewImportForm, OptionsForm
 from runs.admin.import_repeats import other_imports, would_repeat
 from runs.admin.queues import register_queue
-from runs.admin.reasons import reason_field, why_unsaved
+from runs.admin.reasons import reason_field
+from runs.admin.sent_once import sent_once
 from runs.manifests.limits import size_text
 from runs.models import Run, ServingRun
 from runs.models.imports import Import, ImportFile
@@ -53,19 +53,34 @@ def _reporting(tell: Callable[[str], object]) -> Iterator[None]:
         tell(str(refusal))
     except ValidationError as error:
         tell(" ".join(error.messages))
-    except OperationalError as error:
-        tell(why_unsaved(error))
+
+
+def _of_kind(rows: Any, kind: str) -> QuerySet[Import]:
+    submissions = rows.submissions()
+    return submissions if kind == "submission" else rows.exclude(id__in=submissions.values("id"))
+
+
+class KindFilter(admin.SimpleListFilter):
+    title = parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("submission", "Community submissions"), ("other", "Other imports")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Import]) -> QuerySet[Import]:
+        kind = self.value()
+        return _of_kind(queryset, kind) if kind else queryset
 
 
 @admin.register(Import)
 class ImportAdmin(FlatAdmin):
     list_display = ("__str__", "status", "new_runs", "uploaded_by", "created_at")
     list_filter = (
+        KindFilter,
         "state",
         undone_filter("retracted_at", "Retracted", "Not retracted"),
         "created_at",
     )
-    indexed_filters = ("state__exact", "state__in")
+    indexed_filters = ("state__exact", "state__in", "kind")
     search_fields = ("label", "uploaded_by", "actor", "=files__sha256")
     search_help_text = "A file name, a user name or a file's SHA-256."
     actions = IMPORT_ACTIONS
@@ -76,8 +91,10 @@ class ImportAdmin(FlatAdmin):
         return rows.annotate(is_corrected=Exists(corrections))
 
     def status(self, batch: Any) -> str:
-        if batch.retracted_at or batch.is_corrected:
-            return "Retracted" if batch.retracted_at else "Corrected"
+        if batch.retracted_at or batch.retracted_with:
+            return "Retracted"
+        if batch.is_corrected:
+            return "Corrected"
         is_lost = batch.state == State.RUNNING and is_stalled(batch)
         return "Its worker stopped" if is_lost else batch.get_state_display()
 
@@ -104,6 +121,7 @@ class ImportAdmin(FlatAdmin):
         shared = self.admin_site.each_context(request) | {"opts": self.opts}
         return TemplateResponse(request, template, shared | context)
 
+    @sent_once
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         self._require_publisher(request)
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
@@ -124,6 +142,7 @@ class ImportAdmin(FlatAdmin):
             hosts=settings.FETCH_ALLOWED_HOSTS,
         )
 
+    @sent_once
     def sync_view(self, request: HttpRequest, feed: str) -> HttpResponse:
         self._require_publisher(request)
         if feed not in FEEDS:
@@ -143,6 +162,7 @@ class ImportAdmin(FlatAdmin):
             read_original(file), content_type="application/octet-stream", headers=headers
         )
 
+    @sent_once
     def change_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
     ) -> HttpResponse:
@@ -245,12 +265,15 @@ class ImportFileAdmin(FlatAdmin):
         return link(reverse("admin:runs_original", args=[file.id]), "Download")
 
 
-def _register_queue(label: str, *states: State) -> None:
-    register_queue(
-        label, Import, lambda: Import.objects.filter(state__in=states), state__in=",".join(states)
-    )
+def _register_queue(label: str, kind: str, *states: State) -> None:
+    def waiting() -> QuerySet[Import]:
+        return _of_kind(Import.objects.filter(state__in=states), kind)
+
+    register_queue(label, Import, waiting, state__in=",".join(states), kind=kind)
 
 
-_register_queue("Imports awaiting a decision", State.PREVIEW)
-_register_queue("Imports not finished", State.QUEUED, State.RUNNING)
-_register_queue("Imports that failed", State.FAILED)
+_UNDECIDED = (State.PREVIEW, State.QUEUED, State.RUNNING, State.FAILED)
+_register_queue("Community submissions to review", "submission", *_UNDECIDED)
+_register_queue("Imports awaiting a decision", "other", State.PREVIEW)
+_register_queue("Imports not finished", "other", State.QUEUED, State.RUNNING)
+_register_queue("Imports that failed", "other", State.FAILED)

@@ -1,6 +1,6 @@
 """The work that waits for a curator, as the admin home page lists it. Any app may add a queue."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from django.contrib import admin
@@ -33,6 +33,24 @@ def register_queue(
 ) -> None:
     """An index should serve `waiting`. `filters` select the same rows in the model's list."""
     _queues.append(_Queue(label, model, waiting, filters))
+
+
+def state_filter(
+    choices: Iterable[tuple[str, Any]], rows_in: Callable[[Any, str], QuerySet[Any]]
+) -> type[admin.SimpleListFilter]:
+    """For a list whose waiting rows are not simply those with one stored state."""
+
+    class Filter(admin.SimpleListFilter):
+        title, parameter_name = "state", "state__exact"
+
+        def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+            return list(choices)
+
+        def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+            state = self.value()
+            return rows_in(queryset, state) if state else queryset
+
+    return Filter
 
 
 def queues_for(request: HttpRequest) -> Iterator[Waiting]:

@@ -12,10 +12,12 @@ from django.utils.html import format_html
 
 from runs.actions import runners
 from runs.admin.base import FlatAdmin, PublicRowForm, actor_of, link, page_of
+from runs.admin.changes import watch
 from runs.admin.queues import register_queue
 from runs.admin.reasons import reason_action
 from runs.admin.trust import public_run
 from runs.models import Hardware, Rerun, RerunRequest, Runner
+from runs.models.run_queryset import is_uncorrected
 from runs.policy.gpus import identify
 from runs.queries.trust import rerun_summary
 
@@ -148,18 +150,29 @@ class RerunRequestAdmin(FlatAdmin):
         )
     ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[RerunRequest]:
+        requests: Any = super().get_queryset(request)
+        return requests.waiting()
+
 
 def _awaiting_curator(reruns: QuerySet[Rerun]) -> QuerySet[Rerun]:
-    return reruns.filter(id__among=[rerun.id for rerun in runners.awaiting_curator(reruns)])
+    waiting = runners.awaiting_curator(reruns.filter(is_uncorrected("run__")))
+    return reruns.filter(id__among=[rerun.id for rerun in waiting])
+
+
+def _of_disputed_runs(reruns: QuerySet[Rerun]) -> QuerySet[Rerun]:
+    return reruns.filter(is_uncorrected("run__"), run__disputed=True)
 
 
 class WaitingFilter(admin.SimpleListFilter):
     title, parameter_name = "decision", "undecided"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
-        return [("1", "A failure waits for a curator")]
+        return [("1", "A failure waits for a curator"), ("dispute", "A dispute waits for one")]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
+        if self.value() == "dispute":
+            return _of_disputed_runs(queryset)
         return _awaiting_curator(queryset) if self.value() else queryset
 
 
@@ -221,12 +234,17 @@ class RerunAdmin(FlatAdmin):
         return rerun_summary(rerun, rerun.run)
 
 
+watch(
+    lambda: map(str, _awaiting_curator(Rerun.objects.select_related("runner"))),
+    leaving="Failed reruns that leave the queue",
+    joining="Failed reruns that wait again",
+)
 register_queue(
     "Failed reruns to judge", Rerun, lambda: _awaiting_curator(Rerun.objects.all()), undecided=1
 )
 register_queue(
     "Reruns of disputed runs",
     Rerun,
-    lambda: Rerun.objects.filter(run__disputed=True),
-    run__disputed__exact=1,
+    lambda: _of_disputed_runs(Rerun.objects.all()),
+    undecided="dispute",
 )

@@ -6,7 +6,7 @@ from django.contrib import admin
 
 from runs.actions import trust
 from runs.admin.base import FlatAdmin, link
-from runs.admin.queues import register_queue
+from runs.admin.queues import register_queue, state_filter
 from runs.admin.reasons import reason_action
 from runs.models import Flag
 
@@ -16,12 +16,16 @@ def public_run(row: Any) -> str:
     return link(row.run.get_absolute_url(), row.run)
 
 
+def _in_state(flags: Any, state: str) -> Any:
+    return flags.awaiting_review() if state == Flag.State.OPEN else flags.filter(state=state)
+
+
 @admin.register(Flag)
 class FlagAdmin(FlatAdmin):
     ordering = ("pk",)
     list_display = ("message", public_run, "effect", "state")
     list_select_related = ("run",)
-    list_filter = ("state", "holds")
+    list_filter = (state_filter(Flag.State.choices, _in_state), "holds")
     indexed_filters = ("state__exact",)
     search_fields = ("message", "code", "run__name")
     digest_field = "run__manifest__digest"
@@ -56,6 +60,8 @@ class FlagAdmin(FlatAdmin):
     def effect(self, flag: Flag) -> str:
         if not flag.stands:
             return "None any more"
+        if not flag.run.stands:
+            return "None while the run is retracted, superseded or withdrawn"
         return "Holds the run, unranked" if flag.holds else "Marks the run, which keeps its rank"
 
 

@@ -16,7 +16,7 @@ from runs.api.schemas.runs import RunRow
 from runs.api.serializers import Json, instant, run_row
 from runs.caching import public_page
 from runs.manifests.fields import Title
-from runs.models import Hardware, Rerun, Run, Runner
+from runs.models import Hardware, Rerun, RerunRequest, Run, Runner
 from runs.policy.reruns import hardware_mismatch
 from runs.queries.lookup import find_run
 from runs.queries.trust import newest_reruns, rerun_summary
@@ -100,9 +100,8 @@ def rerun_queue(request: Any) -> Json:
     """The runs that curators queued for this runner's hardware, oldest request first."""
     hardware = request.auth.hardware
     same = [row for row in Hardware.objects.all() if not hardware_mismatch(row.name, hardware.name)]
-    queued = (
-        Run.objects.public().with_context().filter(rerun_request__isnull=False, hardware__in=same)
-    )
+    waiting = RerunRequest.objects.waiting()
+    queued = Run.objects.with_context().filter(rerun_request__in=waiting, hardware__in=same)
     rows = [run_row(request, run) for run in queued.order_by("rerun_request__id")[:QUEUE_ROWS]]
     return {"hardware": hardware.name, "runs": rows}
 

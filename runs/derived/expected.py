@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from runs.db.bulk import insert, update
+from runs.derived.watching import Altered, note
 from runs.manifests.validation import shown
 
 # Keyed by attribute name, such as `group_id`.
@@ -17,6 +18,12 @@ def label(model: Any, key: object) -> str:
     row = model.objects.filter(pk=key).first()
     known_as = next(filter(None, (getattr(row, n, "") for n in ("digest", "hex", "slug"))), key)
     return f"{model._meta.verbose_name} {known_as}"
+
+
+def _altered(pairs: list[tuple[Row, Row]]) -> Iterator[Altered]:
+    for found, row in pairs:
+        if found:
+            yield from (Altered(found["pk"], column, found[column], row[column]) for column in row)
 
 
 class Expected:
@@ -51,6 +58,7 @@ class Expected:
             self.model.objects.filter(pk__among=surplus).delete()
         update(self.model, [row | {pk: found["pk"]} for found, row in pairs if found and row])
         insert(self.model, [row for found, row in pairs if not found])
+        note(self.model, _altered(pairs))
         return [row for pair in pairs for row in pair]
 
     def differences(self) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """Brings stored standings in line with new rankings, in a few statements however many move."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db.models import F, Q
 
 from runs.db.bulk import insert, raw_rows
 from runs.derived.expected import Expected, Row
-from runs.models import Standing
+from runs.derived.watching import Altered, note
+from runs.models import Run, Standing
 from runs.models.group import placed_between
 from runs.policy.ranking import Contender
 
@@ -57,9 +58,17 @@ def _shift_stretch(
         del moving[by]
 
 
+def _altered_ranks(rankings: Rankings, stored: Mapping[int, Any]) -> Iterator[Altered]:
+    before = {run: row[1] for run, row in stored.items()}
+    after = {run.id: place for ranked in rankings.values() for place, run in ranked}
+    for run in before | after:
+        yield Altered(run, "rank", before.get(run), after.get(run))
+
+
 def _store(rankings: Rankings) -> None:
     standings = Standing.objects.filter(group__among=rankings)
     stored = {row[0]: row for row in raw_rows(standings.values_list("run_id", "rank", "position"))}
+    note(Run, _altered_ranks(rankings, stored))
     gone, added = set(stored), []
     shifts: dict[Shift, list[int]] = defaultdict(list)
     for group_id, ranked in rankings.items():

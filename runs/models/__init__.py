@@ -14,9 +14,10 @@ from runs.models.maintainer import Maintainer, ProjectToken
 from runs.models.manifest import Manifest, load_manifests
 from runs.models.merge import ProjectMerge
 from runs.models.operation import Operation, OperationAlias, OperationTag, Workload
-from runs.models.replacement import Replacement
+from runs.models.replacement import Replacement, ServingReplacement
 from runs.models.rerun import Rerun, RerunRequest, Runner
 from runs.models.run import Run, RunAlias
+from runs.models.sent_form import SentForm
 from runs.models.serving import (
     ServedModel,
     ServingConfiguration,
@@ -77,10 +78,12 @@ __all__ = [
     "RunAlias",
     "RunArtifact",
     "Runner",
+    "SentForm",
     "Series",
     "ServedModel",
     "ServingConfiguration",
     "ServingGroup",
+    "ServingReplacement",
     "ServingRun",
     "ServingRunAlias",
     "ServingStack",

@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from runs.addresses import address
 from runs.models.manifest import Addressed
+from runs.policy.states import CORRECTIONS
 
 
 class Correctable(Addressed):
@@ -38,6 +39,10 @@ class Correctable(Addressed):
     def url_of(self, route: str) -> str:
         """One of its pages, by the name that the route has for a kernel run."""
         return address(self.route_prefix + route, self.hex)
+
+    @property
+    def stands(self) -> bool:
+        return not any(getattr(self, state.column) for state in CORRECTIONS)
 
     def leads_to(self, other: Self) -> bool:
         """Whether `other` is this run, or supersedes it directly or through others."""

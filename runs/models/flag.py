@@ -4,6 +4,7 @@ from django.db import models
 
 from runs.models.group import ComparisonGroup
 from runs.models.run import Run
+from runs.models.run_queryset import is_uncorrected
 
 
 class FlagQuerySet(models.QuerySet["Flag"]):
@@ -11,7 +12,8 @@ class FlagQuerySet(models.QuerySet["Flag"]):
         return self.filter(applies=True).exclude(state=Flag.State.CLEARED)
 
     def awaiting_review(self) -> Self:
-        return self.filter(state=Flag.State.OPEN)
+        """Only while its run stands."""
+        return self.filter(is_uncorrected("run__"), state=Flag.State.OPEN)
 
 
 class Flag(models.Model):

@@ -18,6 +18,10 @@ class ImportQuerySet(models.QuerySet["Import"]):
     def standing(self) -> Self:
         return self.filter(state=Import.State.PUBLISHED, retracted_at=None)
 
+    def submissions(self) -> Self:
+        """What the community sent. A curator's correction of one is not among them."""
+        return self.exclude(community={}).filter(corrects=None)
+
 
 class Import(models.Model):
     """One batch. Every run links to the one that first brought it."""
@@ -92,8 +96,39 @@ class Import(models.Model):
         return [self, *(self.corrects.lineage if self.corrects else ())]
 
     @property
+    def later_readings(self) -> list["Import"]:
+        """The published imports that correct it, and those that correct them in turn."""
+        published = self.corrections.filter(state=self.State.PUBLISHED).defer("preview", "report")
+        return [
+            later for each in published.order_by("id") for later in (each, *each.later_readings)
+        ]
+
+    @property
+    def goes_with_it(self) -> list["Import"]:
+        """The later readings that its retraction takes along.
+
+        One that was published afterwards stands: it corrects what the retraction was for.
+        """
+        if not self.retracted_at:
+            return []
+        return [
+            each
+            for each in self.later_readings
+            if each.published_at and each.published_at <= self.retracted_at
+        ]
+
+    @property
+    def retracted_with(self) -> "Import | None":
+        """The import that it corrects, or one before that, whose retraction took it along."""
+        return next((each for each in self.lineage[1:] if self in each.goes_with_it), None)
+
+    @property
     def corrected_by(self) -> "Import | None":
-        return Import.objects.standing().filter(corrects=self).last()
+        """The last of its later readings that has not been undone."""
+        later = self.later_readings
+        undone = {taken for each in later for taken in each.goes_with_it}
+        in_force = [each for each in later if not each.retracted_at and each not in undone]
+        return in_force[-1] if in_force else None
 
     @property
     def read_options(self) -> ReadOptions:

@@ -1,9 +1,11 @@
 import hashlib
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
 from runs.models.run import Run
+from runs.models.run_queryset import is_uncorrected
 from runs.models.setup import Hardware
 from runs.policy import reruns
 from runs.policy.noise import Reading
@@ -34,11 +36,19 @@ class Runner(models.Model):
         return " ".join(self.operator.casefold().split()), " ".join(self.host.casefold().split())
 
 
+class RerunRequestQuerySet(models.QuerySet["RerunRequest"]):
+    def waiting(self) -> Self:
+        """Only while its run stands."""
+        return self.filter(is_uncorrected("run__"))
+
+
 class RerunRequest(models.Model):
     """A run in the queue. It leaves when a rerun of it `counts`."""
 
     run = models.OneToOneField(Run, models.PROTECT, related_name="rerun_request")
     requested_at = models.DateTimeField(default=timezone.now)
+
+    objects = RerunRequestQuerySet.as_manager()
 
     def __str__(self) -> str:
         return str(self.run)

@@ -18,7 +18,7 @@ from runs.policy.states import SUPERSEDED
 RunEntry = Entry[RunDetails]
 _FULLER = "The same measurement arrived with more of its context."
 _CORRECTED = "The source published a corrected run."
-_READ_AGAIN = "Its file was read again, with corrected facts or a corrected importer."
+CORRECTED_READING = "Its file was read again, with corrected facts or a corrected importer."
 DROPPED = "Its file was read again, and no longer gives this run."
 # A bundle's shelf for the digests of such runs.
 DROPPED_RUNS = "dropped runs"
@@ -164,7 +164,9 @@ class Decisions:
         if run.superseded_by_id or run.retracted_at or run.withdrawn_at:
             self.going_back.add(entry.where.file)
             return
-        self.supersessions[earlier.manifest_id] = Supersession(run.manifest_id, _READ_AGAIN, False)
+        self.supersessions[earlier.manifest_id] = Supersession(
+            run.manifest_id, CORRECTED_READING, False
+        )
         # An import may have been retracted for the very facts that are now corrected.
         if earlier.retracted_at and not earlier.retracted_with_import:
             self._inherit(earlier, run.manifest_id)

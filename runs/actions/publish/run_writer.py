@@ -14,7 +14,8 @@ from runs.derived.links import group_links, run_links
 from runs.derived.stated import artifact_rows, group_identity, run_columns
 from runs.importers.bundle import Bundle
 from runs.manifests.manifest import ValidManifest
-from runs.models import AuditEvent, ComparisonGroup, Import, Replacement, Run, RunArtifact
+from runs.models import AuditEvent, ComparisonGroup, Import, Run, RunArtifact
+from runs.models.replacement import replacements_of
 from runs.policy.evidence import Level
 from runs.policy.groups import GroupIdentity
 from runs.policy.states import RETRACTED, SUPERSEDED
@@ -134,6 +135,7 @@ class RunWriter:
         decided = self.decisions
         successors: dict[int, int | None] = {runs[d].id: None for d in decided.dropped}
         successors |= {runs[d].id: runs[each.by].id for d, each in decided.supersessions.items()}
-        Replacement.objects.filter(run__among=successors).delete()
         rows = [{"run_id": run, "by_id": by} for run, by in successors.items()]
-        insert(Replacement, [row | {"batch_id": self.batch.id} for row in rows])
+        insert(
+            replacements_of(self.model).model, [row | {"batch_id": self.batch.id} for row in rows]
+        )

@@ -57,9 +57,6 @@ class ServingRunWriter(RunWriter):
     def _link(self, new: dict[int, ValidManifest]) -> None:
         """A serving run names no artifact."""
 
-    def _remember_replacements(self, runs: dict[str, Any]) -> None:
-        """Only its source supersedes a serving run in an import, and a curator may undo that."""
-
     def _insert(self, entries: list[RunEntry]) -> None:
         stated = stated_by([entry.manifest.spec for entry in entries])
         groups = {group["key"]: group for _, group in stated}
@@ -78,6 +75,17 @@ def _parts_of(run: RunEntry) -> Iterator[tuple[str, str]]:
     yield kinds.SERVED_MODEL, spec["modelDigest"]
     yield kinds.SERVING_WORKLOAD, spec["workloadDigest"]
     yield kinds.SERVING_CONFIGURATION, spec["configurationDigest"]
+
+
+def leave_out_unused_parts(bundle: Bundle) -> None:
+    """Keeps only the parts that the bundle's serving runs name."""
+    used = {digest for run in bundle.each(kinds.SERVING_RUN) for _, digest in _parts_of(run)}
+    for entry in bundle.each(kinds.SERVING_CONFIGURATION):
+        if entry.manifest.digest in used:
+            used.add(entry.manifest.spec["stackDigest"])
+    for entry in list(bundle.each(*kinds.SERVING_PARTS)):
+        if entry.manifest.digest not in used:
+            bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
 
 
 def leave_out_withdrawn_parts(bundle: Bundle) -> None:

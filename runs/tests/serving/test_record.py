@@ -132,14 +132,14 @@ def test_an_imports_pages_count_its_serving_runs():
     assert "stay retracted for other reasons: 1." in page.text
 
 
-def test_a_file_of_serving_runs_is_offered_no_replacement_and_may_come_again():
+def test_a_file_of_serving_runs_may_come_again_once_its_import_is_retracted():
     curator = staff("curator", "correct_run", "publish_run")
     first = previewed(curator, ("a.json", json.dumps(VLLM).encode()))
     decide(curator, first, "preview", fact_gpu="2x H200")
     decide(curator, first, "publish", **as_shown(curator, first))
     again = previewed(curator, ("a.json", json.dumps(VLLM).encode()))
     decide(curator, again, "preview", fact_gpu="4x H200")
-    assert "Replace import" not in page_text(curator.get(page_of(again)))
+    assert "Replace import" in page_text(curator.get(page_of(again)))
     corrections.retract_import(first, **WHO)
     assert "add no run" not in page_text(curator.get(page_of(again)))
     decide(curator, again, "publish", **as_shown(curator, again))
