@@ -50,7 +50,7 @@ class Changes:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(ascii(self.sections).encode()).hexdigest()
+        return hashlib.sha256(ascii(sorted(self.sections)).encode()).hexdigest()
 
 
 class _Watched(NamedTuple):
@@ -136,7 +136,9 @@ def _of_rows(events: list[AuditEvent], details: dict[Key, str]) -> Iterator[Sect
     for key in sorted(details.keys() - told, key=lambda key: (_OTHERS[key[0]], key[1])):
         subjects[_OTHERS[key[0]]].append(key)
     for heading, own in subjects.items():
-        yield Section(heading, len(own), _items(own[:MOST_LISTED], details))
+        # The same ones each time, in whatever order the database gave them.
+        listed = sorted(own, key=str)[:MOST_LISTED]
+        yield Section(heading, len(own), _items(listed, details))
 
 
 def _items(subjects: list[Key | str], details: dict[Key, str]) -> list[Item]:

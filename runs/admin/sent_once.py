@@ -16,6 +16,7 @@ from django.utils.html import strip_tags
 from django.utils.safestring import SafeData
 from django_htmx.http import HttpResponseClientRefresh
 
+from runs.actions.originals import checksum_and_size
 from runs.db.outages import full_disk, give_back_space
 from runs.models import SentForm
 
@@ -83,9 +84,10 @@ def _answer_once(request: HttpRequest, answer: Callable[[], Any]) -> Any:
 
 
 def _key_of(request: HttpRequest) -> str:
-    files = [
-        (file.name, file.size) for name in request.FILES for file in request.FILES.getlist(name)
-    ]
+    files = []
+    for field in request.FILES:
+        for file in request.FILES.getlist(field):
+            files.append((file.name, checksum_and_size(file)))
     sent = (request.get_full_path(), sorted(request.POST.lists()), files)
     # Keyed, since a form may hold a password.
     return salted_hmac("sent form", ascii(sent), algorithm="sha256").hexdigest()

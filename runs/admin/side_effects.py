@@ -51,7 +51,8 @@ def _snapshots_with_gaps() -> Iterator[str]:
 
 
 def _served_exports() -> Iterator[str]:
-    return (str(export) for export in Export.objects.all() if export.is_served())
+    """Only pinned ones. The current export is built again after every change."""
+    return (str(export) for export in Export.objects.filter(pinned=True) if export.is_served())
 
 
 def _flags_to_review() -> Iterator[str]:
@@ -72,7 +73,7 @@ def _webhooks() -> Iterator[str]:
 
 watch(_hidden, leaving="Public again", joining="Hidden too, since only withdrawn runs name them")
 watch(_snapshots_with_gaps, leaving="Frozen rows that come back", joining="Frozen rows hidden")
-watch(_served_exports, leaving="Exports taken down", joining="Exports served again")
+watch(_served_exports, leaving="Pinned exports taken down", joining="Pinned exports served again")
 watch(_flags_to_review, leaving="Flags that leave the queue", joining="Flags that join the queue")
 watch(_queued_reruns, leaving="Reruns no longer asked for", joining="Reruns asked for")
 watch(_tokens, leaving="Tokens that stop working", joining="New tokens")

@@ -90,7 +90,7 @@ def test_a_merge_lists_what_moves(curator):
 def test_revoking_a_runner_lists_what_it_takes_back(curator, client):
     good, bad = s.publish(rerunnable("good", 6000), rerunnable("bad", 7000))
     runner, token = approve(good.hardware)
-    upload(client, token, good, rerunnable("good", 6000))
+    upload(client, token, good, *(rerunnable("good", 6001 + n) for n in range(5)))
     upload(client, token, bad, rerunnable("bad", 70_000))
     assert listed(ask(curator, "revoke", runner))["Other runs that change"] == [
         named(bad, "is no longer disputed"),

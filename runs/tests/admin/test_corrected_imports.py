@@ -103,6 +103,7 @@ def test_a_correction_of_a_retracted_import_stands(curator, model, first):
     assert standing(model) == each_on("H200", model)
 
 
+@pytest.mark.slow
 def test_a_chain_of_corrections_is_retracted_and_reinstated_in_any_order(curator, model, first):
     second = corrected(curator, first, fact_gpu="H200")
     chain = [first, second, corrected(curator, second, fact_gpu="H100")]
