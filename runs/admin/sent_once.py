@@ -1,5 +1,6 @@
 """A form that is sent twice, as by a double click, is acted on once."""
 
+import hashlib
 import html
 from collections.abc import Callable
 from datetime import timedelta
@@ -16,7 +17,6 @@ from django.utils.html import strip_tags
 from django.utils.safestring import SafeData
 from django_htmx.http import HttpResponseClientRefresh
 
-from runs.actions.originals import checksum_and_size
 from runs.db.outages import full_disk, give_back_space
 from runs.models import SentForm
 
@@ -84,11 +84,13 @@ def _answer_once(request: HttpRequest, answer: Callable[[], Any]) -> Any:
 
 
 def _key_of(request: HttpRequest) -> str:
-    files = []
+    files = hashlib.sha256()
     for field in request.FILES:
         for file in request.FILES.getlist(field):
-            files.append((file.name, checksum_and_size(file)))
-    sent = (request.get_full_path(), sorted(request.POST.lists()), files)
+            files.update(ascii((file.name, file.size)).encode())
+            for chunk in file.chunks():
+                files.update(chunk)
+    sent = (request.get_full_path(), sorted(request.POST.lists()), files.hexdigest())
     # Keyed, since a form may hold a password.
     return salted_hmac("sent form", ascii(sent), algorithm="sha256").hexdigest()
 
