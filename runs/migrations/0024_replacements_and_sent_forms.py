@@ -28,7 +28,7 @@ def _replacement_fields(run):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("runs", "0020_number_uploads")]
+    dependencies = [("runs", "0023_ranges_and_repeats")]
 
     operations = [
         # Its run is no longer its key, and a new table is the plainest way to another one.
