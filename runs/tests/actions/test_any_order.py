@@ -149,7 +149,8 @@ def correct_at_random(rng):
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
-def test_corrections_are_undone_in_any_order(seed):
+def test_corrections_are_undone_in_any_order(seed, settings):
+    settings.PAGE_CACHE_BYTES = 0
     with undone_afterwards():
         fill_index()
         sites = correct_at_random(random.Random(seed))
