@@ -72,4 +72,4 @@ class LeastChangeForm(PublicForm):
         super().__init__(data)
         measured = project.series.values("workload__operation")
         field: Any = self.fields["operation"]
-        field.queryset = Operation.objects.filter(id__in=measured).order_by("name")
+        field.queryset = Operation.objects.public().filter(id__in=measured).order_by("name")

@@ -59,14 +59,14 @@ def _advisory(request: HttpRequest, advisory: Advisory) -> Json:
 @router.get("/advisories", response=AdvisoryPage)
 def list_advisories(request: HttpRequest, paging: Query[Paging]) -> Json:
     """Known holes in harnesses and problems, newest first."""
-    rows = Advisory.objects.select_related("operation")
+    rows = Advisory.objects.public().select_related("operation")
     return paging.page(request, "advisories", rows, ("-id",), _advisory)
 
 
 @router.get("/advisories/{number}", response=AdvisoryDetail)
 def get_advisory(request: HttpRequest, number: int, paging: Query[Paging]) -> Json:
     """One advisory and the runs in its scope. Being in it is no accusation."""
-    advisory = Advisory.objects.select_related("operation").filter(id=number).first()
+    advisory = Advisory.objects.public().select_related("operation").filter(id=number).first()
     if advisory is None:
         raise NotFound("No advisory has that number.")
     exposed = Run.objects.public().with_context().filter(exposures__advisory=advisory)

@@ -14,9 +14,9 @@ from runs.caching import public_page
 from runs.manifests import kinds
 from runs.manifests.manifest import adapter_for
 from runs.manifests.validation import shown
-from runs.models import Implementation, Manifest, Tombstone
-from runs.models.serving import PART_MODELS
+from runs.models import Manifest, Tombstone
 from runs.policy.permalinks import whole_digest
+from runs.queries.hidden import is_hidden_manifest
 from runs.queries.lookup import NotFound, Withdrawn, find_run, find_serving_run
 from runs.queries.urls import absolute_url
 
@@ -46,15 +46,10 @@ def get_manifest(request: HttpRequest, digest: str) -> Json:
         raise NotFound("No manifest with that digest is held. Give all 64 digits.")
     if manifest.kind == kinds.RUN:
         find_run(digest)  # Raises if it was withdrawn.
-    if manifest.kind == kinds.SERVING_RUN:
+    elif manifest.kind == kinds.SERVING_RUN:
         find_serving_run(digest)
-    if (part := PART_MODELS.get(manifest.kind)) and not part.objects.public().filter(
-        manifest=digest
-    ):
-        raise HttpError(410, "Every serving run that names this was withdrawn.")
-    listed = Implementation.objects.public().filter(manifest=digest)
-    if manifest.kind == kinds.IMPLEMENTATION and not listed.exists():
-        raise HttpError(410, "Every run of this implementation was withdrawn.")
+    elif is_hidden_manifest(manifest):
+        raise HttpError(410, "Every run that names this was withdrawn.")
     return manifest.document
 
 

@@ -38,7 +38,7 @@ def _each(rows: QuerySet[Any]) -> Iterator[Any]:
 
 
 def _sources() -> Iterator[Row]:
-    for source in _each(Source.objects.all()):
+    for source in _each(Source.objects.public()):
         policy = {key: getattr(source, key) for key in ("url", "license", "terms", "attribution")}
         yield {
             "id": uuid_of(f"source {source.slug}"),
@@ -61,7 +61,9 @@ def _projects() -> Iterator[Row]:
 
 
 def _operations() -> Iterator[Row]:
-    for operation in _each(Operation.objects.select_related("manifest").prefetch_related("tags")):
+    for operation in _each(
+        Operation.objects.public().select_related("manifest").prefetch_related("tags")
+    ):
         yield {
             "id": uuid_of(operation.digest),
             "slug": operation.slug,
@@ -74,13 +76,13 @@ def _operations() -> Iterator[Row]:
 
 
 def _aliases() -> Iterator[Row]:
-    for operation in _each(Operation.objects.prefetch_related("aliases")):
+    for operation in _each(Operation.objects.public().prefetch_related("aliases")):
         for alias in sorted(each.alias for each in operation.aliases.all()):
             yield {"operationId": uuid_of(operation.digest), "alias": alias}
 
 
 def _workloads() -> Iterator[Row]:
-    for workload in _each(Workload.objects.select_related("manifest")):
+    for workload in _each(Workload.objects.public().select_related("manifest")):
         yield {
             "id": uuid_of(workload.digest),
             "operationId": uuid_of(workload.operation_digest),
@@ -189,7 +191,9 @@ def loose_manifests() -> Iterator[Row]:
     for model, link in ((Protocol, "protocol"), (Environment, "environment")):
         groups = ComparisonGroup.objects.filter(**{link: OuterRef("id")})
         in_dossier = groups.filter(protocol__isnull=False, environment__isnull=False, size__gt=0)
-        for row in _each(model.objects.filter(~Exists(in_dossier)).select_related("manifest")):
+        for row in _each(
+            model.objects.public().filter(~Exists(in_dossier)).select_related("manifest")
+        ):
             yield {"manifest": row.manifest.document}
     for run in _each(_public_runs().exclude(_HAS_DOSSIER)):
         yield _run_row(run, run.manifest.document)

@@ -5,10 +5,12 @@ last release's version.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextField, Value, When
 
+from runs.archive.fingerprints import exported_fingerprints
 from runs.archive.table import SiteTable
 from runs.models import (
     Acceptance,
@@ -44,6 +46,7 @@ from runs.models import (
     Tracking,
     Workload,
 )
+from runs.models.merge import public_redirects
 from runs.models.run_queryset import in_state, is_public
 from runs.policy.states import CORRECTIONS
 
@@ -53,7 +56,7 @@ ORPHANED = "Superseded by a run that was later withdrawn."
 
 def _redirects(model: Any, column: str, targets: Callable[[], QuerySet[Any]]) -> SiteTable:
     def rows() -> QuerySet[Any]:
-        return SlugRedirect.objects.filter(
+        return public_redirects().filter(
             kind=model._meta.model_name, target_id__in=targets().values("id")
         )
 
@@ -98,6 +101,7 @@ _ORPHAN_MASKS = {
         output_field=TextField(),
     ),
 }
+_PUBLIC_SOURCE = Case(When(source__in=Source.objects.public(), then="source"))
 _ACTOR = Case(
     When(actor__in=[AuditEvent.SOURCE, AuditEvent.RUNNER, AuditEvent.MAINTAINERS], then="actor"),
     default=Value(AuditEvent.CURATOR),
@@ -125,7 +129,15 @@ def _withdrawals(model: Any, origin: str = "", **versions: Any) -> SiteTable:
         "withdrawal_reason": _when_hidden("reason_column"),
     }
     columns = f"digest {origin} withdrawn_at withdrawal_reason"
-    return SiteTable(Tombstone, model.objects.hidden, columns, masks=masks, **versions)
+    return SiteTable(
+        Tombstone,
+        model.objects.hidden,
+        columns,
+        masks=masks,
+        computed={"fingerprint": partial(exported_fingerprints, model)},
+        added={"fingerprint": 3},
+        **versions,
+    )
 
 
 def _unless_withdrawn(column: str, **citing: OuterRef) -> Case:
@@ -141,6 +153,18 @@ def _of_public_projects(model: Any) -> Callable[[], QuerySet[Any]]:
     return lambda: model.objects.filter(project__in=Project.objects.public())
 
 
+def _public_runners() -> QuerySet[Runner]:
+    """A runner on a hidden device would name it. One whose rerun is public does so already."""
+    has_public_rerun = Q(id__in=_of_public_runs(Rerun)().values("runner"))
+    return Runner.objects.filter(Q(hardware__in=Hardware.objects.public()) | has_public_rerun)
+
+
+def _hardware_without_environment() -> QuerySet[Hardware]:
+    has_runner = Q(id__in=_public_runners().values("hardware"))
+    devices = Hardware.objects.filter(Q(environments=None) | has_runner).distinct()
+    return devices.exclude(id__in=Environment.objects.public().values("hardware"))
+
+
 def _public_series() -> QuerySet[Series]:
     """With those whose public results another holds."""
     points = _of_public_runs(Point)()
@@ -152,14 +176,14 @@ def _public_series() -> QuerySet[Series]:
 SITE_TABLES = {
     "site_sources": SiteTable(
         Source,
-        Source.objects.all,
+        Source.objects.public,
         "name naming kind url license terms attribution last_synced_at",
         "slug",
     ),
     "site_projects": SiteTable(Project, Project.objects.public, "name naming manifest_id", "slug"),
     "site_operations": SiteTable(
         Operation,
-        Operation.objects.all,
+        Operation.objects.public,
         "name naming",
         "manifest_id",
         added={"bytes_expression": 2, "flops_expression": 2},
@@ -168,15 +192,15 @@ SITE_TABLES = {
         Implementation, Implementation.objects.public, "name naming", "manifest_id"
     ),
     "site_project_redirects": _redirects(Project, "slug", Project.objects.public),
-    "site_source_redirects": _redirects(Source, "slug", Source.objects.all),
-    "site_operation_redirects": _redirects(Operation, "manifest_id", Operation.objects.all),
+    "site_source_redirects": _redirects(Source, "slug", Source.objects.public),
+    "site_operation_redirects": _redirects(Operation, "manifest_id", Operation.objects.public),
     "site_implementation_redirects": _redirects(
         Implementation, "manifest_id", Implementation.objects.public
     ),
     "site_bounds": SiteTable(
-        Workload, lambda: Workload.objects.exclude(bounds=[]), "bounds", "manifest_id"
+        Workload, lambda: Workload.objects.public().exclude(bounds=[]), "bounds", "manifest_id"
     ),
-    "site_noise_bands": SiteTable(Protocol, Protocol.objects.all, "noise_band", "manifest_id"),
+    "site_noise_bands": SiteTable(Protocol, Protocol.objects.public, "noise_band", "manifest_id"),
     "site_run_ids": SiteTable(
         RunAlias, _of_public_runs(RunAlias), "id", links=_RUN, replaces=RunAlias.objects.all
     ),
@@ -199,7 +223,7 @@ SITE_TABLES = {
     ),
     "site_advisories": SiteTable(
         Advisory,
-        Advisory.objects.all,
+        Advisory.objects.public,
         "id title description evidence_url harness harness_version observed_from observed_until "
         "published_at withdrawn_at withdrawal_reason",
         links={"operation_id": (Operation, "manifest_id")},
@@ -207,13 +231,13 @@ SITE_TABLES = {
     # What no manifest names yet, but a runner has.
     "site_awaited_hardware": SiteTable(
         Hardware,
-        lambda: Hardware.objects.filter(environments=None),
+        _hardware_without_environment,
         "slug name vendor architecture",
         since=2,
     ),
     "site_runners": SiteTable(
         Runner,
-        Runner.objects.all,
+        _public_runners,
         "id operator host registered_at revoked_at revocation_reason",
         links={"hardware_id": (Hardware, "slug")},
     ),
@@ -232,12 +256,15 @@ SITE_TABLES = {
         _of_public_projects(Tracking),
         "default_branch repository least_change",
         links=_PROJECT | {"source_id": (Source, "slug")},
+        masks={"source_id": _PUBLIC_SOURCE},
         since=2,
         replaces=Tracking.objects.all,
     ),
     "site_least_changes": SiteTable(
         LeastChange,
-        _of_public_projects(LeastChange),
+        lambda: _of_public_projects(LeastChange)().exclude(
+            operation__in=Operation.objects.hidden()
+        ),
         "percent",
         links=_PROJECT | {"operation_id": (Operation, "manifest_id")},
         since=2,
@@ -320,7 +347,10 @@ SITE_TABLES = {
     "site_serving_corrections": _corrections(ServingRun, since=2),
     "site_serving_withdrawals": _withdrawals(ServingRun, since=2),
     "site_tombstones": SiteTable(
-        Tombstone, Tombstone.objects.all, "digest origin withdrawn_at withdrawal_reason"
+        Tombstone,
+        Tombstone.objects.all,
+        "digest origin withdrawn_at withdrawal_reason",
+        added={"fingerprint": 3},
     ),
     "site_snapshots": SiteTable(
         Snapshot,

@@ -26,6 +26,8 @@ class SiteTable:
     links: dict[str, tuple[Any, str]] = field(default_factory=dict)
     # Columns whose public value is not the stored one.
     masks: dict[str, Any] = field(default_factory=dict)
+    # Columns that no query gives. Each function takes ids of rows, and returns the values by id.
+    computed: dict[str, Callable[[list[int]], dict[int, Any]]] = field(default_factory=dict)
     # The first version of the export that has this table.
     since: int = 1
     # Columns and links that came later, with their versions. Restoring an earlier export leaves
@@ -44,10 +46,15 @@ class SiteTable:
         return [name for name in self.names if self.added.get(name, 1) <= version]
 
     def exported(self) -> Iterator[Row]:
-        wanted = {f"as_{name}": self.masks.get(name, F(name)) for name in self.names}
+        queried = [name for name in self.names if name not in self.computed]
+        wanted = {f"as_{name}": self.masks.get(name, F(name)) for name in queried}
         for page in pages(
             self.rows().values("pk", **wanted), size=50 if self.model is Artifact else 900
         ):
+            for name, compute in self.computed.items():
+                values = compute([row["pk"] for row in page])
+                for row in page:
+                    row[f"as_{name}"] = values[row["pk"]]
             rows = [{name: row[f"as_{name}"] for name in self.names} for row in page]
             for name, (model, column) in self.links.items():
                 targets = model.objects.filter(pk__in={row[name] for row in rows} - {None})

@@ -1,5 +1,5 @@
 from datetime import UTC, datetime, time
-from typing import Any
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
@@ -11,6 +11,12 @@ from django.utils import timezone
 from runs.models.operation import Operation
 from runs.models.run import Run
 from runs.models.setup import Protocol
+
+
+class AdvisoryQuerySet(models.QuerySet["Advisory"]):
+    def public(self) -> Self:
+        """One about a hidden operation would name it."""
+        return self.exclude(operation__in=Operation.objects.hidden())
 
 
 class Advisory(models.Model):
@@ -31,6 +37,8 @@ class Advisory(models.Model):
     published_at = models.DateTimeField(default=timezone.now, editable=False)
     withdrawn_at = models.DateTimeField(null=True, editable=False)
     withdrawal_reason = models.TextField(blank=True, editable=False)
+
+    objects = AdvisoryQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "advisories"

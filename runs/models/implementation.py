@@ -1,6 +1,5 @@
 from typing import Self
 
-from django.apps import apps
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
 
@@ -8,7 +7,7 @@ from runs.addresses import address
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed, Manifest
 from runs.models.operation import Operation
-from runs.models.run_queryset import RunQuerySet
+from runs.models.visibility import HideableQuerySet, only_withdrawn_name, rows_of
 from runs.policy.availability import Code
 
 
@@ -17,29 +16,23 @@ def has_public_code(through: str = "") -> dict[str, str]:
     return {f"{through}code_url__gt": ""}
 
 
-class ImplementationQuerySet(models.QuerySet["Implementation"]):
-    def public(self) -> Self:
-        """All but those that only withdrawn runs name."""
-        runs = _runs().filter(implementation=OuterRef("id"))
-        return self.filter(Exists(runs.public()) | ~Exists(runs))
-
+class ImplementationQuerySet(HideableQuerySet):
     def hidden(self) -> Self:
-        """The rest, found from the few withdrawn runs."""
-        still_named = _runs().public().filter(implementation=OuterRef("id"))
-        return self.filter(~Exists(still_named), id__in=_runs().hidden().values("implementation"))
+        """A hidden operation takes even the implementations that were never run."""
+        of_hidden_operation = Q(operation__in=Operation.objects.hidden())
+        return self.filter(only_withdrawn_name("implementation") | of_hidden_operation)
 
 
-class ProjectQuerySet(models.QuerySet["Project"]):
-    def public(self) -> Self:
-        """All but those whose every implementation went with a withdrawal."""
-        affected = Q(id__in=Implementation.objects.hidden().values("project"))
+class ProjectQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        """Those whose every implementation and serving stack went with a withdrawal."""
+        code, stacks = Implementation.objects.all(), rows_of("ServingStack")
         return self.filter(
-            ~affected | Exists(Implementation.objects.public().filter(project=OuterRef("id")))
+            Q(id__in=code.hidden().values("project"))
+            | Q(slug__in=stacks.hidden().values("project_slug")),
+            ~Exists(code.public().filter(project=OuterRef("id"))),
+            ~Exists(stacks.public().filter(project_slug=OuterRef("slug"))),
         )
-
-
-def _runs() -> RunQuerySet:
-    return apps.get_model("runs", "Run").objects.all()
 
 
 class Project(Named, Counted):

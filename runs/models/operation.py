@@ -1,11 +1,32 @@
+from typing import Any, Self
+
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 
 from runs.addresses import address
 from runs.manifests.expressions import LONGEST
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed
+from runs.models.visibility import HideableQuerySet, only_withdrawn_name
 from runs.policy.work import Definition
+
+
+class OperationQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        return self.filter(only_withdrawn_name("operation", "implementation__operation"))
+
+
+class WorkloadQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        """A hidden operation takes even the cases that were never run."""
+        of_hidden_operation = Q(operation__in=Operation.objects.hidden())
+        return self.filter(only_withdrawn_name("group__workload") | of_hidden_operation)
+
+
+class LabelQuerySet(models.QuerySet[Any]):
+    def public(self) -> Self:
+        return self.exclude(operation__in=Operation.objects.hidden())
 
 
 class Operation(Addressed, Named, Counted):
@@ -15,6 +36,8 @@ class Operation(Addressed, Named, Counted):
     # A curator's account of one call's work, in place of what the signature says.
     bytes_expression = models.CharField("bytes moved", max_length=LONGEST, blank=True)
     flops_expression = models.CharField("arithmetic", max_length=LONGEST, blank=True)
+
+    objects = OperationQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -38,6 +61,8 @@ class OperationTag(models.Model):
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="tags", db_index=False)
     tag = models.CharField(max_length=300, db_index=True)
 
+    objects = LabelQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(name="tag_once", fields=["operation", "tag"])]
 
@@ -48,6 +73,8 @@ class OperationTag(models.Model):
 class OperationAlias(models.Model):
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="aliases", db_index=False)
     alias = models.CharField(max_length=300)
+
+    objects = LabelQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "operation aliases"
@@ -68,6 +95,8 @@ class Workload(Addressed):
     correctness_key = models.CharField(max_length=DIGEST_LENGTH)
     # The source's own `boundNs` and `baselineNs` for each case. Not hashed.
     bounds = models.JSONField(default=list)
+
+    objects = WorkloadQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.summary

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 from uuid import UUID
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.urls import reverse
 
 from runs.manifests import kinds
@@ -15,6 +15,7 @@ from runs.models.correctable import Correctable, correction_constraints
 from runs.models.manifest import DIGEST_LENGTH, Addressed, digest_span
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.source import Source
+from runs.models.visibility import HideableQuerySet, only_withdrawn_name
 from runs.policy import serving_words
 from runs.policy.permalinks import parse_ref
 from runs.policy.ranking import rank_text
@@ -24,11 +25,16 @@ from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN, RunState
 SERVING_STATES = (RETRACTED, SUPERSEDED, WITHDRAWN)
 
 
-class PartQuerySet(models.QuerySet[Any]):
-    def public(self) -> Self:
-        """All but those that only withdrawn runs name."""
-        runs = ServingRun.objects.filter(**{self.model.path_from_run: OuterRef("id")})
-        return self.filter(Exists(runs.public()) | ~Exists(runs))
+class PartQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        return self.filter(only_withdrawn_name(serving_paths=(self.model.path_from_run,)))
+
+
+class ConfigurationQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        """A hidden stack takes even the configurations that were never run."""
+        of_hidden_stack = Q(stack__in=ServingStack.objects.hidden())
+        return self.filter(only_withdrawn_name(serving_paths=("configuration",)) | of_hidden_stack)
 
 
 class ServingPart(Addressed):
@@ -60,9 +66,9 @@ class ServingStack(ServingPart):
 
 
 class ServingConfiguration(ServingPart):
-    path_from_run = "configuration"
-
     stack = models.ForeignKey(ServingStack, models.PROTECT, related_name="configurations")
+
+    objects = ConfigurationQuerySet.as_manager()
 
 
 class ServingWorkload(ServingPart):

@@ -1,12 +1,33 @@
+from typing import Self
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import Q
 
 from runs.addresses import address
 from runs.models.editorial import Counted
 from runs.models.manifest import Addressed
+from runs.models.visibility import HideableQuerySet, only_withdrawn_name
 from runs.policy.gpus import GENERATIONS, Device, known_device, peaks_of
 from runs.policy.noise import DEFAULT_NOISE_BAND
 from runs.policy.peaks import Peaks
+
+
+class ProtocolQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        return self.filter(only_withdrawn_name("group__protocol"))
+
+
+class HardwareQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        return self.filter(only_withdrawn_name("hardware"))
+
+
+class EnvironmentQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        """A hidden device takes even the environments that no run used."""
+        of_hidden_device = Q(hardware__in=Hardware.objects.hidden())
+        return self.filter(only_withdrawn_name("group__environment") | of_hidden_device)
 
 
 class Protocol(Addressed):
@@ -18,6 +39,8 @@ class Protocol(Addressed):
         validators=[MinValueValidator(0), MaxValueValidator(10)],
         help_text="A fraction: gaps below it are too close to call. 0.01 is 1%.",
     )
+
+    objects = ProtocolQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -38,6 +61,8 @@ class Hardware(Counted):
     # Of those with a ranked result.
     operation_count = models.IntegerField(default=0, editable=False)
     group_count = models.IntegerField(default=0, editable=False)
+
+    objects = HardwareQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "hardware"
@@ -78,6 +103,8 @@ class Environment(Addressed):
     hardware = models.ForeignKey(Hardware, models.PROTECT, related_name="environments")
     # What tells it apart from others on the same hardware, in a few words.
     summary = models.TextField(blank=True)
+
+    objects = EnvironmentQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name

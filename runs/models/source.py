@@ -1,8 +1,16 @@
+from typing import Self
+
 from django.db import models
 
 from runs.addresses import address
 from runs.importers.sources import TOOL
 from runs.models.editorial import Counted, Named
+from runs.models.visibility import HideableQuerySet, only_withdrawn_name
+
+
+class SourceQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        return self.filter(only_withdrawn_name("source", serving_paths=("source",)))
 
 
 class Source(Named, Counted):
@@ -13,6 +21,8 @@ class Source(Named, Counted):
     terms = models.TextField(blank=True)
     attribution = models.TextField(blank=True, help_text="Shown on every page of its runs.")
     last_synced_at = models.DateTimeField(null=True, editable=False)
+
+    objects = SourceQuerySet.as_manager()
 
     @property
     def is_tool(self) -> bool:

@@ -1,7 +1,18 @@
+from django.core.exceptions import ValidationError
 from django.db import models
+from pydantic import TypeAdapter
 
 from runs.manifests.canonical import hex_of
 from runs.models.manifest import DIGEST_LENGTH
+from runs.policy.fingerprints import Row
+
+
+def validate_fingerprint(stored: object) -> None:
+    """Every later import reads it, so a restore must not accept a damaged one."""
+    try:
+        TypeAdapter(list[Row]).validate_python(stored)
+    except ValueError:
+        raise ValidationError("is malformed") from None
 
 
 class Tombstone(models.Model):
@@ -9,6 +20,8 @@ class Tombstone(models.Model):
 
     digest = models.CharField(max_length=DIGEST_LENGTH, unique=True)
     origin = models.CharField(max_length=32, blank=True, db_index=True)
+    # As `Fingerprint.as_json` gives it.
+    fingerprint = models.JSONField(default=list, blank=True, validators=[validate_fingerprint])
     withdrawn_at = models.DateTimeField()
     withdrawal_reason = models.TextField()
 

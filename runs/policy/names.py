@@ -5,6 +5,7 @@ import re
 import unicodedata
 from typing import Any
 
+UNNAMED = "Unnamed implementation"
 _SPELLINGS = {
     word.lower(): word
     for words in (

@@ -26,7 +26,7 @@ def listed_hardware() -> QuerySet[Hardware]:
 
 
 def listed_sources() -> QuerySet[Source]:
-    return Source.objects.order_by("-run_count", "id")
+    return Source.objects.public().order_by("-run_count", "id")
 
 
 def _coverage() -> QuerySet[Coverage]:
@@ -61,14 +61,16 @@ class Model(NamedTuple):
 
 def listed_models(after: str = "", most: int = 500) -> list[Model]:
     """In the order of their names, from the one that follows `after`."""
-    tags = OperationTag.objects.filter(tag__startswith=MODEL_TAG, tag__gt=MODEL_TAG + after)
+    tags = OperationTag.objects.public().filter(
+        tag__startswith=MODEL_TAG, tag__gt=MODEL_TAG + after
+    )
     counted = tags.values_list("tag").annotate(Count("id")).order_by("tag")[:most]
     return [Model(tag.removeprefix(MODEL_TAG), count) for tag, count in counted]
 
 
 def tagged_operations(slug: str) -> QuerySet[Operation]:
     """Raises NotFound."""
-    operations = Operation.objects.filter(tags__tag=MODEL_TAG + slug)
+    operations = Operation.objects.public().filter(tags__tag=MODEL_TAG + slug)
     if not operations.exists():
         raise NotFound(f"No operation is tagged with the model {shown(slug)}.")
     return operations

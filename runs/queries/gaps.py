@@ -59,5 +59,5 @@ def unmeasured_on(hardware: Hardware) -> QuerySet[Operation]:
         Exists(Coverage.objects.filter(operation=OuterRef("id"), hardware=hardware)),
         folded=Lower(OuterRef("name")),
     )
-    operations = Operation.objects.filter(~Exists(namesakes))
+    operations = Operation.objects.public().filter(~Exists(namesakes))
     return operations.prefetch_related("tags", "coverage__hardware")

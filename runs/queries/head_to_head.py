@@ -12,7 +12,8 @@ from runs.models import ComparisonGroup, Implementation, Run
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.scores import conditions_agree
 from runs.queries.cases import MOST_RUNS, Case, Stated, in_order, kernelbench_facts
-from runs.queries.lookup import NotFound, find_by_slug
+from runs.queries.implementations import find_revisions
+from runs.queries.lookup import NotFound
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,14 @@ class HeadToHead:
 def _side(ref: str) -> tuple[Implementation, list[Run]]:
     """A digest names one revision, and a slug all of them."""
     runs = Run.objects.public().with_setup().newest_first()
-    if one := Implementation.objects.filter(
-        manifest=f"sha256:{ref.removeprefix('sha256:')}"
-    ).first():
+    if (
+        one := Implementation.objects.public()
+        .filter(manifest=f"sha256:{ref.removeprefix('sha256:')}")
+        .first()
+    ):
         found = list(runs.filter(implementation=one)[: MOST_RUNS + 1])
     else:
-        one = find_by_slug(Implementation, ref)
+        one = find_revisions(ref)[0]
         found = list(runs.filter(implementation__slug=one.slug)[: MOST_RUNS + 1])
     if not found:
         raise NotFound("That implementation has no results to compare.")

@@ -31,9 +31,7 @@ class Latest(NamedTuple):
 
 
 def find_project(slug: str) -> Project:
-    project = find_by_slug(Project, slug)
-    if not Project.objects.public().filter(id=project.id).exists():
-        raise NotFound(f"No project goes by {shown(slug)}.")
+    project: Project = find_by_slug(Project, slug)
     return project
 
 

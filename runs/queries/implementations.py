@@ -7,7 +7,7 @@ from runs.manifests.validation import shown
 from runs.models import Artifact, Implementation, Run
 from runs.models.run_queryset import RunQuerySet
 from runs.queries.groups import near_top
-from runs.queries.lookup import NotFound, by_slug
+from runs.queries.lookup import NotFound, by_former_slug
 
 MOST_REVISIONS = 50
 
@@ -16,7 +16,7 @@ def find_revisions(slug: str) -> list[Implementation]:
     """The newest ones under this slug or a former one, newest first. Raises NotFound."""
     rows = Implementation.objects.public().select_related("project", "operation").order_by("-id")
     revisions = list(rows.filter(slug=slug)[:MOST_REVISIONS])
-    if not revisions and (renamed := by_slug(Implementation, slug)):
+    if not revisions and (renamed := by_former_slug(Implementation, slug)):
         revisions = list(rows.filter(slug=renamed.slug)[:MOST_REVISIONS])
     if not revisions:
         raise NotFound(f"No implementation goes by {shown(slug)}.")

@@ -6,9 +6,11 @@ from typing import Any
 from django.http import Http404
 
 from runs.manifests.validation import shown
-from runs.models import ComparisonGroup, Run, ServingRun, SlugRedirect, Tombstone
+from runs.models import ComparisonGroup, Project, Run, ServingRun, SlugRedirect, Tombstone
 from runs.models.manifest import digest_span
+from runs.models.merge import public_redirects
 from runs.policy.permalinks import parse_ref, whole_digest
+from runs.queries.hidden import hidden_ids
 from runs.queries.rows import RUN_SETUP, one_of, select
 
 
@@ -74,10 +76,16 @@ def find_group(key: str) -> ComparisonGroup:
 
 
 def by_slug(model: Any, slug: str, links: tuple[str, ...] = ()) -> Any:
-    """The row with that slug now or formerly, or None."""
-    for row in select(model, "main.slug = %s ORDER BY main.id DESC LIMIT 1", slug, links=links):
-        return row
-    former = SlugRedirect.objects.filter(kind=model._meta.model_name, slug=slug)
+    """The public row with that slug now or formerly, or None."""
+    rows = select(model, "main.slug = %s ORDER BY main.id DESC LIMIT 1", slug, links=links)
+    row = rows[0] if rows else by_former_slug(model, slug)
+    return row if row and row.id not in hidden_ids(model) else None
+
+
+def by_former_slug(model: Any, slug: str) -> Any:
+    """The row that it redirects to, whether or not that is public, or None."""
+    redirects = public_redirects() if model is Project else SlugRedirect.objects.all()
+    former = redirects.filter(kind=model._meta.model_name, slug=slug)
     return model.objects.filter(id__in=former.values("target_id")).first()
 
 

@@ -31,7 +31,9 @@ _WITH_LEADER = (
 def listed_operations(family: str = "") -> QuerySet[Operation]:
     """Page it by MOST_RUNS_FIRST. Each has the `source_name` of its newest run."""
     newest = Run.objects.public().filter(operation=OuterRef("id")).order_by(*NEWEST_FIRST)
-    rows = Operation.objects.annotate(source_name=Subquery(newest.values("source__name")[:1]))
+    rows = Operation.objects.public().annotate(
+        source_name=Subquery(newest.values("source__name")[:1])
+    )
     return rows.filter(family=family) if family else rows
 
 

@@ -12,6 +12,7 @@ from runs.models.implementation import has_public_code
 from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
 from runs.policy.licenses import is_permissive
+from runs.queries.hidden import hidden_ids
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
@@ -25,9 +26,11 @@ class Index:
     def __init__(self, token: str | None, lexicon: Lexicon | None = None) -> None:
         """Most changes touch no name, so an earlier `lexicon` is kept if it still holds."""
         self.token = token
-        self.hardware = {row.id: row for row in Hardware.objects.order_by("id")}
+        self.hardware = {row.id: row for row in Hardware.objects.public().order_by("id")}
         self.gpus = hardware_names(self.hardware.values())
-        self.sources = list(Source.objects.order_by("id").values_list("id", "slug", "name"))
+        self.sources = list(
+            Source.objects.public().order_by("id").values_list("id", "slug", "name")
+        )
         examples = Run.objects.filter(id__among=outgrown_examples()).values_list("operation")
         self.examples = {operation for (operation,) in examples}
         # Filled by `cases`, as operations are asked for.
@@ -86,7 +89,9 @@ class Index:
     def authors(self) -> Makers:
         """Those who are not simply their project's namesake."""
         projects = {project.project_id: project for project in self.projects.all}
-        pairs = Implementation.objects.filter(author__gt="").values_list("author", "project")
+        pairs = (
+            Implementation.objects.public().filter(author__gt="").values_list("author", "project")
+        )
         return Makers(
             projects[project]._replace(name=author, key=key_of(author))
             for author, project in sorted(pairs.distinct())
@@ -130,7 +135,8 @@ def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:
 
 def _distinct(column: str) -> list[str]:
     """Hops from value to value along an index, where DISTINCT would read every row."""
-    values = Implementation.objects.order_by(column).values_list(column, flat=True)
+    values = Implementation.objects.exclude(id__among=hidden_ids(Implementation))
+    values = values.order_by(column).values_list(column, flat=True)
     found = [""]
     while (value := values.filter(**{f"{column}__gt": found[-1]}).first()) is not None:
         found.append(value)

@@ -26,9 +26,13 @@ class Names(NamedTuple):
     @classmethod
     def read(cls, benchmarks: Iterable[str]) -> "Names":
         return cls(
-            tuple(Operation.objects.order_by("id").values_list("id", "slug", "name", "manifest")),
-            tuple(OperationTag.objects.order_by("id").values_list("operation", "tag")),
-            tuple(OperationAlias.objects.order_by("id").values_list("operation", "alias")),
+            tuple(
+                Operation.objects.public()
+                .order_by("id")
+                .values_list("id", "slug", "name", "manifest")
+            ),
+            tuple(OperationTag.objects.public().order_by("id").values_list("operation", "tag")),
+            tuple(OperationAlias.objects.public().order_by("id").values_list("operation", "alias")),
             tuple(sorted(benchmarks)),
         )
 
@@ -55,7 +59,7 @@ class Lexicon:
 
     def _read_operations(self, aliases: dict[int, list[str]], tags: dict[int, list[str]]) -> None:
         columns = ("id", "slug", "name", "family", "manifest", "dtypes", "manifest__canonical")
-        rows = Operation.objects.order_by("id").values_list(*columns)
+        rows = Operation.objects.public().order_by("id").values_list(*columns)
         for row_id, slug, name, family, digest, dtypes, text in rows.iterator(200):
             entry = self.by_id[row_id] = Entry(row_id, slug, name, intern(family), digest)
             entry.dtypes = tuple(map(intern, dtypes))

@@ -199,7 +199,7 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     runs = Run.objects.filter(standing__isnull=False, **question.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
-    likely = Operation.objects.filter(*_likely(index, question))
+    likely = Operation.objects.public().filter(*_likely(index, question))
     likely = likely.filter(Exists(runs.filter(operation=OuterRef("id"))))
     start, step = 0, MOST_CANDIDATES + 10
     while chunk := matches[start : start + step]:

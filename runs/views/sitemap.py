@@ -32,7 +32,7 @@ SECTIONS = {
     "runs": Section(Run.objects.public, "manifest_id"),
     "serving-runs": Section(ServingRun.objects.public, "manifest_id"),
     "groups": Section(lambda: ComparisonGroup.objects.filter(size__gt=1).exclude(key=None), "key"),
-    "operations": Section(Operation.objects.all),
+    "operations": Section(Operation.objects.public),
     "implementations": Section(Implementation.objects.public),
     "projects": Section(directory.listed_projects),
     "gpus": Section(directory.listed_hardware),

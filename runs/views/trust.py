@@ -31,7 +31,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
 @require_safe
 @public_page
 def advisory_list(request: HttpRequest) -> HttpResponse:
-    page = requested_page(request, Advisory.objects.select_related("operation"), ("-id",))
+    page = requested_page(request, Advisory.objects.public().select_related("operation"), ("-id",))
     return render_page(
         request, "trust/advisories.html", {"page": page}, partials=["results"], json=True
     )
@@ -40,7 +40,7 @@ def advisory_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @public_page
 def advisory_page(request: HttpRequest, number: int) -> HttpResponse:
-    advisory = get_object_or_404(Advisory.objects.select_related("operation"), id=number)
+    advisory = get_object_or_404(Advisory.objects.public().select_related("operation"), id=number)
     exposed = Run.objects.public().with_context().filter(exposures__advisory=advisory)
     context = {"advisory": advisory, "page": requested_page(request, exposed, ("-id",))}
     return render_page(request, "trust/advisory.html", context, partials=["results"], json=True)
@@ -53,7 +53,7 @@ class AdvisoryFeed(Feed):
     author_name = "KernelIndex"
 
     def items(self) -> QuerySet[Advisory]:
-        return Advisory.objects.select_related("operation").order_by("-id")[:50]
+        return Advisory.objects.public().select_related("operation").order_by("-id")[:50]
 
     def item_title(self, item: Advisory) -> str:
         return _feed_text(f"Withdrawn: {item.title}" if item.withdrawn_at else item.title)

@@ -14,6 +14,7 @@ from runs.actions.privacy import keep_revealing_logs_private, warn_of_private
 from runs.actions.publish import ImportReport, Plan, plan
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.db.bulk import ids_by, refresh_statistics
 from runs.derived import refresh
 from runs.derived.cases import Case, cases_of
@@ -89,6 +90,7 @@ def plan_commit(
     # Before files that are held are left out, so that every job that sends such a log is told.
     keep_revealing_logs_private(bundle)
     confine(bundle, source, project=project.slug)
+    leave_out_withdrawn(bundle)
     new = _new_runs(bundle, project, revision)
     _refuse_others_code(bundle, new, project)
     cases = cases_of(bundle, new, project, revision.branch)

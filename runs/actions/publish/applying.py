@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.actions.publish import context, serving
-from runs.actions.publish.naming import store_sources
+from runs.actions.publish.naming import only_project, store_sources
 from runs.actions.publish.planning import Plan
 from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
 from runs.actions.publish.run_writer import RunWriter
@@ -86,7 +86,7 @@ def apply(
         store("workloads", context.store_workloads)
         store(
             "implementations",
-            partial(context.store_implementations, only_project=_only_project(bundle)),
+            partial(context.store_implementations, only_project=only_project(bundle)),
         )
         store("protocols", context.store_protocols)
         store("environments", context.store_environments)
@@ -115,12 +115,6 @@ def apply(
 
 def _stored_runs() -> int:
     return sum(Source.objects.values_list("run_count", flat=True))
-
-
-def _only_project(bundle: Bundle) -> str:
-    if bundle.count(kinds.PROJECT) != 1:
-        return ""
-    return str(next(bundle.each(kinds.PROJECT)).details.slug)
 
 
 def _store_bounds(bundle: Bundle) -> QuerySet[Workload]:

@@ -6,8 +6,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from runs.db.bulk import ids_by, insert
+from runs.importers.bundle import Bundle
 from runs.importers.entries import Details, Entry, RunDetails, SourceInfo
 from runs.importers.sources import BUILT_IN, LOCAL
+from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest
 from runs.models import Implementation, Naming, Operation, Project, SlugRedirect, Source
 from runs.policy.names import first_author, slugify, without_addresses
@@ -65,6 +67,13 @@ def store_projects(entries: list[Entry[Details]]) -> int:
             project.save()
     insert(Project, rows)
     return len(rows)
+
+
+def only_project(bundle: Bundle) -> str:
+    """The slug of a batch's one project, which gets the implementations that name none."""
+    if bundle.count(kinds.PROJECT) != 1:
+        return ""
+    return str(next(bundle.each(kinds.PROJECT)).details.slug)
 
 
 def ensure_projects(names: dict[str, str]) -> dict[str, int]:

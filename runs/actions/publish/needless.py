@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.deciding import RunEntry
 from runs.importers.bundle import ARTIFACTS, Bundle
 from runs.manifests import kinds
-from runs.models import Implementation, Run, Tombstone
+from runs.models import Implementation, Run
 from runs.policy.evidence import artifact_refs
 
 # What a bundle holds, each by its shelf and key.
@@ -45,18 +45,6 @@ def leave_out_runs(bundle: Bundle, entries: list[RunEntry]) -> None:
     for entry in entries:
         bundle.spool.remove(kinds.RUN, entry.manifest.digest)
     _leave_out(unwanted, set(), bundle)
-
-
-def leave_out_withdrawn(bundle: Bundle) -> None:
-    if not (Run.objects.hidden().exists() or Tombstone.objects.exists()):
-        return
-    withdrawn, unwanted = set(), Parts()
-    for chunk in bundle.chunks(kinds.RUN):
-        for entry, run in Decisions().take(chunk).known:
-            if run is None or run.withdrawn_at:
-                withdrawn.add(entry.manifest.digest)
-                unwanted.update(_named_by(entry, bundle))
-    _leave_out(unwanted, withdrawn, bundle)
 
 
 def leave_out_repeated(bundle: Bundle, repeats: dict[str, str]) -> None:

@@ -7,10 +7,11 @@ from typing import Any
 
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions
-from runs.actions.publish.needless import leave_out_repeated, leave_out_withdrawn
+from runs.actions.publish.needless import leave_out_repeated
 from runs.actions.publish.owners import keep_apart_from_submissions
 from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
-from runs.actions.publish.serving import ServingDecisions, leave_out_withdrawn_parts
+from runs.actions.publish.serving import ServingDecisions
+from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.db.bulk import ids_by
 from runs.importers.bundle import Bundle
 from runs.importers.entries import Entry, SourceInfo
@@ -65,7 +66,6 @@ def plan(
     else:
         keep_apart_from_submissions(bundle)
     leave_out_withdrawn(bundle)
-    leave_out_withdrawn_parts(bundle)
     report = ImportReport(skipped=bundle.skipped, warnings=bundle.warnings)
     report.formats, report.tables = bundle.formats, bundle.tables
     total, done, decisions = bundle.count(*kinds.SPECS), 0, Decisions()

@@ -1,6 +1,5 @@
 """The serving side of a batch. Its decisions and corrections are made as for kernel runs."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import QuerySet, Value
@@ -10,11 +9,10 @@ from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.run_writer import RunWriter, provenance_rows
 from runs.db.bulk import ids_by, insert
 from runs.derived.serving import stated_by
-from runs.importers.bundle import Bundle
 from runs.importers.entries import AS_PUBLISHED
 from runs.manifests import kinds
 from runs.manifests.manifest import ValidManifest
-from runs.models import ServingGroup, ServingRun, ServingRunAlias, ServingStack, Tombstone
+from runs.models import ServingGroup, ServingRun, ServingRunAlias, ServingStack
 from runs.models.serving import PART_MODELS
 
 
@@ -71,28 +69,3 @@ class ServingRunWriter(RunWriter):
             for row, (run, group) in zip(provenance_rows(entries, self.batch), stated, strict=True)
         ]
         insert(ServingRun, rows)
-
-
-def _parts_of(run: RunEntry) -> Iterator[tuple[str, str]]:
-    spec = run.manifest.spec
-    yield kinds.SERVED_MODEL, spec["modelDigest"]
-    yield kinds.SERVING_WORKLOAD, spec["workloadDigest"]
-    yield kinds.SERVING_CONFIGURATION, spec["configurationDigest"]
-
-
-def leave_out_withdrawn_parts(bundle: Bundle) -> None:
-    """A restored site holds no part that only withdrawn runs name, and no import may add one."""
-    if not bundle.count(kinds.SERVING_RUN) or not Tombstone.objects.exists():
-        return
-    unwanted, wanted = set[tuple[str, str]](), set[tuple[str, str]]()
-    for chunk in bundle.chunks(kinds.SERVING_RUN):
-        gone = ids_by(Tombstone, "digest", (entry.manifest.digest for entry in chunk))
-        for entry in chunk:
-            (unwanted if entry.manifest.digest in gone else wanted).update(_parts_of(entry))
-    unwanted -= wanted
-    for entry in bundle.each(kinds.SERVING_CONFIGURATION):
-        is_unwanted = (kinds.SERVING_CONFIGURATION, entry.manifest.digest) in unwanted
-        stack = kinds.SERVING_STACK, entry.manifest.spec["stackDigest"]
-        (unwanted if is_unwanted else wanted).add(stack)
-    for kind, digest in unwanted - wanted:
-        bundle.spool.remove(kind, digest)

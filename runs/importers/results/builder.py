@@ -24,7 +24,7 @@ from runs.importers.sources import BUILT_IN
 from runs.manifests import kinds
 from runs.manifests.problems import Where
 from runs.policy.gpus import CPU, identify
-from runs.policy.names import readable_name, slugify
+from runs.policy.names import UNNAMED, readable_name, slugify
 from runs.policy.workloads import UNKNOWN
 
 UNCHECKED = "none"
@@ -209,7 +209,7 @@ class Builder:
 
 
 def _shown(name: str) -> str:
-    return "Unnamed implementation" if name == UNKNOWN else name
+    return UNNAMED if name == UNKNOWN else name
 
 
 def _origin(result: Result, spec: dict[str, Any], name: str, axes: dict[str, int]) -> str:

@@ -1,0 +1,140 @@
+"""Keeps a batch from bringing back a withdrawn measurement, or what only that names."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.naming import only_project, source_slug
+from runs.actions.publish.serving import ServingDecisions
+from runs.archive.fingerprints import Rows, held_manifest, withdrawn_fingerprints, withdrawn_marks
+from runs.importers.bundle import ARTIFACTS, Bundle
+from runs.manifests import kinds
+from runs.models import Run, ServingRun, Source, Tombstone
+from runs.policy.evidence import artifact_refs
+from runs.policy.fingerprints import File, Row
+
+_MOST_NAMED = 10
+_SOURCES = "sources"
+# Something that a bundle holds, by its shelf and key.
+Part = tuple[str, str]
+
+
+def leave_out_withdrawn(bundle: Bundle) -> None:
+    hidden = (Run.objects.hidden(), ServingRun.objects.hidden(), Tombstone.objects.all())
+    if not any(rows.exists() for rows in hidden):
+        return
+    stored, buried, new = [], [], set()
+    for deciding in (Decisions, ServingDecisions):
+        for chunk in bundle.chunks(deciding.kind):
+            matches = deciding().take(chunk)
+            stored += [entry for entry, run in matches.known if run and run.withdrawn_at]
+            buried += [entry for entry, run in matches.known if run is None]
+            # A new reading of a public run is that run, whatever else it resembles.
+            new |= {entry.manifest.digest for entry in matches.new if not entry.details.replaces}
+    copies = _copies_among(new, bundle)
+    _leave_out_parts([*stored, *buried, *copies], bundle)
+    # The stored ones stay, since their source may have retracted them meanwhile.
+    if left_out := [*buried, *copies]:
+        for entry in left_out:
+            bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
+        bundle.skip("repeats a measurement that a curator withdrew", len(left_out))
+        places = ", ".join(str(entry.where) for entry in left_out[:_MOST_NAMED])
+        bundle.warn(
+            f"Left out ({len(left_out):,}), as a curator withdrew the same measurement: {places}."
+        )
+
+
+def _copies_among(new: set[str], bundle: Bundle) -> list[RunEntry]:
+    """The new runs that differ from a withdrawn one only in how their file was read."""
+    if not new:
+        return []
+
+    def find(digest: str) -> Any:
+        entry = bundle.get(digest, *bundle.spool.shelves_of(digest) & set(kinds.SPECS))
+        return entry.manifest if entry else held_manifest(digest)
+
+    rows, marks = Rows(find), withdrawn_marks()
+    suspects: dict[tuple[str, str], list[tuple[RunEntry, Row]]] = defaultdict(list)
+    for entry in bundle.each(*kinds.RUNS):
+        if entry.manifest.digest in new and (row := rows.of(entry.manifest)).mark in marks:
+            suspects[entry.where.file, row.mark].append((entry, row))
+    if not suspects:
+        return []
+    facts = {name for name, value in bundle.options.facts.items() if value} & bundle.used_facts
+    files = {name: File(facts) for name, _ in suspects}
+    for entry in bundle.each(*kinds.RUNS):
+        if entry.where.file in files:
+            files[entry.where.file].add(rows.of(entry.manifest))
+    fingerprints = withdrawn_fingerprints({mark for _, mark in suspects})
+    return [
+        entry
+        for (name, mark), found in suspects.items()
+        for entry, row in found
+        if any(row in each.copies_in(files[name]) for each in fingerprints[mark])
+    ]
+
+
+def _names_in(kind: str, spec: dict[str, Any]) -> list[Part]:
+    if kind == kinds.RUN:
+        return [
+            (kinds.IMPLEMENTATION, spec["implementationDigest"]),
+            *((each, spec["workloadDigest"]) for each in kinds.WORKLOADS),
+            (kinds.PROTOCOL, spec["protocolDigest"]),
+            (kinds.ENVIRONMENT, spec["environmentDigest"]),
+            *((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values()),
+        ]
+    if kind == kinds.SERVING_RUN:
+        return [
+            (kinds.SERVED_MODEL, spec["modelDigest"]),
+            (kinds.SERVING_WORKLOAD, spec["workloadDigest"]),
+            (kinds.SERVING_CONFIGURATION, spec["configurationDigest"]),
+        ]
+    if kind == kinds.IMPLEMENTATION:
+        code = [(ARTIFACTS, spec["source"]["contentDigest"])] if "source" in spec else []
+        return [(kinds.OPERATION, spec["operation"]["specDigest"]), *code]
+    if kind == kinds.SERVING_CONFIGURATION:
+        return [(kinds.SERVING_STACK, spec["stackDigest"])]
+    return [(kinds.OPERATION, spec["operationSpecDigest"])] if kind in kinds.WORKLOADS else []
+
+
+def _named_by(entry: Any, bundle: Bundle) -> Iterator[Part]:
+    """Directly, or through the bundle's other manifests."""
+    kind = entry.manifest.kind
+    if kind in kinds.RUNS:
+        yield _SOURCES, source_slug(entry)
+    elif kind in (kinds.IMPLEMENTATION, kinds.SERVING_STACK):
+        yield kinds.PROJECT, entry.details.project_slug or only_project(bundle)
+    for shelf, key in _names_in(kind, entry.manifest.spec):
+        yield shelf, key
+        if shelf in kinds.SPECS and (named := bundle.get(key, shelf)):
+            yield from _named_by(named, bundle)
+
+
+def _leave_out_parts(runs: list[RunEntry], bundle: Bundle) -> None:
+    """What only these runs name. A restored site lacks it, and would take it for new and public."""
+    digests = {entry.manifest.digest for entry in runs}
+    unwanted = {part for entry in runs for part in _named_by(entry, bundle)}
+    for entry in bundle.each(*kinds.RUNS) if unwanted else ():
+        if entry.manifest.digest not in digests:
+            unwanted.difference_update(_named_by(entry, bundle))
+    for shelf, key in _with_parts_never_run(unwanted, bundle) if unwanted else ():
+        if shelf != _SOURCES:
+            bundle.spool.remove(shelf, key)
+        elif not Source.objects.filter(slug=key).exists():
+            bundle.sources.pop(key, None)
+
+
+def _with_parts_never_run(unwanted: set[Part], bundle: Bundle) -> set[Part]:
+    """Those of an operation or stack that is left out go with it. Others keep what they name."""
+    owners = {part for part in unwanted if part[0] in (kinds.OPERATION, kinds.SERVING_STACK)}
+    # One that is held is public or hidden by its stored runs, whatever this batch brings.
+    staying = {(kind, digest) for kind, digest in owners if held_manifest(digest)}
+    leaving, gone = owners - staying, set(unwanted)
+    for entry in bundle.each(*kinds.WORKLOADS, kinds.IMPLEMENTATION, kinds.SERVING_CONFIGURATION):
+        part, named = (entry.manifest.kind, entry.manifest.digest), set(_named_by(entry, bundle))
+        if named & leaving:
+            gone |= {part, *named}
+        elif part not in unwanted:
+            staying |= named
+    return gone - staying
