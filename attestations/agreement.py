@@ -9,6 +9,7 @@ from django.db.models import Count
 from attestations.models import Attestation
 from runs.models import AnyRun, Run
 from runs.policy.noise import Reading, agrees, format_gap, ratio
+from runs.policy.reruns import hardware_mismatch
 from runs.policy.units import to_nanoseconds
 
 
@@ -16,6 +17,17 @@ def listed_ns(run: AnyRun) -> float | None:
     """None unless the run lists a time above zero."""
     listed = to_nanoseconds(run.value, run.unit) if isinstance(run, Run) else None
     return listed if listed and listed > 0 else None
+
+
+def why_not_counted(device: str, run_device: str | None) -> str:
+    """Empty if a time from that device may be compared with the run's."""
+    if not device:
+        return "The note does not say which device it is from."
+    if not run_device:
+        return "The run’s own device is not known yet."
+    if hardware_mismatch(run_device, device):
+        return f"The run’s device is {run_device}."
+    return ""
 
 
 @dataclass(frozen=True)
@@ -77,8 +89,10 @@ def note_counts(runs: Iterable[Run], band: float) -> dict[int, NoteCounts]:
     by_id = {run.id: run for run in runs if run.is_public}
     found: dict[int, NoteCounts] = defaultdict(lambda: NoteCounts(Counter()))
     times = Attestation.objects.published().filter(run__in=list(by_id))
-    for run_id, observed, notes in times.values_list("run", "observed_ns").annotate(Count("id")):
-        found[run_id].verdicts[Verdict.on(observed, by_id[run_id], band)] += notes
+    rows = times.values_list("run", "observed_ns", "device", "run__hardware__name")
+    for run_id, observed, device, run_device, notes in rows.annotate(Count("id")):
+        counted = None if why_not_counted(device, run_device) else observed
+        found[run_id].verdicts[Verdict.on(counted, by_id[run_id], band)] += notes
     return found
 
 
@@ -92,5 +106,16 @@ def noise_band_of(run: AnyRun) -> float:
     return run.group.noise_band if isinstance(run, Run) else 0
 
 
+def not_counted(note: Attestation, run: AnyRun) -> str:
+    """Why the note's time neither agrees nor disagrees. Empty if it does, or if it has none."""
+    if note.observed_ns is None:
+        return ""
+    if not isinstance(run, Run) or listed_ns(run) is None:
+        return "This run lists no time to compare it with."
+    return why_not_counted(note.device, run.hardware.name if run.hardware else None)
+
+
 def verdict_on(note: Attestation, run: AnyRun) -> Verdict | None:
+    if not_counted(note, run):
+        return None
     return Verdict.on(note.observed_ns, run, noise_band_of(run))

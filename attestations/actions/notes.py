@@ -16,7 +16,7 @@ from runs.models.audit import Action
 State = Attestation.State
 Notes = QuerySet[Attestation]
 _ERASED = {
-    **dict.fromkeys(("body", "author", "environment", "evidence_url"), ""),
+    **dict.fromkeys(("body", "author", "device", "environment", "evidence_url"), ""),
     **dict.fromkeys(("observed_ns", "observed_baseline_ns", "fingerprint"), None),
 }
 

@@ -4,7 +4,7 @@ from django.contrib import admin
 
 from attestations.actions.notes import approve_notes, hide_notes
 from attestations.admin.shared import QueueAdmin, cell
-from attestations.agreement import verdict_on
+from attestations.agreement import not_counted, verdict_on
 from attestations.models import Attestation
 from runs.admin.queues import register_queue
 from runs.admin.reasons import ReasonForm, reason_action
@@ -52,7 +52,8 @@ class AttestationAdmin(QueueAdmin):
 
     def note(self, note: Attestation) -> str:
         """All that approval would make public, so that the list is enough to decide on."""
-        return cell("note", note=note, verdict=verdict_on(note, note.subject))
+        verdict, why_not = verdict_on(note, note.subject), not_counted(note, note.subject)
+        return cell("note", note=note, verdict=verdict, not_counted=why_not)
 
 
 register_queue("Pending notes", Attestation, Attestation.objects.pending, state__exact="pending")

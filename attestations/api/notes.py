@@ -9,7 +9,7 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_snake
 
 from attestations.actions.notes import file_note
-from attestations.agreement import note_counts_of, verdict_on
+from attestations.agreement import not_counted, note_counts_of, verdict_on
 from attestations.api.shared import caller, personal_token, validate
 from attestations.forms.notes import NoteForm
 from attestations.limits import client_of
@@ -33,6 +33,9 @@ class NewNote(Schema):
     type: Attestation.Type
     body: str
     observed: str | None = Field(None, description="A time with its unit, such as `416.2 us`.")
+    device: str | None = Field(
+        None, description="What the time is from, such as `B200`. It counts only on the run's."
+    )
     observedBaseline: str | None = None
     environment: str | None = None
     evidenceUrl: str | None = None
@@ -48,7 +51,9 @@ class Note(Shape):
     body: str
     observedNs: float | None
     observedBaselineNs: float | None
-    agrees: bool | None = Field(description="Null unless both the note and the run have a time.")
+    device: str | None
+    agrees: bool | None = Field(description="Null unless both have a time, from one device.")
+    notCounted: str | None = Field(description="Why its time neither agrees nor disagrees.")
     ratioToListed: float | None
     speedupOverBaseline: float | None
     environment: str | None
@@ -79,7 +84,9 @@ def _note(note: Attestation, run: AnyRun) -> dict[str, Any]:
         "body": note.body,
         "observedNs": note.observed_ns,
         "observedBaselineNs": note.observed_baseline_ns,
+        "device": note.device or None,
         "agrees": verdict and verdict.agrees,
+        "notCounted": not_counted(note, run) or None,
         "ratioToListed": verdict and min(verdict.observed_ns / verdict.listed_ns, 1e300),
         "speedupOverBaseline": note.speedup,
         "environment": note.environment or None,
@@ -136,18 +143,20 @@ def add_attestation(request: HttpRequest, ref: str, note: NewNote) -> Status[dic
     response={200: Note, 201: Note, **problems(401, 404, 410, 413)},
 )
 def add_serving_note(request: HttpRequest, ref: str, note: NewNote) -> Status[dict[str, Any]]:
-    """As for a kernel run, but without `observed` or `observedBaseline`."""
+    """As for a kernel run, but without `observed`, `device` or `observedBaseline`."""
     run = find_serving_run(ref)
     if note.observed or note.observedBaseline:
         raise HttpError(
             400, "observed: a serving run lists no time. Give your figures in the body."
         )
+    if note.device:
+        raise HttpError(400, "device: goes with a time. Name your hardware under environment.")
     return _filed(request, run, note)
 
 
 def _filed(request: HttpRequest, run: AnyRun, note: NewNote) -> Status[dict[str, Any]]:
     typed = {to_snake(name): value for name, value in note.model_dump().items()}
-    validate(form := NoteForm(typed, signed_in=True))
+    validate(form := NoteForm(typed, run, signed_in=True, needs_device=False))
     filed, is_new = file_note(
         run, form.content(), account=caller(request), client=client_of(request)
     )

@@ -1,9 +1,11 @@
 from typing import Any
 
 from django import forms
+from django.utils.html import escape
 
 from attestations.forms.fields import Duration, Line, Passage, PublicForm, WebLink
 from attestations.models import Attestation, Report
+from runs.models import AnyRun, Run
 
 
 class NoteForm(PublicForm):
@@ -14,13 +16,14 @@ class NoteForm(PublicForm):
         label="Your time (optional)",
         help_text="With its unit, such as 416.2 µs. We compare it with the listed value.",
     )
+    device = Line(label="The device that your time is from", required=False, max_length=200)
     observed_baseline = Duration(
         label="Your baseline’s time (optional)",
         help_text="Gives your speedup. Say in the note what the baseline is.",
     )
     environment = Line(
         label="Your environment (optional)",
-        help_text="GPU, driver, library versions, clocks.",
+        help_text="Driver, library versions, clocks.",
         required=False,
         max_length=500,
     )
@@ -28,18 +31,28 @@ class NoteForm(PublicForm):
     evidence_url = WebLink(label="Link to evidence (optional)")
     author = Line(label="Your name", help_text="Shown in public, as unconfirmed.", max_length=80)
 
-    def __init__(self, data: Any, *, signed_in: bool, timed: bool = True) -> None:
+    def __init__(
+        self, data: Any, run: AnyRun, *, signed_in: bool, needs_device: bool = True
+    ) -> None:
+        """A program's time may come without its device, and then does not count."""
         super().__init__(data, auto_id="note-%s")
+        self.needs_device = needs_device
         if signed_in:
             del self.fields["author"]
-        if not timed:
-            del self.fields["observed"], self.fields["observed_baseline"]
+        if not isinstance(run, Run):
+            del self.fields["observed"], self.fields["device"], self.fields["observed_baseline"]
+        elif run.hardware:
+            counts = f"Your time counts only if this is the run’s device, {run.hardware.name}."
+            # Django does not escape a help text.
+            self.fields["device"].help_text = escape(counts)
 
     def clean(self) -> None:
         super().clean()
         data = self.cleaned_data
         if data.get("observed_baseline") and "observed" in data and data["observed"] is None:
             self.add_error("observed", "A speedup needs your time as well as the baseline’s.")
+        if self.needs_device and data.get("observed") and data.get("device") == "":
+            self.add_error("device", "Say which GPU or processor your time is from.")
 
     def content(self) -> dict[str, Any]:
         """As the note's columns."""

@@ -49,6 +49,8 @@ class Attestation(AboutRun, Decided):
     )
     observed_ns = models.FloatField(null=True)
     observed_baseline_ns = models.FloatField(null=True)
+    # What the times were measured on, as the author wrote it.
+    device = models.CharField(max_length=200, blank=True)
     environment = models.TextField(blank=True)
     evidence_url = models.TextField(blank=True)
 

@@ -4,12 +4,15 @@ from django.test import Client
 
 from attestations.models import Attestation, PersonalToken
 from attestations.tests.visitors import note_on, signed_in
+from runs.actions import corrections
 from runs.actions.corrections import withdraw
 from runs.models import Import, Run
 from runs.tests import samples
+from runs.tests.admin import curating
 from runs.tests.admin.curating import act, bundle_bytes
 
 NOTE = {"type": "reproduced", "body": "From CI.", "observed": "11.5us", "observedBaseline": "23us"}
+NOTE |= {"device": "NVIDIA B200"}
 MINE = bundle_bytes(samples.result("mine", 6000))
 
 
@@ -46,6 +49,32 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(member, program, run)
     for caller in (program, member, Client()):
         answers = (post_note(caller, run), upload(caller, "check"), upload(caller, "submissions"))
         assert {answer.json()["status"] for answer in answers} == {401}
+
+
+def test_a_time_without_its_device_is_filed_but_not_counted(program, run):
+    answer = post_note(program, run, observed="5.75 us", device=None)
+    note = answer.json()
+    assert (answer.status_code, note["observedNs"], note["agrees"]) == (201, 5750, None)
+    assert note["notCounted"] == "The note does not say which device it is from."
+
+
+def test_a_submission_does_not_bring_back_what_was_withdrawn(program, curator):
+    samples.publish(samples.result("gone", 4000))
+    corrections.withdraw(Run.objects.all(), actor="curator", reason="Under embargo")
+    content = curating.bundle_bytes(
+        samples.result(
+            impl=samples.implementation("gone", licensing={"declared": "MIT"}), ns=4000, day=2
+        ),
+        samples.result("fresh", 5000),
+    )
+    checked = upload(program, "check", content).json()
+    assert len(checked["runs"]) == 1
+    assert "a curator withdrew the same measurement" in str(checked)
+    batch = Import.objects.get(id=upload(program, "submissions", content).json()["id"])
+    curating.work()
+    batch.refresh_from_db()
+    curating.decide(curator, batch, "publish", **curating.as_shown(curator, batch))
+    assert list(Run.objects.public().values_list("value", flat=True)) == [5000]
 
 
 def test_notes_are_moderated_and_listed(client, program, moderator, run):

@@ -48,11 +48,50 @@ def test_the_site_does_the_arithmetic_whatever_type_was_picked(client, moderator
     approved_note(client, moderator, run, type="could_not_reproduce")
     text = public_text(run)
     assert "1 agree 1 disagree 1 other note" in text
-    assert "disagrees Measured 11.5 µs, 2.00× slower than the listed 5.75 µs" in text
+    assert "disagrees Measured 11.5 µs on B200, 2.00× slower than the listed 5.75 µs" in text
     assert "A speedup of 2.00× over the author’s own baseline of 23.0 µs" in text
-    assert " agrees Measured 5.46 µs, 5.0% faster than" in text
+    assert " agrees Measured 5.46 µs on B200, 5.0% faster than" in text
     group = page_text(client.get(run.group.get_absolute_url()))
     assert "Notes: 1 agree, 1 disagree, 1 other" in group
+
+
+@pytest.mark.parametrize("device", ["AMD EPYC, no GPU", "GB200", "H200", "<b>B200</b> or so"])
+def test_a_time_from_another_device_does_not_count(client, moderator, device):
+    [run] = samples.publish(samples.result(ns=370_000))
+    approved_note(client, moderator, run, observed="370 µs", device=device)
+    approved_note(client, moderator, run, observed="900 µs", device=device)
+    text = public_text(run)
+    assert "0 agree 0 disagree 2 other notes" in text
+    assert f"not counted Measured 370.0 µs on {device}. The run’s device is NVIDIA B200." in text
+    assert "Notes: 2 other" in page_text(client.get(run.group.get_absolute_url()))
+    listed = client.get(f"/api/v1/runs/{run.hex}/attestations").json()
+    assert listed["tally"] == {"agree": 0, "disagree": 0, "other": 2}
+    note = listed["attestations"][1]
+    assert (note["device"], note["agrees"], note["ratioToListed"]) == (device, None, None)
+    assert note["notCounted"] == "The run’s device is NVIDIA B200."
+
+
+def test_the_runs_device_counts_by_any_of_its_names(client, moderator):
+    [run] = samples.publish(samples.result(env=samples.environment("H100 SXM", "sm_90")))
+    for device in ("h100 sxm5", "NVIDIA H100 80GB HBM3", "H100 PCIe"):
+        approved_note(client, moderator, run, observed="6 us", device=device)
+    assert "2 agree 0 disagree 1 other note" in public_text(run)
+
+
+def test_the_form_asks_for_the_device_of_a_time(client, run):
+    answer = send_note(client, run, observed="6 us", device=" ")
+    assert "Say which GPU or processor your time is from." in answer.content.decode()
+    assert not Attestation.objects.exists()
+    assert note_on(client, run, device="").device == ""
+
+
+def test_a_note_from_before_devices_were_asked_for_keeps_its_text_and_time(run):
+    Attestation.objects.create(
+        run=run, type="reproduced", body="Same here.", observed_ns=5750, state="published"
+    )
+    text = public_text(run)
+    assert "0 agree 0 disagree 1 other note" in text
+    assert "Measured 5.75 µs. The note does not say which device it is from. Same here." in text
 
 
 def test_a_wider_noise_band_widens_agreement(client, moderator, run):

@@ -8,7 +8,7 @@ from runs.tests.admin.curating import act
 from runs.tests.samples import page_text
 
 PASSWORD = "correct horse"
-NOTE = {"type": "reproduced", "body": "Ran it again.", "author": "visitor"}
+NOTE = {"type": "reproduced", "body": "Ran it again.", "author": "visitor", "device": "B200"}
 REPORT = {"reason": "reward_hack", "detail": "It returns zeros.", "contact": "me@example.org"}
 
 

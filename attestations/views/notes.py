@@ -46,7 +46,7 @@ def attest_again(request: HttpRequest, run: AnyRun) -> HttpResponse:
 
 def _form(request: HttpRequest, run: AnyRun) -> NoteForm:
     signed_in = account_of(request) is not None
-    return NoteForm(posted(request), signed_in=signed_in, timed=isinstance(run, Run))
+    return NoteForm(posted(request), run, signed_in=signed_in)
 
 
 def _form_page(

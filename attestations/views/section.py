@@ -5,7 +5,14 @@ from typing import Any
 
 from django.db import connection
 
-from attestations.agreement import NoteCounts, listed_ns, noise_band_of, note_counts_of, verdict_on
+from attestations.agreement import (
+    NoteCounts,
+    listed_ns,
+    noise_band_of,
+    not_counted,
+    note_counts_of,
+    verdict_on,
+)
 from attestations.models import Report
 from runs.models import AnyRun
 from runs.policy.noise import AGREEMENT_BAND
@@ -74,7 +81,7 @@ def section_context(run: AnyRun, page: Page | None = None) -> dict[str, Any]:
     return {
         "run": run,
         "page": page,
-        "notes": [(note, verdict_on(note, run)) for note in page.rows],
+        "notes": [(note, verdict_on(note, run), not_counted(note, run)) for note in page.rows],
         "counts": counts,
         "band": f"{band * 100:g}%",
         "plot": _plot(run, counts, band),

@@ -175,6 +175,7 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
         "primary": _primary(run),
         "cohort": _cohort(request, run),
         "evidence": run.evidence_word,
+        "evidenceMissing": trust.missing_text or None,
         "lifecycle": _lifecycle(run, trust),
         "series": _series(request, run),
         "flags": [_flag(flag) for flag in trust.flags if flag.stands],
@@ -209,6 +210,7 @@ def run_detail(request: HttpRequest, run: Run) -> Json:
                 "sizeBytes": each.size_bytes,
                 "license": (each.artifact and each.artifact.license) or None,
                 "public": bool(each.artifact and each.artifact.released),
+                "available": each.file.can_be_had,
             }
             for each in dossier.attachments
         ],

@@ -6,20 +6,14 @@ from typing import Any
 from runs.derived.expected import Expected, Row, columns
 from runs.manifests.canonical import read_canonical
 from runs.models import Artifact, Implementation
-from runs.policy.availability import Code, SourceFile, code_of
-
-
-def _source_file(artifact: Artifact) -> SourceFile:
-    url = artifact.get_absolute_url() if artifact.is_public else ""
-    withheld = artifact.has_content or artifact.withheld
-    return SourceFile(url, artifact.is_public, withheld, artifact.uri, artifact.license[:500])
+from runs.policy.availability import Code, NamedFile, code_of
 
 
 def code_columns(stated: Sequence[tuple[Row, dict[str, Any]]]) -> list[Row]:
     """For each implementation's stated columns and its spec."""
-    files = {row["source_digest"]: SourceFile() for row, _ in stated if row["source_digest"]}
+    files = {row["source_digest"]: NamedFile() for row, _ in stated if row["source_digest"]}
     for artifact in Artifact.objects.filter(digest__among=files).defer("content"):
-        files[artifact.digest] = _source_file(artifact)
+        files[artifact.digest] = artifact.as_named_file
     names, rows = [f"code_{field}" for field in Code._fields], []
     for row, spec in stated:
         repository = spec["projectRevision"].get("repository", "")

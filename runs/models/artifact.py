@@ -9,6 +9,7 @@ from runs.models.implementation import Implementation
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.run import Run
 from runs.models.run_queryset import is_public
+from runs.policy.availability import NamedFile
 
 
 class ArtifactQuerySet(models.QuerySet["Artifact"]):
@@ -51,6 +52,12 @@ class Artifact(models.Model):
     @property
     def is_public(self) -> bool:
         return self.released and self.has_content
+
+    @property
+    def as_named_file(self) -> NamedFile:
+        url = self.get_absolute_url() if self.is_public else ""
+        withheld = self.has_content or self.withheld
+        return NamedFile(url, self.is_public, withheld, self.uri, self.license[:500])
 
 
 class RunArtifact(models.Model):

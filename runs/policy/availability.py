@@ -1,4 +1,4 @@
-"""Whether and where one can get an implementation's code, and under which licence."""
+"""Whether and where one can get a file or an implementation's code, and under which licence."""
 
 from typing import NamedTuple
 
@@ -16,14 +16,34 @@ PLACES = {
 }
 
 
-class SourceFile(NamedTuple):
-    """What is stored of the file that an implementation names as its source."""
+def is_web_address(text: str) -> bool:
+    return text.startswith(("https://", "http://"))
+
+
+class NamedFile(NamedTuple):
+    """What is known of a file that a manifest names: source code, a log or samples."""
 
     url: str = ""
     is_public: bool = False
     is_withheld: bool = False
     uri: str = ""
     license: str = ""
+
+    @property
+    def web_address(self) -> str:
+        return self.uri if is_web_address(self.uri) else ""
+
+    @property
+    def place(self) -> str:
+        if self.is_public:
+            return "here"
+        if self.web_address:
+            return "source"
+        return "withheld" if self.is_withheld else "digest"
+
+    @property
+    def can_be_had(self) -> bool:
+        return self.place in ("here", "source")
 
 
 class Code(NamedTuple):
@@ -49,14 +69,13 @@ class Code(NamedTuple):
         return self.license.removeprefix("LicenseRef-") or NO_LICENSE
 
 
-def code_of(repository: str, stated_license: str, file: SourceFile | None) -> Code:
+def code_of(repository: str, stated_license: str, file: NamedFile | None) -> Code:
     """The implementation's own licence counts, else the one that its file is published under."""
-    names_file, file = file is not None, file or SourceFile()
-    license = stated_license or file.license
-    if file.is_public:
+    license = stated_license or (file.license if file else "")
+    if file and file.place == "here":
         return Code("here", file.url, license)
-    for place, url in (("repository", repository), ("source", file.uri)):
-        if url.startswith(("https://", "http://")):
-            return Code(place, url, license)
-    place = "withheld" if file.is_withheld else "digest" if names_file else "none"
-    return Code(place, "", license)
+    if is_web_address(repository):
+        return Code("repository", repository, license)
+    if file is None:
+        return Code("none", "", license)
+    return Code(file.place, file.web_address, license)

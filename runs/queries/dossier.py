@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from runs.models import Artifact, Run
 from runs.policy import kernelbench
+from runs.policy.availability import NamedFile, is_web_address
 from runs.policy.evidence import artifact_refs
 from runs.policy.workloads import UNCHECKED_COMPARATORS
 from runs.queries.rows import attach_manifests, by_key
 
+SOURCE_CODE = "Source code"
 _LATENCY_ORDER = ("mean", "median", "minimum", "p05", "p95", "maximum", "mad")
 
 
@@ -19,6 +21,11 @@ class Attachment(NamedTuple):
     file_name: str
     size_bytes: int | None
     artifact: Artifact | None
+
+    @property
+    def file(self) -> NamedFile:
+        stored = self.artifact.as_named_file if self.artifact else NamedFile()
+        return stored._replace(uri=self.uri)
 
 
 class Dossier:
@@ -118,14 +125,12 @@ class Dossier:
         ]
         if self.implementation and (source := self.implementation.spec.get("source")):
             name, size = source.get("fileName", ""), source.get("sizeBytes")
-            named.insert(
-                0, Attachment("Source code", source["contentDigest"], "", name, size, None)
-            )
+            named.insert(0, Attachment(SOURCE_CODE, source["contentDigest"], "", name, size, None))
         stored = by_key(Artifact, [each.digest for each in named], defer=("content",))
         return [
             each._replace(
                 artifact=artifact,
-                uri=artifact.uri or each.uri,
+                uri=each.uri if is_web_address(each.uri) else artifact.uri or each.uri,
                 size_bytes=each.size_bytes or artifact.size_bytes,
             )
             if (artifact := stored.get(each.digest))

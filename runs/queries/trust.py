@@ -7,9 +7,10 @@ from runs.models import Advisory, AuditEvent, Flag, Rerun, Run
 from runs.policy.evidence import Level
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import format_value, lower_is_better
-from runs.queries.dossier import Dossier
+from runs.queries.dossier import SOURCE_CODE, Dossier
 
 MOST_LISTED = 50
+_WHY_NOT = {"withheld": "withheld", "digest": "known only by digest", "none": "no public address"}
 
 
 class Rung(NamedTuple):
@@ -84,7 +85,25 @@ class Trust:
     def in_brief(self) -> str:
         reached = [rung for rung in self.ladder if rung.reached][-1]
         unconfirmed = "" if self.run.evidence >= Level.VERIFIED else " No rerun here confirms it."
-        return f"{reached.note}{unconfirmed}"
+        lacking = self.missing_text if self.run.evidence >= Level.VERIFIED else ""
+        return f"{reached.note}{unconfirmed} {lacking}".strip()
+
+    @cached_property
+    def missing_files(self) -> list[str]:
+        """What it names that nobody can get, each with the reason."""
+        implementation, places = self.run.implementation, {}
+        if implementation and implementation.has_source and not implementation.code.is_public:
+            places[SOURCE_CODE] = implementation.code.place
+        for each in self.dossier.attachments:
+            if each.role != SOURCE_CODE and not each.file.can_be_had:
+                places[each.role] = each.file.place
+        return [f"{role.lower()} ({_WHY_NOT[place]})" for role, place in places.items()]
+
+    @property
+    def missing_text(self) -> str:
+        if not self.missing_files:
+            return ""
+        return f"Its {' and its '.join(self.missing_files)} cannot be had."
 
     @cached_property
     def ladder(self) -> list[Rung]:
@@ -94,16 +113,15 @@ class Trust:
             "raw samples or logs": run.has_raw_evidence,
         }
         missing = " and ".join(need for need, met in needs.items() if not met)
+        has_both = "Has source code and raw evidence."
+        if self.missing_files:
+            has_both = f"Names its source code and raw evidence. {self.missing_text}"
         verified, replicated = run.evidence >= Level.VERIFIED, run.evidence >= Level.REPLICATED
         rerun = "an agreeing rerun by a runner that this site’s curators approved"
         second = "agreeing reruns by two runners with different operators and hosts"
         return [
             Rung("reported", True, f"{run.source.name} states it."),
-            Rung(
-                "reproducible",
-                not missing,
-                f"Needs {missing}." if missing else "Has source code and raw evidence.",
-            ),
+            Rung("reproducible", not missing, f"Needs {missing}." if missing else has_both),
             Rung("verified", verified, f"{'Has' if verified else 'Needs'} {rerun}."),
             Rung("replicated", replicated, f"{'Has' if replicated else 'Needs'} {second}."),
         ]

@@ -62,7 +62,7 @@ def _facts(run: dict[str, Any]) -> dict[str, str | None]:
         "Result": _result(run),
         **_limit(run["floor"] or {}),
         "Rank": place_text(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
-        "Evidence": run["evidence"],
+        "Evidence": ". ".join(filter(None, [run["evidence"], run.get("evidenceMissing")])),
         "Correctness": run["correctness"]["statement"],
         "Workload": run["workload"]["summary"],
         "Protocol": run["protocol"]["name"],

@@ -1,5 +1,7 @@
 from typing import Literal
 
+from ninja import Field
+
 from runs.api.schemas.base import Instant, Label, Number, Paged, Shape, Spec
 from runs.api.schemas.floors import TimeFloor
 from runs.manifests.kinds.run import Status
@@ -162,6 +164,7 @@ class RunAttachment(Shape):
     sizeBytes: int | None
     license: str | None
     public: bool
+    available: bool = Field(description="Whether it is public here, or has a web address.")
 
 
 class SourceCredit(Shape):
@@ -184,6 +187,9 @@ class RunDetail(Shape):
     primary: PrimaryMeasurement | None
     cohort: Cohort
     evidence: Evidence
+    evidenceMissing: str | None = Field(
+        description="Says which of the code, logs and samples that it names cannot be had."
+    )
     lifecycle: Lifecycle
     series: RunSeries | None
     flags: list[RunFlag]

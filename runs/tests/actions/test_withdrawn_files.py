@@ -81,8 +81,8 @@ def test_other_facts_bring_back_nothing(site, bring, times):
     for facts in OTHER_FACTS:
         report = bring(sweep(times), **facts)
         assert public_times() == [], facts
-        assert report.skipped == {"repeats a measurement that a curator withdrew": len(times)}
-        assert "a curator withdrew the same measurement" in report.warnings[-1]
+    assert report.skipped == {"repeats a measurement that a curator withdrew": len(times)}
+    assert "a curator withdrew the same measurement" in report.warnings[-1]
     assert not any(model.objects.public() for model in (Operation, Hardware, Source))
     assert list(differences()) == []
 

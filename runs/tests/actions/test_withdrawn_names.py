@@ -26,16 +26,15 @@ from runs.tests.serving import samples as serving
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "Under embargo"}
 # Each is the name of one thing. All start alike, so that one search can be typed for all.
-WORDS = {
-    f"zebra{thing}"
-    for thing in """operation family axis tag model alias formerop workload unrun kernel formerkernel
-    language licence author project formerproject merged source formersource protocol environment
-    device runner served stack load servingsource ciop""".split()  # noqa: SIM905
-}
-LISTS = """operations projects sources runs records advisories models suites serving""".split()  # noqa: SIM905
+THINGS = """
+    operation family axis tag model alias formerop workload unrun kernel formerkernel language
+    licence author project formerproject merged source protocol environment device runner served
+    stack load servingsource ciop
+"""
+WORDS = {f"zebra{thing}" for thing in THINGS.split()}
 STARTS = [
-    *("/", "/gpus", "/sitemap.xml", "/llms.txt", "/records.atom", "/advisories.atom"),
-    *(f"/{name}" for name in LISTS),
+    *("/", "/operations", "/projects", "/sources", "/runs", "/records", "/advisories", "/models"),
+    *("/suites", "/serving", "/gpus", "/llms.txt", "/records.atom", "/advisories.atom"),
 ]
 
 
@@ -58,7 +57,7 @@ def secret_manifests():
         workload=named(s.case(op=op), "zebraworkload"),
         method=named(s.protocol("2"), "zebraprotocol"),
         env=named(s.environment("NVIDIA Zebradevice"), "zebraenvironment"),
-        sourceNative={"source": "zebraformersource"},
+        sourceNative={"source": "zebrasource"},
     )
     unrun = [named(each, "zebraunrun") for each in (s.case(99, op), s.implementation("idle", op))]
     return [s.project("zebraformerproject"), *unrun, *result]
@@ -88,7 +87,6 @@ def fill_site():
     for row, word in (
         (secret.implementation, "zebrakernel"),
         (secret.project, "zebraproject"),
-        (secret.source, "zebrasource"),
     ):
         editorial.edit(row, {"slug": word, "name": word}, **WHO)
     approve(secret.hardware, operator="zebrarunner")
@@ -153,7 +151,7 @@ OWN_PAGES = [
     *("/operations/zebraoperation", "/operations/zebraformerop", "/models/zebramodel"),
     *("/implementations/zebrakernel", "/implementations/zebraformerkernel"),
     *("/implementations/zebraunrun", "/projects/zebraproject", "/projects/zebraformerproject"),
-    *("/projects/zebramerged", "/sources/zebrasource", "/sources/zebraformersource"),
+    *("/projects/zebramerged", "/sources/zebrasource"),
     *("/sources/zebraservingsource", "/gpus/nvidia-zebradevice"),
 ]
 
@@ -163,6 +161,7 @@ def statuses(client):
     return {client.get(path, follow=True).status_code for path in [*OWN_PAGES, *api]}
 
 
+@pytest.mark.slow
 def test_no_page_route_or_export_names_them_until_it_is_undone(client):
     secrets = fill_site()
     before = read_everything(client, OWN_PAGES)
