@@ -4,7 +4,6 @@ from django.test import Client
 
 from attestations.models import Attestation, PersonalToken
 from attestations.tests.visitors import note_on, signed_in
-from runs.actions import corrections
 from runs.actions.corrections import withdraw
 from runs.models import Import, Run
 from runs.tests import samples
@@ -60,8 +59,8 @@ def test_a_time_without_its_device_is_filed_but_not_counted(program, run):
 
 def test_a_submission_does_not_bring_back_what_was_withdrawn(program, curator):
     samples.publish(samples.result("gone", 4000))
-    corrections.withdraw(Run.objects.all(), actor="curator", reason="Under embargo")
-    content = curating.bundle_bytes(
+    withdraw(Run.objects.all(), actor="curator", reason="Under embargo")
+    content = bundle_bytes(
         samples.result(
             impl=samples.implementation("gone", licensing={"declared": "MIT"}), ns=4000, day=2
         ),

@@ -61,6 +61,6 @@ def test_it_follows_what_is_held_and_released(client):
 
 def test_a_verified_run_says_so_too(client):
     [run] = s.publish(result(REPOSITORY))
-    upload(client, approve(run.hardware)[1], run, result(REPOSITORY))
+    upload(client, approve(run.hardware)[1], run, *[result(REPOSITORY)] * 5)
     page = s.page_text(client.get(run.get_absolute_url()))
     assert "curators approved. Its logs (known only by digest) cannot be had." in page
