@@ -10,6 +10,7 @@ from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Source
 from runs.models.summaries import Coverage
 from runs.policy.model_names import model_name
+from runs.queries.hidden import public_rows
 from runs.queries.lookup import NotFound
 
 BEST_COVERED_FIRST = ("-ranked_count", "id")
@@ -26,7 +27,7 @@ def listed_hardware() -> QuerySet[Hardware]:
 
 
 def listed_sources() -> QuerySet[Source]:
-    return Source.objects.public().order_by("-run_count", "id")
+    return public_rows(Source).order_by("-run_count", "id")
 
 
 def _coverage() -> QuerySet[Coverage]:
@@ -70,7 +71,7 @@ def listed_models(after: str = "", most: int = 500) -> list[Model]:
 
 def tagged_operations(slug: str) -> QuerySet[Operation]:
     """Raises NotFound."""
-    operations = Operation.objects.public().filter(tags__tag=MODEL_TAG + slug)
+    operations = public_rows(Operation).filter(tags__tag=MODEL_TAG + slug)
     if not operations.exists():
         raise NotFound(f"No operation is tagged with the model {shown(slug)}.")
     return operations

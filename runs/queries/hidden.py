@@ -1,7 +1,9 @@
-"""What went with a withdrawal, for readers that look up one row."""
+"""What went with a withdrawal, for readers."""
 
 from functools import lru_cache
 from typing import Any
+
+from django.db.models import QuerySet
 
 from runs.manifests import kinds
 from runs.models import (
@@ -35,6 +37,12 @@ def _hidden_ids(token: str, model: Any) -> frozenset[int]:
 def hidden_ids(model: Any) -> frozenset[int]:
     """Kept until the site changes, since the busiest pages ask."""
     return _hidden_ids(current_token(), model)
+
+
+def public_rows(model: Any) -> QuerySet[Any]:
+    """The rows of `model.objects.public()`, which takes milliseconds to build."""
+    rows: QuerySet[Any] = model.objects.all()
+    return rows.exclude(id__among=hidden) if (hidden := hidden_ids(model)) else rows
 
 
 def is_hidden_manifest(manifest: Manifest) -> bool:

@@ -10,6 +10,7 @@ from runs.models import ComparisonGroup, Hardware, Operation, Run, Workload
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.policy.workloads import sizes
+from runs.queries.hidden import public_rows
 from runs.queries.paging import Page
 from runs.queries.rows import UNLISTED, select
 
@@ -31,9 +32,7 @@ _WITH_LEADER = (
 def listed_operations(family: str = "") -> QuerySet[Operation]:
     """Page it by MOST_RUNS_FIRST. Each has the `source_name` of its newest run."""
     newest = Run.objects.public().filter(operation=OuterRef("id")).order_by(*NEWEST_FIRST)
-    rows = Operation.objects.public().annotate(
-        source_name=Subquery(newest.values("source__name")[:1])
-    )
+    rows = public_rows(Operation).annotate(source_name=Subquery(newest.values("source__name")[:1]))
     return rows.filter(family=family) if family else rows
 
 

@@ -12,7 +12,7 @@ from runs.models.implementation import has_public_code
 from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
 from runs.policy.licenses import is_permissive
-from runs.queries.hidden import hidden_ids
+from runs.queries.hidden import public_rows
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
@@ -135,8 +135,7 @@ def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:
 
 def _distinct(column: str) -> list[str]:
     """Hops from value to value along an index, where DISTINCT would read every row."""
-    values = Implementation.objects.exclude(id__among=hidden_ids(Implementation))
-    values = values.order_by(column).values_list(column, flat=True)
+    values = public_rows(Implementation).order_by(column).values_list(column, flat=True)
     found = [""]
     while (value := values.filter(**{f"{column}__gt": found[-1]}).first()) is not None:
         found.append(value)

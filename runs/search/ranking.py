@@ -8,6 +8,7 @@ from math import log10
 from django.db.models import Exists, OuterRef
 
 from runs.models import Implementation, Operation, Run
+from runs.queries.hidden import public_rows
 from runs.search.cases import Case, Sizer, cases_of
 from runs.search.dtypes import answers_to
 from runs.search.entries import Entry
@@ -199,7 +200,7 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     runs = Run.objects.filter(standing__isnull=False, **question.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
-    likely = Operation.objects.public().filter(*_likely(index, question))
+    likely = public_rows(Operation).filter(*_likely(index, question))
     likely = likely.filter(Exists(runs.filter(operation=OuterRef("id"))))
     start, step = 0, MOST_CANDIDATES + 10
     while chunk := matches[start : start + step]:

@@ -13,6 +13,7 @@ from runs.manifests import kinds
 from runs.models import Run, ServingRun, Source, Tombstone
 from runs.policy.evidence import artifact_refs
 from runs.policy.fingerprints import File, Row
+from runs.policy.primary import primary_of
 
 _MOST_NAMED = 10
 _SOURCES = "sources"
@@ -72,7 +73,25 @@ def _copies_among(new: set[str], bundle: Bundle) -> list[RunEntry]:
         for (name, mark), found in suspects.items()
         for entry, row in found
         if any(row in each.copies_in(files[name]) for each in fingerprints[mark])
+        and not _repeats_a_public_run(entry)
     ]
+
+
+def _repeats_a_public_run(entry: RunEntry) -> bool:
+    """A steady kernel gives one figure at many commits. If one is public, the next is too."""
+    if entry.manifest.kind != kinds.RUN:
+        return False
+    spec, primary = entry.manifest.spec, primary_of(entry.manifest.spec)
+    alike = Run.objects.public().filter(
+        implementation__manifest=spec["implementationDigest"],
+        group__workload_digest=spec["workloadDigest"],
+        value=primary.value if primary else None,
+    )
+    measured = spec.keys() - {"observedAt", "sourceNative"}
+    return any(
+        all(run.spec.get(key) == spec[key] for key in measured)
+        for run in alike.select_related("manifest").iterator()
+    )
 
 
 def _names_in(kind: str, spec: dict[str, Any]) -> list[Part]:

@@ -187,6 +187,14 @@ def test_a_token_cannot_bring_it_back_at_another_commit(site):
     assert list(differences()) == []
 
 
+def test_a_steady_series_goes_on_after_one_of_its_results_is_withdrawn():
+    job = Job()
+    job.replay([4.0, 4.0])
+    withdraw(id=Run.objects.latest("id").id)
+    job.publish(2, 4.0)
+    assert public_times() == [4000, 4000]
+
+
 def test_a_restore_refuses_a_damaged_fingerprint(tmp_path):
     path = tmp_path / "export.jsonl.zst"
     with transaction.atomic(), path.open("wb") as stream:

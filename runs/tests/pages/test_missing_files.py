@@ -61,6 +61,12 @@ def test_it_follows_what_is_held_and_released(client):
 
 def test_a_verified_run_says_so_too(client):
     [run] = s.publish(result(REPOSITORY))
-    upload(client, approve(run.hardware)[1], run, *[result(REPOSITORY)] * 5)
+    answer = upload(
+        client,
+        approve(run.hardware)[1],
+        run,
+        s.result(ns=6010, impl=s.implementation(**REPOSITORY), day=2),
+    )
+    assert answer.json()["evidence"] == "verified", answer.json()
     page = s.page_text(client.get(run.get_absolute_url()))
     assert "curators approved. Its logs (known only by digest) cannot be had." in page
