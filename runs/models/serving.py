@@ -68,7 +68,7 @@ class ServingStack(ServingPart):
 class ServingConfiguration(ServingPart):
     stack = models.ForeignKey(ServingStack, models.PROTECT, related_name="configurations")
 
-    objects = ConfigurationQuerySet.as_manager()
+    objects = ConfigurationQuerySet.as_manager()  # type: ignore[misc]
 
 
 class ServingWorkload(ServingPart):

@@ -19,7 +19,7 @@ def only_withdrawn_name(*paths: str, serving_paths: tuple[str, ...] = ()) -> Q:
     named_by_withdrawn, named_by_no_other = Q(), Q()
     for runs, path in ways:
         named_by_withdrawn |= Q(id__in=runs.hidden().values(path))
-        named_by_no_other &= ~Exists(runs.public().filter(**{path: OuterRef("id")}))
+        named_by_no_other &= Q(~Exists(runs.public().filter(**{path: OuterRef("id")})))
     return named_by_withdrawn & named_by_no_other
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kernelindex.management.commands import show
 from runs.actions import editorial
 from runs.actions.publish import apply, plan
 from runs.importers.bundle import Bundle
@@ -39,6 +40,12 @@ def test_files_known_only_by_digest_are_missing(client):
     assert told(client, run) == (
         "Its source code (known only by digest) and its logs (known only by digest) cannot be had."
     )
+
+
+def test_the_client_says_so_too(client):
+    [run] = s.publish(result(REPOSITORY))
+    facts = show._facts(client.get(f"/api/v1/runs/{run.hex}").json())
+    assert facts["Evidence"] == "reproducible. Its logs (known only by digest) cannot be had."
 
 
 def test_files_with_a_web_address_are_not(client):
