@@ -35,6 +35,13 @@ class SchemaLinks(Shape):
     schemas: dict[str, str]
 
 
+def _why_gone(kind: str) -> str:
+    if kind == kinds.IMPLEMENTATION:
+        return "Every run of this implementation was withdrawn."
+    run = "serving run" if kind in kinds.SERVING_PARTS else "run"
+    return f"Every {run} that names this was withdrawn."
+
+
 @router.get("/manifests/{digest}", response={200: ManifestDocument, **problems(410)})
 def get_manifest(request: HttpRequest, digest: str) -> Json:
     """Any manifest that is held, by its whole digest, with or without `sha256:`."""
@@ -49,7 +56,7 @@ def get_manifest(request: HttpRequest, digest: str) -> Json:
     elif manifest.kind == kinds.SERVING_RUN:
         find_serving_run(digest)
     elif is_hidden_manifest(manifest):
-        raise HttpError(410, "Every run that names this was withdrawn.")
+        raise HttpError(410, _why_gone(manifest.kind))
     return manifest.document
 
 
