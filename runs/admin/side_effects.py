@@ -11,38 +11,48 @@ from runs.manifests.canonical import hex_of
 from runs.models import (
     Artifact,
     CitedRun,
+    Environment,
     Export,
     Flag,
+    Hardware,
     Implementation,
+    Operation,
     Project,
     ProjectToken,
+    Protocol,
     RerunRequest,
     Run,
     RunArtifact,
-    ServingRun,
+    Source,
     Webhook,
+    Workload,
 )
 from runs.models.serving import PART_MODELS
+
+_KNOWN_BY_SLUG: tuple[Any, ...] = (Project, Operation, Hardware, Source)
+_KNOWN_BY_DIGEST: tuple[Any, ...] = (
+    Implementation,
+    Workload,
+    Protocol,
+    Environment,
+    *PART_MODELS.values(),
+)
 
 
 def _hidden() -> Iterator[str]:
     """What only withdrawn runs name, found from those few runs."""
-    code = Implementation.objects.hidden()
-    logs = RunArtifact.objects.filter(run__in=Run.objects.hidden())
-    files = Q(digest__in=logs.values("digest")) | Q(digest__in=code.values("source_digest"))
-    named: dict[Any, Q] = {
-        Implementation: Q(id__in=code),
-        Project: Q(id__in=code.values("project")),
-        Artifact: files,
-    }
-    for part in PART_MODELS.values():
-        named[part] = Q(id__in=ServingRun.objects.hidden().values(part.path_from_run))
-    for model, by_withdrawn in named.items():
-        public = model.objects.public().filter(by_withdrawn)
-        rows = model.objects.filter(by_withdrawn).exclude(pk__in=public.values("pk"))
-        for row in rows.defer("content") if model is Artifact else rows:
-            known_as = row.slug if model is Project else row.hex[:8]
-            yield f"{capfirst(model._meta.verbose_name)} {row} ({known_as})"
+    for model in _KNOWN_BY_SLUG:
+        for row in model.objects.hidden():
+            yield f"{capfirst(model._meta.verbose_name)} {row} ({row.slug})"
+    for model in _KNOWN_BY_DIGEST:
+        for row in model.objects.hidden():
+            yield f"{capfirst(model._meta.verbose_name)} {row} ({row.hex[:8]})"
+    logs = RunArtifact.objects.filter(run__in=Run.objects.hidden()).values("digest")
+    code = Implementation.objects.hidden().values("source_digest")
+    named = Q(digest__in=logs) | Q(digest__in=code)
+    public = Artifact.objects.public().filter(named)
+    for file in Artifact.objects.filter(named).exclude(pk__in=public.values("pk")).defer("content"):
+        yield f"Artifact {file} ({file.hex[:8]})"
 
 
 def _snapshots_with_gaps() -> Iterator[str]:

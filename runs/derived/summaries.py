@@ -56,7 +56,7 @@ def _listed_operations(ids: list[int]) -> Expected:
     """One with no run that counts is listed only as a curator's problem that waits for a result."""
     operations = Operation.objects.filter(id__among=ids)
     reviewed_runs = Run.objects.current().filter(operation=OuterRef("id"), self_published=False)
-    waiting = operations.filter(~Exists(reviewed_runs), run_count=0, described_by=None)
+    waiting = operations.public().filter(~Exists(reviewed_runs), run_count=0, described_by=None)
     listed = {
         *operations.filter(run_count__gt=0).values_list("id", flat=True),
         *waiting.values_list("id", flat=True),

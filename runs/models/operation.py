@@ -1,14 +1,32 @@
-from typing import Self
+from typing import Any, Self
 
-from django.apps import apps
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 
 from runs.addresses import address
 from runs.manifests.expressions import LONGEST
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed
+from runs.models.visibility import HideableQuerySet, only_withdrawn_name, rows_of
 from runs.policy.work import Definition
+
+
+class OperationQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        return self.filter(only_withdrawn_name("operation", "implementation__operation"))
+
+
+class WorkloadQuerySet(HideableQuerySet):
+    def hidden(self) -> Self:
+        """A hidden operation takes even the cases that were never run."""
+        of_hidden_operation = Q(operation__in=Operation.objects.hidden())
+        return self.filter(only_withdrawn_name("group__workload") | of_hidden_operation)
+
+
+class LabelQuerySet(models.QuerySet[Any]):
+    def public(self) -> Self:
+        return self.exclude(operation__in=Operation.objects.hidden())
 
 
 class Operation(Addressed, Named, Counted):
@@ -24,6 +42,8 @@ class Operation(Addressed, Named, Counted):
     )
     # Whether lists, model pages and search have it. Derived.
     is_listed = models.BooleanField("listed", default=False, editable=False)
+
+    objects = OperationQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -41,10 +61,10 @@ class Operation(Addressed, Named, Counted):
         return Definition(self.spec, name, self.bytes_expression, self.flops_expression)
 
 
-class OperationTagQuerySet(models.QuerySet["OperationTag"]):
+class OperationTagQuerySet(LabelQuerySet):
     def listed(self) -> Self:
         """Those that count: a curator or a listed project put them on a listed operation."""
-        unlisted = apps.get_model("runs", "Project").objects.unlisted()
+        unlisted = rows_of("Project").unlisted()
         return self.filter(operation__is_listed=True).exclude(operation__described_by__in=unlisted)
 
 
@@ -67,6 +87,8 @@ class OperationAlias(models.Model):
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="aliases", db_index=False)
     alias = models.CharField(max_length=300)
 
+    objects = LabelQuerySet.as_manager()
+
     class Meta:
         verbose_name_plural = "operation aliases"
         constraints = [models.UniqueConstraint(name="alias_once", fields=["operation", "alias"])]
@@ -86,6 +108,8 @@ class Workload(Addressed):
     correctness_key = models.CharField(max_length=DIGEST_LENGTH)
     # The source's own `boundNs` and `baselineNs` for each case. Not hashed.
     bounds = models.JSONField(default=list)
+
+    objects = WorkloadQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.summary

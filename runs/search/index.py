@@ -14,14 +14,15 @@ from runs.models import (
     Operation,
     Project,
     Run,
-    SlugRedirect,
 )
 from runs.models.editorial import HAS_STANDING_RUNS, ONLY_UNLISTED
 from runs.models.implementation import has_public_code
+from runs.models.merge import public_redirects
 from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
 from runs.policy.licenses import is_permissive
 from runs.queries.directory import listed_projects, listed_sources
+from runs.queries.hidden import public_rows
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon, Names
@@ -103,7 +104,7 @@ class Index:
     def projects(self) -> Makers:
         rows = listed_projects().order_by("-run_count", "id")
         columns = ("id", "slug", "name", F("run_count") + F("unlisted_count"))
-        former = SlugRedirect.objects.filter(kind="project").values_list("slug", "target_id")
+        former = public_redirects().filter(kind="project").values_list("slug", "target_id")
         return Makers((Maker(*row, key_of(row[2])) for row in rows.values_list(*columns)), former)
 
     @cached_property
@@ -114,7 +115,9 @@ class Index:
     def authors(self) -> Makers:
         """Those who are not simply their project's namesake."""
         projects = {project.project_id: project for project in self.projects.all}
-        pairs = Implementation.objects.filter(author__gt="").values_list("author", "project")
+        pairs = (
+            Implementation.objects.public().filter(author__gt="").values_list("author", "project")
+        )
         return Makers(
             projects[project]._replace(name=author, key=key_of(author))
             for author, project in sorted(pairs.distinct())
@@ -159,7 +162,7 @@ def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:
 
 def _distinct(column: str) -> list[str]:
     """Hops from value to value along an index, where DISTINCT would read every row."""
-    values = Implementation.objects.order_by(column).values_list(column, flat=True)
+    values = public_rows(Implementation).order_by(column).values_list(column, flat=True)
     found = [""]
     while (value := values.filter(**{f"{column}__gt": found[-1]}).first()) is not None:
         found.append(value)

@@ -63,7 +63,7 @@ def _facts(run: dict[str, Any]) -> dict[str, str | None]:
         "Result": _result(run),
         **_limit(run["floor"] or {}),
         "Rank": place_text(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
-        "Evidence": run["evidence"],
+        "Evidence": ". ".join(filter(None, [run["evidence"], run.get("evidenceMissing")])),
         "Review": SELF_PUBLISHED.notice if run.get("selfPublished") else None,
         "Correctness": run["correctness"]["statement"],
         "Workload": run["workload"]["summary"],

@@ -15,6 +15,7 @@ from runs.actions.publish import ImportReport, Plan, plan
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.needless import leave_out_unused
+from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.db.bulk import ids_by, refresh_statistics
 from runs.derived import refresh
 from runs.derived.cases import Case, cases_of
@@ -44,6 +45,14 @@ from runs.policy.series import Identity
 # After these commits the database's planner is shown the tables. Without that, SQLite would walk
 # a project's whole history and not the indexes that leave it out.
 _TEACHING = (2, 8, 32, 64)
+# Nobody reviews a token's batch, so it adds of these only what its runs use.
+_CONTEXT = (
+    kinds.OPERATION,
+    *kinds.WORKLOADS,
+    kinds.IMPLEMENTATION,
+    kinds.PROTOCOL,
+    kinds.ENVIRONMENT,
+)
 
 
 @dataclass(frozen=True)
@@ -90,8 +99,10 @@ def plan_commit(
     # Before files that are held are left out, so that every job that sends such a log is told.
     keep_revealing_logs_private(bundle)
     confine(bundle, source, project=project.slug)
+    leave_out_withdrawn(bundle)
     new = _new_runs(bundle, project, revision)
-    leave_out_unused(bundle, new)
+    if unused := leave_out_unused(bundle, new, *_CONTEXT):
+        bundle.skip("manifests that no new result uses", unused)
     _refuse_others_code(bundle, new, project)
     cases = cases_of(bundle, new, project, revision.branch)
     default = project.tracking.default_branch

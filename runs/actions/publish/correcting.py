@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet, Value
 
 from runs.actions.publish.deciding import DROPPED_RUNS
-from runs.actions.publish.serving import leave_out_unused_parts
+from runs.actions.publish.needless import leave_out_unused
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
 from runs.manifests.problems import FieldPath
@@ -54,7 +54,7 @@ def _leave_out_settled(bundle: Bundle, served: QuerySet[Any]) -> None:
         bundle.spool.remove(kinds.SERVING_RUN, run.manifest.digest)
         bundle.skip("was withdrawn or superseded, and stays so")
     if unwanted:
-        leave_out_unused_parts(bundle)
+        leave_out_unused(bundle, bundle.each(*kinds.RUNS), *kinds.SERVING_PARTS)
 
 
 def _mark(bundle: Bundle, kind: str, runs: QuerySet[Any], as_read_then: Readings) -> None:

@@ -1,26 +1,17 @@
 """Keeps a batch from publishing what came only with runs that it does not publish."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.deciding import RunEntry
+from runs.actions.publish.parts import Part, named_by
 from runs.db.bulk import ids_by
 from runs.importers.bundle import ARTIFACTS, Bundle
 from runs.manifests import kinds
-from runs.models import Implementation, Manifest, Run, Tombstone
+from runs.models import Implementation, Manifest, Run
 from runs.policy.evidence import artifact_refs
 
-# What a bundle holds, each by its shelf and key.
-Parts = set[tuple[str, str]]
-_CONTEXT_KINDS = (
-    kinds.OPERATION,
-    *kinds.WORKLOADS,
-    kinds.IMPLEMENTATION,
-    kinds.PROTOCOL,
-    kinds.ENVIRONMENT,
-)
 
-
-def _implementation_parts(digest: str, bundle: Bundle) -> Iterator[tuple[str, str]]:
+def _implementation_parts(digest: str, bundle: Bundle) -> Iterator[Part]:
     """The implementation, its source and its project."""
     if implementation := bundle.get(digest, kinds.IMPLEMENTATION):
         yield kinds.IMPLEMENTATION, digest
@@ -29,17 +20,17 @@ def _implementation_parts(digest: str, bundle: Bundle) -> Iterator[tuple[str, st
             yield ARTIFACTS, source["contentDigest"]
 
 
-def _named_by(entry: RunEntry, bundle: Bundle) -> Iterator[tuple[str, str]]:
+def _code_and_logs_of(entry: RunEntry, bundle: Bundle) -> Iterator[Part]:
     spec = entry.manifest.spec
     yield from ((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values())
     yield from _implementation_parts(spec["implementationDigest"], bundle)
 
 
-def _leave_out(unwanted: Parts, runs: set[str], bundle: Bundle) -> None:
+def _leave_out(unwanted: set[Part], runs: set[str], bundle: Bundle) -> None:
     """But for what is needed by others than these runs."""
     for entry in bundle.each(kinds.RUN) if unwanted else ():
         if entry.manifest.digest not in runs:
-            unwanted.difference_update(_named_by(entry, bundle))
+            unwanted.difference_update(_code_and_logs_of(entry, bundle))
     for entry in bundle.each(kinds.IMPLEMENTATION) if unwanted else ():
         if (kinds.IMPLEMENTATION, entry.manifest.digest) not in unwanted:
             unwanted.discard((kinds.PROJECT, entry.details.project_slug))
@@ -49,49 +40,25 @@ def _leave_out(unwanted: Parts, runs: set[str], bundle: Bundle) -> None:
 
 def leave_out_runs(bundle: Bundle, entries: list[RunEntry]) -> None:
     """With the code and the logs that only they name."""
-    unwanted = {part for entry in entries for part in _named_by(entry, bundle)}
+    unwanted = {part for entry in entries for part in _code_and_logs_of(entry, bundle)}
     for entry in entries:
         bundle.spool.remove(kinds.RUN, entry.manifest.digest)
     _leave_out(unwanted, set(), bundle)
 
 
-def leave_out_unused(bundle: Bundle, runs: list[RunEntry]) -> None:
-    """Keeps only what these runs use, and what is held already. Nobody reviews a token's batch."""
-    used = Parts()
-    for run in runs:
-        used.update(_named_by(run, bundle))
-        used.update(_setup_of(run, bundle))
-    for kind in _CONTEXT_KINDS:
-        sent = {entry.manifest.digest for entry in bundle.each(kind)}
-        for digest in sent - ids_by(Manifest, "digest", sent).keys():
-            if (kind, digest) not in used:
-                bundle.spool.remove(kind, digest)
-                bundle.skip("manifests that no new result uses")
-    for digest in [info.digest for info in bundle.each(ARTIFACTS)]:
-        if (ARTIFACTS, digest) not in used:
-            bundle.spool.remove(ARTIFACTS, digest)
+def leave_out_unused(bundle: Bundle, runs: Iterable[RunEntry], *of_kinds: str) -> int:
+    """Drops the new manifests of these kinds, and the files, that none of the runs uses.
 
-
-def _setup_of(run: RunEntry, bundle: Bundle) -> Iterator[tuple[str, str]]:
-    """Its protocol, its environment, its workload and that one's operation."""
-    spec = run.manifest.spec
-    yield kinds.PROTOCOL, spec["protocolDigest"]
-    yield kinds.ENVIRONMENT, spec["environmentDigest"]
-    if workload := bundle.get(spec["workloadDigest"], *kinds.WORKLOADS):
-        yield workload.manifest.kind, workload.manifest.digest
-        yield kinds.OPERATION, workload.manifest.spec["operationSpecDigest"]
-
-
-def leave_out_withdrawn(bundle: Bundle) -> None:
-    if not (Run.objects.hidden().exists() or Tombstone.objects.exists()):
-        return
-    withdrawn, unwanted = set(), Parts()
-    for chunk in bundle.chunks(kinds.RUN):
-        for entry, run in Decisions().take(chunk).known:
-            if run is None or run.withdrawn_at:
-                withdrawn.add(entry.manifest.digest)
-                unwanted.update(_named_by(entry, bundle))
-    _leave_out(unwanted, withdrawn, bundle)
+    Returns how many manifests it dropped.
+    """
+    used = {part for run in runs for part in named_by(run, bundle)}
+    sent = {(entry.manifest.kind, entry.manifest.digest) for entry in bundle.each(*of_kinds)}
+    held = ids_by(Manifest, "digest", (digest for _, digest in sent - used))
+    manifests = [(kind, digest) for kind, digest in sent - used if digest not in held]
+    files = {(ARTIFACTS, info.digest) for info in bundle.each(ARTIFACTS)} - used
+    for shelf, key in (*manifests, *files):
+        bundle.spool.remove(shelf, key)
+    return len(manifests)
 
 
 def leave_out_repeated(bundle: Bundle, repeats: dict[str, str]) -> None:

@@ -167,6 +167,7 @@ class RunAttachment(Shape):
     sizeBytes: int | None
     license: str | None
     public: bool
+    available: bool = Field(description="Whether it is public here, or has a web address.")
 
 
 class SourceCredit(Shape):
@@ -190,6 +191,9 @@ class RunDetail(Shape):
     cohort: Cohort
     evidence: Evidence
     selfPublished: bool
+    evidenceMissing: str | None = Field(
+        description="Says which of the code, logs and samples that it names cannot be had."
+    )
     lifecycle: Lifecycle
     series: RunSeries | None
     flags: list[RunFlag]
