@@ -25,7 +25,7 @@ _OTHERS = {
     ServingRun: "Other serving runs that change",
     Implementation: "Implementations that change",
 }
-_MARKS = ("held", "disputed", "exposed")
+_MARKS = ("held", "disputed", "exposed", "unlisted")
 
 
 class Item(NamedTuple):

@@ -47,7 +47,7 @@ class Index:
         if not with_unlisted and Project.objects.filter(unlisted_count__gt=0).exists():
             self.whole = Index(token, earlier and earlier.whole, with_unlisted=True)
         # What a run must meet to be in it, and the column in which a group counts those.
-        self.run_filters = {"unlisted": False} if self.whole else {}
+        self.run_filters: dict[str, Any] = {"unlisted": False} if self.whole else {}
         self.size = "size" if with_unlisted else "listed_size"
         self.ranked = ComparisonGroup.objects.filter(**{f"{self.size}__gt": 0})
 
@@ -103,9 +103,10 @@ class Index:
     @cached_property
     def projects(self) -> Makers:
         rows = listed_projects().order_by("-run_count", "id")
-        columns = ("id", "slug", "name", F("run_count") + F("unlisted_count"))
+        named = rows.values_list("id", "slug", "name", F("run_count") + F("unlisted_count"))
+        makers = (Maker(key, slug, name, runs, key_of(name)) for key, slug, name, runs in named)
         former = public_redirects().filter(kind="project").values_list("slug", "target_id")
-        return Makers((Maker(*row, key_of(row[2])) for row in rows.values_list(*columns)), former)
+        return Makers(makers, former)
 
     @cached_property
     def project_words(self) -> set[str]:
