@@ -70,10 +70,9 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
     contenders, rankings, summaries, announced = contenders_in(ids), {}, {}, []
     findings: Findings = {}
     physics, unlisted = physics_of(ids), _unlisted_in(ids)
-    is_native = Exists(Run.objects.uncorrected().filter(group=OuterRef("id"), source_native=True))
     for group_id, band, native, *identity in ComparisonGroup.objects.filter(
         id__among=ids
-    ).values_list("id", "protocol__noise_band", is_native, *ComparisonGroup.IDENTITY):
+    ).values_list("id", "protocol__noise_band", _is_native(), *ComparisonGroup.IDENTITY):
         runs, unit = contenders[group_id], GroupIdentity(*identity).unit
         lower, band = lower_is_better(unit), DEFAULT_NOISE_BAND if band is None else band
         ranked = rankings[group_id] = rank(runs, lower)
@@ -96,6 +95,13 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
     flags = Flag.objects.filter(group__among=ids, code=OUTLIER)
     flagged = {*flags.values_list("run_id", flat=True), *(run_id for run_id, _ in findings)}
     yield from flags_and_sums(flags, findings, flagged)
+
+
+def _is_native() -> Any:
+    """By its standing runs. A group with none left goes by those that it had."""
+    runs = Run.objects.public().filter(group=OuterRef("id"))
+    native = runs.filter(source_native=True)
+    return Exists(native.uncorrected()) | (Exists(native) & ~Exists(runs.uncorrected()))
 
 
 def _unlisted_in(group_ids: Sequence[int]) -> dict[int, set[int]]:

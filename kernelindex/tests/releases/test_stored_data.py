@@ -39,9 +39,15 @@ CORRECTED = {"floor", "before"}
 # 0.2.0 counted retracted runs on scoreboards, and called a SOL board's order "ours".
 MIGRATED |= {"runs_board.run_count", "runs_board.deepest"}
 MIGRATED |= {"runs_boardrow.attempted", "runs_boardrow.states"}
-CORRECTED_ON_BOARDS = {"attempted", "states", "runCount", "results", "result", "run", "rules"}
+CORRECTED_ON_BOARDS = {"attempted", "states", "results", "result", "run", "rules"}
 # 0.2.0 gave the H200 a cache of 50 MiB.
 CORRECTED |= {"cacheMb", "cacheBytes"}
+# Both releases counted retracted and superseded runs. `verify` checks the new counts.
+CORRECTED |= {"runCount"}
+MIGRATED |= {
+    f"runs_{table}.run_count"
+    for table in ("operation", "project", "hardware", "source", "wincount", "servinggroup")
+}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -131,6 +137,9 @@ def assert_same_record(expected, but=()):
             response = client.get(path)
             differences += changes(then, [response.status_code, response.json()], path)
     assert differences == []
+    # What tokens had published is labelled now, and stays on the shared pages.
+    assert set(Run.objects.filter(self_published=True)) == set(Run.objects.exclude(point=None))
+    assert not Run.objects.filter(unlisted=True).exists()
     pages = expected["pages"]
     assert {path: client.get(path).status_code for path in pages} == pages
     redirects = expected["redirects"]

@@ -36,7 +36,7 @@ def after(statement):
         ("UPDATE runs_project SET win_count = 7", "win_count is 7, but should be 0"),
         ("UPDATE runs_hardware SET operation_count = 7", "operation_count is 7, but should be 1"),
         ("UPDATE runs_hardware SET group_count = 7", "group_count is 7, but should be 1"),
-        ("UPDATE runs_source SET run_count = 7", "run_count is 7, but should be 4"),
+        ("UPDATE runs_source SET run_count = 7", "run_count is 7, but should be 3"),
         ("UPDATE runs_record SET ratio = 7", "its record does not match: ratio is 7"),
         ("UPDATE runs_record SET project_id = NULL", "project_id is"),
         ("UPDATE runs_run SET has_history = NOT has_history", "has_history is"),

@@ -1,14 +1,20 @@
 """What a project's token publishes speaks for the index only once a curator lists the project."""
 
+import io
 import json
 
 import pytest
 from django.core.management import call_command
 
 from runs.actions import corrections, editorial, listing
+from runs.actions.publish import apply, plan
 from runs.actions.verify import differences
-from runs.models import Environment, Flag, Hardware, Operation, Project, Record, Run
+from runs.importers.entries import SourceInfo
+from runs.importers.options import ReadOptions
+from runs.importers.reading import Input, read_bundle
+from runs.models import Environment, Flag, Hardware, Import, Operation, Project, Record, Run
 from runs.tests import samples as s
+from runs.tests.actions.fresh_site import counts_and_lists, undone_afterwards
 from runs.tests.history.jobs import Job, timings
 from runs.tests.importers import tool_files as tools
 
@@ -29,12 +35,16 @@ SHARED_PAGES = (
 )
 
 
-@pytest.fixture
-def job(db):
+def start_site():
     """A site with reviewed results, and a project that has published nothing yet."""
     s.publish(s.result("old", 9000, op=RMSNORM), s.result("new", 6000, op=RMSNORM, day=3))
     tools.publish(tools.DEFINITION, tools.SOLUTION, tools.TRACE)
     return Job("upstart")
+
+
+@pytest.fixture
+def job(db):
+    return start_site()
 
 
 def lines(*manifests):
@@ -229,6 +239,30 @@ def test_a_snapshot_says_which_rows_are_self_published(job, client, django_user_
     text = s.page_text(client.get(frozen))
     assert text.count("Self-published by its project") == 1
     assert "are now retracted" not in text
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_restored_site_lists_what_the_exported_one_did(db, client, tmp_path, is_listed):
+    with undone_afterwards():
+        publish_everything(start_site())
+        set_listed(is_listed)
+        before = counts_and_lists()
+        call_command("export", tmp_path / "export.zst", stdout=io.StringIO())
+    call_command("ingest", tmp_path / "export.zst", "--restore", stdout=io.StringIO())
+    assert counts_and_lists() == before
+    for is_now_listed in (False, True):
+        set_listed(is_now_listed)
+        assert (client.get(f"/models/{ADVERT}").status_code == 200) is is_now_listed
+
+
+def test_a_submissions_tags_are_left_out(job, client, tmp_path):
+    (path := tmp_path / "mine.json").write_text("\n".join(invented()))
+    with read_bundle([Input(path, path.name)], ReadOptions()) as bundle:
+        community = SourceInfo("member", "Member (community)", "community")
+        batch = Import(label="mine", actor="curator", community=vars(community))
+        apply(plan(bundle, community=community), batch=batch)
+    assert "Invented rows" in s.page_text(client.get("/operations"))
+    assert client.get(f"/models/{ADVERT}").status_code == 404
 
 
 def test_a_private_site_lists_every_project_for_as_long_as_it_is_private(job, settings):
