@@ -16,7 +16,7 @@ class NoteForm(PublicForm):
         label="Your time (optional)",
         help_text="With its unit, such as 416.2 µs. We compare it with the listed value.",
     )
-    device = Line(label="The device that your time is from", required=False, max_length=200)
+    device = Line(label="Measured on which device", required=False, max_length=200)
     observed_baseline = Duration(
         label="Your baseline’s time (optional)",
         help_text="Gives your speedup. Say in the note what the baseline is.",

@@ -40,6 +40,7 @@ def test_from_a_note_to_the_page_and_from_a_report_to_a_new_leader(
     visitor.get_by_label("Reproduced").check()
     assert visitor.url == (address if scripts else f"{address}/attest")
     visitor.get_by_label("Your time").fill("11.5")
+    visitor.get_by_label("Measured on which device").fill("B200")
     visitor.get_by_label("Note", exact=True).fill("Clocks\nwere locked.")
     visitor.get_by_label("Your name").fill("visitor")
     visitor.get_by_role("button", name="Send the note").click()

@@ -7,7 +7,18 @@ Call the functions that write inside `writing()`.
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Subquery, TextField, Value, When
+from django.db.models import (
+    Case,
+    Exists,
+    Min,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce, NullIf
 
 from runs.actions.publish.deciding import DROPPED
@@ -31,10 +42,11 @@ def reached_by(batch: Import) -> tuple[Runs, Runs]:
     """
     batches = [batch, *batch.goes_with_it]
     own = Run.objects.filter(batch__in=batches)
-    origins = own.exclude(origin="").values("origin")
-    has_thinner = Exists(_thinner_copies().filter(batch__in=batches))
-    fuller = Run.objects.filter(has_thinner, origin__in=origins)
-    ids = {run for runs in (own, fuller) for run in runs.values_list("id", flat=True)}
+    ids = set(own.values_list("id", flat=True))
+    # Compared here, since as one query SQLite may walk the whole import for each of its runs.
+    thinnest = dict(own.exclude(origin="").values_list("origin").annotate(Min("completeness")))
+    copies = Run.objects.filter(origin__among=thinnest).values_list("id", "origin", "completeness")
+    ids |= {run for run, origin, completeness in copies if completeness > thinnest[origin]}
     return Run.objects.filter(id__among=ids), ServingRun.objects.filter(batch__in=batches)
 
 

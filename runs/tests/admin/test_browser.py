@@ -17,7 +17,7 @@ def ranks():
 
 
 def correct(page, label, reason):
-    page.get_by_role("button", name=label).click()
+    page.get_by_role("button", name=label).click(**SLOW)
     page.get_by_label("Reason").fill(reason)
     page.get_by_role("button", name=label).click(**SLOW)
 
