@@ -17,6 +17,7 @@ from runs.models import (
     Hardware,
     Implementation,
     Operation,
+    OperationTag,
     Project,
     ProjectToken,
     Protocol,
@@ -73,6 +74,14 @@ def _queued_reruns() -> Iterator[str]:
     return map(str, RerunRequest.objects.waiting().select_related("run"))
 
 
+def _listed_from_tokens() -> Iterator[str]:
+    """The names and tags that no curator has written, where they count."""
+    operations = Operation.objects.filter(described_by__isnull=False, is_listed=True)
+    yield from (f"Operation {operation} ({operation.slug})" for operation in operations)
+    tags = OperationTag.objects.listed().filter(operation__in=operations)
+    yield from (f"Tag {tag} of {slug}" for tag, slug in tags.values_list("tag", "operation__slug"))
+
+
 def _tokens() -> Iterator[str]:
     return map(str, ProjectToken.objects.select_related("project"))
 
@@ -82,6 +91,11 @@ def _webhooks() -> Iterator[str]:
 
 
 watch(_hidden, leaving="Public again", joining="Hidden too, since only withdrawn runs name them")
+watch(
+    _listed_from_tokens,
+    leaving="Projects' names and tags that leave the shared pages",
+    joining="Projects' names and tags that join the shared pages",
+)
 watch(_snapshots_with_gaps, leaving="Frozen rows that come back", joining="Frozen rows hidden")
 watch(_served_exports, leaving="Pinned exports taken down", joining="Pinned exports served again")
 watch(_flags_to_review, leaving="Flags that leave the queue", joining="Flags that join the queue")

@@ -62,6 +62,7 @@ def _series(request: HttpRequest, series: Series, steps: list[Step]) -> Json:
         "verdict": latest.verdict,
         "recent": series.recent,
         "dropped": series.is_dropped,
+        "selfPublished": True,
         "steps": [_step(step) for step in steps],
     }
 

@@ -20,6 +20,7 @@ from runs.models import (
     Workload,
 )
 from runs.policy import workloads
+from runs.policy.environments import device_of
 from runs.policy.evidence import artifact_refs, has_raw_evidence, has_source
 from runs.policy.groups import GroupIdentity, correctness_key
 from runs.policy.names import first_author
@@ -55,6 +56,11 @@ def implementation_columns(manifest: ValidManifest) -> Row:
         "has_source": has_source(spec),
         "source_digest": spec.get("source", {}).get("contentDigest", ""),
     }
+
+
+def device_columns(environment_spec: dict[str, Any]) -> Row:
+    device = device_of(environment_spec)
+    return {"name": device.product, "vendor": device.vendor, "architecture": device.architecture}
 
 
 def protocol_columns(manifest: ValidManifest) -> Row:

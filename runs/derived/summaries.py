@@ -7,9 +7,11 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 
 from runs.derived.expected import Expected, Row, columns
+from runs.derived.stated import device_columns
 from runs.models import (
     ComparisonGroup,
     Coverage,
+    Environment,
     Hardware,
     Operation,
     Project,
@@ -74,7 +76,19 @@ def of_projects(ids: list[int]) -> Iterator[Expected]:
     yield _counts(Project, ids, win_count=_total(Win.objects.all(), "project", ids))
 
 
+def _device_facts(ids: list[int]) -> Expected:
+    """As its first environment with a listed run states them, whoever named the device first."""
+    ranked = ComparisonGroup.objects.filter(environment=OuterRef("id"), listed_size__gt=0)
+    used = Environment.objects.filter(Exists(ranked)).select_related("manifest").order_by("id")
+    rows = {}
+    for key in ids:
+        if environment := used.filter(hardware=key).first():
+            rows[key] = device_columns(environment.spec)
+    return columns(Hardware, rows)
+
+
 def of_hardware(ids: list[int]) -> Iterator[Expected]:
+    yield _device_facts(ids)
     covered = Coverage.objects.all()
     yield _counts(
         Hardware,

@@ -36,5 +36,12 @@ class Source(Named, Counted):
     def is_self_published(self) -> bool:
         return self.kind == SOURCE_KIND
 
+    @property
+    def sort(self) -> str:
+        """The part of the list of sources that it goes in."""
+        if self.is_self_published:
+            return "project"
+        return "tool" if self.is_tool else "collection"
+
     def get_absolute_url(self) -> str:
         return address("source", self.slug)

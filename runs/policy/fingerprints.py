@@ -105,5 +105,5 @@ class Fingerprint(NamedTuple):
         """Whether only facts set its names apart, and something else says that it is the same."""
         both_name = row.names.keys() & self.row.names.keys()
         same = {fact for fact in both_name if row.names[fact] == self.row.names[fact]}
-        has_nothing_new = file.by_mark.keys() <= self.marks
-        return (both_name - same).issubset(file.facts) and (bool(same) or has_nothing_new)
+        is_the_same_file = file.by_mark.keys() == self.marks
+        return (both_name - same).issubset(file.facts) and (bool(same) or is_the_same_file)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from runs.manifests.canonical import hex_of
 from runs.models import Run
-from runs.policy.caveats import DIFFERENT_GROUPS, source_order
+from runs.policy.caveats import DIFFERENT_GROUPS, UNREVIEWED, source_order
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
 from runs.queries.fields import FieldPath, flatten
@@ -60,7 +60,7 @@ class Comparison:
     def ranked(self) -> list[Run]:
         """Best first; none across groups."""
         ranked = [run for run in self.runs if self.same_group and run.rank]
-        sign = 1 if lower_is_better(self.runs[0].unit) else -1
+        sign = -1 if ranked and not lower_is_better(ranked[0].unit) else 1
         return sorted(ranked, key=lambda run: (sign * (run.value or 0), run.standing.position))
 
     @cached_property
@@ -99,7 +99,10 @@ class Comparison:
     def caveats(self) -> list[str]:
         """Beyond those in the summary."""
         is_scored = any(run.source_score is not None for run in self.ranked)
-        return [source_order(has_other_leader=False)] if is_scored else []
+        found = [source_order(has_other_leader=False)] if is_scored else []
+        if any(run.self_published for run in self.runs):
+            found.append(UNREVIEWED)
+        return found
 
     @cached_property
     def labels(self) -> dict[Run, str]:

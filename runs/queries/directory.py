@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Count, Exists, OuterRef, Prefetch, QuerySet, Sum
 
 from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Run, ServingRun, Source
@@ -72,11 +72,13 @@ class Model(NamedTuple):
 
 
 def listed_models(after: str = "", most: int = 500) -> list[Model]:
-    """In the order of their names, from the one that follows `after`."""
+    """Those with a listed run, in the order of their names, from the one that follows `after`."""
     tags = OperationTag.objects.listed().filter(
         tag__startswith=MODEL_TAG, tag__gt=MODEL_TAG + after
     )
-    counted = tags.values_list("tag").annotate(Count("id")).order_by("tag")[:most]
+    runs = Sum("operation__run_count")
+    measured = tags.values_list("tag").annotate(Count("id")).alias(runs=runs).filter(runs__gt=0)
+    counted = measured.order_by("tag")[:most]
     return [Model(tag.removeprefix(MODEL_TAG), count) for tag, count in counted]
 
 
@@ -117,7 +119,7 @@ def holdings() -> Holdings:
     hardware = list(listed_hardware())
     return Holdings(
         sum(source.run_count for source in sources),
-        Operation.objects.filter(is_listed=True).count(),
+        Operation.objects.filter(run_count__gt=0).count(),
         sum(device.group_count for device in hardware),
         hardware,
         sources,

@@ -65,6 +65,7 @@ def recipes(revision: Implementation) -> list[Recipe]:
 class Rival:
     implementation: Implementation
     shared_groups: int
+    self_published: bool
 
 
 def rivals(runs: list[Run], most: int = 6) -> list[Rival]:
@@ -72,14 +73,20 @@ def rivals(runs: list[Run], most: int = 6) -> list[Rival]:
     own = {run.implementation.slug for run in runs if run.implementation}
     contested = {run.group_id for run in runs if run.rank and run.group.size > 1}
     placed = near_top(contested, most).values_list(
-        "position", "group", "run__implementation__slug", "run__implementation"
+        "position",
+        "group",
+        "run__implementation__slug",
+        "run__implementation",
+        "run__self_published",
     )
     met: dict[str, set[int]] = {}
-    ids = {}
-    for _, group, slug, implementation in sorted(placed):
+    ids, unreviewed = {}, set()
+    for _, group, slug, implementation, self_published in sorted(placed):
         if slug not in own:
             met.setdefault(slug, set()).add(group)
             ids[slug] = implementation
+            if self_published:
+                unreviewed.add(slug)
     slugs = sorted(met, key=lambda slug: -len(met[slug]))[:most]
     stored = Implementation.objects.in_bulk([ids[slug] for slug in slugs])
-    return [Rival(stored[ids[slug]], len(met[slug])) for slug in slugs]
+    return [Rival(stored[ids[slug]], len(met[slug]), slug in unreviewed) for slug in slugs]

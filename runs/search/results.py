@@ -99,8 +99,7 @@ def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
     fits_better = fit_of(whole.question, whole.answer) > fit_of(listed.question, listed.answer)
     if fits_better or not listed.answer.groups:
         return whole
-    unlisted = unlisted[: min(MOST_UNLISTED, operations // 2)]
-    listed.operations = listed.operations[: operations - len(unlisted)] + unlisted
+    listed.operations += unlisted[:MOST_UNLISTED]
     return listed
 
 

@@ -207,6 +207,8 @@ def _as_table(request: HttpRequest, runs: list[Run]) -> HttpResponse:
         ["Value", *(run.value for run in runs)],
         ["Unit", *(run.unit for run in runs)],
     ]
+    if any(run.self_published for run in runs):
+        rows.append(["Self-published", *(run.self_published for run in runs)])
     if comparison.same_group:
         rows.append(["Rank", *(run.rank_text for run in runs)])
     if len(runs) >= FEWEST:

@@ -19,6 +19,7 @@ from runs.views.tables import paged_table, wants_table
 
 LATEST = 10
 MOST_PLACES = 8
+_SORTS = ("collection", "tool", "project")
 
 
 def _page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
@@ -85,8 +86,8 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
     )
 
 
-def _tools_last(sources: list[Source]) -> list[Source]:
-    return sorted(sources, key=lambda source: source.is_tool)
+def _by_sort(sources: list[Source]) -> list[Source]:
+    return sorted(sources, key=lambda source: _SORTS.index(source.sort))
 
 
 @require_safe
@@ -94,9 +95,9 @@ def _tools_last(sources: list[Source]) -> list[Source]:
 def source_list(request: HttpRequest) -> HttpResponse:
     rows = directory.listed_sources()
     if wants_table(request):
-        return paged_table(request, "sources", columns.SOURCE, rows, MOST_RUNS_FIRST, _tools_last)
+        return paged_table(request, "sources", columns.SOURCE, rows, MOST_RUNS_FIRST, _by_sort)
     page = requested_page(request, rows, MOST_RUNS_FIRST)
-    return _page(request, "source_list", page=page, sources=_tools_last(page.rows))
+    return _page(request, "source_list", page=page, sources=_by_sort(page.rows))
 
 
 @require_safe

@@ -18,6 +18,7 @@ from django.views.decorators.http import conditional_page, require_safe
 from runs.caching import public_page
 from runs.derived.events import open_events, recent_events
 from runs.models import Project, Series
+from runs.policy.caveats import UNREVIEWED
 from runs.policy.regressions import UNCHANGED
 from runs.queries import history
 from runs.queries.change_text import cells, notes_of
@@ -75,7 +76,9 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
     rows = history.series_on(project, branch, words)
     if wants_table(request):
         name = f"{project.slug} history"
-        return paged_table(request, name, _SERIES_COLUMNS, rows, history.STEPS_FIRST)
+        return paged_table(
+            request, name, _SERIES_COLUMNS, rows, history.STEPS_FIRST, caveats=[UNREVIEWED]
+        )
     page = requested_page(request, rows, history.STEPS_FIRST)
     commits = list(history.commits_on(project, branch)[: _LATEST_COMMITS + 1])
     context = {
@@ -108,7 +111,7 @@ def series_page(request: HttpRequest, project: Project, key: str) -> HttpRespons
             for each in timeline.newest_first
         )
         columns = ("commit", "committed_at", "value", "unit", "url")
-        return table_response(request, series.title, columns, rows)
+        return table_response(request, series.title, columns, rows, [UNREVIEWED])
     context = {
         "project": project,
         "tracking": history.tracking_of(project),

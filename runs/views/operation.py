@@ -79,6 +79,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         "constants": operations.constant_sizes(operation),
         "devices": list(dict.fromkeys(filter(None, devices))),
         "group_count": max(sum(each.group_count for each in coverage), len(page.rows)),
+        "had_runs": not operation.standing_count and operation.runs.public().exists(),
         "hardware": hardware,
         "workload": workload,
         "workloads": operations.workload_choices(workloads),

@@ -7,6 +7,7 @@ from runs.db.bulk import ids_by, insert
 from runs.derived.availability import code_columns
 from runs.derived.links import operation_links
 from runs.derived.stated import (
+    device_columns,
     implementation_columns,
     operation_columns,
     protocol_columns,
@@ -179,11 +180,7 @@ def store_environments(entries: Entries) -> int:
     awaited = set(Hardware.objects.filter(environments=None).values_list("slug", flat=True))
     for manifest in (entry.manifest for entry in store_manifests(entries)):
         device = environments.device_of(manifest.spec)
-        facts = {
-            "name": device.product,
-            "vendor": device.vendor,
-            "architecture": device.architecture,
-        }
+        facts = device_columns(manifest.spec)
         if device.slug in awaited:
             awaited.remove(device.slug)
             Hardware.objects.filter(slug=device.slug).update(**facts)

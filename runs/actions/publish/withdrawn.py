@@ -4,12 +4,14 @@ from collections import defaultdict
 from typing import Any
 
 from runs.actions.publish.deciding import Decisions, RunEntry
+from runs.actions.publish.naming import source_slug
 from runs.actions.publish.parts import SOURCES, Part, named_by
 from runs.actions.publish.serving import ServingDecisions
 from runs.archive.fingerprints import Rows, held_manifest, withdrawn_fingerprints, withdrawn_marks
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
 from runs.models import Run, ServingRun, Source, Tombstone
+from runs.models.source import SOURCE_KIND
 from runs.policy.fingerprints import File, Row
 from runs.policy.primary import primary_of
 
@@ -69,7 +71,14 @@ def _copies_among(new: set[str], bundle: Bundle) -> list[RunEntry]:
         for entry, row in found
         if any(row in each.copies_in(files[name]) for each in fingerprints[mark])
         and not _repeats_a_public_run(entry)
+        and not _is_a_commits_failure(entry, row, bundle)
     ]
+
+
+def _is_a_commits_failure(entry: RunEntry, row: Row, bundle: Bundle) -> bool:
+    """It has no figure to be known by, and a history must show each commit that fails."""
+    source = bundle.sources.get(source_slug(entry))
+    return not row.figure_count and source is not None and source.kind == SOURCE_KIND
 
 
 def _repeats_a_public_run(entry: RunEntry) -> bool:

@@ -43,6 +43,7 @@ class SeriesRow(Shape):
     verdict: Verdict
     recent: list[float] = Field(description="The latest commits' values, oldest first.")
     dropped: bool = Field(description="Whether it is no longer measured, and so does not rank.")
+    selfPublished: bool
     steps: list[SeriesStep] = Field(
         description="In a list, only the latest open regression, or else the latest recent step."
     )

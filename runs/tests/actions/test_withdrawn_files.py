@@ -13,10 +13,10 @@ from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input
-from runs.models import Hardware, Operation, Run, ServingRun, Source
+from runs.models import Hardware, Operation, Run, Series, ServingRun, Source
 from runs.tests import samples as s
 from runs.tests.admin import curating
-from runs.tests.history.jobs import Job, timings
+from runs.tests.history.jobs import Job, sha, timings
 from runs.tests.serving.samples import VLLM
 
 pytestmark = pytest.mark.django_db
@@ -193,6 +193,22 @@ def test_a_steady_series_goes_on_after_one_of_its_results_is_withdrawn():
     withdraw(id=Run.objects.latest("id").id)
     job.publish(2, 4.0)
     assert public_times() == [4000, 4000]
+
+
+def test_a_later_commits_failure_is_told_although_an_earlier_one_was_withdrawn():
+    job = Job()
+    job.publish(1, timings(5.0, status="passed"))
+    job.publish(2, timings("", status="failed"))
+    withdraw(point__commit__sha=sha(2))
+    job.publish(3, timings("", status="failed"))
+    assert Series.objects.get().last_failed
+
+
+def test_another_kernels_lone_row_gets_in_although_a_withdrawn_sweep_had_its_figure(bring):
+    bring(sweep(SWEEP))
+    withdraw()
+    bring(sweep({512: 20.1}), operation="conv", implementation="theirs", gpu="A100")
+    assert public_times() == [20.1]
 
 
 def test_a_restore_refuses_a_damaged_fingerprint(tmp_path):

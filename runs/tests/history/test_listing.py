@@ -149,11 +149,14 @@ def test_it_ranks_in_its_group_and_is_labelled(job, client, is_listed):
     set_listed(is_listed)
     run = Run.objects.with_setup().get(self_published=True)
     assert (run.rank, run.group.size) == (1, 3)
-    page = run.get_absolute_url()
+    page, rival = run.get_absolute_url(), Run.objects.get(implementation__name="new")
     for url in (
         *(page, f"{page}/badge.svg", run.group.get_absolute_url(), "/runs", "/sources"),
         *(run.operation.get_absolute_url(), run.implementation.get_absolute_url()),
         *(run.project.get_absolute_url(), run.source.get_absolute_url()),
+        *("/projects/upstart/history", "/projects/upstart/history?format=csv"),
+        *(run.point.series.get_absolute_url(), rival.implementation.get_absolute_url()),
+        *(f"/compare?run={run.hex}&run={rival.hex}&format={each}" for each in ("csv", "md")),
     ):
         assert "self-published" in s.page_text(client.get(url)), url
     assert "nobody reviewed it" in client.get(f"{page}/cite?format=bibtex").content.decode()
@@ -265,6 +268,14 @@ def test_a_submissions_tags_are_left_out(job, client, tmp_path):
     assert client.get(f"/models/{ADVERT}").status_code == 404
 
 
+def test_a_listed_run_says_what_a_device_is_although_a_token_named_it_first(job):
+    job.publish(1, lines(*s.result(env=s.environment("ACME X1", "buy_cheap_gpus"))))
+    [run] = s.publish(s.result("checked", env=s.environment("Acme X1", "x1")))
+    assert run.hardware == Run.objects.get(self_published=True).hardware
+    assert (run.hardware.name, run.hardware.architecture) == ("Acme X1", "x1")
+    assert list(differences()) == []
+
+
 def test_a_private_site_lists_every_project_for_as_long_as_it_is_private(job, settings):
     job.publish(1, official())
     for is_private in (True, False):
@@ -284,12 +295,12 @@ def test_a_project_with_a_history_opens_with_it(job, client):
 
 
 def test_a_curator_finds_and_lists_the_project_in_admin(job, admin_client):
-    job.publish(1, official())
+    job.publish(1, official(), *invented())
     waiting = "/admin/runs/project/?listing=unlisted"
     assert waiting in admin_client.get("/admin/").content.decode()
     assert list(admin_client.get(waiting).context["cl"].result_list) == [job.project]
     asked = {"action": "list", "_selected_action": job.project.id}
-    assert "the home page" in s.page_text(admin_client.post(waiting, asked))
+    assert f"Tag model:{ADVERT} of invented-rows" in s.page_text(admin_client.post(waiting, asked))
     admin_client.post(waiting, asked | {"confirmed": "yes", "reason": "A known library"})
     assert not Run.objects.filter(unlisted=True).exists()
     assert list(admin_client.get(waiting).context["cl"].result_list) == []

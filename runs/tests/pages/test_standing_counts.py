@@ -45,3 +45,18 @@ def test_a_site_whose_every_run_is_retracted_lists_nothing(client):
     run = Run.objects.with_setup().get()
     for row in (run, run.operation, run.project, run.hardware, run.source):
         assert client.get(row.get_absolute_url()).status_code == 200
+    assert "Its runs were retracted" in s.page_text(client.get(run.operation.get_absolute_url()))
+
+
+def test_a_problem_that_nobody_ran_is_listed_but_counts_as_no_result(client):
+    tools.publish(tools.DEFINITION)
+    s.publish(s.result())
+    assert len(client.get("/api/v1/operations").json()["operations"]) == 2
+    assert "1 run on 1 device, with 1 operation and" in s.page_text(client.get("/"))
+    assert client.get("/api/v1/models").json()["models"] == []
+    assert client.get("/models/tiny-1-5b").status_code == 200
+
+
+@pytest.mark.parametrize("form", ["csv", "md"])
+def test_a_comparison_of_no_runs_is_an_empty_table(client, form):
+    assert client.get(f"/compare?format={form}").status_code == 200
