@@ -28,10 +28,10 @@ from kernelindex.cli import collect_garbage_rarely  # noqa: E402
 from runs import models  # noqa: E402
 from runs.actions import corrections  # noqa: E402
 from runs.actions.ingest import ingest  # noqa: E402
-from runs.actions.snapshots import freeze  # noqa: E402
-from runs.queries.boards import Scoreboard  # noqa: E402
 from runs.queries.dossier import Dossier  # noqa: E402
-from runs.queries.freezable import table_at  # noqa: E402
+from runs.snapshots.actions import freeze  # noqa: E402
+from runs.snapshots.freezable import table_at  # noqa: E402
+from runs.suites.queries import Scoreboard  # noqa: E402
 
 dice = random.Random(1)
 

@@ -29,9 +29,21 @@ from runs.queries.paging import BadCursor
 MOST_ERRORS = 50
 RETRY_SECONDS = 30
 _ROUTERS = (
-    *("runs", "compare", "search", "groups", "operations", "directory"),
-    *("advisories", "manifests", "exports", "reruns", "history", "serving"),
-    *("suites", "snapshots"),
+    "runs.api.runs.router",
+    "runs.api.compare.router",
+    "runs.api.search.router",
+    "runs.api.groups.router",
+    "runs.api.operations.router",
+    "runs.api.directory.router",
+    "runs.api.advisories.router",
+    "runs.api.manifests.router",
+    "runs.api.exports.router",
+    "runs.api.reruns.router",
+    "runs.history.api.router",
+    "runs.serving.api.router",
+    "runs.suites.api.router",
+    "runs.snapshots.api.router",
+    "attestations.api.router",
 )
 
 
@@ -62,9 +74,8 @@ api = _Api(
     # Swagger UI would otherwise ask its makers' host for a badge.
     docs=Swagger(settings={"validatorUrl": None, "defaultModelsExpandDepth": 0}),
 )
-for _name in _ROUTERS:
-    api.add_router("", f"runs.api.{_name}.router")
-api.add_router("", "attestations.api.router")
+for _router in _ROUTERS:
+    api.add_router("", _router)
 
 
 def _with_errors(status: int, found: list[Problem]) -> HttpResponse:

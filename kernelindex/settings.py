@@ -185,6 +185,11 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": _builtins,
+            "libraries": {
+                "history": "runs.history.tags",
+                "serving": "runs.serving.tags",
+                "suites": "runs.suites.tags",
+            },
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

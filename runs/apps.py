@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_delete
 
@@ -9,8 +11,12 @@ class RunsConfig(AppConfig):
     verbose_name = "Index"
 
     def ready(self) -> None:
+        # Django finds only the app's own admin module.
+        import_module("runs.history.admin")
+        import_module("runs.serving.admin")
+
         from runs.actions import export_job, upgrade, writing
-        from runs.actions.history import maintaining
+        from runs.history.actions import maintaining
 
         post_migrate.connect(triggers.install, sender=self)
         post_migrate.connect(upgrade.apply_new_rules, sender=self)

@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
 
 from runs.views import (
+    cases,
     compare,
     directory,
     gpus,
@@ -24,6 +25,7 @@ urlpatterns = [
     path("runs/<ref>/manifest", run.manifest_page, name="run-manifest"),
     path("groups/<key>", group.group_page, name="group"),
     path("compare", compare.compare_page, name="compare"),
+    path("compare/implementations", cases.implementation_comparison, name="head-to-head"),
     path("search", search.search_page, name="search"),
     path("operations", operation.operation_list, name="operations"),
     path("operations/<slug>", operation.operation_page, name="operation"),
@@ -31,7 +33,7 @@ urlpatterns = [
     path("implementations/<slug>/diff", implementation.diff_page, name="implementation-diff"),
     path("projects", directory.project_list, name="projects"),
     path("projects/<slug>", directory.project_page, name="project"),
-    path("projects/<slug>/", include("runs.views.history_urls")),
+    path("projects/<slug>/", include("runs.history.urls")),
     path("gpus", gpus.gpu_list, name="gpus"),
     path("gpus/<slug>", gpus.gpu_page, name="gpu"),
     path("gpus/<slug>/unmeasured", gpus.unmeasured_page, name="gpu-unmeasured"),
@@ -44,8 +46,9 @@ urlpatterns = [
     path("records", records.record_list, name="records"),
     path("records.atom", records.record_feed, name="record-feed"),
     path("", include("runs.views.artifact_urls")),
-    path("", include("runs.views.serving.urls")),
+    path("", include("runs.serving.urls")),
     path("", include("runs.views.sharing_urls")),
-    path("", include("runs.views.suite_urls")),
+    path("", include("runs.snapshots.urls")),
+    path("", include("runs.suites.urls")),
     path("", include("runs.views.trust_urls")),
 ]

@@ -5,10 +5,10 @@ from ninja import Field, Router, Schema, Status
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.api.shared import caller, personal_token
-from runs.actions.snapshots import freeze
 from runs.api.schemas.problem import problems
-from runs.api.snapshots import SnapshotDetail, snapshot_json
-from runs.queries.freezable import table_at
+from runs.snapshots.actions import freeze
+from runs.snapshots.api import SnapshotDetail, snapshot_json
+from runs.snapshots.freezable import table_at
 
 router = Router()
 

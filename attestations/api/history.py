@@ -21,22 +21,22 @@ from attestations.api.submissions import Files
 from attestations.forms.history import PublishForm, ReportForm
 from attestations.forms.upload import UploadForm
 from attestations.limits import client_of, hourly
-from runs.actions.history.previewing import MOST_LISTED, would_be_public
-from runs.actions.history.publishing import Publication, apply_commit, as_held, plan_commit
 from runs.actions.import_job import KEPT_ERRORS
 from runs.actions.publish import ImportReport
-from runs.api.history import commit_json, report_json
 from runs.api.schemas.base import Shape
-from runs.api.schemas.history import CommitReport, ProjectCommit
 from runs.api.schemas.problem import problems
+from runs.history.actions.previewing import MOST_LISTED, would_be_public
+from runs.history.actions.publishing import Publication, apply_commit, as_held, plan_commit
+from runs.history.api import commit_json, report_json
+from runs.history.queries.change_text import cells
+from runs.history.queries.commit_report import report_on
+from runs.history.queries.overview import find_project, tracking_of
+from runs.history.report_markdown import as_markdown
+from runs.history.schemas import CommitReport, ProjectCommit
 from runs.importers.bundle import Bundle
 from runs.importers.results.facts import idle_fact
 from runs.models import Project, ProjectToken
-from runs.queries.change_text import cells
-from runs.queries.commit_report import report_on
-from runs.queries.history import find_project, tracking_of
 from runs.queries.urls import absolute_url
-from runs.views.report_markdown import as_markdown
 
 
 class ProjectBearer(HttpBearer):

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 
 from attestations.forms.fields import Line, PublicForm
-from runs.derived.events import Event
+from runs.history.events import Event
 from runs.models import Series, Step
 
 _LONGEST_NOTE = 500

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from attestations.forms.fields import Line
 from attestations.forms.upload import UploadForm
-from runs.actions.history.publishing import Revision
+from runs.history.actions.publishing import Revision
 from runs.models.tracking import LONGEST_BRANCH
 from runs.policy.series import BRANCH, SHA, web_address
 from runs.validators import no_credential

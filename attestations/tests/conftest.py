@@ -3,8 +3,8 @@ from django.contrib.auth.models import Group, User
 from django.test import Client
 
 from attestations.tests.visitors import PASSWORD, signed_in
+from runs.history.tests.jobs import Job
 from runs.tests import samples
-from runs.tests.history.jobs import Job
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 from html import unescape
 
 from attestations.tests.visitors import signed_in
-from runs.actions.history import maintaining
+from runs.history.actions import maintaining
 from runs.models import Maintainer
 
 SETTINGS = "/projects/acme/settings"

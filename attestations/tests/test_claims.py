@@ -7,11 +7,11 @@ from django.core.management import call_command
 
 from attestations.tests.maintainers import CLAIMS, SETTINGS, decide
 from attestations.tests.visitors import signed_in
-from runs.actions.history.maintaining import MOST_CLAIMS, issue_token
 from runs.actions.merging import merge_projects
 from runs.db import triggers
+from runs.history.actions.maintaining import MOST_CLAIMS, issue_token
+from runs.history.tests.jobs import Job, assert_verified
 from runs.models import Maintainer, Project
-from runs.tests.history.jobs import Job, assert_verified
 
 START = "/account/start-project"
 ADD = "/admin/runs/project/add/"

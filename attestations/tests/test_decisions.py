@@ -10,10 +10,10 @@ from django.test import Client
 
 from runs.actions import corrections
 from runs.db import triggers
+from runs.history.tests.jobs import Job, assert_verified, sha, steps, timings
+from runs.history.tests.readers import Readers
 from runs.models import Acceptance, Rename, Run, Series
 from runs.tests.credentials import GITHUB_TOKEN
-from runs.tests.history.jobs import Job, assert_verified, sha, steps, timings
-from runs.tests.history.readers import Readers
 from runs.tests.samples import page_text
 
 DECISIONS = "/projects/acme/decisions"

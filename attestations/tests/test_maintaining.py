@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from attestations.actions.tokens import issue_token
 from attestations.tests.maintainers import CLAIMS, SETTINGS, decide, maintainer_of, opened
-from runs.actions.history import maintaining
 from runs.db import triggers
+from runs.history.actions import maintaining
+from runs.history.tests.jobs import Job
 from runs.models import LeastChange, Maintainer, Operation, ProjectToken, Tracking
-from runs.tests.history.jobs import Job
 
 
 def test_a_claim_gives_nothing_until_it_is_approved(job, dev, admin_client):

@@ -11,7 +11,7 @@ from django_tasks_db.models import DBTaskResult
 
 from attestations.tests.maintainers import SETTINGS, decide, maintainer_of, opened
 from runs.actions import editorial
-from runs.actions.history import announcing, maintaining
+from runs.history.actions import announcing, maintaining
 from runs.models import Tracking
 
 HOOK = "https://chat.invalid/secret"

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_http_methods, require_POST
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.maintaining import ClaimForm, NewProjectForm
 from attestations.views.forms import form_page, posted
-from runs.actions.history import maintaining
 from runs.actions.publish.naming import project_ids
 from runs.actions.writing import Refused
+from runs.history.actions import maintaining
 from runs.models import Maintainer, Project
 from runs.policy.names import slugify
 

@@ -18,13 +18,14 @@ from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.decisions import AcceptForm, JoinForm, RetractForm
 from attestations.limits import TryLater
 from attestations.views.forms import form_page, posted
-from runs.actions.history import deciding, joining
+from runs.actions.parting import part
 from runs.actions.writing import Refused
-from runs.derived.events import open_event
+from runs.history.actions import deciding, joining
+from runs.history.events import open_event
+from runs.history.queries import overview
 from runs.models import Acceptance, Commit, Project, Rename
 from runs.models.history import NEWEST_COMMITS
 from runs.policy.renames import rename_text
-from runs.queries import history
 from runs.views.rendering import render_page
 
 _MOST_LISTED = 200
@@ -46,7 +47,7 @@ def maintainers_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
     @require_http_methods(["GET", "HEAD", "POST"])
     @wraps(view)
     def with_project(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
-        project = history.find_project(slug)
+        project = overview.find_project(slug)
         if not project.maintainers.approved().filter(account=request.user.pk).exists():
             context = {"project": project}
             return render_page(request, "history/not_a_maintainer.html", context, status=403)
@@ -83,7 +84,7 @@ def _decide(
 
 @maintainers_view
 def accept_page(request: HttpRequest, project: Project, key: str) -> HttpResponse:
-    branch = request.GET.get("branch") or history.tracking_of(project).default_branch
+    branch = request.GET.get("branch") or overview.tracking_of(project).default_branch
     event = open_event(project, branch, key)
     if event is None:
         return _to_decisions(project, "nothing")
@@ -99,7 +100,7 @@ def accept_page(request: HttpRequest, project: Project, key: str) -> HttpRespons
 
 @maintainers_view
 def join_page(request: HttpRequest, project: Project, key: str) -> HttpResponse:
-    series = history.find_series(project, key)
+    series = overview.find_series(project, key)
     pasts = joining.possible_pasts(series).order_by("-last_commit__committed_at", "id")
     same_case = pasts.filter(workload__summary=series.workload.summary)
     offered = list(dict.fromkeys([*same_case[:_MOST_LISTED], *pasts[:_MOST_LISTED]]))
@@ -119,7 +120,7 @@ def join_page(request: HttpRequest, project: Project, key: str) -> HttpResponse:
 
 @maintainers_view
 def retract_page(request: HttpRequest, project: Project, ref: str) -> HttpResponse:
-    commit = history.find_commit(project, ref, branch=request.GET.get("branch", ""))
+    commit = overview.find_commit(project, ref, branch=request.GET.get("branch", ""))
     form = RetractForm(posted(request))
 
     def act() -> int:
@@ -186,7 +187,7 @@ def _press(request: HttpRequest, project: Project) -> str:
     elif action in ("confirm", "part"):
         groups = ([each.id for each in group] for group in _renames_by_kernel(project).values())
         ids = next((group for group in groups if int(row) in group), [])
-        act = joining.confirm if action == "confirm" else joining.part
+        act = joining.confirm if action == "confirm" else part
         changed = act(Rename.objects.filter(id__among=ids), actor=actor)
     if not changed:
         return "nothing"

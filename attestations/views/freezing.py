@@ -6,14 +6,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
-from runs.actions.snapshots import freeze
 from runs.actions.writing import Refused
 from runs.models import Snapshot
-from runs.queries.freezable import table_at
 from runs.queries.lookup import Withdrawn
-from runs.queries.snapshots import Frozen, title_of
+from runs.snapshots.actions import freeze
+from runs.snapshots.freezable import table_at
+from runs.snapshots.queries import Frozen, title_of
+from runs.snapshots.views import frozen_table
 from runs.views.rendering import tombstone
-from runs.views.snapshots import frozen_table
 
 LISTED = 30
 

@@ -15,10 +15,10 @@ from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.accounts import TokenForm
 from attestations.forms.maintaining import LeastChangeForm, SettingsForm, WebhookForm
 from attestations.views.claims import claim_page
-from runs.actions.history import maintaining
 from runs.actions.writing import Refused
+from runs.history.actions import maintaining
+from runs.history.queries.overview import find_project, tracking_of
 from runs.models import LeastChange, Maintainer, Project
-from runs.queries.history import find_project, tracking_of
 from runs.views.rendering import render_page
 
 

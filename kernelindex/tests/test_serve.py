@@ -12,8 +12,8 @@ from django.db import connection
 
 from kernelindex.server import address
 from kernelindex.tests.processes import MANAGE, environment, manage, running, serving, wait_for
+from runs.history.tests.jobs import Job, assert_verified, sha, table
 from runs.models import Commit, Point, Run, Series, Source
-from runs.tests.history.jobs import Job, assert_verified, sha, table
 
 
 @pytest.fixture

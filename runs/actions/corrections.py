@@ -6,7 +6,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from runs.actions import import_effects as effects
-from runs.actions.history.joining import part_from_withdrawn
+from runs.actions.parting import part_from_withdrawn
 from runs.actions.recording import Runs, enter, fixed, leave, set_successors, tell
 from runs.actions.writing import Refused, audit, required, writing
 from runs.models import AnyRun, Import, Run

@@ -49,6 +49,16 @@ def check_slug(row: Editable, slug: str) -> None:
         raise Refused(f"That slug already leads to {holder}.")
 
 
+def start_project(name: str, slug: str, *, actor: str, reason: str = "") -> Project:
+    """A curator has seen its name, so no import replaces that."""
+    with writing():
+        project = Project(name=name, slug=slug, naming=Naming.CURATED)
+        check_slug(project, slug)
+        project.save()
+        audit(actor=actor, action=Action.PROJECT_STARTED, subject=slug, reason=reason)
+    return project
+
+
 def edit(row: Editable, values: Mapping[str, Any], *, actor: str, reason: str) -> bool:
     """`values` are by the names in EDITABLE. Returns whether anything changed."""
     reason = required(reason)

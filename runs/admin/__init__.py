@@ -8,10 +8,8 @@ from runs.admin import (
     exports,
     imports,
     lookups,
-    maintainers,
     run,
     runners,
-    serving,
     side_effects,
     trust,
 )
@@ -24,10 +22,8 @@ __all__ = [
     "exports",
     "imports",
     "lookups",
-    "maintainers",
     "run",
     "runners",
-    "serving",
     "side_effects",
     "trust",
 ]

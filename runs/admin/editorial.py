@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from runs.actions import editorial, listing, merging
-from runs.actions.history import maintaining
+from runs.actions.editorial import start_project
 from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
 from runs.admin.floors import set_work_action
@@ -203,7 +203,7 @@ class ProjectAdmin(EditableAdmin):
             super().save_model(request, obj, form, change)
         else:
             actor, reason = actor_of(request), form.cleaned_data["reason"]
-            obj.pk = maintaining.start_project(obj.name, obj.slug, actor=actor, reason=reason).pk
+            obj.pk = start_project(obj.name, obj.slug, actor=actor, reason=reason).pk
 
 
 @admin.register(ProjectMerge)

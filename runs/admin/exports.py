@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 
-from runs.actions.snapshots import pin_exports, unpin_exports
+from runs.actions.pinning import pin_exports, unpin_exports
 from runs.admin.base import FlatAdmin, link
 from runs.admin.reasons import reason_action
 from runs.models import Export

@@ -8,7 +8,7 @@ from runs.forms import SET_UP_HINTS, ColumnsField, ReadingField, fact_label
 from runs.importers.options import SET_UP_FACTS, ReadOptions
 from runs.importers.reading import FORMATS
 from runs.importers.readings.roles import LAYOUT_FACTS
-from runs.importers.results import serving
+from runs.importers.results import served
 from runs.importers.results.facts import PROVENANCE
 from runs.models import Import
 from runs.picker import role_picker
@@ -102,7 +102,7 @@ class OptionsForm(forms.Form):
         # `ingest` makes no preview, which would say what its formats take.
         usual: Sequence[str] = ()
         if batch.state == Import.State.PUBLISHED:
-            usual = (*serving.FACTS, *SET_UP_FACTS) if batch.serving_runs.exists() else _USUAL_FACTS
+            usual = (*served.FACTS, *SET_UP_FACTS) if batch.serving_runs.exists() else _USUAL_FACTS
         missing = batch.preview.get("missing_facts", [])
         offered = [fact for fact in batch.preview.get("facts", usual) if fact not in LAYOUT_FACTS]
         facts = dict.fromkeys([*missing, *offered, *given.facts])

@@ -17,7 +17,7 @@ from runs.derived import (
     links,
     listing,
     ranks,
-    serving,
+    serving_ranks,
     stated,
     steps,
     summaries,
@@ -77,8 +77,8 @@ STEPS = (
     Step(Project, wins.of_projects),
     Step(Hardware, summaries.of_hardware),
     Step(Source, summaries.of_sources),
-    Step(ServingRun, serving.of_runs, ("group",)),
-    Step(ServingGroup, serving.of_groups),
+    Step(ServingRun, serving_ranks.of_runs, ("group",)),
+    Step(ServingGroup, serving_ranks.of_groups),
     Step(ComparisonGroup, boards.of_groups, at_once=True),
 )
 # What a manifest alone decides is written with it, and only new rules change it.
@@ -88,7 +88,7 @@ _STATED = (
     Step(Implementation, stated.of_implementations),
     Step(Protocol, stated.of_protocols),
     Step(Run, stated.of_runs),
-    Step(ServingConfiguration, serving.of_configurations),
+    Step(ServingConfiguration, serving_ranks.of_configurations),
 )
 # A row that changes alters the sums of whatever it pointed at, before and after.
 _SUMMED: dict[str, Any] = {

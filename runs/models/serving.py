@@ -193,6 +193,23 @@ class ServingRun(Correctable):
         return serving_words.system_text(self.spec["topology"])
 
     @property
+    def mlperf_entry(self) -> dict[str, str] | None:
+        """What MLCommons asks to be shown with each of its results."""
+        native = self.spec.get("sourceNative", {})
+        if native.get("source") != serving_words.MLPERF:
+            return None
+        submitter = self.configuration.stack.spec["project"]["name"]
+        return {
+            "round": self.spec["harness"]["version"],
+            "division": native.get("division", ""),
+            "category": native.get("category", ""),
+            "benchmark": native.get("benchmark", ""),
+            "submitter": submitter.removesuffix(" (MLPerf submitter)"),
+            "system": self.configuration.spec.get("options", {}).get("system", ""),
+            "entryId": self.external_id.rpartition("/")[2],
+        }
+
+    @property
     def harness_name(self) -> str:
         return serving_words.harness_text(self.spec["harness"])
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from runs.models import Run, ServingRun
 from runs.policy.units import format_value
-from runs.queries.serving.details import mlperf_entry
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff-\uffff]+")
 _TEX_NAMES = {
@@ -81,7 +80,7 @@ class Citation:
     def author(self) -> str:
         run = self.run
         if isinstance(run, ServingRun):
-            entry = mlperf_entry(run)
+            entry = run.mlperf_entry
             return plain_line(entry["submitter"] if entry else run.source.name)
         stated = run.implementation and plain_line(run.implementation.author)
         return stated or plain_line((run.project or run.source).name)

@@ -13,9 +13,11 @@ from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.policy import noise, ranking, units
 from runs.policy.evidence import Level
+from runs.policy.frozen import cell_text
 from runs.policy.states import SELF_PUBLISHED
 
 register = template.Library()
+register.filter("as", cell_text)
 register.simple_tag(address)
 register.filter("format_value", units.format_value)
 register.filter("ratio", units.format_ratio)

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
+from runs.queries.case_columns import case_columns
 from runs.queries.cases import ORDERS, Case, arranged, results_of
-from runs.queries.freezable import case_columns
 from runs.queries.head_to_head import head_to_head
 from runs.views.rendering import render_page
 from runs.views.tables import Address, listed_table, wants_table

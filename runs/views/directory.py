@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import Project, Run, Source
-from runs.queries import boards, directory, history, projects
+from runs.queries import directory, projects
 from runs.queries.lookup import find_by_slug
 from runs.queries.operations import MOST_RUNS_FIRST
 from runs.queries.projects import CLEAREST_FIRST, MOST_WINS_FIRST
@@ -75,10 +75,8 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
         "project",
         **scope,
         project=project,
-        history=history.overview_of(project),
         total=total,
         places=places[:MOST_PLACES],
-        standings=boards.standings_of(project, MOST_PLACES),
         spec=project.manifest.spec if project.manifest else {},
         page=requested_page(request, wins, CLEAREST_FIRST, size=25),
         runs=_newest_runs(project=project),
@@ -110,7 +108,6 @@ def source_page(request: HttpRequest, slug: str) -> HttpResponse:
         request,
         "source",
         source=source,
-        boards=boards.largest_boards(source, MOST_PLACES),
         runs=_newest_runs(source=source),
         records=latest_records(5, source=source),
     )

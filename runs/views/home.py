@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from runs.caching import public_page
 from runs.models import ComparisonGroup, Operation, Run
 from runs.models.starter import holds_only_starter_data, outgrown_examples
-from runs.queries import boards, directory, records
+from runs.queries import directory, records
 from runs.queries.neighbours import Podium
 from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST
 from runs.search.examples import example_questions
@@ -49,7 +49,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "devices": sorted(holdings.hardware, key=lambda device: device.is_cpu)[:WAYS_IN],
         "only_starter": holds_only_starter_data(),
         "models": models[:WAYS_IN],
-        "suites": boards.suites()[:WAYS_IN],
+        "ways_in": WAYS_IN,
         "records": list(latest),
         "runs": runs[:5],
         **_featured(examples),

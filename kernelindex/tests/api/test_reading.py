@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from runs.actions.corrections import withdraw
 from runs.manifests.kinds import SPECS
 from runs.models import Manifest, Run
+from runs.serving.tests import samples
 from runs.tests.samples import case, digest, operation, publish, result, suite
-from runs.tests.serving import samples as serving
 
 
 def names(runs):
@@ -128,7 +128,7 @@ def test_no_list_queries_once_a_row(index, get, settings):
 
 def test_every_manifest_is_served_as_hashed_and_fits_its_schema(index, get):
     publish(result(workload=suite()))
-    serving.publish(serving.served())
+    samples.publish(samples.served())
     held = list(Manifest.objects.all())
     assert {each.kind for each in held} == set(SPECS) == set(get("/schemas")["schemas"])
     validators = {kind: jsonschema.Draft202012Validator(get(f"/schemas/{kind}")) for kind in SPECS}

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
 from attestations.actions.tokens import issue_token
-from runs.tests.history.jobs import Job
+from runs.history.tests.jobs import Job
 from runs.tests.samples import project
 
 CI_PREFIXES = ("GITHUB_", "CI_", "BUILDKITE_", "CIRCLE_", "GIT_")

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from kernelindex.tests.processes import git
+from runs.history.tests.jobs import sha, table
 from runs.models import Commit, Tracking
-from runs.tests.history.jobs import sha, table
 
 OURS, FORK = "acme/kernels", "stranger/kernels"
 

@@ -1,5 +1,5 @@
+from runs.history.tests.jobs import Job, sha
 from runs.models import Run
-from runs.tests.history.jobs import Job, sha
 
 
 def test_a_role_travels_to_the_server_and_the_reading_comes_back(

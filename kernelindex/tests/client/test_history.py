@@ -2,9 +2,9 @@
 
 import json
 
+from runs.history.tests.jobs import sha, table
 from runs.models import Commit, Run
 from runs.tests.credentials import GITHUB_TOKEN, traced
-from runs.tests.history.jobs import sha, table
 from runs.tests.importers.helpers import json_lines
 
 

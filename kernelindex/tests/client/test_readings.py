@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from runs.history.tests.jobs import Job, sha
 from runs.models import Import, Run
-from runs.tests.history.jobs import Job, sha
 from runs.tests.tables.test_proposals import Terminal
 
 GUESSED = "op,rows,version,ms\ngelu,512,v0,0.09\ngelu,512,v1,0.03\n"

@@ -13,8 +13,8 @@ import yaml
 from kernelindex.tests.client.test_docs import blocks
 from kernelindex.tests.client.workflows import WorkflowRun
 from kernelindex.tests.processes import ROOT, git
+from runs.history.tests.jobs import Job, sha, steps
 from runs.models import Commit, Run, Tracking
-from runs.tests.history.jobs import Job, sha, steps
 
 BENCHMARKS, COMMENT = map(yaml.safe_load, blocks("ci.md", "yaml"))
 MARKER = "<!-- kernelindex-report -->"

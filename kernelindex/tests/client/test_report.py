@@ -1,6 +1,6 @@
 """`report` for a job that has no token, and its exit statuses."""
 
-from runs.tests.history.jobs import Job, timings
+from runs.history.tests.jobs import Job, timings
 
 
 def test_a_fork_reports_by_the_projects_slug(site, command, tmp_path, monkeypatch):

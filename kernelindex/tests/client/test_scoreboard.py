@@ -1,5 +1,5 @@
-from runs.tests.suites.evaluations import baseline, evaluation
-from runs.tests.suites.test_boards import as_project, sol
+from runs.suites.tests.evaluations import baseline, evaluation
+from runs.suites.tests.test_boards import as_project, sol
 
 
 def test_the_client_lists_suites_and_prints_a_board(site, command):

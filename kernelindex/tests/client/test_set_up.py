@@ -2,8 +2,8 @@
 
 import pytest
 
+from runs.history.tests.jobs import Job, sha, table
 from runs.models import Environment, Import
-from runs.tests.history.jobs import Job, sha, table
 
 
 @pytest.fixture

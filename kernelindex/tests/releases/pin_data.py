@@ -34,21 +34,22 @@ from attestations.actions import accounts, invitations, notes, reports, tokens
 from attestations.models import Attestation, Invitation, Report
 from attestations.tests.visitors import PASSWORD, note_on, report_on, signed_in
 from runs import models
-from runs.actions import corrections, editorial, imports, merging, runners, snapshots, trust
+from runs.actions import corrections, editorial, imports, merging, runners, trust
 from runs.actions.export_job import build_export
-from runs.actions.history import maintaining
 from runs.actions.ingest import STARTER, ingest
+from runs.actions.pinning import pin_exports
 from runs.actions.restore import restore
 from runs.compression import zstd
+from runs.history.actions import maintaining
+from runs.history.tests.jobs import Job, sha
 from runs.importers.reading import Input
+from runs.serving.tests import samples as serving
+from runs.suites.tests import evaluations
 from runs.tests import samples as s
 from runs.tests.actions.test_plausibility import set_bounds
 from runs.tests.admin.curating import work
-from runs.tests.history.jobs import Job, sha
 from runs.tests.importers import tool_files
 from runs.tests.runners import approve, rerunnable, upload
-from runs.tests.serving import samples as serving
-from runs.tests.suites import evaluations
 
 WHO = {"actor": "curator", "reason": "Checked by a curator: 5 µs off.\nSecond line."}
 TABLE = """\
@@ -198,7 +199,7 @@ def freeze_tables(member, run):
 
 def pin_export():
     build_export.call()
-    assert snapshots.pin_exports(only(models.Export.objects.latest("id")), **WHO) == 1
+    assert pin_exports(only(models.Export.objects.latest("id")), **WHO) == 1
 
 
 def invite(member):

@@ -19,13 +19,13 @@ from django_tasks_db.models import DBTaskResult
 
 from attestations.actions.accounts import is_retired
 from runs.actions import imports
-from runs.actions.history import announcing
 from runs.compression import zstd
+from runs.history.actions import announcing
+from runs.history.tests import jobs
 from runs.manifests.canonical import digest_of_bytes
 from runs.models import Export, Import, Manifest, Point, Run, Step, Tombstone
 from runs.tests import samples
 from runs.tests.admin.curating import work
-from runs.tests.history import jobs
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.backup"))
 # As "table" or "table.column": what a migration changes or drops on purpose, with its own test.

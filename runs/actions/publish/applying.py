@@ -9,11 +9,12 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from runs.actions.publish import context, serving
+from runs.actions.publish import context
 from runs.actions.publish.naming import only_project, store_sources
 from runs.actions.publish.planning import Plan
 from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
 from runs.actions.publish.run_writer import RunWriter
+from runs.actions.publish.serving_writer import ServingRunWriter, store_parts
 from runs.actions.writing import audit, writing
 from runs.db.bulk import prefer_indexes, refresh_statistics
 from runs.derived import refresh
@@ -99,8 +100,8 @@ def apply(
         writer = RunWriter(batch)
         store("runs", writer.store)
         corrected = writer.finish(bundle)
-        store("servingParts", serving.store_parts)
-        serving_writer = serving.ServingRunWriter(batch)
+        store("servingParts", store_parts)
+        serving_writer = ServingRunWriter(batch)
         store("servingRuns", serving_writer.store)
         refresh(batch.serving_runs.all(), serving_writer.finish(bundle))
         counts = added_up(writer.decisions.counts, serving_writer.decisions.counts)

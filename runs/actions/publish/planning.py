@@ -10,7 +10,7 @@ from runs.actions.publish.deciding import Decisions
 from runs.actions.publish.needless import leave_out_repeated
 from runs.actions.publish.owners import keep_apart_from_submissions
 from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
-from runs.actions.publish.serving import ServingDecisions
+from runs.actions.publish.serving_writer import ServingDecisions
 from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.db.bulk import ids_by
 from runs.importers.bundle import Bundle

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from runs.actions.publish.outlook import Outlook
-from runs.actions.publish.serving import ServingDecisions
+from runs.actions.publish.serving_writer import ServingDecisions
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
 from runs.models import ServingGroup, ServingRun

@@ -6,7 +6,7 @@ from typing import Any
 from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.naming import source_slug
 from runs.actions.publish.parts import SOURCES, Part, named_by
-from runs.actions.publish.serving import ServingDecisions
+from runs.actions.publish.serving_writer import ServingDecisions
 from runs.archive.fingerprints import Rows, held_manifest, withdrawn_fingerprints, withdrawn_marks
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds

@@ -6,7 +6,7 @@ from typing import Any
 from runs.importers.bundle import Bundle
 from runs.importers.format import Format
 from runs.importers.results.nodes import Node, json_with_keys
-from runs.importers.results.serving import FACTS, Load, Served
+from runs.importers.results.served import FACTS, Load, Served
 from runs.importers.results.serving_rows import (
     figures_in,
     observed_lengths,

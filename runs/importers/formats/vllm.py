@@ -9,7 +9,7 @@ from runs.importers.bundle import Bundle
 from runs.importers.format import Format
 from runs.importers.results.facts import fact
 from runs.importers.results.nodes import Node, json_with_keys
-from runs.importers.results.serving import FACTS, Load, Served
+from runs.importers.results.served import FACTS, Load, Served
 from runs.importers.results.serving_rows import (
     figure_of,
     figures_in,

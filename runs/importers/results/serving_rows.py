@@ -11,7 +11,7 @@ from typing import Any
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.results.nodes import Node, as_float, documents
-from runs.importers.results.serving import Served, add_served
+from runs.importers.results.served import Served, add_served
 from runs.policy.serving import WHOLE_RUN, Axis
 
 _THROUGHPUTS = {

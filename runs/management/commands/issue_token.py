@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from runs.actions.history.maintaining import issue_token, project_called
 from runs.actions.writing import Refused
+from runs.history.actions.maintaining import issue_token, project_called
 from runs.management.outages import explaining_outages
 from runs.management.schema import require_schema
 

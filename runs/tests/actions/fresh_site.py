@@ -11,7 +11,7 @@ from runs.archive.serving_tables import serving_rows
 from runs.importers.catalog_serving import MEASUREMENTS, RUNS
 from runs.models import Run, ServingRun
 from runs.queries import directory
-from runs.queries.serving.holdings import holdings
+from runs.serving.queries.holdings import holdings
 
 LISTS = ("hardware", "projects", "operations", "sources", "models", "records", "suites")
 # The columns by which one row of a catalog needs another.

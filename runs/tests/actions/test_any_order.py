@@ -13,13 +13,13 @@ import pytest
 from runs.actions import corrections, editorial, imports, merging, trust
 from runs.actions.verify import differences
 from runs.actions.writing import Refused
+from runs.history.tests.jobs import Job
 from runs.models import Advisory, Flag, Import, Project, ProjectMerge, Run, ServingRun
+from runs.serving.tests import samples
 from runs.tests import samples as s
 from runs.tests.actions.fresh_site import counts_and_lists, standing_catalog, undone_afterwards
 from runs.tests.admin.curating import work
-from runs.tests.history.jobs import Job
 from runs.tests.importers import tool_files as tools
-from runs.tests.serving import samples as serving
 
 WHO = {"actor": "curator", "reason": "Looked again"}
 STEPS = 14
@@ -31,7 +31,7 @@ def fill_index():
     s.publish(s.result("a", 1000, day=2), s.result("b", 1500), s.result("absurd", 1))
     s.ingest_json([s.project("rivals"), *s.result("c", 1200)])
     Job("upstart").publish(1, "\n".join(map(json.dumps, s.result("own", 900, day=3))))
-    serving.publish(serving.served("swift", 1000), serving.served("steady", 800))
+    samples.publish(samples.served("swift", 1000), samples.served("steady", 800))
     tools.publish(tools.TRACE)
     tools.publish(tools.DEFINITION, tools.TRACE)
     tools.publish(tools.DEFINITION, tools.SOLUTION, tools.TRACE)

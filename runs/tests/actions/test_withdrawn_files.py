@@ -11,13 +11,13 @@ from runs.actions.restore import restore
 from runs.actions.verify import differences
 from runs.archive.exporting import export_to
 from runs.compression import zstd
+from runs.history.tests.jobs import Job, sha, timings
 from runs.importers.options import ReadOptions
 from runs.importers.reading import Input
 from runs.models import Hardware, Operation, Run, Series, ServingRun, Source
+from runs.serving.tests.samples import VLLM
 from runs.tests import samples as s
 from runs.tests.admin import curating
-from runs.tests.history.jobs import Job, sha, timings
-from runs.tests.serving.samples import VLLM
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "Under embargo"}

@@ -8,20 +8,20 @@ import pytest
 from django.db import transaction
 
 from runs.actions import corrections, editorial, merging
-from runs.actions.history.maintaining import set_least_change
 from runs.actions.restore import restore
 from runs.actions.verify import differences
 from runs.archive.exporting import export_to
 from runs.compression import zstd
+from runs.history.actions.maintaining import set_least_change
+from runs.history.tests.jobs import Job, timings
 from runs.importers.reading import Input
 from runs.manifests.manifest import envelope
 from runs.models import Operation, Project, Run, ServingRun, Source
+from runs.serving.tests import samples
 from runs.tests import samples as s
 from runs.tests.actions.test_advisories import advise
 from runs.tests.catalog.crawling import crawl
-from runs.tests.history.jobs import Job, timings
 from runs.tests.runners import approve
-from runs.tests.serving import samples as serving
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "Under embargo"}
@@ -64,7 +64,7 @@ def secret_manifests():
 
 
 def secret_serving():
-    model, stack, configuration, load, run = serving.served("zebrastack", 777)
+    model, stack, configuration, load, run = samples.served("zebrastack", 777)
     model = envelope(model["kind"], {"model": "zebraserved"}, {"name": "zebraserved"})
     load = named(load | {"spec": load["spec"] | {"requestCount": 7}}, "zebraload")
     run["spec"] |= {
@@ -78,7 +78,7 @@ def secret_serving():
 def fill_site():
     """Returns the secret kernel runs and serving runs."""
     public, _ = s.publish(s.result("open", 6000), s.result("slow", 9000))
-    serving.publish(serving.served())
+    samples.publish(samples.served())
     assert s.ingest_json(secret_manifests()).errors == []
     secret = Run.objects.get(value=4321)
     editorial.edit(secret.operation, {"slug": "zebraformerop"}, **WHO)
@@ -96,7 +96,7 @@ def fill_site():
     job = Job()
     job.publish(1, timings({"scale": 10, "zebraciop": 4.323}))
     set_least_change(job.project, Run.objects.get(value=4323).operation, 5, actor="tests")
-    [served] = serving.publish(secret_serving())
+    [served] = samples.publish(secret_serving())
     return Run.objects.filter(value__range=(4321, 4323)), ServingRun.objects.filter(id=served.id)
 
 

@@ -4,14 +4,14 @@ import pytest
 from django.contrib.auth.models import User
 
 from runs.actions import corrections
-from runs.actions.history import maintaining
 from runs.admin.base import page_of
+from runs.history.actions import maintaining
 from runs.models import Advisory, AuditEvent, Import, Project, Run, SiteState
+from runs.serving.tests import samples
 from runs.tests import samples as s
 from runs.tests.admin.browsing import ask, confirm, hidden_fields, listed
 from runs.tests.importers import tool_files as tools
 from runs.tests.runners import approve, rerunnable, upload
-from runs.tests.serving import samples as serving
 
 WHO = {"actor": "curator", "reason": "Wrong"}
 
@@ -138,7 +138,7 @@ def test_a_refusal_comes_before_the_reason_is_written(curator):
 @pytest.mark.parametrize("state", ["retracted", "superseded", "withdrawn"])
 @pytest.mark.parametrize("kind", ["kernel", "serving"])
 def test_a_successor_must_stand(curator, state, kind):
-    publish, made = (s.publish, s.result) if kind == "kernel" else (serving.publish, serving.served)
+    publish, made = (s.publish, s.result) if kind == "kernel" else (samples.publish, samples.served)
     old, new, third = publish(made("a"), made("b"), made("c"))
     only_new = type(new).objects.filter(id=new.id)
     if state == "superseded":
@@ -151,7 +151,7 @@ def test_a_successor_must_stand(curator, state, kind):
 
 
 def _of_another_model():
-    _, *parts, run = serving.served("b")
+    _, *parts, run = samples.served("b")
     model = s.envelope("ModelRevision", {"model": "Heron"}, {"name": "heron", "title": "Heron"})
     run["spec"]["modelDigest"] = s.digest(model)
     return [model, *parts, run]
@@ -165,13 +165,13 @@ def _of_another_model():
         (s.result("b", None, status="timeout"), "its status is timeout"),
         (s.result("b", 1), "is held"),
         (_of_another_model(), "another model: Heron, where this one has Otter"),
-        (serving.served("b", load={"requestRatePerSecond": 9}), "another workload"),
-        (serving.served("b", topology=serving.topology(count=2)), "another system"),
+        (samples.served("b", load={"requestRatePerSecond": 9}), "another workload"),
+        (samples.served("b", topology=samples.topology(count=2)), "another system"),
     ],
 )
 def test_a_successor_that_measured_other_work_is_asked_about(curator, other, doubt):
     if other[-1]["kind"] == "ServingRun":
-        old, new = serving.publish(serving.served("a"), other)
+        old, new = samples.publish(samples.served("a"), other)
     else:
         old, new = s.publish(s.result("a"), other)
     page = confirm(curator, ask(curator, "supersede", old), by=new.hex)

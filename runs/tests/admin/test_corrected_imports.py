@@ -15,10 +15,10 @@ from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.importers.reading import Input
 from runs.models import Import, Run, ServingConfiguration, ServingRun
+from runs.serving.tests.samples import VLLM
 from runs.tests.admin.curating import act, as_shown, decide, previewed, work
 from runs.tests.importers import tool_files as tools
 from runs.tests.samples import page_text
-from runs.tests.serving.samples import VLLM
 
 WHO = {"actor": "curator", "reason": "Wrong"}
 SERVED = [

@@ -6,6 +6,7 @@ from attestations.actions.checking import community_source
 from runs.actions.privacy import privacy_preview
 from runs.actions.publish.context import store_artifacts
 from runs.admin.base import page_of
+from runs.history.tests.jobs import Job, table
 from runs.importers.bundle import Bundle
 from runs.importers.entries import ArtifactInfo
 from runs.manifests.canonical import digest_of_bytes
@@ -13,7 +14,6 @@ from runs.models import Implementation, Project
 from runs.policy.names import without_addresses
 from runs.tests import samples
 from runs.tests.admin.curating import bundle_bytes, previewed
-from runs.tests.history.jobs import Job, table
 from runs.tests.importers import tool_files as tools
 
 pytestmark = pytest.mark.django_db

@@ -1,7 +1,7 @@
 import pytest
 
 from runs.models import Win
-from runs.tests.suites.evaluations import boards, figures
+from runs.suites.tests.evaluations import boards, figures
 
 pytestmark = [pytest.mark.django_db, pytest.mark.corpus]
 

@@ -3,17 +3,17 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from runs.history.tests.jobs import Job
 from runs.importers.reading import FORMATS
 from runs.importers.readings.saved import checked_reading
 from runs.importers.results.facts import idle_fact
 from runs.models import Import, Run, ServingRun
 from runs.policy.environments import summary
+from runs.serving.tests.samples import SGLANG, VLLM
 from runs.tests import samples
 from runs.tests.admin.curating import work
-from runs.tests.history.jobs import Job
 from runs.tests.importers import tool_files
 from runs.tests.importers.tool_files import LIGER, TABLE, TRACE, publish, read
-from runs.tests.serving.samples import SGLANG, VLLM
 
 SET_UP = {"driver": "570.86", "toolkit": "12.81", "setup": "clocks locked, torch 2.9"}
 FACTS = tool_files.FACTS | {"gpu_count": "1", "model": "Otter", "operation": "copy"}

@@ -7,10 +7,10 @@ import pytest
 from django.core.management import call_command
 
 from runs.actions.ingest import ingest
+from runs.history.tests.jobs import table as liger_table
 from runs.importers.options import ReadOptions
 from runs.manifests.expressions import evaluate
 from runs.models import Import, Project, Run
-from runs.tests.history.jobs import table as liger_table
 from runs.tests.importers.helpers import changed
 from runs.tests.importers.tool_files import (
     BASELINE,

@@ -7,9 +7,9 @@ from runs.manifests.expressions import evaluate
 from runs.manifests.limits import Limits
 from runs.manifests.manifest import parse_manifest
 from runs.manifests.problems import InvalidInput, Where
+from runs.serving.tests.samples import served
 from runs.tests import samples
 from runs.tests.importers.helpers import ABSENT, changed, every_kind
-from runs.tests.serving.samples import served
 
 OF_KIND = {manifest["kind"]: manifest for manifest in (*every_kind(), *served())}
 MEAN = "spec.timing.latencyNs.mean"

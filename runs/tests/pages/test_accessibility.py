@@ -2,10 +2,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from runs.actions.snapshots import freeze
 from runs.admin.base import list_of, page_of
 from runs.models import BoardRow, Flag, Import, Run
-from runs.queries.freezable import table_at
+from runs.snapshots.actions import freeze
+from runs.snapshots.freezable import table_at
 from runs.tests import samples as s
 from runs.tests.admin.curating import NEW_IMPORT, bundle_bytes, previewed
 from runs.tests.pages.test_implementation import revision

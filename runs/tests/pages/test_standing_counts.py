@@ -6,10 +6,10 @@ import pytest
 
 from runs.actions import corrections, imports
 from runs.models import Import, Run, ServingRun
+from runs.serving.tests import samples
 from runs.tests import samples as s
 from runs.tests.admin.curating import work
 from runs.tests.importers import tool_files as tools
-from runs.tests.serving import samples as serving
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "Wrong"}
@@ -35,7 +35,7 @@ def test_a_corrected_device_leaves_every_list_and_its_runs_count_once(client):
 
 def test_a_site_whose_every_run_is_retracted_lists_nothing(client):
     tools.publish(tools.DEFINITION, tools.SOLUTION, tools.TRACE)
-    serving.publish(serving.served())
+    samples.publish(samples.served())
     for model in (Run, ServingRun):
         corrections.retract(model.objects.all(), **WHO)
     for name in ("hardware", "projects", "operations", "sources", "models", "suites"):

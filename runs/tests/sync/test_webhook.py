@@ -4,10 +4,10 @@ import pytest
 from django.contrib.auth.models import User
 from django_tasks_db.models import DBTaskResult
 
-from runs.actions.history import maintaining
-from runs.actions.history.announcing import RETRY_MINUTES, send_webhook
+from runs.history.actions import maintaining
+from runs.history.actions.announcing import RETRY_MINUTES, send_webhook
+from runs.history.tests.jobs import Job, sha
 from runs.models import Maintainer, Tracking
-from runs.tests.history.jobs import Job, sha
 from runs.tests.sync.conftest import Handler
 
 

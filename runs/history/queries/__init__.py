@@ -1,0 +1,1 @@
+"""What the pages, the report and the JSON of a history read."""

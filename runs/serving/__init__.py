@@ -1,0 +1,1 @@
+"""Serving runs: their boards, pages, JSON and admin."""

@@ -1,0 +1,68 @@
+"""Throughput against latency, with the Pareto front."""
+
+import math
+from collections import defaultdict
+from itertools import pairwise
+
+from runs.policy.serving import Axis
+from runs.policy.serving_words import concurrency_limit
+from runs.serving.queries.boards import Repeats, TradeOff
+from runs.views import plots
+from runs.views.plots import Dot, Guide, Plot, Series
+
+
+def _axis(axis: Axis, log: bool | None = None) -> plots.Axis:
+    if axis.unit == "ms":
+        return plots.Axis(axis.label.capitalize(), "ns", log=log)
+    return plots.Axis(f"{axis.label}, {axis.unit_label}", log=log)
+
+
+def _place(each: Repeats, pair: TradeOff) -> tuple[float, float]:
+    latency = each.figures[pair.latency]
+    return latency * (1e6 if pair.latency.unit == "ms" else 1), each.figures[pair.throughput]
+
+
+def _dot(each: Repeats, pair: TradeOff) -> Dot:
+    run = each.run
+    figures = (axis.text(each.figures[axis]) for axis in (pair.throughput, pair.latency))
+    label = f"{run.configuration}, {run.group.workload}: {' at '.join(figures)}"
+    if len(each.runs) > 1:
+        label += f", the medians of {len(each.runs):,} repeats"
+    return Dot(*_place(each, pair), run.get_absolute_url(), label)
+
+
+def _load(each: Repeats) -> tuple[float, float]:
+    workload = each.run.group.workload.spec
+    return workload.get("requestRatePerSecond", math.inf), concurrency_limit(workload) or math.inf
+
+
+def trade_off_plot(pair: TradeOff) -> Plot:
+    """A configuration's runs at several loads are joined, from the lightest load on."""
+    by_configuration = defaultdict(list)
+    for each in sorted(pair.entrants, key=_load):
+        by_configuration[each.run.configuration].append(each)
+    front = pair.front
+    # There are only so many shapes and colours to tell them apart by.
+    if len(by_configuration) > len(plots.SHAPES):
+        rest = [each for each in pair.entrants if each not in front]
+        sides = (("on the front", front), ("off the front", rest))
+        series = [Series(name, [_dot(e, pair) for e in side], ()) for name, side in sides if side]
+    else:
+        series = [
+            Series(
+                configuration.name, [_dot(e, pair) for e in loads], None if len(loads) > 1 else ()
+            )
+            for configuration, loads in by_configuration.items()
+        ]
+    # Steps, since nothing was measured between two runs. From zero, so a small gap looks small.
+    places = [_place(each, pair) for each in front]
+    places.append((max(_place(each, pair)[0] for each in pair.entrants), places[-1][1]))
+    steps = [(places[0][0], 0.0)]
+    steps += [p for a, b in pairwise(places) for p in (a, (b[0], a[1]))]
+    return plots.plot(
+        f"{pair.throughput.label} against {pair.latency.label}",
+        _axis(pair.latency),
+        _axis(pair.throughput, log=False),
+        series,
+        guides=[Guide("Pareto front", steps)],
+    )

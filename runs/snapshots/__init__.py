@@ -1,0 +1,1 @@
+"""Tables that are frozen for good, so that they can be cited."""

@@ -1,0 +1,1 @@
+"""Scoreboards: how systems do over all the problems of a suite."""

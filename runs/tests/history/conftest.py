@@ -1,8 +1,0 @@
-import pytest
-
-from runs.tests.history.jobs import Job
-
-
-@pytest.fixture
-def job(db):
-    return Job()
