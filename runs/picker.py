@@ -98,10 +98,8 @@ def role_picker(
     tables: Sequence[Mapping[str, Any]], reading: Mapping[str, Any], for_all: Mapping[str, str]
 ) -> dict[str, Any]:
     """For `runs/_role_picker.html`, from what `previews_of` gives and what is settled so far."""
-    # A preview that an earlier release stored names no tables, until it is made again.
-    named = [table for table in tables if "name" in table]
-    files, shown, room = [table["file"] for table in named], [], _MOST_ROLES
-    for table in named:
+    files, shown, room = [table["file"] for table in tables], [], _MOST_ROLES
+    for table in tables:
         own = settled_for(reading, table["file"], files).get(table["name"], {})
         shown.append(_table(table, own, room))
         room -= len(table["columns"])

@@ -1,5 +1,6 @@
 """Corrections change a run's state, never its manifest. Each returns how many runs changed."""
 
+from datetime import datetime
 from typing import Any
 
 from django.db.models import F, Q
@@ -13,17 +14,25 @@ from runs.models import AnyRun, Import, Run
 from runs.models.audit import Action
 from runs.models.replacement import replacements_of
 from runs.models.run_queryset import in_state
-from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN
+from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN, Correction
 
 
-def retract(runs: Runs, *, actor: str, reason: str, with_import: bool = False) -> int:
-    """A run that went with its import gets a retraction of its own, which outlasts that one."""
-    open_to_it = ~in_state(RETRACTED)
-    if not with_import:
-        open_to_it |= Q(retracted_with_import=True)
+def make(state: Correction, runs: Runs, *, actor: str, reason: str) -> int:
+    """For a correction that needs only its time and its reason."""
     with writing():
-        chosen, reason = runs.filter(open_to_it), required(reason)
-        return enter(RETRACTED, chosen, actor, reason, retracted_with_import=with_import)
+        return enter(state, runs.exclude(in_state(state)), actor, required(reason))
+
+
+def undo(state: Correction, runs: Runs, *, actor: str, reason: str) -> int:
+    with writing():
+        return leave(state, runs, actor, required(reason))
+
+
+def retract(runs: Runs, *, actor: str, reason: str) -> int:
+    """A run that went with its import gets a retraction of its own, which outlasts that one."""
+    with writing():
+        chosen = runs.filter(~in_state(RETRACTED) | Q(retracted_with_import=True))
+        return enter(RETRACTED, chosen, actor, required(reason), retracted_with_import=False)
 
 
 def reinstate(runs: Runs, *, actor: str, reason: str) -> int:
@@ -66,9 +75,6 @@ def reinstate_import(batch: Import, *, actor: str, reason: str) -> int:
         _refuse_a_second_reading(batch)
         reached = effects.reached_by(batch)
         is_first = _mark(batch, None, "")
-        # In 0.1.0 a fuller copy took over a retraction with its time, but without its mark.
-        times = batch.runs.filter(retracted_with_import=True).values("retracted_at")
-        reached[0].filter(retracted_at__in=times).update(retracted_with_import=True)
         changed = sum(effects.reinstate_with_imports(runs, actor, reason) for runs in reached)
         for dropped in effects.dropped_by(batch):
             effects.retract_with_imports(dropped, actor)
@@ -85,12 +91,13 @@ def _refuse_a_second_reading(batch: Import) -> None:
         raise Refused(f"Import {latest.id} corrects the same files. Retract that one first.")
 
 
-def _mark(batch: Import, retracted_at: Any, reason: str) -> bool:
+def _mark(batch: Import, retracted_at: datetime | None, reason: str) -> bool:
     """Returns whether that changes its state."""
-    if changes := bool(retracted_at) != bool(batch.retracted_at):
-        batch.retracted_at, batch.retraction_reason = retracted_at, reason
-        batch.save(update_fields=["retracted_at", "retraction_reason"])
-    return changes
+    if bool(retracted_at) == bool(batch.retracted_at):
+        return False
+    batch.retracted_at, batch.retraction_reason = retracted_at, reason
+    batch.save(update_fields=["retracted_at", "retraction_reason"])
+    return True
 
 
 def _with_copies(runs: Runs) -> Runs:
@@ -112,15 +119,14 @@ def _with_copies(runs: Runs) -> Runs:
 
 def withdraw(runs: Runs, *, actor: str, reason: str) -> int:
     with writing():
-        public = _with_copies(runs).exclude(in_state(WITHDRAWN))
-        changed = enter(WITHDRAWN, public, actor, required(reason))
+        changed = make(WITHDRAWN, _with_copies(runs), actor=actor, reason=reason)
         part_from_withdrawn(actor=actor)
     return changed
 
 
 def undo_withdrawal(runs: Runs, *, actor: str, reason: str) -> int:
     with writing():
-        return leave(WITHDRAWN, _with_copies(runs), actor, required(reason))
+        return undo(WITHDRAWN, _with_copies(runs), actor=actor, reason=reason)
 
 
 def _only(run: Any) -> Runs:
@@ -134,12 +140,11 @@ def supersede(run: AnyRun, *, by: AnyRun, actor: str, reason: str) -> int:
         successor = _only(by).get()
         if successor.leads_to(run):
             raise Refused("A run cannot be superseded by itself, or by one that it supersedes.")
-        for state in (WITHDRAWN, RETRACTED, SUPERSEDED):
-            if state in successor.states:
-                raise Refused(
-                    f"A {state.name} run cannot supersede another. "
-                    "Choose one that stands, or retract this one."
-                )
+        if successor.corrections:
+            raise Refused(
+                f"A {successor.corrections[-1].name} run cannot supersede another. "
+                "Choose one that stands, or retract this one."
+            )
         if _only(run).filter(superseded_by=by).exists():
             return 0
         _tell_successors(_only(run), actor, reason)

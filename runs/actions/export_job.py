@@ -17,7 +17,7 @@ from runs.actions.originals import CHUNK_BYTES
 from runs.archive.exporting import export_to
 from runs.compat import task
 from runs.db.snapshot import snapshot
-from runs.models import Run, ServingRun
+from runs.models import RUN_MODELS
 from runs.models.export import TAKEDOWNS, Export, ExportChunk
 from runs.models.site_state import current_token
 
@@ -52,7 +52,7 @@ def schedule_if_behind(**signal: Any) -> None:
     models: list[type[Model]] = [*apps.get_app_config("runs").get_models(), DBTaskResult]
     needed = {model._meta.db_table for model in models}
     migrated = needed <= set(connection.introspection.table_names())
-    if migrated and (Run.objects.exists() or ServingRun.objects.exists()) and not _is_current():
+    if migrated and any(model.objects.exists() for model in RUN_MODELS) and not _is_current():
         schedule_export()
 
 

@@ -23,11 +23,9 @@ from django.db.models.functions import Coalesce, NullIf
 
 from runs.actions.publish.deciding import DROPPED
 from runs.actions.recording import Runs, enter, leave, set_successors
-from runs.models import Import, Run, ServingRun
+from runs.models import RUN_MODELS, Import, Run, ServingRun
 from runs.models.replacement import replacements_of
 from runs.policy.states import RETRACTED
-
-_MODELS = (Run, ServingRun)
 
 
 def _thinner_copies() -> Runs:
@@ -55,7 +53,7 @@ def dropped_by(batch: Import) -> list[Runs]:
     dropping = {"batch__in": [batch, *batch.later_readings], "by": None}
     return [
         model.objects.filter(id__in=replacements_of(model).filter(**dropping).values("run"))
-        for model in _MODELS
+        for model in RUN_MODELS
     ]
 
 
@@ -126,7 +124,7 @@ def _stands(replacement: Any, passed: frozenset[int] = frozenset()) -> bool:
 
 def settle_supersessions(actor: str, reason: str) -> None:
     """A replaced run ranks while every import that replaced it is retracted, and only then."""
-    for model in _MODELS:
+    for model in RUN_MODELS:
         set_successors(model, _changed_successors(model), actor, reason)
 
 

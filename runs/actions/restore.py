@@ -17,14 +17,7 @@ from runs.importers.bundle import Bundle
 from runs.importers.options import Progress, ReadOptions, no_progress
 from runs.importers.reading import Input
 from runs.manifests.problems import InvalidInput, Problem
-from runs.models import (
-    Advisory,
-    Import,
-    Run,
-    Runner,
-    ServingRun,
-    Tombstone,
-)
+from runs.models import RUN_MODELS, Advisory, Import, Runner, Tombstone
 from runs.scratch import scratch_folder
 
 
@@ -63,7 +56,7 @@ def restore(
 
 
 def _require_empty_site() -> None:
-    if any(model.objects.exists() for model in (Run, ServingRun, Advisory, Runner, Tombstone)):
+    if any(model.objects.exists() for model in (*RUN_MODELS, Advisory, Runner, Tombstone)):
         raise InvalidInput.at(
             "--restore", "needs a site with no runs; this one already holds a record"
         )

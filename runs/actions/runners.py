@@ -67,7 +67,7 @@ def queue_reruns(runs: QuerySet[Run], *, actor: str, reason: str) -> int:
     with writing():
         wanted = list(runs.filter(rerun_request=None).select_related("implementation"))
         for run in wanted:
-            if not run.stands:
+            if run.corrections:
                 raise Refused(f"{run} cannot be queued. It is retracted, superseded or withdrawn.")
             if obstacle := run.rerun_obstacle:
                 raise Refused(f"{run} cannot be queued. {obstacle}")

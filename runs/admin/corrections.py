@@ -1,5 +1,6 @@
 """The corrections that admin offers for runs, for whole imports and for protocols."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -9,10 +10,10 @@ from runs.actions.import_effects import reached_by
 from runs.actions.recording import Runs, fixed
 from runs.admin.reasons import ReasonForm, reason_action
 from runs.admin.superseding import SupersedeForm
-from runs.models import Import, Run, ServingRun
+from runs.models import RUN_MODELS, Import, Run, ServingRun
 from runs.models.replacement import replacements_of
 from runs.models.run_queryset import in_state
-from runs.policy.states import RETRACTED, SUPERSEDED
+from runs.policy.states import CORRECTIONS, RETRACTED, SUPERSEDED, WITHDRAWN, Correction
 
 _PUBLIC = "The reason is public."
 _ALSO = {
@@ -63,8 +64,9 @@ def _ranked_replaced(batch: Import) -> int:
 
 
 def _unretracted_in(batches: list[Import]) -> int:
-    models: tuple[Any, ...] = (Run, ServingRun)
-    return sum(each.objects.filter(batch__in=batches, retracted_at=None).count() for each in models)
+    return sum(
+        model.objects.filter(batch__in=batches, retracted_at=None).count() for model in RUN_MODELS
+    )
 
 
 def _retract_import(batch: Import, **who: str) -> str | int:
@@ -74,7 +76,9 @@ def _retract_import(batch: Import, **who: str) -> str | int:
     corrected = later - _unretracted_in(batch.later_readings)
     also = {"corrected": corrected, "copies": count - own - corrected}
     said = _said("Runs retracted", count, **also, back=_ranked_replaced(batch) - ranked)
-    return said or (was_standing and "The import is retracted. None of its runs was standing.")
+    if was_standing and not said:
+        return "The import is retracted. None of its runs was standing."
+    return said
 
 
 def _reinstate_import(batch: Import, **who: str) -> str | int:
@@ -83,9 +87,11 @@ def _reinstate_import(batch: Import, **who: str) -> str | int:
     count = corrections.reinstate_import(batch, **who)
     left = sum(runs.filter(in_state(RETRACTED)).count() for runs in reached)
     said = _said("Runs reinstated", count, left=left, gone=ranked - _ranked_replaced(batch))
-    if was_retracted and (first := batch.retracted_with):
+    if not was_retracted:
+        return said
+    if first := batch.retracted_with:
         return f"Its runs stay retracted with import {first.id}, until that is reinstated."
-    return said or (was_retracted and "The import stands again.")
+    return said or "The import stands again."
 
 
 def _can_retract(batch: Any) -> bool:
@@ -93,6 +99,26 @@ def _can_retract(batch: Any) -> bool:
     if batch.retracted_at:
         return any(runs.filter(retracted_at=None).exists() for runs in reached_by(batch))
     return bool(batch.state == Import.State.PUBLISHED)
+
+
+def _plain_actions(state: Correction) -> list[Any]:
+    """The two buttons of a correction that needs only its time and its reason."""
+    return [
+        reason_action(
+            f"Mark as {state.name}",
+            partial(corrections.make, state),
+            explanation=_PUBLIC,
+            done=f"Runs marked as {state.name}: {{count}}.",
+            offered=lambda run: state not in run.corrections,
+        ),
+        reason_action(
+            f"No longer {state.name}",
+            partial(corrections.undo, state),
+            explanation=_PUBLIC,
+            done=f"Runs no longer {state.name}: {{count}}.",
+            offered=lambda run: state in run.corrections,
+        ),
+    ]
 
 
 CORRECTION_ACTIONS = [
@@ -143,6 +169,9 @@ CORRECTION_ACTIONS = [
         offered=lambda run: run.withdrawn_at,
     ),
 ]
+for state in CORRECTIONS:
+    if state not in (RETRACTED, SUPERSEDED, WITHDRAWN):
+        CORRECTION_ACTIONS += _plain_actions(state)
 RUN_ACTIONS = [
     *CORRECTION_ACTIONS,
     reason_action(
@@ -150,7 +179,7 @@ RUN_ACTIONS = [
         runners.queue_reruns,
         explanation=f"An approved runner will be asked to measure it again. {_PUBLIC}",
         done="Runs queued: {count}.",
-        offered=lambda run: run.stands and not run.rerun_obstacle,
+        offered=lambda run: not run.corrections and not run.rerun_obstacle,
     ),
 ]
 

@@ -11,12 +11,12 @@ def _checksums(batch: Import, which: str) -> list[str]:
     """They are looked up afresh: another import may have been published since the preview."""
     if batch.state != Import.State.PREVIEW:
         return []
-    # A preview that 0.1.0 made does not say.
-    return list(batch.preview.get(which, batch.files.values_list("sha256", flat=True)))
+    return list(batch.preview[which])
 
 
 def would_repeat(batch: Import) -> bool:
-    if not (adding := _checksums(batch, "adding")):
+    adding = _checksums(batch, "adding")
+    if not adding:
         return False
     # One that got ahead of it, with the same names and options, brought the very same runs.
     ahead = Import.objects.filter(published_at__gt=batch.state_at, label=batch.label)
@@ -36,15 +36,13 @@ def _has_facts(batch: Import) -> bool:
 def _why_unpublishable(batch: Import) -> str:
     if batch.state != Import.State.PREVIEW:
         return ""
-    return repeats.why_overtaken(batch) or (
-        "" if batch.report["errors"] else repeats.why_idle(batch)
-    )
+    if batch.report["errors"]:
+        return repeats.why_overtaken(batch)
+    return repeats.why_overtaken(batch) or repeats.why_idle(batch)
 
 
 def other_imports(batch: Import) -> dict[str, Any]:
-    earlier = [
-        e for e in repeats.earlier_imports(_checksums(batch, "results")) if e not in batch.lineage
-    ]
+    earlier = repeats.earlier_imports(_checksums(batch, "results"))
     return {
         "earlier": [
             {
@@ -53,6 +51,7 @@ def other_imports(batch: Import) -> dict[str, Any]:
                 "replaceable": not imports.why_not_replace(each, by=batch),
             }
             for each in earlier
+            if each not in batch.lineage
         ],
         "would_repeat": would_repeat(batch),
         "why_unpublishable": _why_unpublishable(batch),

@@ -41,6 +41,8 @@ class CorrectionFilter(admin.SimpleListFilter):
 class CorrectableAdmin(FlatAdmin):
     """For kernel runs and serving runs."""
 
+    ordering = NEWEST_FIRST
+
     def exact_matches(self, rows: QuerySet[Any], term: str) -> QuerySet[Any] | None:
         by_id = self.model.objects.filter(external_id__in=[term, term.removeprefix("submission/")])
         found = (self.model.objects.matching(term), by_id)
@@ -68,7 +70,6 @@ class RunAdmin(CorrectableAdmin):
     list_display_links = ("short_digest", "measured")
     list_select_related = ("implementation", "operation", "hardware", "standing", "group")
     list_filter = (CorrectionFilter, "status", "evidence", "held", "disputed", "source", "hardware")
-    ordering = NEWEST_FIRST
     indexed_filters = (
         *("correction", "status__exact", "source__id__exact", "hardware__id__exact"),
         *("batch", "group", "implementation", "operation", "project", "source", "hardware"),

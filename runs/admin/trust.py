@@ -60,7 +60,7 @@ class FlagAdmin(FlatAdmin):
     def effect(self, flag: Flag) -> str:
         if not flag.stands:
             return "None any more"
-        if not flag.run.stands:
+        if flag.run.corrections:
             return "None while the run is retracted, superseded or withdrawn"
         return "Holds the run, unranked" if flag.holds else "Marks the run, which keeps its rank"
 

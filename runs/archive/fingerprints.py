@@ -7,7 +7,7 @@ from typing import Any
 
 from runs.db.bulk import pages
 from runs.manifests import kinds
-from runs.models import AnyRun, Manifest, Run, ServingRun, Tombstone
+from runs.models import RUN_MODELS, AnyRun, Manifest, Run, ServingRun, Tombstone
 from runs.policy.fingerprints import NEIGHBOURS, Fingerprint, Row
 from runs.policy.names import UNNAMED
 from runs.policy.workloads import sizes
@@ -70,8 +70,7 @@ def exported_fingerprints(model: Any, ids: list[int]) -> dict[int, Any]:
 
 
 def _withdrawn_runs() -> Iterator[AnyRun]:
-    model: Any
-    for model in (Run, ServingRun):
+    for model in RUN_MODELS:
         for page in pages(model.objects.hidden().select_related("manifest")):
             yield from page
 

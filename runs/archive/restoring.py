@@ -6,9 +6,11 @@ from typing import Any
 from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection
+from django.db.models import Exists, OuterRef, Q, Subquery
 from pydantic import TypeAdapter
 
-from runs.archive.site_tables import END, LOOSE, ORPHANED, SITE_TABLES, newest_version
+from runs.archive.run_tables import ORPHANED
+from runs.archive.site_tables import END, LOOSE, SITE_TABLES, newest_version
 from runs.importers import catalog_rows
 from runs.importers.bundle import Bundle
 from runs.importers.catalog import CatalogReader
@@ -19,7 +21,8 @@ from runs.manifests import kinds
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Where
 from runs.manifests.validation import validate
-from runs.models import AuditEvent, Project, Run, ServingRun
+from runs.models import RUN_MODELS, AuditEvent, Naming, Operation, Project, Run
+from runs.models.source import SOURCE_KIND
 from runs.policy.states import RETRACTED, SUPERSEDED
 
 _LINE, _RUN = TypeAdapter(catalog_rows.Line), TypeAdapter(catalog_rows.RunRow)
@@ -81,14 +84,26 @@ def restore_site_tables(bundle: Bundle, version: int) -> None:
         for chunk in bundle.chunks(name):
             table.restore(chunk, version)
     if version < _LISTING_SINCE:
-        # As on an upgrade, the projects that publish already are listed.
-        Project.objects.filter(tracking__isnull=False).update(is_listed=True)
-    for model in (Run, ServingRun):
+        _list_existing_projects()
+    for model in RUN_MODELS:
         _explain_orphans(model)
     numbered = [table.model for table in tables.values() if "id" in table.names]
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), numbered):
             cursor.execute(statement)
+
+
+def _list_existing_projects() -> None:
+    """For an export from before projects were listed, what migration 0022 does to a database."""
+    self_published = Run.objects.filter(source__kind=SOURCE_KIND)
+    publishing = Q(tracking__isnull=False) | Q(id__in=self_published.values("project"))
+    Project.objects.filter(publishing).update(is_listed=True)
+
+    # Nothing says who sent an operation, so one that only tokens have measured counts as theirs.
+    own = self_published.filter(operation=OuterRef("id")).order_by("id")
+    others = Run.objects.exclude(source__kind=SOURCE_KIND).filter(operation=OuterRef("id"))
+    operations = Operation.objects.filter(Exists(own), ~Exists(others), naming=Naming.IMPORTED)
+    operations.update(described_by=Subquery(own.values("project")[:1]))
 
 
 def _explain_orphans(model: Any) -> None:

@@ -24,7 +24,9 @@ _PARTS = {
 
 
 @dataclass
-class Case:
+class MeasuredCase:
+    """What one series measures, with a bundle's runs of it."""
+
     implementation: str
     workload: ValidManifest
     protocol: ValidManifest
@@ -58,31 +60,32 @@ def _case_key(project: Project, code: ValidManifest, workload: str) -> str:
 
 def cases_of(
     bundle: Bundle, runs: Iterable[Entry[RunDetails]], project: Project, branch: str
-) -> dict[Identity, Case]:
+) -> dict[Identity, MeasuredCase]:
     """A run that names a manifest which is neither in the bundle nor held is an error."""
     runs = list(runs)
     named = {
         part: manifests_among(bundle, {r.manifest.spec[f"{part}Digest"] for r in runs}, *allowed)
         for part, allowed in _PARTS.items()
     }
-    cases: dict[Identity, Case] = {}
+    cases: dict[Identity, MeasuredCase] = {}
     for run in runs:
         parts = {part: named[part].get(run.manifest.spec[f"{part}Digest"]) for part in _PARTS}
         for part in (part for part, manifest in parts.items() if not manifest):
             message = f"names no {part} that is held or sent with it, so its series is unknown"
             bundle.error(run.where.at("spec", f"{part}Digest"), message)
-        if len(found := list(filter(None, parts.values()))) == len(parts):
+        found = [manifest for manifest in parts.values() if manifest]
+        if len(found) == len(parts):
             code, workload, protocol, environment = found
             group = group_identity(run.manifest)
             identity = Identity(_case_key(project, code, group.workload), *group[1:])
             name = implementation_name(code.spec, code.metadata)
-            case = Case(name, workload, protocol, environment)
+            case = MeasuredCase(name, workload, protocol, environment)
             cases.setdefault(identity, case).runs.append(run.manifest)
     _place_failures(cases, project, branch)
     return cases
 
 
-def _place_failures(cases: dict[Identity, Case], project: Project, branch: str) -> None:
+def _place_failures(cases: dict[Identity, MeasuredCase], project: Project, branch: str) -> None:
     """A failed run has no metric. It joins a series of its set-up, first one with no result."""
     failed = [identity for identity in cases if identity.metric == NO_METRIC]
     stored = Series.objects.filter(
@@ -93,7 +96,11 @@ def _place_failures(cases: dict[Identity, Case], project: Project, branch: str) 
         if each.metric != NO_METRIC:
             siblings[each._replace(metric=NO_METRIC)].append(each)
     for identity in failed:
-        if home := min(siblings[identity], key=cases.__contains__, default=None):
-            failure = cases.pop(identity)
-            if cases.setdefault(home, failure) is not failure:
-                cases[home].runs += failure.runs
+        if not siblings[identity]:
+            continue
+        failure = cases.pop(identity)
+        without_result = [each for each in siblings[identity] if each not in cases]
+        if without_result:
+            cases[without_result[0]] = failure
+        else:
+            cases[siblings[identity][0]].runs += failure.runs

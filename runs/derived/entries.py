@@ -1,15 +1,13 @@
 """Reads the runs that a board is worked out from, as cheaply as their number allows."""
 
 from collections import Counter
-from functools import reduce
-from operator import or_
 from typing import Any, NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from runs.db.bulk import raw_rows
 from runs.models import ComparisonGroup
-from runs.models.run_queryset import ELIGIBLE, RunQuerySet, in_state
+from runs.models.run_queryset import ELIGIBLE, RunQuerySet, in_any_state, in_state
 from runs.policy.states import DISPUTED, EXPOSED, FLAGGED, HELD
 from runs.policy.units import lower_is_better
 
@@ -17,7 +15,7 @@ COUNTED_STATES = (FLAGGED, HELD, EXPOSED, DISPUTED)
 # From this many ranked runs on, a group is thinned before it is read.
 CROWDED = 1000
 _ATTEMPTS = ELIGIBLE | ~Q(status="passed") | in_state(HELD)
-_MARKED = reduce(or_, map(in_state, COUNTED_STATES))
+_MARKED = in_any_state(COUNTED_STATES)
 
 
 class Entry(NamedTuple):

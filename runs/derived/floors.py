@@ -1,8 +1,7 @@
-"""What physics allows each group: its floor, and how near its leader comes."""
+"""What physics allows each group."""
 
 from collections.abc import Iterable
 
-from runs.derived.expected import Row
 from runs.manifests.canonical import read_canonical
 from runs.models import ComparisonGroup, Manifest, Operation
 from runs.policy.plausibility import Physics
@@ -25,13 +24,3 @@ def physics_of(group_ids: Iterable[int]) -> dict[int, Physics]:
         group: Physics.of(specs.get(workload), bounds, specs.get(setup), defined.get(operation))
         for group, workload, bounds, setup, operation in rows
     }
-
-
-def share_of_limit(physics: Physics, value: float | None, unit: str) -> float | None:
-    limit = physics.time_floor and physics.time_floor.limit(value, unit)
-    return limit.share if limit else None
-
-
-def floor_columns(physics: Physics, best: float | None, unit: str) -> Row:
-    facts = physics.time_floor.facts if physics.time_floor else {}
-    return {"floor_facts": facts, "leader_share": share_of_limit(physics, best, unit)}

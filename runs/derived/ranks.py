@@ -10,7 +10,7 @@ from django.db.models import Exists, FloatField, Func, OuterRef
 from runs.db.bulk import raw_rows
 from runs.derived.expected import Expected, Row, columns
 from runs.derived.flags import Findings, flags_and_sums
-from runs.derived.floors import floor_columns, physics_of, share_of_limit
+from runs.derived.floors import physics_of
 from runs.derived.standings import Standings
 from runs.models import ComparisonGroup, Flag, Record, Run
 from runs.policy.groups import GroupIdentity
@@ -47,6 +47,8 @@ def contender(run: Run) -> Contender:
 
 
 def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
+    if not group_ids:
+        return {}
     rows = (
         Run.objects.eligible()
         .filter(group__among=group_ids)
@@ -55,7 +57,7 @@ def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
         .values_list("group_id", *_CONTENDING, _Seconds("observed_at"), *_CONTENDING_LAST)
     )
     contenders = defaultdict(list)
-    for row in raw_rows(rows) if group_ids else ():
+    for row in raw_rows(rows):
         contenders[row[0]].append(Contender._make(row[1:]))
     return contenders
 
@@ -77,16 +79,24 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
         lower, band = lower_is_better(unit), DEFAULT_NOISE_BAND if band is None else band
         ranked = rankings[group_id] = rank(runs, lower)
         leaders = lead_changes(runs, lower)
-        floor = floor_columns(physics[group_id], ranked[0][1].value if ranked else None, unit)
-        summaries[group_id] = _summary(ranked, leaders) | floor | {"source_native": native}
-        listed, listed_leaders = ranked, leaders
+        share = _leader_share(ranked, physics[group_id], unit)
+        listed, listed_leaders, listed_share = ranked, leaders, share
         if group_id in unlisted:
             # They rank, but set no record and neither raise nor lift another run's flag.
             others = [run for run in runs if run.id not in unlisted[group_id]]
             listed, listed_leaders = rank(others, lower), lead_changes(others, lower)
+            listed_share = _leader_share(listed, physics[group_id], unit)
             if ranked[0][1].id in unlisted[group_id]:
                 findings |= _outlier(group_id, ranked, unit)
-        summaries[group_id] |= _listed_summary(listed, physics[group_id], unit)
+        floor = physics[group_id].time_floor
+        summaries[group_id] = {
+            **_summary(ranked, leaders),
+            **_listed_summary(listed),
+            "source_native": native,
+            "floor_facts": floor.facts if floor else {},
+            "leader_share": share,
+            "listed_share": listed_share,
+        }
         announced += [_record(group_id, *pair) for pair in records(listed_leaders, band)]
         findings |= _outlier(group_id, listed, unit)
     yield Standings(rankings)
@@ -118,22 +128,30 @@ def _outlier(group_id: int, ranked: Ranked, unit: str) -> Findings:
     return {(ranked[0][1].id, finding.code): (group_id, finding)} if finding else {}
 
 
-def _listed_summary(listed: Ranked, physics: Physics, unit: str) -> Row:
-    leader = listed[0][1] if listed else None
+def _leader_share(ranked: Ranked, physics: Physics, unit: str) -> float | None:
+    """How near the leader comes to the hardware's limit."""
+    if not ranked or not physics.time_floor:
+        return None
+    limit = physics.time_floor.limit(ranked[0][1].value, unit)
+    return limit.share if limit else None
+
+
+def _listed_summary(listed: Ranked) -> Row:
     return {
         "listed_size": len(listed),
         "listed_kernels": len({run.implementation for _, run in listed}),
-        "listed_leader_id": leader.id if leader else None,
-        "listed_share": share_of_limit(physics, leader.value if leader else None, unit),
+        "listed_leader_id": listed[0][1].id if listed else None,
     }
 
 
 def _summary(ranked: Ranked, leaders: list[Contender]) -> Row:
+    first, later = leaders[:1], leaders[1:]
+    latest = later[-(HISTORY_POINTS - 1) :]
     return {
         "size": len(ranked),
         "leader_id": ranked[0][1].id if ranked else None,
         "outline": outline(ranked),
-        "history": [run.id for run in leaders[:1] + leaders[1:][1 - HISTORY_POINTS :]],
+        "history": [run.id for run in first + latest],
     }
 
 

@@ -88,6 +88,7 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
         places, size = serving.places({run.id: run.spec for run in runs if run.is_eligible})
         for run in runs:
             standings[run.id] = places[run.id]._asdict() if run.id in places else _UNRANKED
-        sizes[group] = {"size": size, "run_count": sum(run.stands for run in runs)}
+        uncorrected = [run for run in runs if not run.corrections]
+        sizes[group] = {"size": size, "run_count": len(uncorrected)}
     yield columns(ServingRun, standings)
     yield columns(ServingGroup, sizes)

@@ -21,11 +21,10 @@ from runs.models import (
 from runs.models.run_queryset import RunQuerySet
 from runs.policy import kernelbench
 from runs.policy.groups import NO_METRIC, unit_of
+from runs.policy.names import UNNAMED
 from runs.policy.scores import conditions_agree
 from runs.policy.states import HELD
 from runs.policy.units import lower_is_better
-
-_UNNAMED = "Unnamed implementation"
 
 
 class System(NamedTuple):
@@ -124,7 +123,8 @@ class _Reader:
             group = self.groups[entry.group_id]
             sorted_out[group.protocol_id, group.metric].append(entry)
         for (protocol_id, metric), own in sorted_out.items():
-            if metric == NO_METRIC or not (counting := [e for e in own if e.counts]):
+            counting = [entry for entry in own if entry.counts]
+            if metric == NO_METRIC or not counting:
                 continue
             sheet = self.sheet(Board.Kind.SHARED_CASES, protocol_id, metric=metric)
             sign = -1 if sheet.lower_is_better else 1
@@ -140,7 +140,8 @@ class _Reader:
             codes, systems = _by_id(Implementation, ids, "name"), {}
             for entry in ordered:
                 name = "" if sheet.by_project else codes[entry.implementation_id].name
-                if (key := (entry.project_id, name)) not in systems:
+                key = (entry.project_id, name)
+                if key not in systems:
                     systems[key] = _named(entry, name) if name else System(entry.project_id)
                 sheet.add(systems[key], self.groups[entry.group_id].workload_digest, entry)
             for group_id in dropped.keys() & {entry.group_id for entry in own}:
@@ -152,13 +153,14 @@ class _Reader:
         ids = {group.operation_id for group in self.groups.values()}
         operations = Operation.objects.filter(id__among=ids).select_related("manifest")
         known = {each.id: kernelbench.problem_of(each.spec) for each in operations}
-        return {k: p for k, group in self.groups.items() if (p := known.get(group.operation_id))}
+        problems = {key: known.get(group.operation_id) for key, group in self.groups.items()}
+        return {key: problem for key, problem in problems.items() if problem}
 
     def kernelbench(self, problems: dict[int, kernelbench.Problem]) -> Iterator[Sheet]:
         """Sample 0 of each problem; the newest, if it was evaluated again."""
         entries = [entry for entry in self.entries if entry.group_id in problems]
         codes = _by_id(Implementation, (e.implementation_id for e in entries), "name", "revision")
-        unnamed = (e.id for e in entries if codes[e.implementation_id].name == _UNNAMED)
+        unnamed = (e.id for e in entries if codes[e.implementation_id].name == UNNAMED)
         dates = _by_id(Run, unnamed, "observed_at")
         groups = ComparisonGroup.objects.filter(id__among=problems)
         checked = {
@@ -189,21 +191,23 @@ class _Reader:
         references = [sheet for (is_checked, *_), sheet in sheets.items() if not is_checked]
         for (is_checked, *_), sheet in sheets.items():
             if is_checked:
-                _lend(references, sheet)
+                _add_baselines(references, sheet)
                 yield sheet
 
 
-def _lend(references: list[Sheet], sheet: Sheet) -> None:
+def _add_baselines(references: list[Sheet], sheet: Sheet) -> None:
     """A baseline whose conditions are not just the board's says so in its name."""
-    for lender in references:
-        if lender.level == sheet.level and conditions_agree(lender.conditions, sheet.conditions):
-            names = sorted(lender.conditions.keys() ^ sheet.conditions.keys())
-            told = ", ".join(f"{n} {lender.conditions.get(n, 'not stated')}" for n in names)
-            for system, picks in lender.picks.items():
+    for reference in references:
+        is_same_level = reference.level == sheet.level
+        if is_same_level and conditions_agree(reference.conditions, sheet.conditions):
+            names = sorted(reference.conditions.keys() ^ sheet.conditions.keys())
+            told = ", ".join(f"{n} {reference.conditions.get(n, 'not stated')}" for n in names)
+            for system, picks in reference.picks.items():
                 name = f"{system.name} ({told})" if told else system.name
-                lent = System(system.project_id, name, short_hash([name, "reference"], 8))
+                baseline = System(system.project_id, name, short_hash([name, "reference"], 8))
                 if any(entry.counts for entry in picks.values()):
-                    sheet.references[lent], sheet.states[lent] = picks, lender.states[system]
+                    sheet.references[baseline] = picks
+                    sheet.states[baseline] = reference.states[system]
 
 
 def board_runs() -> RunQuerySet:

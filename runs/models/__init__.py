@@ -1,3 +1,5 @@
+from typing import Any
+
 from runs.db import among  # noqa: F401 (registers the lookup)
 from runs.models.advisory import Advisory, Exposure
 from runs.models.artifact import Artifact, RunArtifact
@@ -37,8 +39,10 @@ from runs.models.tombstone import Tombstone
 from runs.models.tracking import LeastChange, Tracking, Webhook
 
 AnyRun = Run | ServingRun
+RUN_MODELS: tuple[Any, ...] = (Run, ServingRun)
 
 __all__ = [
+    "RUN_MODELS",
     "Acceptance",
     "Advisory",
     "AnyRun",

@@ -5,11 +5,12 @@ from django.db.models import Q
 
 from runs.addresses import address
 from runs.models.manifest import Addressed
-from runs.policy.states import CORRECTIONS
+from runs.policy.eligibility import REASONS
+from runs.policy.states import CORRECTIONS, HIDING, RunState, states_of
 
 
 class Correctable(Addressed):
-    """What kernel runs and serving runs share: corrections, a history, notes and reports."""
+    """What kernel runs and serving runs share: states, eligibility, a history and notes."""
 
     # The column by which audit events, notes and reports name a run of this kind.
     link: ClassVar[str] = "run"
@@ -17,6 +18,12 @@ class Correctable(Addressed):
     route_prefix: ClassVar[str] = ""
     # The status of a run that has a result.
     good_status: ClassVar[str] = "passed"
+    # The states that it has columns for.
+    possible_states: ClassVar[tuple[RunState, ...]] = CORRECTIONS
+
+    observed_at = models.DateTimeField()
+    published_at = models.DateTimeField()
+    external_id = models.CharField(max_length=300, blank=True)
 
     retracted_at = models.DateTimeField(null=True)
     retraction_reason = models.TextField(blank=True)
@@ -41,8 +48,36 @@ class Correctable(Addressed):
         return address(self.route_prefix + route, self.hex)
 
     @property
-    def stands(self) -> bool:
-        return not any(getattr(self, state.column) for state in CORRECTIONS)
+    def states(self) -> list[RunState]:
+        return states_of(self, self.possible_states)
+
+    @property
+    def corrections(self) -> list[RunState]:
+        """Empty for a run that stands."""
+        return states_of(self, CORRECTIONS)
+
+    @property
+    def is_public(self) -> bool:
+        return not states_of(self, HIDING)
+
+    @property
+    def result_faults(self) -> list[str]:
+        """Why its own result gives it no rank, as keys of `REASONS`."""
+        raise NotImplementedError
+
+    @property
+    def ineligible_reasons(self) -> list[str]:
+        """Keys of `REASONS`; none for a run that is ranked."""
+        applying = {*self.result_faults, *(state.name for state in self.states)}
+        return [reason for reason in REASONS if reason in applying]
+
+    @property
+    def is_eligible(self) -> bool:
+        return not self.ineligible_reasons
+
+    @property
+    def why_unranked(self) -> list[str]:
+        return [REASONS[reason] for reason in self.ineligible_reasons]
 
     def leads_to(self, other: Self) -> bool:
         """Whether `other` is this run, or supersedes it directly or through others."""
@@ -53,9 +88,12 @@ class Correctable(Addressed):
 
 
 def correction_constraints(prefix: str = "") -> list[models.CheckConstraint]:
-    conditions = {
-        "retraction_has_reason": Q(retracted_at=None) | ~Q(retraction_reason=""),
-        "withdrawal_has_reason": Q(withdrawn_at=None) | ~Q(withdrawal_reason=""),
-        "run_not_its_own_successor": ~Q(superseded_by=models.F("id")),
-    }
-    return [models.CheckConstraint(name=prefix + n, condition=c) for n, c in conditions.items()]
+    conditions = {"run_not_its_own_successor": ~Q(superseded_by=models.F("id"))}
+    for state in CORRECTIONS:
+        if state.reason_column:
+            name = state.reason_column.removesuffix("_reason") + "_has_reason"
+            conditions[name] = Q((state.column, None)) | ~Q((state.reason_column, ""))
+    return [
+        models.CheckConstraint(name=prefix + name, condition=condition)
+        for name, condition in conditions.items()
+    ]

@@ -6,7 +6,8 @@ from django.db import models
 from runs.models.artifact import Artifact
 from runs.models.audit import Action, AuditEvent
 from runs.models.run import Run
-from runs.policy.states import CORRECTIONS, WITHDRAWN
+from runs.models.serving import ServingRun
+from runs.policy.states import CORRECTIONS, HIDING
 
 TAKEDOWNS = AuditEvent.objects.filter(
     action__in=[Action.ARTIFACT_HIDDEN, *(state.made for state in CORRECTIONS if state.takes_down)]
@@ -46,12 +47,13 @@ class Export(models.Model):
     def holds_withdrawn(self) -> bool:
         """Whether it may hold a run or a file that the public could see then, and cannot now."""
         later = TAKEDOWNS.filter(id__gt=self.last_takedown)
-        runs = Run.objects.hidden().filter(published_at__lte=self.generated_at)
+        withdrawals = later.filter(action__in=[state.made for state in HIDING])
+        for model in (Run, ServingRun):
+            runs = model.objects.hidden().filter(published_at__lte=self.generated_at)
+            if runs.filter(history__in=withdrawals).exists():
+                return True
         files = later.filter(action=Action.ARTIFACT_HIDDEN).values("subject")
-        return (
-            later.filter(action=WITHDRAWN.made, run__in=runs).exists()
-            or Artifact.objects.filter(digest__in=files, released=False).exists()
-        )
+        return Artifact.objects.filter(digest__in=files, released=False).exists()
 
     def is_served(self) -> bool:
         """A pinned one is a record of its day, which a later retraction does not change."""

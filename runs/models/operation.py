@@ -1,4 +1,4 @@
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.db.models import Q
@@ -22,11 +22,6 @@ class WorkloadQuerySet(HideableQuerySet):
         """A hidden operation takes even the cases that were never run."""
         of_hidden_operation = Q(operation__in=Operation.objects.hidden())
         return self.filter(only_withdrawn_name("group__workload") | of_hidden_operation)
-
-
-class LabelQuerySet(models.QuerySet[Any]):
-    def public(self) -> Self:
-        return self.exclude(operation__in=Operation.objects.hidden())
 
 
 class Operation(Addressed, Named, Counted):
@@ -61,7 +56,7 @@ class Operation(Addressed, Named, Counted):
         return Definition(self.spec, name, self.bytes_expression, self.flops_expression)
 
 
-class OperationTagQuerySet(LabelQuerySet):
+class OperationTagQuerySet(models.QuerySet["OperationTag"]):
     def listed(self) -> Self:
         """Those that count: a curator or a listed project put them on a listed operation."""
         unlisted = rows_of("Project").unlisted()
@@ -86,8 +81,6 @@ class OperationTag(models.Model):
 class OperationAlias(models.Model):
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="aliases", db_index=False)
     alias = models.CharField(max_length=300)
-
-    objects = LabelQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "operation aliases"

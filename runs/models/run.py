@@ -14,14 +14,14 @@ from runs.models.operation import Operation
 from runs.models.run_queryset import NEWEST_FIRST, SET_ASIDE, RunQuerySet
 from runs.models.setup import Hardware
 from runs.models.source import Source
-from runs.policy.eligibility import REASONS, ineligible_reasons
+from runs.policy.eligibility import kernel_faults
 from runs.policy.evidence import Level
 from runs.policy.floors import Limit
 from runs.policy.groups import profile
 from runs.policy.names import readable_name
 from runs.policy.noise import Gap, Reading
 from runs.policy.ranking import rank_text
-from runs.policy.states import STATES, UNRANKING, RunState, states_of
+from runs.policy.states import STATES
 
 _LISTED_BY = (
     "group",
@@ -36,10 +36,10 @@ _LISTED_BY = (
 
 
 class Run(Correctable):
+    possible_states = STATES
+
     name = models.TextField()
     status = models.CharField(max_length=30, choices=[(s, s.replace("_", " ")) for s in STATUSES])
-    observed_at = models.DateTimeField()
-    published_at = models.DateTimeField()
     batch = models.ForeignKey(
         "runs.Import", models.PROTECT, related_name="runs", verbose_name="import", db_index=False
     )
@@ -78,7 +78,6 @@ class Run(Correctable):
     source = models.ForeignKey(Source, models.PROTECT, related_name="runs", db_index=False)
     source_native = models.BooleanField()
     benchmark = models.TextField(blank=True)
-    external_id = models.CharField(max_length=300, blank=True)
     # What the source orders its own board by, where that is not the primary measurement.
     source_score = models.FloatField(null=True)
     suspicious = models.TextField(blank=True)
@@ -173,21 +172,8 @@ class Run(Correctable):
             return None
 
     @property
-    def ineligible_reasons(self) -> list[str]:
-        states = {state.name: bool(getattr(self, state.column)) for state in UNRANKING}
-        return ineligible_reasons(status=self.status, unit=self.unit, **states)
-
-    @property
-    def states(self) -> list[RunState]:
-        return states_of(self)
-
-    @property
-    def is_public(self) -> bool:
-        return not any(getattr(self, state.column) for state in STATES if state.hides)
-
-    @property
-    def why_unranked(self) -> list[str]:
-        return [REASONS[reason] for reason in self.ineligible_reasons]
+    def result_faults(self) -> list[str]:
+        return kernel_faults(self.status, self.unit)
 
     @property
     def rank_text(self) -> str:
@@ -215,7 +201,7 @@ class Run(Correctable):
 
     def gap_to(self, other: "Run") -> Gap | None:
         """None unless both are ranked in one group: no ratio is ever given otherwise."""
-        if self.group_id != other.group_id or self.ineligible_reasons or other.ineligible_reasons:
+        if self.group_id != other.group_id or not (self.is_eligible and other.is_eligible):
             return None
         assert self.reading
         assert other.reading

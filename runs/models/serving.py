@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from typing import Any, ClassVar, Self
-from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
@@ -12,17 +11,13 @@ from runs.manifests import kinds
 from runs.manifests.canonical import hex_of
 from runs.manifests.kinds.serving import SERVING_STATUSES
 from runs.models.correctable import Correctable, correction_constraints
-from runs.models.manifest import DIGEST_LENGTH, Addressed, digest_span
-from runs.models.run_queryset import NEWEST_FIRST
+from runs.models.manifest import DIGEST_LENGTH, Addressed
+from runs.models.run_queryset import NEWEST_FIRST, CorrectableQuerySet
 from runs.models.source import Source
 from runs.models.visibility import HideableQuerySet, only_withdrawn_name
 from runs.policy import serving, serving_words
-from runs.policy.permalinks import parse_ref
 from runs.policy.ranking import rank_text
 from runs.policy.serving import Axis, figures_of
-from runs.policy.states import RETRACTED, SUPERSEDED, WITHDRAWN, RunState
-
-SERVING_STATES = (RETRACTED, SUPERSEDED, WITHDRAWN)
 
 
 class PartQuerySet(HideableQuerySet):
@@ -90,7 +85,7 @@ class ServingGroup(models.Model):
     model = models.ForeignKey(ServedModel, models.PROTECT, related_name="groups")
     workload = models.ForeignKey(ServingWorkload, models.PROTECT, related_name="groups")
     accelerator = models.TextField()
-    # How many configurations have a rank, and how many runs are public.
+    # How many configurations have a rank, and how many runs stand.
     size = models.IntegerField(default=0)
     run_count = models.IntegerField(default=0)
 
@@ -105,23 +100,10 @@ class ServingGroup(models.Model):
         return hex_of(self.key)
 
 
-class ServingRunQuerySet(models.QuerySet["ServingRun"]):
-    def public(self) -> Self:
-        return self.filter(withdrawn_at=None)
-
-    def hidden(self) -> Self:
-        return self.exclude(withdrawn_at=None)
-
+class ServingRunQuerySet(CorrectableQuerySet["ServingRun"]):
     def with_context(self) -> Self:
         parts = ("group__model", "group__workload", "configuration", "configuration__stack")
         return self.select_related("manifest", "source", *(f"{part}__manifest" for part in parts))
-
-    def matching(self, ref: str) -> Self:
-        if (parsed := parse_ref(ref)) is None:
-            return self.none()
-        if isinstance(parsed, UUID):
-            return self.filter(aliases=parsed)
-        return self.filter(manifest__digest__range=digest_span(parsed))
 
 
 class ServingRun(Correctable):
@@ -133,9 +115,6 @@ class ServingRun(Correctable):
         max_length=30, choices=[(s, s.replace("_", " ")) for s in SERVING_STATUSES]
     )
     scenario = models.TextField()
-    external_id = models.CharField(max_length=300, blank=True)
-    observed_at = models.DateTimeField()
-    published_at = models.DateTimeField()
     batch = models.ForeignKey(
         "runs.Import", models.PROTECT, related_name="serving_runs", verbose_name="import"
     )
@@ -162,20 +141,8 @@ class ServingRun(Correctable):
         return f"Serving run {self.hex[:12]}"
 
     @property
-    def states(self) -> list[RunState]:
-        return [state for state in SERVING_STATES if getattr(self, state.column)]
-
-    @property
-    def is_public(self) -> bool:
-        return self.withdrawn_at is None
-
-    @property
-    def ineligible_reasons(self) -> list[str]:
-        return serving.ineligible_reasons(self.spec) + [state.name for state in self.states]
-
-    @property
-    def is_eligible(self) -> bool:
-        return not self.ineligible_reasons
+    def result_faults(self) -> list[str]:
+        return serving.ineligible_reasons(self.spec)
 
     @cached_property
     def figures(self) -> dict[Axis, float]:

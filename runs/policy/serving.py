@@ -29,6 +29,7 @@ ERROR_RATE = "error_rate"
 METRICS = THROUGHPUTS | LATENCIES | {ERROR_RATE: "error rate"}
 # The share of a ranked run's requests that may have failed.
 MOST_FAILED = 0.01
+NOT_VALID = "not_valid"
 TOO_MANY_FAILED = "failed_requests"
 # What an error rate reads, by its unit, when every request failed.
 _ALL_FAILED = {"ratio": 1, "fraction": 1, "percent": 100, "pct": 100}
@@ -142,7 +143,7 @@ def failed_share(run: Spec) -> float:
 def ineligible_reasons(run: Spec) -> list[str]:
     """Why its own result gives it no rank, whatever curators decide."""
     if run["status"] != "valid":
-        return ["not_valid"]
+        return [NOT_VALID]
     return [TOO_MANY_FAILED] if failed_share(run) > MOST_FAILED else []
 
 

@@ -1,5 +1,6 @@
 """The states that a run can be in. Ranks, badges, admin, exports and `verify` all read this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from typing import Any
 class RunState:
     # Its word in badges and in JSON.
     name: str
-    # The attribute of Run that is set while the run is in this state.
+    # The run's attribute that is set while it is in this state.
     column: str
     # Its badge's colour, and the section of the methodology that explains it.
     tone: str = "warn"
@@ -23,7 +24,7 @@ class RunState:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Correction(RunState):
-    """A state that someone decides on. The run's history says who, when and why."""
+    """A state that someone decides on, for either kind of run. Its history says who and why."""
 
     # The actions of the audit events that begin and end it.
     made: str
@@ -39,8 +40,10 @@ class Correction(RunState):
     @property
     def cleared(self) -> dict[str, Any]:
         """Its columns on a run that is not in this state."""
-        reason = {self.reason_column: ""} if self.reason_column else {}
-        return {self.column: None} | reason | self.extras
+        columns = {self.column: None} | self.extras
+        if self.reason_column:
+            columns[self.reason_column] = ""
+        return columns
 
 
 RETRACTED = Correction(
@@ -115,9 +118,12 @@ STATES = (
 )
 CORRECTIONS = tuple(state for state in STATES if isinstance(state, Correction))
 UNRANKING = tuple(state for state in STATES if state.unranks)
+HIDING = tuple(state for state in CORRECTIONS if state.hides)
 
 
-def states_of(run: Any) -> list[RunState]:
-    """A hold is a flag too, and is not told twice."""
-    states = [state for state in STATES if getattr(run, state.column)]
-    return [state for state in states if not (state is FLAGGED and HELD in states)]
+def states_of(run: Any, among: Iterable[RunState] = STATES) -> list[RunState]:
+    states = [state for state in among if getattr(run, state.column)]
+    # A hold is a flag too, and is not told twice.
+    if HELD in states and FLAGGED in states:
+        states.remove(FLAGGED)
+    return states

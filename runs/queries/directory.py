@@ -9,7 +9,6 @@ from django.db.models import Count, Exists, OuterRef, Prefetch, QuerySet, Sum
 from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Run, ServingRun, Source
 from runs.models.editorial import HAS_STANDING_RUNS
-from runs.models.run_queryset import is_uncorrected
 from runs.models.summaries import Coverage
 from runs.policy.model_names import model_name
 from runs.queries.lookup import NotFound
@@ -31,7 +30,7 @@ def listed_sources() -> QuerySet[Source]:
     """Without those whose every run was retracted, superseded or withdrawn."""
     kernel_runs = Run.objects.filter(source=OuterRef("id"))
     serving_runs = ServingRun.objects.filter(source=OuterRef("id"))
-    has_results = HAS_STANDING_RUNS | Exists(serving_runs.filter(is_uncorrected()))
+    has_results = HAS_STANDING_RUNS | Exists(serving_runs.uncorrected())
     never_had_any = ~Exists(kernel_runs) & ~Exists(serving_runs)
     return Source.objects.filter(has_results | never_had_any).order_by("-run_count", "id")
 

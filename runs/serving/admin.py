@@ -6,7 +6,6 @@ from django.db.models import QuerySet
 from runs.admin.corrections import CORRECTION_ACTIONS
 from runs.admin.run import CORRECTION_FIELDS, CorrectableAdmin, CorrectionFilter
 from runs.models import ServingRun
-from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.ranking import rank_text
 
 
@@ -15,7 +14,6 @@ class ServingRunAdmin(CorrectableAdmin):
     list_display = ("short_digest", "configuration", "served", "result", "place")
     list_display_links = ("short_digest", "configuration")
     list_filter = (CorrectionFilter, "status", "source")
-    ordering = NEWEST_FIRST
     indexed_filters = ("correction", "source__id__exact", "batch", "group", "source")
     search_fields = ("configuration__name", "group__model__name", "group__accelerator")
     search_help_text = (

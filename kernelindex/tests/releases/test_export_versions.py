@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import transaction
 
+from runs.actions import corrections
 from runs.actions.restore import restore
 from runs.actions.verify import differences
 from runs.archive.exporting import export_to
@@ -15,7 +16,7 @@ from runs.archive.site_tables import SITE_TABLES, newest_version
 from runs.archive.table import SiteTable
 from runs.compression import zstd
 from runs.importers.reading import Input
-from runs.models import Hardware, Operation, OperationTag, Rerun, Runner
+from runs.models import Hardware, Import, Operation, OperationTag, Rerun, Run, Runner
 from runs.tests import samples
 from runs.tests.runners import approve
 
@@ -69,6 +70,17 @@ def test_version_1_opens_without_what_came_later(later):
     assert (Runner.objects.get().token_hash, Rerun.objects.count()) == ("", 2)
     assert OperationTag.objects.filter(tag="model:lab/tiny").exists()
     assert list(differences()) == []
+
+
+def test_the_retractions_of_version_1_are_each_runs_own():
+    """An export holds no imports, so reinstating the restore's brings none of them back."""
+    assert restore([Input(FIRST, "export")], actor="tests").errors == []
+    retracted = Run.objects.exclude(retracted_at=None).values_list("id", "retracted_at")
+    before = set(retracted.all())
+    assert before
+    corrections.retract_import(Import.objects.get(), actor="tests", reason="Wrong file")
+    corrections.reinstate_import(Import.objects.get(), actor="tests", reason="Right file")
+    assert (set(retracted.all()), list(differences())) == (before, [])
 
 
 def test_a_later_version_carries_and_requires_what_it_added(later, lines, tmp_path):

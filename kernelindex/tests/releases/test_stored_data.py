@@ -23,7 +23,7 @@ from runs.compression import zstd
 from runs.history.actions import announcing
 from runs.history.tests import jobs
 from runs.manifests.canonical import digest_of_bytes
-from runs.models import Export, Import, Manifest, Point, Run, Step, Tombstone
+from runs.models import Export, Import, Manifest, Operation, Point, Run, Step, Tombstone
 from runs.tests import samples
 from runs.tests.admin.curating import work
 
@@ -33,6 +33,8 @@ MIGRATED = {"runs_sitestate.token", "runs_sitestate.rules_version"}
 MIGRATED |= {"runs_step.before", "runs_step.percent", "runs_series.prominence"}
 # Each of its readings gained the range of its samples.
 MIGRATED |= {"runs_boardrow.solved"}
+# A preview gained its files' checksums, and lost the tables that have no name.
+MIGRATED |= {"runs_import.preview"}
 # JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor, and
 # 0.2.0 gave a median as the figure before a step, which its commit may never have had.
 CORRECTED = {"floor", "before"}
@@ -140,6 +142,8 @@ def assert_same_record(expected, but=()):
     # What tokens had published is labelled now, and stays on the shared pages.
     assert set(Run.objects.filter(self_published=True)) == set(Run.objects.exclude(point=None))
     assert not Run.objects.filter(unlisted=True).exists()
+    described = Operation.objects.filter(described_by__isnull=False)
+    assert set(described) == set(Operation.objects.filter(runs__self_published=True))
     pages = expected["pages"]
     assert {path: client.get(path).status_code for path in pages} == pages
     redirects = expected["redirects"]

@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef
 
 from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.naming import source_slug
-from runs.actions.publish.needless import leave_out_runs
 from runs.actions.publish.owners import keep_apart
+from runs.actions.publish.unused_parts import leave_out_runs
 from runs.db.bulk import ids_by
 from runs.derived.links import LATE_LINKS
 from runs.importers.bundle import ARTIFACTS, BOUNDS, Bundle
@@ -62,7 +62,7 @@ def confine(bundle: Bundle, community: SourceInfo, *, project: str = "") -> None
         _confine_projects(bundle, community)
     keep_apart(bundle, share_code=not project)
     if project:
-        _leave_out_withdrawn(bundle)
+        _leave_out_withdrawn_code(bundle)
     _confine_runs(bundle, community)
     _leave_held_implementations(bundle)
     _refuse_filling_in(bundle)
@@ -94,7 +94,7 @@ def _with_withdrawn_code(bundle: Bundle) -> list[Entry[Details]]:
     ]
 
 
-def _leave_out_withdrawn(bundle: Bundle) -> None:
+def _leave_out_withdrawn_code(bundle: Bundle) -> None:
     """A job sends the same cases at every commit, so one that was withdrawn must not stop it."""
     if not Run.objects.hidden().exists():
         return

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet, Value
 
 from runs.actions.publish.deciding import DROPPED_RUNS
-from runs.actions.publish.needless import leave_out_unused
+from runs.actions.publish.unused_parts import leave_out_unused
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
 from runs.manifests.problems import FieldPath

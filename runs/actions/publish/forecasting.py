@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from runs.actions.publish.deciding import Decisions, RunEntry
-from runs.actions.publish.outlook import Outlook
+from runs.actions.publish.future_index import FutureIndex
 from runs.actions.publish.planning import Plan
 from runs.actions.publish.serving_forecast import serving_forecast
 from runs.db.bulk import CHUNK, chunked
@@ -50,7 +50,7 @@ class _Prospect:
 
 class _Forecaster:
     def __init__(self, plan: Plan, listed: int) -> None:
-        self.bundle, self.outlook, self.listed = plan.bundle, Outlook(plan.bundle), listed
+        self.bundle, self.index, self.listed = plan.bundle, FutureIndex(plan.bundle), listed
         self.decisions = Decisions()
         self.prospects: dict[int, _Prospect] = {}
         self.known: list[str] = []
@@ -75,7 +75,7 @@ class _Forecaster:
         decided.finish(self.bundle)
         touched = {*decided.retractions, *decided.supersessions, *decided.suspicions, *self.known}
         stored = Run.objects.public().select_related("group")
-        informed = stored.filter(group__among=self.outlook.informed_groups())
+        informed = stored.filter(group__among=self.index.informed_groups())
         for run in (*stored.filter(manifest__among=touched), *informed[:MOST_CONSIDERED]):
             self.prospects[run.id] = _Prospect(run, run.group.identity, run.digest in self.known)
         cleared = Flag.objects.filter(run__among=self.prospects, state=Flag.State.CLEARED)
@@ -89,9 +89,9 @@ class _Forecaster:
                 if run.digest in runs:
                     setattr(run, state.column, True)
             run.suspicious = decided.suspicions.get(run.digest, run.suspicious)
-            self._flag(prospect, findings_of(vars(run), self.outlook.physics(prospect.identity)))
+            self._flag(prospect, findings_of(vars(run), self.index.physics(prospect.identity)))
             run.held = any(finding.holds for finding in prospect.flags)
-            source = self.outlook.has_source(run.implementation_digest)
+            source = self.index.has_source(run.implementation_digest)
             level = level_of(source=source, raw_evidence=run.has_raw_evidence)
             run.evidence = max(run.evidence or 0, level)
 
@@ -111,7 +111,7 @@ class _Forecaster:
             for identity, group in zip(identities, map(groups.get, keys), strict=True):
                 present = contenders[group.id] if group else []
                 future = [run for run in present if run.id not in self.prospects]
-                future += (contender(r) for r in members[identity] if not r.ineligible_reasons)
+                future += (contender(r) for r in members[identity] if r.is_eligible)
                 self.groups[identity] = (group.get_absolute_url() if group else None, len(future))
                 self.counts["newGroups"] += group is None
                 lower = lower_is_better(identity.unit)
@@ -136,13 +136,13 @@ class _Forecaster:
         run = self.prospects[run_id].run if run_id >= _NEW else Run.objects.get(id=run_id)
         return {
             "digest": run.digest,
-            "implementation": self.outlook.implementation_name(run),
+            "implementation": self.index.implementation_name(run),
             "display": None if run.value is None else format_value(run.value, run.unit),
         }
 
     def _setting(self, identity: GroupIdentity) -> Json:
         address, size = self.groups[identity]
-        return self.outlook.names(identity) | {"groupUrl": address, "groupSize": size}
+        return self.index.names(identity) | {"groupUrl": address, "groupSize": size}
 
     def row(self, prospect: _Prospect) -> Json:
         run = prospect.run

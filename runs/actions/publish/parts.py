@@ -1,49 +1,70 @@
 """What the manifests of a bundle name."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from runs.actions.publish.naming import only_project, source_slug
 from runs.importers.bundle import ARTIFACTS, Bundle
+from runs.importers.entries import Entry
 from runs.manifests import kinds
+from runs.manifests.problems import FieldPath
 from runs.policy.evidence import artifact_refs
 
 SOURCES = "sources"
 # Something that a bundle holds, by its shelf and key.
 Part = tuple[str, str]
+_OPERATION: dict[FieldPath, tuple[str, ...]] = {("operationSpecDigest",): (kinds.OPERATION,)}
+_REFERENCES: dict[str, dict[FieldPath, tuple[str, ...]]] = {
+    kinds.CASE: _OPERATION,
+    kinds.SUITE: _OPERATION,
+    kinds.IMPLEMENTATION: {("operation", "specDigest"): (kinds.OPERATION,)},
+    kinds.RUN: {
+        ("implementationDigest",): (kinds.IMPLEMENTATION,),
+        ("workloadDigest",): kinds.WORKLOADS,
+        ("protocolDigest",): (kinds.PROTOCOL,),
+        ("environmentDigest",): (kinds.ENVIRONMENT,),
+    },
+    kinds.SERVING_CONFIGURATION: {("stackDigest",): (kinds.SERVING_STACK,)},
+    kinds.SERVING_RUN: {
+        ("modelDigest",): (kinds.SERVED_MODEL,),
+        ("configurationDigest",): (kinds.SERVING_CONFIGURATION,),
+        ("workloadDigest",): (kinds.SERVING_WORKLOAD,),
+    },
+}
 
 
-def _names_in(kind: str, spec: dict[str, Any]) -> list[Part]:
-    if kind == kinds.RUN:
-        return [
-            (kinds.IMPLEMENTATION, spec["implementationDigest"]),
-            *((each, spec["workloadDigest"]) for each in kinds.WORKLOADS),
-            (kinds.PROTOCOL, spec["protocolDigest"]),
-            (kinds.ENVIRONMENT, spec["environmentDigest"]),
-            *((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values()),
-        ]
-    if kind == kinds.SERVING_RUN:
-        return [
-            (kinds.SERVED_MODEL, spec["modelDigest"]),
-            (kinds.SERVING_WORKLOAD, spec["workloadDigest"]),
-            (kinds.SERVING_CONFIGURATION, spec["configurationDigest"]),
-        ]
-    if kind == kinds.IMPLEMENTATION:
-        code = [(ARTIFACTS, spec["source"]["contentDigest"])] if "source" in spec else []
-        return [(kinds.OPERATION, spec["operation"]["specDigest"]), *code]
-    if kind == kinds.SERVING_CONFIGURATION:
-        return [(kinds.SERVING_STACK, spec["stackDigest"])]
-    return [(kinds.OPERATION, spec["operationSpecDigest"])] if kind in kinds.WORKLOADS else []
+def references(entry: Entry[Any]) -> Iterator[tuple[FieldPath, str, tuple[str, ...]]]:
+    """Each manifest that it names: where, by which digest, and of which kinds it may be."""
+    for path, allowed in _REFERENCES.get(entry.manifest.kind, {}).items():
+        digest: Any = entry.manifest.spec
+        for step in path:
+            digest = digest[step]
+        yield path, digest, allowed
 
 
-def named_by(entry: Any, bundle: Bundle) -> Iterator[Part]:
+def named_by(entry: Entry[Any], bundle: Bundle) -> Iterator[Part]:
     """Directly, or through the bundle's other manifests."""
-    kind = entry.manifest.kind
+    kind, spec = entry.manifest.kind, entry.manifest.spec
     if kind in kinds.RUNS:
         yield SOURCES, source_slug(entry)
     elif kind in (kinds.IMPLEMENTATION, kinds.SERVING_STACK):
         yield kinds.PROJECT, entry.details.project_slug or only_project(bundle)
-    for shelf, key in _names_in(kind, entry.manifest.spec):
-        yield shelf, key
-        if shelf in kinds.SPECS and (named := bundle.get(key, shelf)):
+    if kind == kinds.RUN:
+        yield from ((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values())
+    elif kind == kinds.IMPLEMENTATION and "source" in spec:
+        yield ARTIFACTS, spec["source"]["contentDigest"]
+    for _, digest, allowed in references(entry):
+        yield from ((shelf, digest) for shelf in allowed)
+        if named := bundle.get(digest, *allowed):
             yield from named_by(named, bundle)
+
+
+def not_named_by_runs(parts: set[Part], bundle: Bundle, *, but: Container[str] = ()) -> set[Part]:
+    """Those of `parts` that none of the bundle's runs names. `but` has runs that do not count."""
+    unnamed = set(parts)
+    for entry in bundle.each(*kinds.RUNS):
+        if not unnamed:
+            break
+        if entry.manifest.digest not in but:
+            unnamed.difference_update(named_by(entry, bundle))
+    return unnamed

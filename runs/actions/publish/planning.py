@@ -7,17 +7,17 @@ from typing import Any
 
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions
-from runs.actions.publish.needless import leave_out_repeated
 from runs.actions.publish.owners import keep_apart_from_submissions
+from runs.actions.publish.parts import references
 from runs.actions.publish.report import SUBJECTS, ImportReport, added_up
 from runs.actions.publish.serving_writer import ServingDecisions
+from runs.actions.publish.unused_parts import leave_out_repeated
 from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.db.bulk import ids_by
 from runs.importers.bundle import Bundle
 from runs.importers.entries import Entry, SourceInfo
 from runs.importers.options import Progress, no_progress
 from runs.manifests import kinds
-from runs.manifests.problems import FieldPath
 from runs.models import Manifest, Project
 
 _GOING_BACK = (
@@ -25,24 +25,6 @@ _GOING_BACK = (
     "undo that: retract the import that corrected them, or reinstate their own"
 )
 _NOT_HELD = "no valid manifest that is held or comes with it; import them together"
-_OPERATION: dict[FieldPath, tuple[str, ...]] = {("operationSpecDigest",): (kinds.OPERATION,)}
-_REFERENCES: dict[str, dict[FieldPath, tuple[str, ...]]] = {
-    kinds.CASE: _OPERATION,
-    kinds.SUITE: _OPERATION,
-    kinds.IMPLEMENTATION: {("operation", "specDigest"): (kinds.OPERATION,)},
-    kinds.RUN: {
-        ("implementationDigest",): (kinds.IMPLEMENTATION,),
-        ("workloadDigest",): kinds.WORKLOADS,
-        ("protocolDigest",): (kinds.PROTOCOL,),
-        ("environmentDigest",): (kinds.ENVIRONMENT,),
-    },
-    kinds.SERVING_CONFIGURATION: {("stackDigest",): (kinds.SERVING_STACK,)},
-    kinds.SERVING_RUN: {
-        ("modelDigest",): (kinds.SERVED_MODEL,),
-        ("configurationDigest",): (kinds.SERVING_CONFIGURATION,),
-        ("workloadDigest",): (kinds.SERVING_WORKLOAD,),
-    },
-}
 
 
 @dataclass
@@ -66,6 +48,11 @@ def plan(
     else:
         keep_apart_from_submissions(bundle)
     leave_out_withdrawn(bundle)
+    return plan_screened(bundle, progress)
+
+
+def plan_screened(bundle: Bundle, progress: Progress) -> Plan:
+    """For a bundle that is already confined to its sender's rights, with nothing withdrawn."""
     report = ImportReport(skipped=bundle.skipped, warnings=bundle.warnings)
     report.formats, report.tables = bundle.formats, bundle.tables
     total, done, decisions = bundle.count(*kinds.SPECS), 0, Decisions()
@@ -92,18 +79,18 @@ def plan(
             if run and run.manifest_id != entry.manifest.digest
         }
     leave_out_repeated(bundle, repeats)
-    serving = ServingDecisions()
-    for subject, of_kinds in SUBJECTS.items():
-        for entries in checked(subject) if subject != "runs" else ():
-            if subject == "servingRuns":
-                new = serving.take(entries).new
-                report.new[subject] += len(new)
-                files.update(entry.where.file for entry in entries)
-                # A catalog may have been read before its serving tables were, and nothing repeats.
-                adding.update(e.where.file for e in new if not e.details.catalog_ids)
-            else:
+    for subject in SUBJECTS:
+        if subject not in ("runs", "servingRuns"):
+            for entries in checked(subject):
                 report.new[subject] += len(entries) - _count_stored(subject, entries)
-        report.totals[subject] = bundle.count(*of_kinds)
+    serving = ServingDecisions()
+    for entries in checked("servingRuns"):
+        new = serving.take(entries).new
+        report.new["servingRuns"] += len(new)
+        files.update(entry.where.file for entry in entries)
+        # A catalog may have been read before its serving tables were, and nothing repeats.
+        adding.update(entry.where.file for entry in new if not entry.details.catalog_ids)
+    report.totals = {subject: bundle.count(*of_kinds) for subject, of_kinds in SUBJECTS.items()}
     decisions.finish(bundle)
     serving.finish(bundle)
     for name in sorted(decisions.going_back | serving.going_back):
@@ -119,17 +106,9 @@ def _count_stored(subject: str, entries: list[Entry[Any]]) -> int:
     return Manifest.objects.filter(digest__among=[e.manifest.digest for e in entries]).count()
 
 
-def _references(entry: Entry[Any]) -> Iterator[tuple[FieldPath, str, tuple[str, ...]]]:
-    for path, allowed in _REFERENCES.get(entry.manifest.kind, {}).items():
-        digest: Any = entry.manifest.spec
-        for step in path:
-            digest = digest[step]
-        yield path, digest, allowed
-
-
 def _without_wrong_references(entries: list[Entry[Any]], bundle: Bundle) -> list[Entry[Any]]:
     """A digest that names a manifest of the wrong kind could never fill in, so it is an error."""
-    digests = {digest for entry in entries for _, digest, _ in _references(entry)}
+    digests = {digest for entry in entries for _, digest, _ in references(entry)}
     kind_of = {
         d: kind for d in digests for kind in bundle.spool.shelves_of(d) if kind in kinds.SPECS
     }
@@ -141,7 +120,7 @@ def _without_wrong_references(entries: list[Entry[Any]], bundle: Bundle) -> list
         may_wait = entry.manifest.kind not in kinds.SERVING
         wrong = [
             (path, digest, allowed)
-            for path, digest, allowed in _references(entry)
+            for path, digest, allowed in references(entry)
             if kind_of.get(digest) not in allowed and (digest in kind_of or not may_wait)
         ]
         for path, digest, allowed in wrong:

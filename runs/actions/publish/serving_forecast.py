@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import islice
 from typing import Any
 
-from runs.actions.publish.outlook import Outlook
+from runs.actions.publish.future_index import FutureIndex
 from runs.actions.publish.serving_writer import ServingDecisions
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
@@ -37,7 +37,7 @@ def _places(groups: dict[str, dict[str, Spec]]) -> tuple[dict[str, Place], dict[
 
 def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
     """`runs` has at most `listed` rows, new ones first."""
-    decisions, outlook = ServingDecisions(), Outlook(bundle)
+    decisions, index = ServingDecisions(), FutureIndex(bundle)
     new: dict[str, Spec] = {}
     known: dict[str, Spec] = {}
     for chunk in islice(bundle.chunks(kinds.SERVING_RUN), most_chunks):
@@ -50,8 +50,8 @@ def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
     keys = {
         digest: serving.comparison_key(
             spec,
-            outlook.manifest(spec["modelDigest"], kinds.SERVED_MODEL).spec,
-            outlook.manifest(spec["workloadDigest"], kinds.SERVING_WORKLOAD).spec,
+            index.manifest(spec["modelDigest"], kinds.SERVED_MODEL).spec,
+            index.manifest(spec["workloadDigest"], kinds.SERVING_WORKLOAD).spec,
         )
         for digest, spec in (new | known).items()
     }

@@ -5,12 +5,12 @@ from typing import Any
 
 from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.naming import source_slug
-from runs.actions.publish.parts import SOURCES, Part, named_by
+from runs.actions.publish.parts import SOURCES, Part, named_by, not_named_by_runs
 from runs.actions.publish.serving_writer import ServingDecisions
 from runs.archive.fingerprints import Rows, held_manifest, withdrawn_fingerprints, withdrawn_marks
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
-from runs.models import Run, ServingRun, Source, Tombstone
+from runs.models import RUN_MODELS, Run, Source, Tombstone
 from runs.models.source import SOURCE_KIND
 from runs.policy.fingerprints import File, Row
 from runs.policy.primary import primary_of
@@ -19,8 +19,8 @@ _MOST_NAMED = 10
 
 
 def leave_out_withdrawn(bundle: Bundle) -> None:
-    hidden = (Run.objects.hidden(), ServingRun.objects.hidden(), Tombstone.objects.all())
-    if not any(rows.exists() for rows in hidden):
+    hidden = any(model.objects.hidden().exists() for model in RUN_MODELS)
+    if not hidden and not Tombstone.objects.exists():
         return
     stored, buried, new = [], [], set()
     for deciding in (Decisions, ServingDecisions):
@@ -33,7 +33,8 @@ def leave_out_withdrawn(bundle: Bundle) -> None:
     copies = _copies_among(new, bundle)
     _leave_out_parts([*stored, *buried, *copies], bundle)
     # The stored ones stay, since their source may have retracted them meanwhile.
-    if left_out := [*buried, *copies]:
+    left_out = [*buried, *copies]
+    if left_out:
         for entry in left_out:
             bundle.spool.remove(entry.manifest.kind, entry.manifest.digest)
         bundle.skip("repeats a measurement that a curator withdrew", len(left_out))
@@ -101,11 +102,11 @@ def _repeats_a_public_run(entry: RunEntry) -> bool:
 def _leave_out_parts(runs: list[RunEntry], bundle: Bundle) -> None:
     """What only these runs name. A restored site lacks it, and would take it for new and public."""
     digests = {entry.manifest.digest for entry in runs}
-    unwanted = {part for entry in runs for part in named_by(entry, bundle)}
-    for entry in bundle.each(*kinds.RUNS) if unwanted else ():
-        if entry.manifest.digest not in digests:
-            unwanted.difference_update(named_by(entry, bundle))
-    for shelf, key in _with_parts_never_run(unwanted, bundle) if unwanted else ():
+    named = {part for entry in runs for part in named_by(entry, bundle)}
+    unwanted = not_named_by_runs(named, bundle, but=digests)
+    if not unwanted:
+        return
+    for shelf, key in _with_parts_never_run(unwanted, bundle):
         if shelf != SOURCES:
             bundle.spool.remove(shelf, key)
         elif not Source.objects.filter(slug=key).exists():

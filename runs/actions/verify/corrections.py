@@ -5,11 +5,11 @@ from typing import Any
 
 from runs.db.bulk import pages
 from runs.manifests.validation import shown
-from runs.models import AuditEvent, Run, ServingRun
+from runs.models import RUN_MODELS, AnyRun, AuditEvent
 from runs.policy.states import CORRECTIONS, SUPERSEDED, Correction
 
 
-def _disagreement(run: Run | ServingRun, state: Correction, event: AuditEvent | None) -> str:
+def _disagreement(run: AnyRun, state: Correction, event: AuditEvent | None) -> str:
     made = event if event and event.action == state.made else None
     if bool(made) != bool(getattr(run, state.column)):
         return f"whether it is {state.name}"
@@ -25,8 +25,8 @@ def _disagreement(run: Run | ServingRun, state: Correction, event: AuditEvent | 
 
 
 def correction_differences() -> Iterator[str]:
-    yield from _differences(Run)
-    yield from _differences(ServingRun)
+    for model in RUN_MODELS:
+        yield from _differences(model)
 
 
 def _differences(model: Any) -> Iterator[str]:

@@ -10,7 +10,7 @@ from runs.actions.writing import Refused, audit, required, writing
 from runs.derived import refresh
 from runs.models import Acceptance, AuditEvent, Commit, Project, Run, Series, Step
 from runs.models.audit import Action
-from runs.models.run_queryset import in_state, is_uncorrected
+from runs.models.run_queryset import in_state
 from runs.policy.states import RETRACTED
 
 
@@ -52,7 +52,7 @@ def undo_acceptances(acceptances: QuerySet[Acceptance], *, actor: str) -> int:
 
 
 def retractable(commit: Commit) -> QuerySet[Run]:
-    return Run.objects.filter(is_uncorrected(), point__commit=commit)
+    return Run.objects.uncorrected().filter(point__commit=commit)
 
 
 def retract_commit(commit: Commit, *, actor: str, reason: str) -> int:

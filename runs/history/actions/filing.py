@@ -3,7 +3,7 @@
 from django.db.models import Max, Q
 
 from runs.db.bulk import ids_by, insert, update
-from runs.derived.cases import Case
+from runs.derived.cases import MeasuredCase
 from runs.history.actions.joining import holders_at, join_likely_renames
 from runs.importers.bundle import Bundle
 from runs.manifests import kinds
@@ -15,7 +15,7 @@ _MOST_TOLD = 5
 
 
 def add_to_series(
-    cases: dict[Identity, Case], commit: Commit, batch: Import, bundle: Bundle
+    cases: dict[Identity, MeasuredCase], commit: Commit, batch: Import, bundle: Bundle
 ) -> list[str]:
     """Returns what the job should be told. The caller refreshes the batch's runs."""
     series, new = _series_ids(cases, commit.project, commit.branch)
@@ -55,7 +55,7 @@ def _note_repeats(commit: Commit, upload: int, bundle: Bundle) -> None:
 
 
 def _series_ids(
-    cases: dict[Identity, Case], project: Project, branch: str
+    cases: dict[Identity, MeasuredCase], project: Project, branch: str
 ) -> tuple[dict[Identity, int], set[int]]:
     """Creates those that are missing, and returns the ids of those too."""
     keys = {identity: identity.key_on(branch) for identity in cases}

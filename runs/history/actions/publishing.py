@@ -9,14 +9,15 @@ from django.utils import timezone
 
 from runs.actions.ingest import publish_batch
 from runs.actions.privacy import keep_revealing_logs_private, warn_of_private
-from runs.actions.publish import ImportReport, Plan, plan
+from runs.actions.publish import ImportReport, Plan
 from runs.actions.publish.community import confine
 from runs.actions.publish.deciding import Decisions, RunEntry
-from runs.actions.publish.needless import leave_out_unused
+from runs.actions.publish.planning import plan_screened
+from runs.actions.publish.unused_parts import leave_out_unused
 from runs.actions.publish.withdrawn import leave_out_withdrawn
 from runs.db.bulk import ids_by, refresh_statistics
 from runs.derived import refresh
-from runs.derived.cases import Case, cases_of
+from runs.derived.cases import MeasuredCase, cases_of
 from runs.history.actions.announcing import announcing
 from runs.history.actions.filing import add_to_series
 from runs.importers.bundle import Bundle
@@ -73,7 +74,7 @@ class Publication:
     revision: Revision
     source: SourceInfo
     planned: Plan
-    cases: dict[Identity, Case]
+    cases: dict[Identity, MeasuredCase]
     # Its privacy preview.
     exposure: dict[str, Any]
 
@@ -111,7 +112,7 @@ def plan_commit(
             f"Only results on {default} rank, and it has none. Maintainers can choose another "
             "default branch in the project's settings."
         )
-    planned = plan(bundle, progress)
+    planned = plan_screened(bundle, progress)
     if planned.report.errors:
         raise InvalidInput(*planned.report.errors)
     exposure = warn_of_private(bundle)

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from runs.derived.cases import Case, cases_of, manifests_among
+from runs.derived.cases import MeasuredCase, cases_of, manifests_among
 from runs.derived.floors import definitions
 from runs.derived.stated import run_columns
 from runs.derived.trust import findings_of
@@ -88,7 +88,7 @@ def _measured_at(commit: Commit) -> dict[Identity, Later]:
     }
 
 
-def _later(bundle: Bundle, cases: Mapping[Identity, Case]) -> dict[Identity, Later]:
+def _later(bundle: Bundle, cases: Mapping[Identity, MeasuredCase]) -> dict[Identity, Later]:
     digests = {case.operation_digest for case in cases.values()}
     names = dict(Operation.objects.filter(manifest__among=digests).values_list("manifest", "name"))
     defined = definitions(digests)
@@ -114,7 +114,7 @@ def _later(bundle: Bundle, cases: Mapping[Identity, Case]) -> dict[Identity, Lat
     return later
 
 
-def _why_held(case: Case, physics: Physics) -> str:
+def _why_held(case: MeasuredCase, physics: Physics) -> str:
     for run in case.runs:
         for finding in findings_of(run_columns(run) | {"suspicious": ""}, physics):
             if finding.holds:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from runs.models import Hardware, ServingRun
-from runs.models.run_queryset import is_uncorrected
 from runs.models.serving import ServingRunQuerySet
 from runs.policy.names import slugify
 from runs.policy.serving_words import device_of, model_key, plain_model, scenario_text
@@ -33,7 +32,7 @@ class Choice(NamedTuple):
 
 def holdings(**which: object) -> list[Holding]:
     """Of the runs that stand."""
-    return holdings_among(ServingRun.objects.filter(is_uncorrected(), **which))
+    return holdings_among(ServingRun.objects.uncorrected().filter(**which))
 
 
 def holdings_among(runs: ServingRunQuerySet) -> list[Holding]:

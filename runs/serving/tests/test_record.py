@@ -8,6 +8,8 @@ from django.db import transaction
 
 from attestations.actions.checking import community_source
 from runs.actions import corrections
+from runs.actions.export_job import build_export
+from runs.actions.pinning import pin_exports
 from runs.actions.publish import forecast, plan
 from runs.actions.restore import restore
 from runs.actions.verify import differences
@@ -15,7 +17,7 @@ from runs.admin.base import list_of, page_of
 from runs.archive.exporting import export_to
 from runs.compression import zstd
 from runs.importers.reading import Input, read_bundle
-from runs.models import Import, Manifest, Run, ServingGroup, ServingRun
+from runs.models import Export, Import, Manifest, Run, ServingGroup, ServingRun
 from runs.serving.tests.samples import VLLM, ingest_catalog, publish, ranks, row_id, served, stored
 from runs.tests import samples as kernels
 from runs.tests.admin.curating import act, as_shown, decide, previewed, staff
@@ -168,6 +170,17 @@ def test_a_restored_site_has_the_same_record_and_nothing_that_was_withdrawn(tmp_
     assert client.get(hidden.get_absolute_url()).status_code == 410
     ingest_json(private)
     assert b"private" not in zstd.decompress(exported())
+
+
+def test_a_pinned_export_is_not_served_while_a_serving_run_in_it_is_withdrawn(client):
+    [swift] = publish(SWIFT)
+    build_export.call()
+    pin_exports(Export.objects.all(), **WHO)
+    address = f"/api/v1/exports/{Export.objects.get().file_name}"
+    corrections.withdraw(only(swift), **WHO)
+    assert client.get(address).status_code == 410
+    corrections.undo_withdrawal(only(swift), **WHO)
+    assert client.get(address).status_code == 200
 
 
 def test_serving_runs_change_no_kernel_answer_or_export_table(client):

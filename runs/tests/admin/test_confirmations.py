@@ -72,7 +72,7 @@ def test_superseding_lists_the_ranks_that_move_once_the_successor_is_named(curat
         "Superseded": [named(old, "loses rank 1")],
         "Other runs that change": [named(third, "rank 3 becomes 2")],
     }
-    assert s.fresh(old).stands
+    assert not s.fresh(old).corrections
     confirm(curator, page, by=new.hex)
     assert s.fresh(old).superseded_by == new
 

@@ -70,7 +70,7 @@ def corrected(curator, batch, **facts):
 
 def standing(model):
     """The device of each run that stands."""
-    return [run.hardware_name.split()[-1] for run in model.objects.all() if run.stands]
+    return [run.hardware_name.split()[-1] for run in model.objects.uncorrected()]
 
 
 def each_on(device, model):

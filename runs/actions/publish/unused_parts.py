@@ -1,49 +1,37 @@
 """Keeps a batch from publishing what came only with runs that it does not publish."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
 
 from runs.actions.publish.deciding import RunEntry
-from runs.actions.publish.parts import Part, named_by
+from runs.actions.publish.parts import Part, named_by, not_named_by_runs
 from runs.db.bulk import ids_by
 from runs.importers.bundle import ARTIFACTS, Bundle
 from runs.manifests import kinds
 from runs.models import Implementation, Manifest, Run
-from runs.policy.evidence import artifact_refs
+
+# What a run alone may have brought. Its operation, workload and set-up are of use without it.
+_CODE_AND_LOGS = (kinds.IMPLEMENTATION, kinds.PROJECT, ARTIFACTS)
 
 
-def _implementation_parts(digest: str, bundle: Bundle) -> Iterator[Part]:
-    """The implementation, its source and its project."""
-    if implementation := bundle.get(digest, kinds.IMPLEMENTATION):
-        yield kinds.IMPLEMENTATION, digest
-        yield kinds.PROJECT, implementation.details.project_slug
-        if source := implementation.manifest.spec.get("source"):
-            yield ARTIFACTS, source["contentDigest"]
-
-
-def _code_and_logs_of(entry: RunEntry, bundle: Bundle) -> Iterator[Part]:
-    spec = entry.manifest.spec
-    yield from ((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values())
-    yield from _implementation_parts(spec["implementationDigest"], bundle)
-
-
-def _leave_out(unwanted: set[Part], runs: set[str], bundle: Bundle) -> None:
-    """But for what is needed by others than these runs."""
-    for entry in bundle.each(kinds.RUN) if unwanted else ():
-        if entry.manifest.digest not in runs:
-            unwanted.difference_update(_code_and_logs_of(entry, bundle))
-    for entry in bundle.each(kinds.IMPLEMENTATION) if unwanted else ():
-        if (kinds.IMPLEMENTATION, entry.manifest.digest) not in unwanted:
-            unwanted.discard((kinds.PROJECT, entry.details.project_slug))
-    for kind, key in unwanted:
-        bundle.spool.remove(kind, key)
+def _leave_out_code_and_logs(parts: set[Part], bundle: Bundle, *, of: Container[str] = ()) -> None:
+    """Keeps those that a run names, unless it is among `of`, and the projects still in use."""
+    code_and_logs = {(shelf, key) for shelf, key in parts if shelf in _CODE_AND_LOGS}
+    unused = not_named_by_runs(code_and_logs, bundle, but=of)
+    if not unused:
+        return
+    for entry in bundle.each(kinds.IMPLEMENTATION):
+        if (kinds.IMPLEMENTATION, entry.manifest.digest) not in unused:
+            unused -= {part for part in named_by(entry, bundle) if part[0] == kinds.PROJECT}
+    for shelf, key in unused:
+        bundle.spool.remove(shelf, key)
 
 
 def leave_out_runs(bundle: Bundle, entries: list[RunEntry]) -> None:
     """With the code and the logs that only they name."""
-    unwanted = {part for entry in entries for part in _code_and_logs_of(entry, bundle)}
+    parts = {part for entry in entries for part in named_by(entry, bundle)}
     for entry in entries:
         bundle.spool.remove(kinds.RUN, entry.manifest.digest)
-    _leave_out(unwanted, set(), bundle)
+    _leave_out_code_and_logs(parts, bundle)
 
 
 def leave_out_unused(bundle: Bundle, runs: Iterable[RunEntry], *of_kinds: str) -> int:
@@ -67,5 +55,8 @@ def leave_out_repeated(bundle: Bundle, repeats: dict[str, str]) -> None:
     held = Implementation.objects.filter(manifest__among=named).values_list("manifest", flat=True)
     awaited = Run.objects.filter(implementation=None, implementation_digest__among=named)
     unused = named.difference(held, awaited.values_list("implementation_digest", flat=True))
-    unwanted = {part for digest in unused for part in _implementation_parts(digest, bundle)}
-    _leave_out(unwanted, set(repeats), bundle)
+    parts: set[Part] = set()
+    for digest in unused:
+        if implementation := bundle.get(digest, kinds.IMPLEMENTATION):
+            parts |= {(kinds.IMPLEMENTATION, digest), *named_by(implementation, bundle)}
+    _leave_out_code_and_logs(parts, bundle, of=repeats)

@@ -18,7 +18,7 @@ from runs.policy.plausibility import Physics
 from runs.policy.work import Definition
 
 
-class Outlook:
+class FutureIndex:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.manifest = lru_cache(maxsize=1024)(self._manifest)
@@ -36,9 +36,11 @@ class Outlook:
         stated = self.bundle.spool.get(BOUNDS, identity.workload)
         stored = Workload.objects.filter(manifest=identity.workload)
         bounds = stated.cases if stated else stored.values_list("bounds", flat=True).first()
-        operation = workload and self.definition(workload.spec["operationSpecDigest"])
-        setup = environment and environment.spec
-        return Physics.of(workload and workload.spec, bounds, setup, operation)
+        setup = environment.spec if environment else None
+        if not workload:
+            return Physics.of(None, bounds, setup, None)
+        operation = self.definition(workload.spec["operationSpecDigest"])
+        return Physics.of(workload.spec, bounds, setup, operation)
 
     def _definition(self, digest: str) -> Definition | None:
         """A stored one keeps its name, whatever the bundle calls it."""
@@ -77,11 +79,13 @@ class Outlook:
     def names(self, identity: GroupIdentity) -> dict[str, str | None]:
         workload = self.manifest(identity.workload, *kinds.WORKLOADS)
         environment = self.manifest(identity.environment, kinds.ENVIRONMENT)
-        return {
-            "operation": workload and self._operation_name(workload.spec["operationSpecDigest"]),
-            "workload": workload and workloads.summary(workload.spec),
-            "hardware": environment and device_of(environment.spec).product,
-        }
+        names: dict[str, str | None] = dict.fromkeys(("operation", "workload", "hardware"))
+        if workload:
+            names["operation"] = self._operation_name(workload.spec["operationSpecDigest"])
+            names["workload"] = workloads.summary(workload.spec)
+        if environment:
+            names["hardware"] = device_of(environment.spec).product
+        return names
 
     def _operation_name(self, digest: str) -> str | None:
         if stored := Operation.objects.filter(manifest=digest).first():
