@@ -33,6 +33,8 @@ MIGRATED = {"runs_sitestate.token", "runs_sitestate.rules_version"}
 MIGRATED |= {"runs_step.before", "runs_step.percent", "runs_series.prominence"}
 # Each of its readings gained the range of its samples.
 MIGRATED |= {"runs_boardrow.solved"}
+# The job that sends webhooks moved. The tests below run those that were queued.
+MIGRATED |= {"django_tasks_database_dbtaskresult.task_path"}
 # A preview gained its files' checksums, and lost the tables that have no name.
 MIGRATED |= {"runs_import.preview"}
 # JSON keys whose values were wrong. 0.1.0 left a workload's outputs out of its floor, and

@@ -1,6 +1,6 @@
 """What the manifests of a bundle name."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from runs.actions.publish.naming import only_project, source_slug
@@ -42,9 +42,10 @@ def references(entry: Entry[Any]) -> Iterator[tuple[FieldPath, str, tuple[str, .
         yield path, digest, allowed
 
 
-def named_by(entry: Entry[Any], bundle: Bundle) -> Iterator[Part]:
-    """Directly, or through the bundle's other manifests."""
+def _named_directly(entry: Entry[Any], bundle: Bundle) -> Iterator[Part]:
     kind, spec = entry.manifest.kind, entry.manifest.spec
+    for _, digest, allowed in references(entry):
+        yield from ((shelf, digest) for shelf in allowed)
     if kind in kinds.RUNS:
         yield SOURCES, source_slug(entry)
     elif kind in (kinds.IMPLEMENTATION, kinds.SERVING_STACK):
@@ -53,18 +54,26 @@ def named_by(entry: Entry[Any], bundle: Bundle) -> Iterator[Part]:
         yield from ((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values())
     elif kind == kinds.IMPLEMENTATION and "source" in spec:
         yield ARTIFACTS, spec["source"]["contentDigest"]
-    for _, digest, allowed in references(entry):
-        yield from ((shelf, digest) for shelf in allowed)
-        if named := bundle.get(digest, *allowed):
-            yield from named_by(named, bundle)
 
 
-def not_named_by_runs(parts: set[Part], bundle: Bundle, *, but: Container[str] = ()) -> set[Part]:
+def named_by(entries: Iterable[Entry[Any]], bundle: Bundle) -> set[Part]:
+    """Directly, or through the bundle's other manifests."""
+    parts: set[Part] = set()
+
+    def follow(entry: Entry[Any]) -> None:
+        for shelf, key in set(_named_directly(entry, bundle)) - parts:
+            parts.add((shelf, key))
+            if shelf in kinds.SPECS and (named := bundle.get(key, shelf)):
+                follow(named)
+
+    for entry in entries:
+        follow(entry)
+    return parts
+
+
+def not_named_by_runs(parts: set[Part], bundle: Bundle, *, but: Container[str]) -> set[Part]:
     """Those of `parts` that none of the bundle's runs names. `but` has runs that do not count."""
-    unnamed = set(parts)
-    for entry in bundle.each(*kinds.RUNS):
-        if not unnamed:
-            break
-        if entry.manifest.digest not in but:
-            unnamed.difference_update(named_by(entry, bundle))
-    return unnamed
+    if not parts:
+        return set()
+    runs = (run for run in bundle.each(*kinds.RUNS) if run.manifest.digest not in but)
+    return parts - named_by(runs, bundle)

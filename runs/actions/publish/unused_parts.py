@@ -19,16 +19,16 @@ def _leave_out_code_and_logs(parts: set[Part], bundle: Bundle, *, of: Container[
     unused = not_named_by_runs(code_and_logs, bundle, but=of)
     if not unused:
         return
-    for entry in bundle.each(kinds.IMPLEMENTATION):
-        if (kinds.IMPLEMENTATION, entry.manifest.digest) not in unused:
-            unused -= {part for part in named_by(entry, bundle) if part[0] == kinds.PROJECT}
-    for shelf, key in unused:
+    code = bundle.each(kinds.IMPLEMENTATION)
+    kept = (each for each in code if (kinds.IMPLEMENTATION, each.manifest.digest) not in unused)
+    projects = {(shelf, key) for shelf, key in named_by(kept, bundle) if shelf == kinds.PROJECT}
+    for shelf, key in unused - projects:
         bundle.spool.remove(shelf, key)
 
 
 def leave_out_runs(bundle: Bundle, entries: list[RunEntry]) -> None:
     """With the code and the logs that only they name."""
-    parts = {part for entry in entries for part in named_by(entry, bundle)}
+    parts = named_by(entries, bundle)
     for entry in entries:
         bundle.spool.remove(kinds.RUN, entry.manifest.digest)
     _leave_out_code_and_logs(parts, bundle)
@@ -39,7 +39,7 @@ def leave_out_unused(bundle: Bundle, runs: Iterable[RunEntry], *of_kinds: str) -
 
     Returns how many manifests it dropped.
     """
-    used = {part for run in runs for part in named_by(run, bundle)}
+    used = named_by(runs, bundle)
     sent = {(entry.manifest.kind, entry.manifest.digest) for entry in bundle.each(*of_kinds)}
     held = ids_by(Manifest, "digest", (digest for _, digest in sent - used))
     manifests = [(kind, digest) for kind, digest in sent - used if digest not in held]
@@ -58,5 +58,5 @@ def leave_out_repeated(bundle: Bundle, repeats: dict[str, str]) -> None:
     parts: set[Part] = set()
     for digest in unused:
         if implementation := bundle.get(digest, kinds.IMPLEMENTATION):
-            parts |= {(kinds.IMPLEMENTATION, digest), *named_by(implementation, bundle)}
+            parts |= {(kinds.IMPLEMENTATION, digest), *named_by([implementation], bundle)}
     _leave_out_code_and_logs(parts, bundle, of=repeats)

@@ -102,8 +102,7 @@ def _repeats_a_public_run(entry: RunEntry) -> bool:
 def _leave_out_parts(runs: list[RunEntry], bundle: Bundle) -> None:
     """What only these runs name. A restored site lacks it, and would take it for new and public."""
     digests = {entry.manifest.digest for entry in runs}
-    named = {part for entry in runs for part in named_by(entry, bundle)}
-    unwanted = not_named_by_runs(named, bundle, but=digests)
+    unwanted = not_named_by_runs(named_by(runs, bundle), bundle, but=digests)
     if not unwanted:
         return
     for shelf, key in _with_parts_never_run(unwanted, bundle):
@@ -120,7 +119,7 @@ def _with_parts_never_run(unwanted: set[Part], bundle: Bundle) -> set[Part]:
     staying = {(kind, digest) for kind, digest in owners if held_manifest(digest)}
     leaving, gone = owners - staying, set(unwanted)
     for entry in bundle.each(*kinds.WORKLOADS, kinds.IMPLEMENTATION, kinds.SERVING_CONFIGURATION):
-        part, named = (entry.manifest.kind, entry.manifest.digest), set(named_by(entry, bundle))
+        part, named = (entry.manifest.kind, entry.manifest.digest), named_by([entry], bundle)
         if named & leaving:
             gone |= {part, *named}
         elif part not in unwanted:
