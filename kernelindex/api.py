@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import BadRequest, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
@@ -20,11 +20,11 @@ from kernelindex.api_parser import StrictParser
 from kernelindex.problems import problem
 from kernelindex.views import unavailable
 from runs.actions.writing import Refused
-from runs.api.serializers import instant
 from runs.manifests.limits import size_text
 from runs.manifests.problems import InvalidInput, Problem, Where
 from runs.queries.lookup import NotFound, Withdrawn
 from runs.queries.paging import BadCursor
+from runs.tables.shape import instant
 
 MOST_ERRORS = 50
 RETRY_SECONDS = 30
@@ -35,6 +35,7 @@ _ROUTERS = (
     "runs.api.groups.router",
     "runs.api.operations.router",
     "runs.api.directory.router",
+    "runs.api.models.router",
     "runs.api.advisories.router",
     "runs.api.manifests.router",
     "runs.api.exports.router",
@@ -105,6 +106,11 @@ def gone(request: HttpRequest, exception: Withdrawn) -> HttpResponse:
 @api.exception_handler(BadCursor)
 def bad_cursor(request: HttpRequest, exception: BadCursor) -> HttpResponse:
     return _with_errors(400, [Problem("cursor", str(exception))])
+
+
+@api.exception_handler(BadRequest)
+def bad_request(request: HttpRequest, exception: BadRequest) -> HttpResponse:
+    return problem(400, str(exception))
 
 
 @api.exception_handler(HttpError)

@@ -1,12 +1,15 @@
-from typing import Any
+from typing import Annotated, Any
 
+from django.urls import reverse
 from ninja import Field, Schema
 from pydantic import create_model
 
-from attestations.actions.submissions import SubmissionState
+from attestations.actions.submissions import SubmissionState, answer_to, state_of
 from attestations.api.readings import TablesRead
 from attestations.forms.upload import FACTS
-from runs.api.schemas.base import Instant, Shape
+from runs.models import Import
+from runs.tables.column import Address
+from runs.tables.shape import Instant, Read, Shape, Text
 
 
 class _Options(Schema):
@@ -76,14 +79,20 @@ class CheckResult(TablesRead):
     looksPrivate: list[str] = Field(description="What looks private in the logs to be published.")
 
 
+def _submission_page(batch: Import) -> Address:
+    return Address(reverse("submission", args=[batch.id]))
+
+
 class Submission(Shape):
     id: int
-    state: SubmissionState
-    answer: str | None = Field(description="The curator's reason for declining it.")
-    files: str
+    state: Annotated[SubmissionState, Read(state_of)]
+    answer: Annotated[Text, Read(answer_to)] = Field(
+        description="The curator's reason for declining it."
+    )
+    files: Annotated[str, Read("label")]
     createdAt: Instant
     publishedAt: Instant | None
-    url: str
+    url: Annotated[str, Read(_submission_page)]
 
 
 class SentSubmission(Submission, TablesRead):

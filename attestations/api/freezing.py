@@ -5,7 +5,7 @@ from ninja import Field, Router, Schema, Status
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.api.shared import caller, personal_token
-from runs.api.schemas.problem import problems
+from runs.api.problem import problems
 from runs.snapshots.actions import freeze
 from runs.snapshots.api import SnapshotDetail, snapshot_json
 from runs.snapshots.freezable import table_at

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Annotated, Any, cast
 
 from django.http import HttpRequest
@@ -23,20 +23,20 @@ from attestations.forms.upload import UploadForm
 from attestations.limits import client_of, hourly
 from runs.actions.import_job import KEPT_ERRORS
 from runs.actions.publish import ImportReport
-from runs.api.schemas.base import Shape
-from runs.api.schemas.problem import problems
+from runs.api.problem import problems
 from runs.history.actions.previewing import MOST_LISTED, would_be_public
 from runs.history.actions.publishing import Publication, apply_commit, as_held, plan_commit
-from runs.history.api import commit_json, report_json
+from runs.history.api import CommitReport
 from runs.history.queries.change_text import cells
 from runs.history.queries.commit_report import report_on
 from runs.history.queries.overview import find_project, tracking_of
 from runs.history.report_markdown import as_markdown
-from runs.history.schemas import CommitReport, ProjectCommit
+from runs.history.tables import ProjectCommit, TrackedCommit
 from runs.importers.bundle import Bundle
 from runs.importers.results.facts import idle_fact
 from runs.models import Project, ProjectToken
 from runs.queries.urls import absolute_url
+from runs.tables.shape import Shape
 
 
 class ProjectBearer(HttpBearer):
@@ -176,7 +176,7 @@ def _outcome(publication: Publication, report: ImportReport) -> dict[str, Any]:
         "project": publication.token.project.slug,
         "runs": told["runs"],
         "skipped": told["skipped"],
-        "keptPrivate": [asdict(notice) for notice in kept_private[:KEPT_ERRORS]],
+        "keptPrivate": kept_private[:KEPT_ERRORS],
         "looksPrivate": [found["text"] for found in exposure["stated"] + exposure["findings"]],
         "warnings": report.warnings[:KEPT_ERRORS],
         **tables_read(report.tables, report.skipped),
@@ -200,7 +200,7 @@ def publish_commit(
     project, branch = publication.token.project, publication.revision.branch
     path = reverse("history", args=[project.slug], query={"branch": branch})
     answer = _outcome(publication, report) | {
-        "commit": commit and commit_json(commit, tracking_of(project)),
+        "commit": TrackedCommit(commit, tracking_of(project)) if commit else None,
         "url": absolute_url(request, path),
     }
     return Status(201 if report.new["runs"] else 200, answer)
@@ -256,7 +256,7 @@ def _report(request: HttpRequest, project: Project, options: ReportOptions) -> d
             threshold=form.cleaned_data["threshold"],
             allow_missing=options.allow_missing,
         )
-        return report_json(request, report) | {
+        return CommitReport.values_of(report) | {
             "markdown": as_markdown(request, report),
             "rows": [cells(change, report) for change in report.changes],
             "warnings": bundle.warnings[:KEPT_ERRORS],

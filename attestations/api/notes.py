@@ -1,6 +1,5 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from django.conf import settings
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 from ninja.decorators import decorate_view
@@ -9,22 +8,20 @@ from pydantic import ConfigDict
 from pydantic.alias_generators import to_snake
 
 from attestations.actions.notes import file_note
-from attestations.agreement import not_counted, note_counts_of, verdict_on
+from attestations.agreement import Verdict, not_counted, note_counts_of, verdict_on
 from attestations.api.shared import caller, personal_token, validate
 from attestations.forms.notes import NoteForm
 from attestations.limits import client_of
 from attestations.models import Attestation
 from attestations.views.section import NEWEST_NOTE_FIRST, review_reasons
-from runs.api.schemas.base import Instant, Paged, Shape
-from runs.api.schemas.problem import problems
-from runs.api.serializers import instant
+from runs.api.paging import Paged, Paging
+from runs.api.problem import problems
 from runs.caching import public_page
 from runs.models import AnyRun
 from runs.queries.lookup import find_run, find_serving_run
-from runs.queries.paging import page_of
+from runs.tables.shape import Instant, Json, Read, Shape, Text
 
 router = Router()
-Limit = Annotated[int, Query(ge=1, le=settings.LIMITS.api_page_rows)]
 
 
 class NewNote(Schema):
@@ -42,22 +39,42 @@ class NewNote(Schema):
     author: str | None = Field(None, description="Ignored: the token's account is the author.")
 
 
+def _verdict(note: Attestation) -> Verdict | None:
+    return verdict_on(note, note.subject)
+
+
+def _agrees(note: Attestation) -> bool | None:
+    verdict = _verdict(note)
+    return verdict.agrees if verdict else None
+
+
+def _ratio_to_listed(note: Attestation) -> float | None:
+    verdict = _verdict(note)
+    return min(verdict.observed_ns / verdict.listed_ns, 1e300) if verdict else None
+
+
 class Note(Shape):
     id: int
     type: Attestation.Type
-    state: Literal["pending", "published", "hidden"]
+    state: Annotated[Literal["pending", "published", "hidden"], Read(lambda note: str(note.state))]
     author: str
-    authorConfirmed: bool = Field(description="False for a name that a visitor typed.")
+    authorConfirmed: Annotated[bool, Read("is_confirmed")] = Field(
+        description="False for a name that a visitor typed."
+    )
     body: str
     observedNs: float | None
     observedBaselineNs: float | None
-    device: str | None
-    agrees: bool | None = Field(description="Null unless both have a time, from one device.")
-    notCounted: str | None = Field(description="Why its time neither agrees nor disagrees.")
-    ratioToListed: float | None
-    speedupOverBaseline: float | None
-    environment: str | None
-    evidenceUrl: str | None
+    device: Text
+    agrees: Annotated[bool | None, Read(_agrees)] = Field(
+        description="Null unless both have a time, from one device."
+    )
+    notCounted: Annotated[Text, Read(lambda note: not_counted(note, note.subject))] = Field(
+        description="Why its time neither agrees nor disagrees."
+    )
+    ratioToListed: Annotated[float | None, Read(_ratio_to_listed)]
+    speedupOverBaseline: Annotated[float | None, Read("speedup")]
+    environment: Text
+    evidenceUrl: Text
     createdAt: Instant
 
 
@@ -73,56 +90,24 @@ class Notes(Paged):
     underReview: list[str] = Field(description="The kinds of issue that curators are looking into.")
 
 
-def _note(note: Attestation, run: AnyRun) -> dict[str, Any]:
-    verdict = verdict_on(note, run)
-    return {
-        "id": note.id,
-        "type": note.type,
-        "state": str(note.state),
-        "author": note.author,
-        "authorConfirmed": note.is_confirmed,
-        "body": note.body,
-        "observedNs": note.observed_ns,
-        "observedBaselineNs": note.observed_baseline_ns,
-        "device": note.device or None,
-        "agrees": verdict and verdict.agrees,
-        "notCounted": not_counted(note, run) or None,
-        "ratioToListed": verdict and min(verdict.observed_ns / verdict.listed_ns, 1e300),
-        "speedupOverBaseline": note.speedup,
-        "environment": note.environment or None,
-        "evidenceUrl": note.evidence_url or None,
-        "createdAt": instant(note.created_at),
-    }
-
-
 @router.get("/runs/{ref}/attestations", response={200: Notes, **problems(404, 410)})
 @decorate_view(public_page)
-def list_attestations(
-    request: HttpRequest,
-    ref: str,
-    limit: Limit = 100,
-    cursor: str = "",
-) -> dict[str, Any]:
+def list_attestations(request: HttpRequest, ref: str, paging: Query[Paging]) -> Json:
     """A run's published notes, newest first. They never change its rank or evidence level."""
-    return _notes_on(find_run(ref), limit, cursor)
+    return _notes_on(find_run(ref), paging)
 
 
 @router.get("/serving-runs/{ref}/attestations", response={200: Notes, **problems(404, 410)})
 @decorate_view(public_page)
-def list_serving_notes(
-    request: HttpRequest, ref: str, limit: Limit = 100, cursor: str = ""
-) -> dict[str, Any]:
+def list_serving_notes(request: HttpRequest, ref: str, paging: Query[Paging]) -> Json:
     """A serving run's published notes, newest first."""
-    return _notes_on(find_serving_run(ref), limit, cursor)
+    return _notes_on(find_serving_run(ref), paging)
 
 
-def _notes_on(run: AnyRun, limit: int, cursor: str) -> dict[str, Any]:
-    counts = note_counts_of(run)
-    page = page_of(run.attestations.published(), NEWEST_NOTE_FIRST, after=cursor, size=limit)
+def _notes_on(run: AnyRun, paging: Paging) -> Json:
     return {
-        "attestations": [_note(note, run) for note in page.rows],
-        "nextCursor": page.next,
-        "tally": {"agree": counts.agree, "disagree": counts.disagree, "other": counts.other},
+        **paging.page_of_list("attestations", run.attestations.published(), NEWEST_NOTE_FIRST),
+        "tally": note_counts_of(run),
         "underReview": [reason.value for reason in review_reasons(run)],
     }
 
@@ -132,7 +117,7 @@ def _notes_on(run: AnyRun, limit: int, cursor: str) -> dict[str, Any]:
     auth=personal_token,
     response={200: Note, 201: Note, **problems(401, 404, 410, 413)},
 )
-def add_attestation(request: HttpRequest, ref: str, note: NewNote) -> Status[dict[str, Any]]:
+def add_attestation(request: HttpRequest, ref: str, note: NewNote) -> Status[Attestation]:
     """Files a note, which may wait for a curator: see `state`. A repeat answers 200."""
     return _filed(request, find_run(ref), note)
 
@@ -142,7 +127,7 @@ def add_attestation(request: HttpRequest, ref: str, note: NewNote) -> Status[dic
     auth=personal_token,
     response={200: Note, 201: Note, **problems(401, 404, 410, 413)},
 )
-def add_serving_note(request: HttpRequest, ref: str, note: NewNote) -> Status[dict[str, Any]]:
+def add_serving_note(request: HttpRequest, ref: str, note: NewNote) -> Status[Attestation]:
     """As for a kernel run, but without `observed`, `device` or `observedBaseline`."""
     run = find_serving_run(ref)
     if note.observed or note.observedBaseline:
@@ -154,10 +139,10 @@ def add_serving_note(request: HttpRequest, ref: str, note: NewNote) -> Status[di
     return _filed(request, run, note)
 
 
-def _filed(request: HttpRequest, run: AnyRun, note: NewNote) -> Status[dict[str, Any]]:
+def _filed(request: HttpRequest, run: AnyRun, note: NewNote) -> Status[Attestation]:
     typed = {to_snake(name): value for name, value in note.model_dump().items()}
     validate(form := NoteForm(typed, run, signed_in=True, needs_device=False))
     filed, is_new = file_note(
         run, form.content(), account=caller(request), client=client_of(request)
     )
-    return Status(201 if is_new else 200, _note(filed, run))
+    return Status(201 if is_new else 200, filed)

@@ -5,10 +5,10 @@ from typing import Any
 
 from ninja import Field
 
-from runs.api.schemas.base import Shape
-from runs.api.schemas.problem import Problem
+from runs.api.problem import Problem
 from runs.importers.readings.proposal import MOST_GROUPS, Outline, proposal_of
 from runs.importers.readings.roles import TableReading, columns_of
+from runs.tables.shape import Shape
 
 
 class ProposedRun(Shape):

@@ -1,8 +1,6 @@
-from dataclasses import asdict
 from typing import Annotated, Any
 
 from django.http import HttpRequest
-from django.urls import reverse
 from ninja import File, Form, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
@@ -15,8 +13,7 @@ from attestations.forms.upload import UploadForm
 from attestations.limits import client_of
 from runs.actions.import_job import KEPT_ERRORS
 from runs.actions.writing import Refused
-from runs.api.schemas.problem import problems
-from runs.api.serializers import instant
+from runs.api.problem import problems
 from runs.models import Import
 from runs.queries.urls import absolute_url
 
@@ -32,18 +29,6 @@ def _checked(request: HttpRequest, options: Any) -> Check:
     )
 
 
-def _submission(request: HttpRequest, batch: Import) -> dict[str, Any]:
-    return {
-        "id": batch.id,
-        "state": submissions.state_of(batch),
-        "answer": submissions.answer_to(batch) or None,
-        "files": batch.label,
-        "createdAt": instant(batch.created_at),
-        "publishedAt": instant(batch.published_at),
-        "url": absolute_url(request, reverse("submission", args=[batch.id])),
-    }
-
-
 @router.post("/check", response={200: CheckResult, **problems(401, 413, 422)})
 def check_result(request: HttpRequest, file: Files, options: Options) -> dict[str, Any]:
     """Where a result file's runs would rank. Stores nothing. Faults in the file are in `errors`."""
@@ -56,12 +41,12 @@ def check_result(request: HttpRequest, file: Files, options: Options) -> dict[st
         "totalRuns": check.forecast.get("totalRuns", 0),
         "formats": check.formats,
         **tables_read(check.tables, check.skipped),
-        "errors": [asdict(error) for error in check.errors[:KEPT_ERRORS]],
+        "errors": check.errors[:KEPT_ERRORS],
         "missingFacts": check.missing_facts,
         "warnings": check.warnings[:KEPT_ERRORS],
         "skipped": [{"reason": why, "count": count} for why, count in check.skipped.items()],
         "canSubmit": check.can_be_sent,
-        "refusals": [asdict(refusal) for refusal in check.refusals[:KEPT_ERRORS]],
+        "refusals": check.refusals[:KEPT_ERRORS],
         "looksPrivate": [finding["text"] for finding in check.exposure.get("findings", [])],
     }
 
@@ -76,22 +61,22 @@ def submit_result(request: HttpRequest, file: Files, options: Options) -> Status
     if check.can_be_sent and check.proposal and not options.accept:
         raise Unaccepted(check.proposal)
     batch, is_new = submissions.submit(check, account=caller(request))
-    answer = _submission(request, batch) | tables_read(check.tables, check.skipped)
+    answer = Submission.values_of(batch) | tables_read(check.tables, check.skipped)
     return Status(201 if is_new else 200, answer | {"warnings": check.warnings[:KEPT_ERRORS]})
 
 
 @router.get("/submissions/{int:number}", response={200: Submission, **problems(401, 404)})
-def get_submission(request: HttpRequest, number: int) -> dict[str, Any]:
+def get_submission(request: HttpRequest, number: int) -> Import:
     """The state of one of your own submissions."""
-    return _submission(request, submissions.find_submission(caller(request), number))
+    return submissions.find_submission(caller(request), number)
 
 
 @router.delete("/submissions/{int:number}", response={200: Submission, **problems(401, 404, 409)})
-def withdraw_submission(request: HttpRequest, number: int) -> dict[str, Any]:
+def withdraw_submission(request: HttpRequest, number: int) -> Import:
     """Withdraws a submission that is not published, and erases its files."""
     batch = submissions.find_submission(caller(request), number)
     try:
         submissions.withdraw_submission(batch, actor=caller(request).get_username())
     except Refused as refusal:
         raise HttpError(409, str(refusal)) from None
-    return _submission(request, batch)
+    return batch

@@ -1,32 +1,40 @@
 from datetime import date
+from typing import Annotated
 
 from django.http import HttpRequest
 from ninja import Query, Router
 
-from runs.api.paging import Paging
-from runs.api.schemas.base import Instant, Label, Paged
-from runs.api.schemas.runs import AdvisoryLabel, Retraction, RunPage
-from runs.api.serializers import Json, instant, named, run_row, url_of
+from runs.api.lifecycle import Retraction
+from runs.api.paging import Paged, Paging
+from runs.api.run_schemas import AdvisoryLabel
+from runs.api.runs import RunPage
 from runs.caching import public_page
 from runs.models import Advisory, Run
 from runs.queries.lookup import NotFound
+from runs.tables.shape import Instant, Json, Label, Read, Text, Url
 
 router = Router(tags=["advisories"])
 router.add_decorator(public_page, mode="view")
 
 
+def _withdrawal(advisory: Advisory) -> Json | None:
+    if not advisory.withdrawn_at:
+        return None
+    return {"at": advisory.withdrawn_at, "reason": advisory.withdrawal_reason}
+
+
 class AdvisoryRow(AdvisoryLabel):
-    url: str
+    url: Url
     description: str
     evidenceUrl: str
-    scope: str
-    harness: str | None
-    harnessVersion: str | None
+    scope: Annotated[str, Read("scope_text")]
+    harness: Text
+    harnessVersion: Text
     operation: Label | None
     observedFrom: date | None
     observedUntil: date | None
     publishedAt: Instant
-    withdrawn: Retraction | None
+    withdrawn: Annotated[Retraction | None, Read(_withdrawal)]
 
 
 class AdvisoryPage(Paged):
@@ -37,30 +45,11 @@ class AdvisoryDetail(RunPage):
     advisory: AdvisoryRow
 
 
-def _advisory(request: HttpRequest, advisory: Advisory) -> Json:
-    withdrawal = {"at": instant(advisory.withdrawn_at), "reason": advisory.withdrawal_reason}
-    return {
-        "id": advisory.id,
-        "title": advisory.title,
-        "url": url_of(request, advisory),
-        "description": advisory.description,
-        "evidenceUrl": advisory.evidence_url,
-        "scope": advisory.scope_text,
-        "harness": advisory.harness or None,
-        "harnessVersion": advisory.harness_version or None,
-        "operation": named(advisory.operation),
-        "observedFrom": advisory.observed_from,
-        "observedUntil": advisory.observed_until,
-        "publishedAt": instant(advisory.published_at),
-        "withdrawn": withdrawal if advisory.withdrawn_at else None,
-    }
-
-
 @router.get("/advisories", response=AdvisoryPage)
 def list_advisories(request: HttpRequest, paging: Query[Paging]) -> Json:
     """Known holes in harnesses and problems, newest first."""
     rows = Advisory.objects.public().select_related("operation")
-    return paging.page(request, "advisories", rows, ("-id",), _advisory)
+    return paging.page_of_list("advisories", rows, ("-id",))
 
 
 @router.get("/advisories/{number}", response=AdvisoryDetail)
@@ -70,5 +59,4 @@ def get_advisory(request: HttpRequest, number: int, paging: Query[Paging]) -> Js
     if advisory is None:
         raise NotFound("No advisory has that number.")
     exposed = Run.objects.public().with_context().filter(exposures__advisory=advisory)
-    runs = paging.page(request, "runs", exposed, ("-id",), run_row)
-    return {"advisory": _advisory(request, advisory), **runs}
+    return {"advisory": advisory, **paging.page_of_list("runs", exposed, ("-id",))}

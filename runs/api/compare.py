@@ -1,21 +1,20 @@
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
-from runs.api.groups import group_brief
-from runs.api.schemas.groups import ImplementationComparison, RunComparison
-from runs.api.schemas.problem import problems
-from runs.api.serializers import Json, gap_json, named, run_row
+from runs.api.problem import problems
 from runs.caching import public_page
 from runs.queries.comparison import FEWEST, MOST, Comparison, find_runs
-from runs.queries.head_to_head import Case, head_to_head
+from runs.queries.head_to_head import head_to_head
+from runs.tables.cases import HeadToHeadFilters, SharedCase
+from runs.tables.runs import RunGap, RunRow
+from runs.tables.shape import Json, Label, Read, Shape
 
 router = Router(tags=["comparisons"])
 router.add_decorator(public_page, mode="view")
 Refs = Annotated[list[str], Field(min_length=FEWEST, max_length=MOST)]
-_ANSWERS = {200: RunComparison, **problems(404, 410)}
 
 
 class RunsInQuery(Schema):
@@ -26,61 +25,76 @@ class RunsToCompare(Schema):
     runs: Refs
 
 
-def _compared(request: HttpRequest, refs: list[str]) -> Json:
+class FieldDifference(Shape):
+    field: str
+    values: list[Any]
+
+
+class RunComparison(Shape):
+    verdict: Literal["faster", "too_close", "not_comparable"]
+    winner: Annotated[str | None, Read("winner.digest")]
+    summary: str
+    gap: RunGap | None
+    caveats: list[str]
+    differences: list[FieldDifference]
+    runs: list[RunRow]
+
+
+def _compared(refs: list[str]) -> Comparison:
     comparison = Comparison(find_runs(refs))
     if len(comparison.runs) < FEWEST:
         raise HttpError(400, "Those are all the same run. Give at least two different ones.")
-    return {
-        "verdict": comparison.verdict,
-        "winner": comparison.winner and comparison.winner.digest,
-        "summary": comparison.summary,
-        "caveats": comparison.caveats,
-        "gap": gap_json(comparison.gap),
-        "differences": [{"field": d.field, "values": d.values} for d in comparison.differences],
-        "runs": [run_row(request, run) for run in comparison.runs],
-    }
+    return comparison
 
 
-@router.get("/compare", response=_ANSWERS)
-def compare_runs(request: HttpRequest, query: Query[RunsInQuery]) -> Json:
+@router.get("/compare", response={200: RunComparison, **problems(404, 410)})
+def compare_runs(request: HttpRequest, query: Query[RunsInQuery]) -> Comparison:
     """Two to eight runs. Across groups there is no winner, only what differs."""
-    return _compared(request, query.run)
+    return _compared(query.run)
 
 
-@router.post("/compare", response=_ANSWERS)
-def compare_posted_runs(request: HttpRequest, body: RunsToCompare) -> Json:
+@router.post("/compare", response={200: RunComparison, **problems(404, 410)})
+def compare_posted_runs(request: HttpRequest, body: RunsToCompare) -> Comparison:
     """The same as GET. It needs no token and changes nothing."""
-    return _compared(request, body.runs)
+    return _compared(body.runs)
 
 
-def _case(request: HttpRequest, case: Case) -> Json:
-    a, b = (run and run_row(request, run) for run in case.runs)
-    assert case.group
-    outcome = {"label": case.label, "speedup": case.speedup} | {
-        "gap": gap_json(case.gap),
-        "verdict": case.verdict or None,
-    }
-    return {"group": group_brief(request, case.group), "a": a, "b": b, **outcome}
+class CaseSeries(Shape):
+    """One protocol, environment and metric. `advantage` is above 1 if `a` is the better."""
+
+    summary: str
+    advantage: float | None
+    sharedCases: int
+    cases: list[SharedCase]
+
+
+class ImplementationComparison(Shape):
+    a: Label
+    b: Label
+    series: list[CaseSeries]
+    partial: bool
+    caveats: list[str]
 
 
 @router.get("/compare/implementations", response={200: ImplementationComparison, **problems(404)})
-def compare_implementations(request: HttpRequest, a: str, b: str) -> Json:
-    """Two implementations, each by slug or by a revision's digest, over every case they ran."""
-    result = head_to_head(a.strip(), b.strip())
-    series = [
-        {
-            "summary": each.summary,
-            "advantage": each.advantage,
-            "sharedCases": len(each.shared),
-            "cases": [_case(request, case) for case in each.cases],
-        }
-        for each in result.series
-    ]
-    first, second = map(named, result.sides)
+def compare_implementations(request: HttpRequest, filters: Query[HeadToHeadFilters]) -> Json:
+    """Two implementations, `a` and `b`, over every case that they ran."""
+    if not (filters.a and filters.b):
+        raise HttpError(400, "Name two implementations, as a and b.")
+    result = head_to_head(filters.a, filters.b)
+    setups = [result.chosen(filters.series)] if filters.series else result.setups
     return {
-        "a": first,
-        "b": second,
-        "series": series,
+        "a": result.sides[0],
+        "b": result.sides[1],
+        "series": [
+            {
+                "summary": setup.summary,
+                "advantage": setup.advantage,
+                "sharedCases": len(setup.shared),
+                "cases": filters.table(result, setup).rows,
+            }
+            for setup in setups
+        ],
         "partial": result.partial,
         "caveats": result.caveats,
     }

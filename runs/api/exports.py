@@ -1,17 +1,17 @@
 """The newest export of the public record, as the worker last built it."""
 
 from base64 import b64encode
+from typing import Annotated
 
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from ninja import Router
 from ninja.errors import HttpError
 
-from runs.api.schemas.base import Instant, Shape
-from runs.api.serializers import Json, instant
 from runs.models.export import Export
 from runs.queries.lookup import NotFound
-from runs.queries.urls import absolute_url
+from runs.tables.column import Address
+from runs.tables.shape import Instant, Json, Read, Shape
 
 router = Router(tags=["exports"])
 MEDIA_TYPE = "application/zstd"
@@ -19,9 +19,13 @@ NEWEST = "latest.jsonl.zst"
 _FILE = {"description": "Zstandard-compressed JSON Lines", "content": {MEDIA_TYPE: {}}}
 
 
+def _download_address(export: Export) -> Address:
+    return Address(reverse("api:download_export", args=[export.file_name]))
+
+
 class LatestExport(Shape):
-    file: str
-    url: str
+    file: Annotated[str, Read("file_name")]
+    url: Annotated[str, Read(_download_address)]
     sha256: str
     sizeBytes: int
     lines: int
@@ -48,28 +52,17 @@ def _named(file: str) -> Export:
     raise NotFound("No such export is kept. /api/v1/exports/latest.json names the newest.")
 
 
-def _described(request: HttpRequest, export: Export) -> Json:
-    return {
-        "file": export.file_name,
-        "url": absolute_url(request, reverse("api:download_export", args=[export.file_name])),
-        "sha256": export.sha256,
-        "sizeBytes": export.size_bytes,
-        "lines": export.lines,
-        "generatedAt": instant(export.generated_at),
-    }
-
-
 @router.get("/exports", response=PinnedExports)
 def list_pinned_exports(request: HttpRequest) -> Json:
     """The exports that a curator pinned, newest first. Their addresses can be cited."""
     pinned = Export.objects.filter(pinned=True).order_by("-id")
-    return {"exports": [_described(request, each) for each in pinned if each.is_served()]}
+    return {"exports": [each for each in pinned if each.is_served()]}
 
 
 @router.get("/exports/latest.json", response=LatestExport)
-def get_latest_export(request: HttpRequest) -> Json:
+def get_latest_export(request: HttpRequest) -> Export:
     """Names the newest export, with its checksum. It answers 503 until one is ready."""
-    return _described(request, _newest())
+    return _newest()
 
 
 @router.get("/exports/{file}", openapi_extra={"responses": {200: _FILE}})

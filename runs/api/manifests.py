@@ -7,9 +7,7 @@ from django.urls import reverse
 from ninja import Router
 from ninja.errors import HttpError
 
-from runs.api.schemas.base import Shape, Spec
-from runs.api.schemas.problem import problems
-from runs.api.serializers import Json
+from runs.api.problem import problems
 from runs.caching import public_page
 from runs.manifests import kinds
 from runs.manifests.manifest import adapter_for
@@ -19,6 +17,7 @@ from runs.policy.permalinks import whole_digest
 from runs.queries.hidden import is_hidden_manifest
 from runs.queries.lookup import NotFound, Withdrawn, find_run, find_serving_run
 from runs.queries.urls import absolute_url
+from runs.tables.shape import Json, Shape, Spec
 
 router = Router(tags=["manifests"])
 router.add_decorator(public_page, mode="view")

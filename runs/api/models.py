@@ -1,54 +1,68 @@
-"""A model's kernels as JSON."""
+"""The models that operations are tagged with."""
+
+from typing import Any
 
 from django.http import HttpRequest
+from ninja import Field, Query, Router
 
-from runs.api.floors import limit_json
-from runs.api.groups import listed_brief
-from runs.api.serializers import Json, named, run_row
-from runs.models import Run
-from runs.policy.availability import Code
-from runs.queries.urls import absolute_url
-from runs.search.model_kernels import Entry, ModelKernels, Pick
+from runs.api.paging import Listing, Paged, Paging
+from runs.caching import public_page
+from runs.policy.model_names import model_name
+from runs.queries import directory
+from runs.queries.operations import MOST_RUNS_FIRST
+from runs.tables.column import json_only
+from runs.tables.directory import OPERATION, OperationCoverage
+from runs.tables.models import KernelFilters, ModelGap, ModelPick, ModelRow
+from runs.tables.shape import Json, Label, shape_of
 
-
-def _kernel(request: HttpRequest, run: Run) -> Json:
-    code = run.implementation.code if run.implementation else Code()
-    url = absolute_url(request, code.url) if code.url.startswith("/") else code.url
-    return run_row(request, run) | {
-        "license": code.license or None,
-        "codeUrl": url or None,
-        "floor": limit_json(run.limit),
-    }
+router = Router(tags=["directory"])
+router.add_decorator(public_page, mode="view")
 
 
-def _pick(request: HttpRequest, pick: Pick) -> Json:
+class ModelPage(Paged):
+    models: list[ModelRow]
+
+
+@router.get("/models", response=ModelPage)
+def list_models(request: HttpRequest, paging: Query[Paging]) -> Json:
+    """The models that operations are tagged with, by name."""
+    page = directory.page_of_models(paging.cursor, paging.limit)
+    return {"models": page.rows, "nextCursor": page.next}
+
+
+ModelOperation: Any = shape_of(
+    "ModelOperation", [*OPERATION, json_only("coverage", list[OperationCoverage], "best")]
+)
+
+
+class ModelDetail(Paged, Label):
+    hardware: Label | None
+    tokens: int
+    hardwareChoices: list[Label]
+    kernels: list[ModelPick]
+    unmeasured: list[ModelGap]
+    partial: bool = Field(description="Whether the model has more operations than are listed.")
+    operations: list[ModelOperation]
+
+
+@router.get("/models/{path:slug}", response=ModelDetail)
+def get_model(
+    request: HttpRequest, slug: str, listing: Query[Listing], filters: Query[KernelFilters]
+) -> Json:
+    """A model's `kernels` on one device, at the cases nearest to a token count.
+
+    `operations` is paged, and has each one's best known kernel on every device.
+    """
+    kernels = filters.kernels(slug)
+    order = MOST_RUNS_FIRST if listing.sort == "top" else ("pk",)
     return {
-        "operation": named(pick.operation),
-        "tokens": pick.tokens,
-        "group": listed_brief(request, pick.group),
-        "fastest": _kernel(request, pick.fastest),
-        "fastestUsable": pick.usable and _kernel(request, pick.usable),
-    }
-
-
-def _elsewhere(request: HttpRequest, entry: Entry) -> Json:
-    return {
-        "operation": named(entry.operation),
-        "alsoMeasured": [_pick(request, pick) for pick in entry.namesakes],
-        "otherHardware": [named(device) for device in entry.other_hardware],
-    }
-
-
-def kernels_json(request: HttpRequest, kernels: ModelKernels) -> Json:
-    return {
-        "hardware": named(kernels.hardware),
+        "slug": slug,
+        "name": model_name(slug),
+        "hardware": kernels.hardware,
         "tokens": kernels.tokens,
-        "hardwareChoices": [named(device) for device, _ in kernels.choices],
-        "kernels": [
-            _pick(request, entry.pick) | _elsewhere(request, entry)
-            for entry in kernels.measured
-            if entry.pick
-        ],
-        "unmeasured": [_elsewhere(request, entry) for entry in kernels.unmeasured],
+        "hardwareChoices": [device for device, _ in kernels.choices],
+        "kernels": kernels.measured,
+        "unmeasured": kernels.unmeasured,
         "partial": kernels.has_more,
+        **listing.page_of_list("operations", directory.model_operations(slug), order),
     }

@@ -11,15 +11,15 @@ from ninja.security import HttpBearer
 from runs.actions.reruns import Upload, record_rerun
 from runs.actions.runners import runner_with_token
 from runs.actions.writing import Refused
-from runs.api.schemas.problem import problems
-from runs.api.schemas.runs import RunRow
-from runs.api.serializers import Json, instant, run_row
+from runs.api.problem import problems
 from runs.caching import public_page
 from runs.manifests.fields import Title
 from runs.models import Hardware, Rerun, RerunRequest, Run, Runner
 from runs.policy.reruns import hardware_mismatch
 from runs.queries.lookup import find_run
 from runs.queries.trust import newest_reruns, rerun_summary
+from runs.tables.runs import RunRow
+from runs.tables.shape import Instant, Json, Read, Shape, Text
 
 router = Router(tags=["reruns"])
 QUEUE_ROWS = 200
@@ -44,55 +44,36 @@ class RerunUpload(Schema):
     failure: Title = ""
 
 
-class RerunOut(Schema):
-    at: str
-    operator: str
-    host: str
-    revoked: bool
+class RerunOut(Shape):
+    at: Instant
+    operator: Annotated[str, Read("runner.operator")]
+    host: Annotated[str, Read("runner.host")]
+    revoked: Annotated[bool, Read(lambda rerun: rerun.runner.revoked_at is not None)]
     machine: Machine
     samples: list[float]
-    unit: str
+    unit: Annotated[str, Read("run.unit")]
     outcome: Rerun.Outcome
-    summary: str
+    summary: Annotated[str, Read(lambda rerun: rerun_summary(rerun, rerun.run))]
     mismatches: dict[str, str]
-    matchReason: str | None
-    settlement: str | None
+    matchReason: Text
+    settlement: Text
     awaitsCurator: bool
-    failureConfirmation: str | None
+    failureConfirmation: Text
 
 
-class Reruns(Schema):
+class Reruns(Shape):
     reruns: list[RerunOut]
 
 
-class Receipt(Schema):
+class Receipt(Shape):
     rerun: RerunOut
     evidence: str
     disputed: bool
 
 
-class Queue(Schema):
+class Queue(Shape):
     hardware: str
     runs: list[RunRow]
-
-
-def _rerun(rerun: Rerun, run: Run) -> Json:
-    return {
-        "at": instant(rerun.at),
-        "operator": rerun.runner.operator,
-        "host": rerun.runner.host,
-        "revoked": rerun.runner.revoked_at is not None,
-        "machine": rerun.machine,
-        "samples": rerun.samples,
-        "unit": run.unit,
-        "outcome": rerun.outcome,
-        "summary": rerun_summary(rerun, run),
-        "mismatches": rerun.mismatches,
-        "matchReason": rerun.match_reason or None,
-        "settlement": rerun.settlement or None,
-        "awaitsCurator": rerun.awaits_curator,
-        "failureConfirmation": rerun.failure_confirmation or None,
-    }
 
 
 @router.get("/reruns/queue", auth=RunnerToken(), response={200: Queue, **problems(401)})
@@ -102,7 +83,7 @@ def rerun_queue(request: Any) -> Json:
     same = [row for row in Hardware.objects.all() if not hardware_mismatch(row.name, hardware.name)]
     waiting = RerunRequest.objects.waiting()
     queued = Run.objects.with_context().filter(rerun_request__in=waiting, hardware__in=same)
-    rows = [run_row(request, run) for run in queued.order_by("rerun_request__id")[:QUEUE_ROWS]]
+    rows = list(queued.order_by("rerun_request__id")[:QUEUE_ROWS])
     return {"hardware": hardware.name, "runs": rows}
 
 
@@ -110,8 +91,7 @@ def rerun_queue(request: Any) -> Json:
 @decorate_view(public_page)
 def list_reruns(request: HttpRequest, ref: str) -> Json:
     """A run's latest controlled reruns, newest first."""
-    run = find_run(ref)
-    return {"reruns": [_rerun(rerun, run) for rerun in newest_reruns(run)]}
+    return {"reruns": newest_reruns(find_run(ref))}
 
 
 @router.post(
@@ -128,6 +108,4 @@ def upload_rerun(request: Any, ref: str, upload: RerunUpload) -> Any:
     except Refused as refusal:
         raise HttpError(422, str(refusal)) from None
     run.refresh_from_db(fields=["evidence", "disputed"])
-    return Status(
-        201, {"rerun": _rerun(rerun, run), "evidence": run.evidence_word, "disputed": run.disputed}
-    )
+    return Status(201, {"rerun": rerun, "evidence": run.evidence_word, "disputed": run.disputed})

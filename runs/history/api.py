@@ -1,149 +1,86 @@
 """A project's series, and what changed between two commits."""
 
-from django.conf import settings
-from django.http import HttpRequest
-from ninja import Query, Router
+from typing import Annotated, Literal
 
-from runs.api.paging import Paging
-from runs.api.serializers import Json, instant, named
+from django.http import HttpRequest
+from ninja import Field, Query, Router
+
+from runs.api.paging import Paged, Paging
 from runs.caching import public_page
-from runs.history import schemas
+from runs.history import tables
 from runs.history.queries import commit_report, overview
 from runs.history.queries.change_text import notes_of
-from runs.history.queries.changes import Change, Report
-from runs.history.queries.series import timeline_of
-from runs.models import Commit, Series, Step, Tracking
-from runs.policy.regressions import FASTER, SLOWER
-from runs.queries.paging import page_of
-from runs.queries.urls import absolute_url
+from runs.history.queries.changes import Report
+from runs.history.tables import SeriesFilters, SeriesRow, TimelineFilters, TrackedCommit
+from runs.tables.shape import Json, Label, Read, Shape
 
 router = Router(tags=["history"])
 router.add_decorator(public_page, mode="view")
 _COMMITS = 20
 
 
-def commit_json(commit: Commit, tracking: Tracking) -> Json:
-    return {
-        "sha": commit.sha,
-        "branch": commit.branch,
-        "committedAt": instant(commit.committed_at),
-        "url": tracking.commit_url(commit.sha) or None,
-    }
+class ProjectHistory(Paged):
+    project: Label
+    branch: str
+    branches: list[str]
+    commits: list[tables.ProjectCommit] = Field(description="The newest.")
+    series: list[SeriesRow]
 
 
-def _step(step: Step) -> Json:
-    return {
-        "previousCommit": step.previous.sha,
-        "commit": step.commit.sha,
-        "before": step.before,
-        "after": step.after,
-        "verdict": SLOWER if step.is_worse else FASTER,
-        "lasting": step.lasting,
-        "drift": step.is_drift,
-        "stands": step.stands,
-        "accepted": step.acceptance and step.acceptance.note,
-    }
-
-
-def _series(request: HttpRequest, series: Series, steps: list[Step]) -> Json:
-    latest = overview.latest_of(series)
-    return {
-        "key": series.key,
-        "url": absolute_url(request, series.get_absolute_url()),
-        "operation": series.operation_name,
-        "implementation": series.implementation,
-        "workload": series.workload.summary,
-        "hardware": series.environment.hardware.name,
-        "environment": series.environment.digest,
-        "unit": series.unit,
-        "commit": series.last_commit and series.last_commit.sha,
-        "before": latest.before,
-        "after": latest.after,
-        "verdict": latest.verdict,
-        "recent": series.recent,
-        "dropped": series.is_dropped,
-        "selfPublished": True,
-        "steps": [_step(step) for step in steps],
-    }
-
-
-def _case(request: HttpRequest, change: Change, report: Report) -> Json:
-    case = change.case
-    return {
-        "operation": case.operation,
-        "implementation": case.implementation,
-        "workload": case.workload,
-        "hardware": case.hardware,
-        "before": change.before,
-        "after": change.after,
-        "unit": change.unit,
-        "verdict": change.verdict,
-        "percent": change.percent,
-        "repetitions": len(case.values),
-        "shortHistory": change.is_short,
-        "differs": change.note or None,
-        "baselineCommit": change.baseline and change.baseline.sha,
-        "renamedFrom": change.former and change.former.title,
-        "movedTogether": change in report.told_together,
-        "url": case.series and absolute_url(request, case.series.get_absolute_url()),
-    }
-
-
-def report_json(request: HttpRequest, report: Report) -> Json:
-    return {
-        "summary": report.summary,
-        "verdict": report.verdict,
-        "notes": [*(event.sentence for event in report.together), *notes_of(report)],
-        "cases": [_case(request, change, report) for change in report.changes],
-    }
-
-
-@router.get("/projects/{slug}/history", response=schemas.ProjectHistory)
+@router.get("/projects/{slug}/history", response=ProjectHistory)
 def get_history(
-    request: HttpRequest, slug: str, paging: Query[Paging], branch: str = "", q: str = ""
+    request: HttpRequest, slug: str, paging: Query[Paging], filters: Query[SeriesFilters]
 ) -> Json:
-    """A project's series on a branch, regressions first. `q` keeps those with all its words."""
+    """A project's series on a branch, regressions first."""
     project = overview.find_project(slug)
     tracking = overview.tracking_of(project)
-    branch = branch or tracking.default_branch
-    rows = overview.series_on(project, branch, q[: settings.LIMITS.query_characters])
-    page = page_of(rows, overview.STEPS_FIRST, after=paging.cursor, size=paging.limit)
-    steps = {key: [step] for key, step in overview.steps_shown_for(page.rows).items()}
+    branch = filters.branch_in(tracking)
     commits = overview.commits_on(project, branch)[:_COMMITS]
     return {
-        "project": named(project),
+        "project": project,
         "branch": branch,
         "branches": overview.branches_of(project),
-        "commits": [commit_json(commit, tracking) for commit in commits],
-        "series": [_series(request, each, steps.get(each.id, [])) for each in page.rows],
-        "nextCursor": page.next,
+        "commits": [TrackedCommit(commit, tracking) for commit in commits],
+        **paging.page("series", filters.table(project, tracking)),
     }
 
 
-@router.get("/projects/{slug}/history/{key}", response=schemas.SeriesDetail)
-def get_series(request: HttpRequest, slug: str, key: str, until: str = "") -> Json:
-    """One series' results and steps, up to the commit `until`."""
+class SeriesDetail(SeriesRow):
+    results: list[tables.SeriesResult] = Field(description="Oldest first.")
+    older: str | None = Field(description="Pass it as `until` for the results before these.")
+
+
+@router.get("/projects/{slug}/history/{key}", response=SeriesDetail)
+def get_series(request: HttpRequest, slug: str, key: str, filters: Query[TimelineFilters]) -> Json:
+    """One series' results and steps."""
     project = overview.find_project(slug)
-    series, tracking = overview.find_series(project, key), overview.tracking_of(project)
-    timeline = timeline_of(series, overview.find_commit(project, until) if until else None)
-    return _series(request, series, timeline.steps) | {
-        "results": [
-            {
-                "commit": commit_json(each.commit, tracking),
-                "value": each.value,
-                "digest": each.digest,
-                "series": course.series.key,
-            }
-            for course in timeline.courses
-            for each in course.results
-        ],
-        "older": timeline.older and timeline.older.sha,
+    series = overview.find_series(project, key)
+    timeline = filters.timeline(project, series)
+    newest_first = filters.table(timeline, overview.tracking_of(project)).rows
+    return {
+        **SeriesRow.values_of(overview.SeriesState(series, overview.latest_of(series), None)),
+        "steps": timeline.steps,
+        "results": list(reversed(newest_first)),
+        "older": timeline.older.sha if timeline.older else None,
     }
 
 
-@router.get("/projects/{slug}/compare/{path:first}...{path:last}", response=schemas.CommitReport)
-def compare_commits(request: HttpRequest, slug: str, first: str, last: str) -> Json:
+def _notes(report: Report) -> list[str]:
+    return [*(event.sentence for event in report.together), *notes_of(report)]
+
+
+class CommitReport(Shape):
+    summary: str
+    verdict: Literal["passed", "slower", "failed", "not_comparable", "missing"]
+    notes: Annotated[list[str], Read(_notes)]
+    cases: Annotated[
+        list[tables.ReportCase], Read(lambda report: tables.report_table(report).rows)
+    ] = Field(description="Worst first.")
+
+
+@router.get("/projects/{slug}/compare/{path:first}...{path:last}", response=CommitReport)
+def compare_commits(request: HttpRequest, slug: str, first: str, last: str) -> Report:
     """What changed between two commits. A branch's name stands for its newest."""
     project = overview.find_project(slug)
-    ends = (overview.find_commit(project, ref) for ref in (first, last))
-    return report_json(request, commit_report.compare_commits(*ends))
+    before, after = overview.find_commit(project, first), overview.find_commit(project, last)
+    return commit_report.compare_commits(before, after)

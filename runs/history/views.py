@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -22,34 +21,24 @@ from runs.history.queries import overview
 from runs.history.queries.change_text import cells, notes_of
 from runs.history.queries.changes import Change, Report
 from runs.history.queries.commit_report import compare_commits
-from runs.history.queries.series import timeline_of
 from runs.history.report_markdown import as_markdown
-from runs.models import Project, Series
-from runs.policy.caveats import UNREVIEWED
+from runs.history.tables import SeriesFilters, TimelineFilters, report_table
+from runs.models import Project
 from runs.policy.regressions import UNCHANGED
 from runs.queries.lookup import NotFound
 from runs.queries.paging import PAGE_ROWS
 from runs.queries.urls import absolute_url
-from runs.views.rendering import redirect_keeping_query, render_page, requested_page
+from runs.views.files import (
+    one_line,
+    table_file,
+    wants_file,
+)
+from runs.views.rendering import redirect_keeping_query, render_page, table_page
 from runs.views.sharing import badge_response
-from runs.views.tables import Address, one_line, paged_table, table_response, wants_table
 
 FEED_ENTRIES = 50
 _LATEST_COMMITS, _OPEN_EVENTS, _HELD_SHOWN = 10, 5, 5
-_SERIES_COLUMNS: dict[str, Callable[[Series], Any]] = {
-    "operation": lambda series: series.operation_name,
-    "implementation": lambda series: series.implementation,
-    "workload": lambda series: series.workload.summary,
-    "hardware": lambda series: series.environment.hardware.name,
-    "commit": lambda series: series.last_commit and series.last_commit.sha,
-    "before": lambda series: overview.latest_of(series).before,
-    "after": lambda series: overview.latest_of(series).after,
-    "unit": lambda series: series.unit,
-    "verdict": lambda series: overview.latest_of(series).verdict,
-    "url": lambda series: Address(series.get_absolute_url()),
-}
 _FOLDS = ("named", "together", "folded")
-_REPORT_COLUMNS = "operation implementation workload hardware before after unit verdict note"
 
 
 def project_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -71,15 +60,12 @@ def project_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
 @project_view
 def history_page(request: HttpRequest, project: Project) -> HttpResponse:
     tracking = overview.tracking_of(project)
-    branch = request.GET.get("branch") or tracking.default_branch
-    words = request.GET.get("q", "")[: settings.LIMITS.query_characters]
-    rows = overview.series_on(project, branch, words)
-    if wants_table(request):
-        name = f"{project.slug} history"
-        return paged_table(
-            request, name, _SERIES_COLUMNS, rows, overview.STEPS_FIRST, caveats=[UNREVIEWED]
-        )
-    page = requested_page(request, rows, overview.STEPS_FIRST)
+    filters = SeriesFilters.read(request.GET)
+    table = filters.table(project, tracking)
+    if wants_file(request):
+        return table_file(request, table)
+    branch, words = filters.branch_in(tracking), filters.q
+    page = table_page(request, table)
     commits = list(overview.commits_on(project, branch)[: _LATEST_COMMITS + 1])
     context = {
         "project": project,
@@ -88,33 +74,30 @@ def history_page(request: HttpRequest, project: Project) -> HttpResponse:
         "branches": overview.branches_of(project),
         "words": words,
         "page": page,
-        "rows": overview.series_rows(page.rows),
+        "rows": page.rows,
         "held": overview.held_at_newest(project, branch)[:_HELD_SHOWN],
         "totals": overview.totals_on(project, branch),
-        "environments": overview.environments_of(page.rows),
+        "environments": overview.environments_of([row.series for row in page.rows]),
         "commits": list(zip(commits[:_LATEST_COMMITS], [*commits[1:], None], strict=False)),
     }
     if not (words or page.previous):
         context["events"], context["has_older_events"] = open_events(project, branch, _OPEN_EVENTS)
-    return render_page(request, "history/history.html", context, partials=["results"], json=True)
+    return render_page(request, "history/history.html", context, partials=["results"], table=table)
 
 
 @project_view
 def series_page(request: HttpRequest, project: Project, key: str) -> HttpResponse:
-    series, until = overview.find_series(project, key), request.GET.get("until")
+    series = overview.find_series(project, key)
     if series.key != key:
         return redirect_keeping_query(request, series.get_absolute_url())
-    timeline = timeline_of(series, overview.find_commit(project, until) if until else None)
-    if wants_table(request):
-        rows = (
-            (each.commit.sha, each.commit.committed_at, each.value, series.unit, Address(each.url))
-            for each in timeline.newest_first
-        )
-        columns = ("commit", "committed_at", "value", "unit", "url")
-        return table_response(request, series.title, columns, rows, [UNREVIEWED])
+    filters, tracking = TimelineFilters.read(request.GET), overview.tracking_of(project)
+    timeline = filters.timeline(project, series)
+    table = filters.table(timeline, tracking)
+    if wants_file(request):
+        return table_file(request, table)
     context = {
         "project": project,
-        "tracking": overview.tracking_of(project),
+        "tracking": tracking,
         "series": series,
         "latest": overview.latest_of(series),
         "timeline": timeline,
@@ -122,7 +105,7 @@ def series_page(request: HttpRequest, project: Project, key: str) -> HttpRespons
         "renames": series.renames.select_related("former__workload__operation").order_by("id"),
         "plot": chart_of(timeline),
     }
-    return render_page(request, "history/series.html", context, json=True)
+    return render_page(request, "history/series.html", context, table=table)
 
 
 @project_view
@@ -153,23 +136,22 @@ def _fold_of(change: Change, report: Report) -> str:
 def compare_page(request: HttpRequest, project: Project, first: str, last: str) -> HttpResponse:
     before, after = (overview.find_commit(project, ref) for ref in (first, last))
     report = compare_commits(before, after)
-    if wants_table(request) and request.GET["format"] == "md":
+    if wants_file(request) and request.GET["format"] == "md":
         response = HttpResponse(as_markdown(request, report), "text/markdown; charset=utf-8")
         response["X-Robots-Tag"] = "noindex"
         return response
-    if wants_table(request):
-        rows = ((*c.case[:4], c.before, c.after, c.unit, c.verdict, c.note) for c in report.changes)
-        name = f"{project.slug} {before} {after}"
-        return table_response(request, name, _REPORT_COLUMNS.split(), rows)
+    if wants_file(request):
+        return table_file(request, report_table(report, f"{project.slug} {before} {after}"))
     # What is folded comes last, so that the first page has whatever needs reading.
     ordered = sorted(report.changes, key=lambda change: _FOLDS.index(_fold_of(change, report)))
     page = Paginator(ordered, 2 * PAGE_ROWS).get_page(request.GET.get("page"))
     shown: dict[str, list[Any]] = {fold: [] for fold in _FOLDS}
     for change in page:
         shown[_fold_of(change, report)].append((change, cells(change, report)))
+    tracking = overview.tracking_of(project)
     context = {
         "project": project,
-        "tracking": (tracking := overview.tracking_of(project)),
+        "tracking": tracking,
         "range_url": tracking.range_url(before.sha, after.sha),
         "before": before,
         "after": after,

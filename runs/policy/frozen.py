@@ -1,6 +1,6 @@
 """A table as a snapshot keeps it: plain cells, each row with the runs that it rests on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, NamedTuple
@@ -12,11 +12,10 @@ from runs.policy.units import format_ratio, format_value
 Kind = Literal["text", "count", "share", "ratio", "score", "value", "unit"]
 
 
-class Column(NamedTuple):
+class Heading(NamedTuple):
     name: str
     heading: str
     kind: Kind
-    read: Callable[[Any], Any]
 
 
 class Line(NamedTuple):
@@ -25,7 +24,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class FrozenTable:
     """A withdrawal takes out lines, and the rest only with the last of them.
 
     So the title and subject may name only what every line shares.
@@ -36,7 +35,7 @@ class Table:
     rules: Sequence[str]
     caveats: Sequence[str]
     credits: Sequence[str]
-    columns: Sequence[Column]
+    columns: Sequence[Heading]
     # The column that is drawn as bars, if any.
     barred: str
     lines: Sequence[Line]
@@ -55,9 +54,7 @@ class Table:
             "rules": list(self.rules),
             "caveats": list(self.caveats),
             "credits": list(self.credits),
-            "columns": [
-                {"name": c.name, "heading": c.heading, "kind": c.kind} for c in self.columns
-            ],
+            "columns": [column._asdict() for column in self.columns],
             "rows": [digest_of_text(row) for row in rows],
         }
         return canonical_text(whole), rows

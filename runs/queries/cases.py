@@ -60,7 +60,7 @@ def outcome_of(run: Run | None) -> str:
 
 
 @dataclass(frozen=True)
-class Case:
+class Pairing:
     """Each side has the run that counts, else one that does not, else None."""
 
     runs: tuple[Run | None, Run | None]
@@ -69,6 +69,14 @@ class Case:
     paired: bool
     # For a problem that neither ran.
     name: str = ""
+
+    @property
+    def first(self) -> Run | None:
+        return self.runs[0]
+
+    @property
+    def second(self) -> Run | None:
+        return self.runs[1]
 
     @cached_property
     def title(self) -> str:
@@ -128,7 +136,10 @@ class Case:
         """Of the first side, in a word or two."""
         if self.gap is None or self.speedup is None:
             return self.outcomes[0]
-        return "too close to call" if self.gap.too_close else self._words[self.speedup < 1]
+        if self.gap.too_close:
+            return "too close to call"
+        better, worse = comparatives(self.unit)
+        return worse if self.speedup < 1 else better
 
     @property
     def verdict(self) -> str:
@@ -136,14 +147,11 @@ class Case:
             return ""
         if self.gap.too_close:
             return "too close to call"
-        return f"{'A' if self.speedup > 1 else 'B'} is {self.gap.size} {self._words[0]}"
-
-    @property
-    def _words(self) -> tuple[str, str]:
-        return comparatives(self.unit)
+        better, _ = comparatives(self.unit)
+        return f"{'A' if self.speedup > 1 else 'B'} is {self.gap.size} {better}"
 
 
-def _place(case: Case) -> tuple[Any, ...]:
+def _place(case: Pairing) -> tuple[Any, ...]:
     """Problem 2 comes before problem 10, and small sizes before large ones."""
     words = re.split(r"([0-9]{1,18})", case.title)
     workload = case.group and case.group.workload
@@ -154,15 +162,17 @@ def _place(case: Case) -> tuple[Any, ...]:
     )
 
 
-def in_order(cases: Iterable[Case]) -> list[Case]:
+def in_order(cases: Iterable[Pairing]) -> list[Pairing]:
     return sorted(cases, key=_place)
 
 
-def _by(figure: Callable[[Case], float | None], sign: int) -> Callable[[Case], tuple[bool, float]]:
+def _by(
+    figure: Callable[[Pairing], float | None], sign: int
+) -> Callable[[Pairing], tuple[bool, float]]:
     return lambda case: (figure(case) is None, sign * (figure(case) or 0))
 
 
-ORDERS: dict[str, Callable[[Case], Any]] = {
+ORDERS: dict[str, Callable[[Pairing], Any]] = {
     "problem": lambda case: 0,
     "best": _by(lambda case: case.speedup or case.score, -1),
     "worst": _by(lambda case: case.speedup or case.score, 1),
@@ -170,13 +180,13 @@ ORDERS: dict[str, Callable[[Case], Any]] = {
 }
 
 
-def arranged(cases: Sequence[Case], sort: str, result: str = "") -> list[Case]:
+def arranged(cases: Sequence[Pairing], sort: str, result: str = "") -> list[Pairing]:
     """Of cases that are `in_order`."""
     wanted = (case for case in cases if result in ("", case.result))
-    return sorted(wanted, key=ORDERS.get(sort, ORDERS["problem"]))
+    return sorted(wanted, key=ORDERS[sort])
 
 
-def results_of(cases: Iterable[Case]) -> list[tuple[str, int]]:
+def results_of(cases: Iterable[Pairing]) -> list[tuple[str, int]]:
     """How many end each way: compared ones first, then the failures by cause."""
     counts, compared = Counter[str](), set()
     for case in cases:

@@ -13,6 +13,7 @@ from runs.models.run_queryset import is_uncorrected
 from runs.models.summaries import Coverage
 from runs.policy.model_names import model_name
 from runs.queries.lookup import NotFound
+from runs.queries.paging import Page
 
 BEST_COVERED_FIRST = ("-ranked_count", "id")
 MOST_COUNTED_OPERATIONS = 2000
@@ -80,6 +81,12 @@ def listed_models(after: str = "", most: int = 500) -> list[Model]:
     measured = tags.values_list("tag").annotate(Count("id")).alias(runs=runs).filter(runs__gt=0)
     counted = measured.order_by("tag")[:most]
     return [Model(tag.removeprefix(MODEL_TAG), count) for tag, count in counted]
+
+
+def page_of_models(after: str, size: int) -> Page:
+    found = listed_models(after, size + 1)
+    shown = found[:size]
+    return Page(shown, None, shown[-1].slug if len(found) > size else None)
 
 
 def _tagged_ids(slug: str) -> QuerySet[OperationTag, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
@@ -106,8 +106,13 @@ def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
     return [name for name, applies in differs.items() if applies]
 
 
-def elsewhere(group: ComparisonGroup) -> list[tuple[ComparisonGroup, list[str]]]:
-    return [(other, what_differs(group, other)) for other in other_groups(group)]
+class Elsewhere(NamedTuple):
+    group: ComparisonGroup
+    differs_in: list[str]
+
+
+def elsewhere(group: ComparisonGroup) -> list[Elsewhere]:
+    return [Elsewhere(other, what_differs(group, other)) for other in other_groups(group)]
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,16 @@ from runs.models import ComparisonGroup, Implementation, Run
 from runs.policy.caveats import ONLY_NEWEST_RUNS, UNREVIEWED
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.scores import conditions_agree
-from runs.queries.cases import MOST_RUNS, Case, Stated, in_order, kernelbench_facts
+from runs.queries.cases import MOST_RUNS, Pairing, Stated, in_order, kernelbench_facts
 from runs.queries.implementations import find_revisions
 from runs.queries.lookup import NotFound
 
 
 @dataclass(frozen=True)
-class Series:
+class SetUp:
     """The cases of one protocol, environment and metric."""
 
-    cases: list[Case]
+    cases: list[Pairing]
     names: tuple[str, str]
     # For KernelBench, its level and conditions.
     scope: str = ""
@@ -32,7 +32,7 @@ class Series:
         return max(groups, key=lambda group: group.has_metric)
 
     @cached_property
-    def shared(self) -> list[Case]:
+    def shared(self) -> list[Pairing]:
         return [case for case in self.cases if case.gap]
 
     @property
@@ -44,14 +44,14 @@ class Series:
         if self.advantage is None:
             return "Not comparable: no case has a ranked result from both."
         ratio = max(self.advantage, 1 / self.advantage)
-        scope = (
-            f"the {len(self.shared)} shared case{'s' * (len(self.shared) > 1)} of {len(self.cases)}"
-        )
+        noun = "case" if len(self.shared) == 1 else "cases"
+        scope = f"the {len(self.shared)} shared {noun} of {len(self.cases)}"
         noise = all(case.gap and case.gap.too_close for case in self.shared)
         if noise or ratio - 1 < self.group.noise_band:
             text = f"Too close to call on {scope}."
         else:
-            winner, word = self.names[self.advantage < 1], comparatives(self.group.unit)[0]
+            winner = self.names[1] if self.advantage < 1 else self.names[0]
+            word, _ = comparatives(self.group.unit)
             text = f"{winner} is {format_gap(ratio)} {word} on {scope}, by geometric mean."
         for side, name in enumerate(self.names):
             runs = [case.runs[side] for case in self.cases]
@@ -65,20 +65,22 @@ class Series:
 @dataclass(frozen=True)
 class HeadToHead:
     sides: tuple[Implementation, Implementation]
-    series: list[Series]
+    setups: list[SetUp]
     partial: bool
 
     @property
     def caveats(self) -> list[str]:
         found = [ONLY_NEWEST_RUNS] if self.partial else []
-        cases = (case for series in self.series for case in series.cases)
+        cases = (case for setup in self.setups for case in setup.cases)
         if any(run and run.self_published for case in cases for run in case.runs):
             found.append(UNREVIEWED)
         return found
 
-    def chosen(self, number: str) -> Series:
+    def chosen(self, number: int | None) -> SetUp:
         """Counted from 1. Anything else gives the first, which has the most shared cases."""
-        return {str(n): each for n, each in enumerate(self.series, 1)}.get(number, self.series[0])
+        if number and number <= len(self.setups):
+            return self.setups[number - 1]
+        return self.setups[0]
 
 
 def _side(ref: str) -> tuple[Implementation, list[Run]]:
@@ -148,8 +150,8 @@ def head_to_head(first: str, second: str) -> HeadToHead:
             is_suite = bool(group.workload and group.workload.is_suite)
             key = (setup[1:], metric, is_suite, scopes.get(group.id, ""))
             paired = bool(one and other and home[one.id] == home[other.id])
-            by_series[key].append(Case((one, other), group, paired))
+            by_series[key].append(Pairing((one, other), group, paired))
     names = (f"{a.name} (A)", f"{b.name} (B)") if a.name == b.name else (a.name, b.name)
-    series = [Series(in_order(cases), names, key[-1]) for key, cases in by_series.items()]
+    series = [SetUp(in_order(cases), names, key[-1]) for key, cases in by_series.items()]
     series.sort(key=lambda each: (-len(each.shared), each.scope, each.group.id))
     return HeadToHead((a, b), series, max(len(runs_a), len(runs_b)) > MOST_RUNS)

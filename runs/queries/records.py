@@ -15,7 +15,6 @@ from runs.queries.rows import by_key
 from runs.queries.run_list import find_hardware
 
 NEWEST_RECORDS = ("-at", "-run_id")
-FILTERS = ("operation", "group", "project", "hardware", "source")
 
 
 def record_subjects(**refs: str) -> dict[str, Any]:
@@ -27,11 +26,11 @@ def record_subjects(**refs: str) -> dict[str, Any]:
         "hardware": find_hardware,
         "source": lambda slug: find_by_slug(Source, slug),
     }
-    return {name: finders[name](refs[name]) for name in FILTERS if refs.get(name)}
+    return {name: finders[name](ref) for name, ref in refs.items()}
 
 
 def records(**subjects: Any) -> QuerySet[Record]:
-    """Filters are rows, named as in FILTERS. Page it by NEWEST_RECORDS."""
+    """Takes what `record_subjects` gives. Page it by NEWEST_RECORDS."""
     return (
         Record.objects.filter(**subjects)
         .select_related(

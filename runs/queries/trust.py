@@ -59,6 +59,14 @@ class Trust:
             return []
         return list(self.run.flags.filter(applies=True).order_by("id"))
 
+    @property
+    def standing_flags(self) -> list[Flag]:
+        return [flag for flag in self.flags if flag.stands]
+
+    @property
+    def cleared_flags(self) -> list[Flag]:
+        return [flag for flag in self.flags if not flag.stands]
+
     @cached_property
     def advisories(self) -> list[Advisory]:
         return list(Advisory.objects.filter(exposures__run=self.run)) if self.run.exposed else []

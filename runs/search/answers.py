@@ -58,6 +58,12 @@ class Answer:
     # Whether more groups fit exactly than there was room for.
     has_more: bool = False
 
+    @property
+    def match(self) -> str:
+        if not self.groups:
+            return "none"
+        return "exact" if self.exact else "nearest"
+
 
 def fit_of(question: Question, found: Answer) -> tuple[bool, int, bool]:
     """Greater is better. An unlisted run leads only an answer that fits better with it."""

@@ -1,8 +1,23 @@
+"""One serving run as JSON."""
+
+from typing import Annotated
+
 from pydantic import Field
 
-from runs.api.schemas.base import Instant, Label, Number, Paged, Shape, Spec
-from runs.api.schemas.runs import Lifecycle, RunMeasurement
+from runs.api.lifecycle import Cohort, HistoryEvent, Lifecycle, RunMeasurement
 from runs.manifests.kinds.serving import ServingStatus
+from runs.policy.serving_words import accelerators
+from runs.serving.queries.details import history_of, manifests_of
+from runs.tables.directory import SourceCredit
+from runs.tables.shape import Instant, Label, Number, Read, Shape, Spec, Url
+
+
+def _stated(key: str) -> Read:
+    return Read(lambda run: run.spec[key])
+
+
+def _first_measurement(key: str) -> Read:
+    return Read(lambda run: run.spec["measurements"][0][key])
 
 
 class MlperfEntry(Shape):
@@ -16,49 +31,42 @@ class MlperfEntry(Shape):
 
 
 class ServingRunRow(Shape):
-    id: str
+    id: Annotated[str, Read("hex")]
     digest: str
-    url: str
+    url: Url
     status: ServingStatus
     observedAt: Instant
-    metric: str
-    statistic: str
-    value: Number = Field(description="The first measurement. A throughput is the whole system's.")
-    unit: str
-    measurements: list[RunMeasurement]
-    comparisonKey: str
+    metric: Annotated[str, _first_measurement("metric")]
+    statistic: Annotated[str, _first_measurement("statistic")]
+    value: Annotated[Number, _first_measurement("value")] = Field(
+        description="The first measurement. A throughput is the whole system's."
+    )
+    unit: Annotated[str, _first_measurement("unit")]
+    measurements: Annotated[list[RunMeasurement], _stated("measurements")]
+    comparisonKey: Annotated[str, Read("group.key")]
     rank: int | None = Field(description="Its configuration's, which all its repeats share.")
-    groupSize: int = Field(description="How many configurations are ranked.")
+    groupSize: Annotated[int, Read("group.size")] = Field(
+        description="How many configurations are ranked."
+    )
     repeats: int | None = Field(description="How many ranked runs its configuration has here.")
     median: Number | None = Field(description="Of those runs' values. It decides the rank.")
     ineligibleReasons: list[str]
-    model: str
-    stack: str
-    configuration: str
-    workload: str
+    model: Annotated[str, Read("group.model.name")]
+    stack: Annotated[str, Read("configuration.stack.name")]
+    configuration: Annotated[str, Read("configuration.name")]
+    workload: Annotated[str, Read("group.workload.name")]
     scenario: str
-    accelerator: str
-    acceleratorCount: int | None = Field(description="In all nodes. Null if it was not stated.")
-    source: str
-    mlperf: MlperfEntry | None
-
-
-class ServingRunPage(Paged):
-    runs: list[ServingRunRow]
+    accelerator: Annotated[str, Read("group.accelerator")]
+    acceleratorCount: Annotated[
+        int | None, Read(lambda run: accelerators(run.spec["topology"]))
+    ] = Field(description="In all nodes. Null if it was not stated.")
+    source: Annotated[str, Read("source.slug")]
+    mlperf: Annotated[MlperfEntry | None, Read("mlperf_entry")]
 
 
 class ServingRunIdentity(ServingRunRow):
     title: str
     publishedAt: Instant
-
-
-class ServingCohort(Shape):
-    comparisonKey: str
-    rank: int | None
-    size: int
-    eligible: bool
-    ineligibleReasons: list[str]
-    url: str
 
 
 class ServingPart(Label):
@@ -67,16 +75,18 @@ class ServingPart(Label):
 
 
 class ServingRunDetail(Shape):
-    run: ServingRunIdentity
-    cohort: ServingCohort
-    lifecycle: Lifecycle
-    history: list[Spec]
-    model: ServingPart
-    stack: ServingPart
+    run: Annotated[ServingRunIdentity, Read("")]
+    cohort: Annotated[Cohort, Read("")]
+    lifecycle: Annotated[Lifecycle, Read("")]
+    history: Annotated[list[HistoryEvent], Read(history_of)]
+    model: Annotated[ServingPart, Read("group.model")]
+    stack: Annotated[ServingPart, Read("configuration.stack")]
     configuration: ServingPart
-    workload: ServingPart
-    topology: Spec
-    measurements: list[RunMeasurement]
-    caveats: list[str]
-    source: Spec
-    manifest: list[Spec] = Field(description="Its five manifests, as `ingest` takes them.")
+    workload: Annotated[ServingPart, Read("group.workload")]
+    topology: Annotated[Spec, _stated("topology")]
+    measurements: Annotated[list[RunMeasurement], _stated("measurements")]
+    caveats: Annotated[list[str], Read(lambda run: run.spec.get("caveats", []))]
+    source: SourceCredit
+    manifest: Annotated[list[Spec], Read(manifests_of)] = Field(
+        description="Its five manifests, as `ingest` takes them."
+    )

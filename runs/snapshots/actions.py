@@ -10,14 +10,14 @@ from django.utils import timezone
 from runs.actions.writing import Refused, writing
 from runs.db.bulk import insert
 from runs.models import CitedRun, Snapshot, SnapshotRow
-from runs.policy.frozen import Table, digest_of_text
+from runs.policy.frozen import FrozenTable, digest_of_text
 
 SNAPSHOTS_A_DAY = 30
 MOST_CITED_RUNS = 25_000
 
 
 def freeze(
-    table: Table, *, account: Any, lock: Callable[[], AbstractContextManager[None]] = writing
+    table: FrozenTable, *, account: Any, lock: Callable[[], AbstractContextManager[None]] = writing
 ) -> Snapshot:
     """The same table on the same day is the same snapshot, whoever asks.
 

@@ -1,16 +1,16 @@
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 from django.http import HttpRequest
 from ninja import Field, Router
 
-from runs.api.schemas.base import Shape
-from runs.api.schemas.problem import problems
-from runs.api.serializers import Json, url_of
+from runs.api.problem import problems
 from runs.caching import public_page
 from runs.models import Snapshot
 from runs.queries.citation import corrections_text
+from runs.queries.urls import absolute_url
 from runs.snapshots import queries
+from runs.tables.shape import Json, Read, Shape
 
 router = Router(tags=["snapshots"])
 router.add_decorator(public_page, mode="view")
@@ -23,17 +23,21 @@ class FrozenColumn(Shape):
 
 
 class LaterCorrection(Shape):
-    run: str
-    states: list[str]
-    notice: str
+    run: Annotated[str, Read("digest")]
+    states: Annotated[list[str], Read(lambda run: [state.name for state in run.states])]
+    notice: Annotated[str, Read(corrections_text)]
 
 
 class FrozenRow(Shape):
     digest: str = Field(description="Empty if the whole table is withdrawn.")
-    withdrawn: bool = Field(description="If so, `cells` and `runs` are empty.")
+    withdrawn: Annotated[bool, Read(lambda row: not row.cells)] = Field(
+        description="If so, `cells` and `runs` are empty."
+    )
     cells: dict[str, Any]
     runs: list[str]
-    corrections: list[LaterCorrection] = Field(description="Of its runs, as they stand today.")
+    corrections: Annotated[list[LaterCorrection], Read("corrected")] = Field(
+        description="Of its runs, as they stand today."
+    )
 
 
 class SnapshotDetail(Shape):
@@ -56,28 +60,11 @@ class SnapshotDetail(Shape):
 
 
 def snapshot_json(request: HttpRequest, snapshot: Snapshot) -> Json:
-    frozen, url = queries.as_of_today(snapshot), url_of(request, snapshot)
-    rows = [
-        {
-            "digest": digest,
-            "withdrawn": not row.cells,
-            "cells": row.cells,
-            "runs": row.runs,
-            "corrections": [
-                {
-                    "run": run.digest,
-                    "states": [state.name for state in run.states],
-                    "notice": corrections_text(run),
-                }
-                for run in row.corrected
-            ],
-        }
-        for digest, row in zip(frozen.about["rows"], frozen.rows, strict=True)
-    ]
+    frozen, url = queries.as_of_today(snapshot), absolute_url(request, snapshot.get_absolute_url())
     return frozen.about | {
         "digest": snapshot.digest,
         "url": url,
-        "rows": rows,
+        "rows": frozen.rows,
         "withdrawn": not frozen.canonical,
         "caveats": frozen.caveats,
         "canonical": frozen.canonical,

@@ -1,6 +1,7 @@
 """The tables that can be frozen, each found by the address of its page."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
@@ -10,17 +11,19 @@ from django.urls import Resolver404, resolve, reverse
 
 from runs.db.bulk import raw_rows
 from runs.db.snapshot import snapshot
-from runs.models import Board, Run, Source
+from runs.models import Run, Source
 from runs.policy import caveats, scores
-from runs.policy.frozen import Column, Line, Table
+from runs.policy.frozen import FrozenTable, Heading, Line
 from runs.queries import groups
-from runs.queries.case_columns import _column, _marks, case_columns
-from runs.queries.cases import Case, arranged
 from runs.queries.comparison import FEWEST, MOST, Comparison, find_runs
 from runs.queries.head_to_head import head_to_head
 from runs.queries.lookup import NotFound
 from runs.suites.queries import Scoreboard, find_board, find_row, system_of
-from runs.suites.tables import board_columns
+from runs.suites.tables import BoardFilters, ProblemFilters, barred_column
+from runs.tables.cases import HeadToHeadFilters
+from runs.tables.column import Column
+from runs.tables.ranking import RANKING, RankingFilters, verdict_beside
+from runs.tables.table import Table
 
 _RANK_RULE = (
     "Ranks are dense, among the runs of one workload, protocol and environment that passed and "
@@ -28,32 +31,18 @@ _RANK_RULE = (
 )
 
 
-def _run_columns(best: Run | None) -> list[Column]:
-    def verdict(run: Run) -> str | None:
-        gap = best.gap_to(run) if best and run != best else None
-        if gap is None:
-            return None
-        return "too close to call" if gap.too_close else "a real gap"
-
-    return [
-        _column("rank", "Rank", "count"),
-        _column("group_size", "Ranked runs", "count", "group.size"),
-        _column("implementation", "Implementation", "text", "implementation_name"),
-        Column("project", "Project", "text", lambda run: run.project and run.project.name),
-        _column("value", "Value", "value"),
-        _column("unit", "Unit", "unit"),
-        _column("metric", "Metric", "text", "group.metric_label"),
-        Column("gap", "Gap to the best", "text", verdict),
-        _column("source_score", "Source’s score", "score"),
-        _column("status", "Status", "text"),
-        _column("evidence", "Evidence", "text", "evidence_word"),
-        Column("observed", "Observed", "text", lambda run: run.observed_at.date().isoformat()),
-        Column("marks", "Marks", "text", _marks),
-    ]
+def _headed(columns: Iterable[Column]) -> list[Column]:
+    return [column for column in columns if column.heading]
 
 
-def _line(columns: Sequence[Column], row: Any, runs: Iterable[Run | None]) -> Line:
-    return Line([column.read(row) for column in columns], [run.digest for run in runs if run])
+def _headings(columns: Iterable[Column]) -> list[Heading]:
+    return [Heading(column.name, column.heading, column.kind) for column in _headed(columns)]
+
+
+def _line(columns: Iterable[Column], row: Any, digests: Sequence[str]) -> Line:
+    # The database has "" for text that is not stated.
+    cells = [column.read(row) for column in _headed(columns)]
+    return Line([None if cell == "" else cell for cell in cells], digests)
 
 
 def _credits(sources: Iterable[Source]) -> list[str]:
@@ -85,96 +74,110 @@ def _title(runs: Sequence[Run], kind: str) -> str:
     return f"{operation} on {runs[0].hardware_name}: {kind}"
 
 
-def _ranking(query: QueryDict, key: str) -> Table:
+def _ranking(query: QueryDict, key: str) -> FrozenTable:
     group = groups.home_group(groups.find_listed_group(key))
-    ranked = groups.ranked_runs(group).with_setup().order_by(*groups.ORDERS["rank"])
-    if not (runs := list(ranked[: settings.LIMITS.api_page_rows])):
+    table = RankingFilters().table(group, groups.source_order(group))
+    runs = table.page(settings.LIMITS.api_page_rows).rows
+    if not runs:
         raise NotFound("No run of that group is ranked, so there is no ranking to freeze.")
-    columns, best = _run_columns(runs[0]), runs[0]
-    by_source = groups.source_order(group)
-    return Table(
+    return FrozenTable(
         _title(runs, "ranking"),
-        _case_of(best),
+        _case_of(runs[0]),
         [_RANK_RULE, scores.close_rule(group.noise_band)],
-        [*(by_source.caveats if by_source else ()), *_first(group.size)],
+        [*table.caveats, *_first(group.size)],
         _credits(run.source for run in runs),
-        columns,
+        _headings(table.columns),
         "value",
-        [_line(columns, run, [run]) for run in runs],
+        [_line(table.columns, run, [run.digest]) for run in runs],
         group.get_absolute_url(),
     )
 
 
-def _comparison(query: QueryDict) -> Table:
+def _compared_columns(comparison: Comparison) -> list[Column]:
+    """A ranking's, but with gaps to the best of these runs, and with no rank across groups."""
+    best = comparison.ranked[0] if comparison.gap else None
+    columns = {column.name: column for column in _headed(RANKING)}
+    columns["gap"] = replace(columns["gap"], source=lambda run: verdict_beside(best, run))
+    if comparison.same_group:
+        return list(columns.values())
+    del columns["rank"], columns["group_size"]
+    return [
+        *columns.values(),
+        Column("operation", str, "operation_name", heading="Operation"),
+        Column("hardware", str, "hardware_name", heading="Hardware"),
+        Column("case", str, _case_of, heading="Case and set-up"),
+    ]
+
+
+def _comparison(query: QueryDict) -> FrozenTable:
     refs = list(dict.fromkeys(filter(None, query.getlist("run"))))
-    if not FEWEST <= len(runs := find_runs(refs[: MOST + 1])) <= MOST:
+    runs = find_runs(refs[: MOST + 1])
+    if not FEWEST <= len(runs) <= MOST:
         raise NotFound(f"A comparison holds {FEWEST} to {MOST} runs.")
     comparison, first = Comparison(runs), runs[0]
-    best = comparison.ranked[0] if comparison.gap else None
-    columns = _run_columns(best)
+    columns = _compared_columns(comparison)
     title, subject = _title(runs, "comparison"), _case_of(first)
     rules = [_RANK_RULE, scores.close_rule(first.group.noise_band)]
     warnings = comparison.caveats
     if not comparison.same_group:
         title, subject = f"{len(runs)} runs side by side", ""
         rules, warnings = [], [caveats.DIFFERENT_GROUPS]
-        columns = [
-            *columns[2:],
-            _column("operation", "Operation", "text", "operation_name"),
-            _column("hardware", "Hardware", "text", "hardware_name"),
-            Column("case", "Case and set-up", "text", _case_of),
-        ]
-    return Table(
+    return FrozenTable(
         title,
         subject,
         rules,
         warnings,
         _credits(run.source for run in runs),
-        columns,
+        _headings(columns),
         "value" if comparison.same_group else "",
-        [_line(columns, run, [run]) for run in runs],
+        [_line(columns, run, [run.digest]) for run in runs],
         _address("compare", run=[run.hex for run in runs]),
     )
 
 
-def _case_lines(columns: Sequence[Column], cases: Sequence[Case], query: QueryDict) -> list[Line]:
-    shown = arranged(cases, query.get("sort", ""))[: settings.LIMITS.api_page_rows]
-    return [_line(columns, case, case.runs) for case in shown]
+def _case_lines(table: Table) -> list[Line]:
+    return [
+        _line(table.columns, case, [run.digest for run in case.runs if run])
+        for case in table.rows[: settings.LIMITS.api_page_rows]
+    ]
 
 
-def _implementations(query: QueryDict) -> Table:
-    sides = {name: query.get(name, "").strip() for name in "ab"}
-    result = head_to_head(*sides.values())
-    series = result.chosen(query.get("series", ""))
-    group, columns = series.group, case_columns(series.names)
+def _implementations(query: QueryDict) -> FrozenTable:
+    filters = HeadToHeadFilters.read(query)
+    filters.result = ""
+    result = head_to_head(filters.a, filters.b)
+    setup = result.chosen(filters.series)
+    group, table = setup.group, filters.table(result, setup)
     summary = group.environment.summary if group.environment else ""
-    return Table(
+    return FrozenTable(
         f"Two implementations on {group.hardware or 'hardware not held yet'}, case by case",
-        " · ".join(filter(None, [str(group.protocol or ""), summary, series.scope])),
+        " · ".join(filter(None, [str(group.protocol or ""), summary, setup.scope])),
         [
             "Each case takes each side’s best ranked run. A speedup above 1 is better than the "
             "baseline.",
             scores.close_rule(group.noise_band),
         ],
-        [*result.caveats, *_first(len(series.cases))],
-        _credits(run.source for case in series.cases for run in case.runs if run),
-        columns,
+        [*table.caveats, *_first(len(table.rows))],
+        _credits(run.source for case in setup.cases for run in case.runs if run),
+        _headings(table.columns),
         "speedup",
-        _case_lines(columns, series.cases, query),
-        _address("head-to-head", **sides, series=result.series.index(series) + 1),
+        _case_lines(table),
+        _address("head-to-head", a=filters.a, b=filters.b, series=result.setups.index(setup) + 1),
     )
 
 
-def _of_board(scoreboard: Scoreboard, title: str, **rest: Any) -> Table:
+def _of_board(scoreboard: Scoreboard, title: str, **rest: Any) -> FrozenTable:
     board = scoreboard.board
     credits = _credits([board.source])
-    return Table(f"{board}: {title}", board.setup, scoreboard.rules, credits=credits, **rest)
+    return FrozenTable(f"{board}: {title}", board.setup, scoreboard.rules, credits=credits, **rest)
 
 
-def _scoreboard(query: QueryDict, slug: str) -> Table:
-    board = find_board(slug, query.get("board", ""))
-    scoreboard, columns = Scoreboard(board, query.get("baseline", "")), board_columns(board)
-    rows, base = scoreboard.rows_between(0, settings.LIMITS.api_page_rows), scoreboard.baseline
+def _scoreboard(query: QueryDict, slug: str) -> FrozenTable:
+    filters = BoardFilters.read(query)
+    board = find_board(slug, filters.board)
+    scoreboard = Scoreboard(board, filters.baseline)
+    table = filters.first_rows(scoreboard, settings.LIMITS.api_page_rows)
+    rows, base = table.rows, scoreboard.baseline
     if base and base not in rows:
         base.is_baseline = True
         rows.append(base)
@@ -184,37 +187,38 @@ def _scoreboard(query: QueryDict, slug: str) -> Table:
     runs = Run.objects.filter(id__among=[run for ids in cited for run in ids])
     digests = dict(raw_rows(runs.values_list("id", "manifest_id")))
     lines = [
-        Line([column.read(row) for column in columns], [digests[run] for run in ids])
+        _line(table.columns, row, [digests[run] for run in ids])
         for row, ids in zip(rows, cited, strict=True)
     ]
-    barred = {Board.Kind.SOL.value: "overall_score", Board.Kind.KERNELBENCH.value: "fast_1"}
     return _of_board(
         scoreboard,
         "scoreboard",
-        caveats=[*scoreboard.caveats, *_first(scoreboard.size)],
-        columns=columns,
-        barred=barred.get(board.kind, "geomean_speedup"),
+        caveats=table.caveats,
+        columns=_headings(table.columns),
+        barred=barred_column(board),
         lines=lines,
         origin=_address("suite", slug, board=board.key, baseline=base and base.ref),
     )
 
 
-def _problems(query: QueryDict, slug: str, key: str, system: str) -> Table:
-    scoreboard = Scoreboard(find_board(slug, key), query.get("baseline", ""))
+def _problems(query: QueryDict, slug: str, key: str, system: str) -> FrozenTable:
+    filters = ProblemFilters.read(query)
+    filters.result = ""
+    scoreboard = Scoreboard(find_board(slug, key), filters.baseline)
     problems, base = scoreboard.problems_of(find_row(scoreboard.board, system)), scoreboard.baseline
-    columns = case_columns([str(row) for row in (problems.row, base) if row])
+    table = filters.table(problems)
     return _of_board(
         scoreboard,
         "one system’s problems",
-        caveats=[*problems.caveats, *_first(max(len(problems.cases), problems.row.attempted))],
-        columns=columns,
+        caveats=[*table.caveats, *_first(max(len(problems.cases), problems.row.attempted))],
+        columns=_headings(table.columns),
         barred="speedup" if base else "score",
-        lines=_case_lines(columns, problems.cases, query),
+        lines=_case_lines(table),
         origin=_address("suite-system", slug, key, problems.row.ref, baseline=base and base.ref),
     )
 
 
-_BY_ROUTE: dict[str, Callable[..., Table]] = {
+_BY_ROUTE: dict[str, Callable[..., FrozenTable]] = {
     "group": _ranking,
     "compare": _comparison,
     "head-to-head": _implementations,
@@ -223,7 +227,7 @@ _BY_ROUTE: dict[str, Callable[..., Table]] = {
 }
 
 
-def table_at(address: str) -> Table:
+def table_at(address: str) -> FrozenTable:
     """The whole table, whatever page or filter the address asks for. Raises NotFound, Withdrawn."""
     try:
         parts = urlsplit(address)

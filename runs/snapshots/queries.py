@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import Any
 
 from runs.manifests.validation import shown
 from runs.models import Run, Snapshot
 from runs.models.manifest import digest_span
 from runs.models.run_queryset import in_state
 from runs.policy import caveats
-from runs.policy.frozen import cell_text
+from runs.policy.frozen import Heading, cell_text
 from runs.policy.permalinks import parse_ref
 from runs.policy.states import SELF_PUBLISHED, STATES
 from runs.queries.citation import bibtex_entry, corrections_text, plain_line, tex
@@ -34,14 +34,10 @@ def find_snapshot(ref: str) -> Snapshot:
     raise NotFound(f"No snapshot goes by {shown(ref)}.")
 
 
-class Heading(NamedTuple):
-    name: str
-    heading: str
-    kind: str
-
-
 @dataclass(frozen=True)
-class Row:
+class FrozenLine:
+    # Empty if the whole table is withdrawn.
+    digest: str
     # Both are empty once it is withdrawn.
     cells: dict[str, Any]
     runs: list[str]
@@ -74,7 +70,7 @@ class Row:
 @dataclass(frozen=True)
 class Frozen:
     about: dict[str, Any]
-    rows: list[Row]
+    rows: list[FrozenLine]
     # What was hashed. Empty once the whole table is withdrawn.
     canonical: str
 
@@ -82,9 +78,11 @@ class Frozen:
     def of(cls, text: str, row_texts: list[str]) -> "Frozen":
         about, rows = json.loads(text), []
         names = [column["name"] for column in about["columns"]]
-        for each in row_texts:
+        for digest, each in zip(about["rows"], row_texts, strict=True):
             row = json.loads(each) if each else {"cells": [], "runs": []}
-            rows.append(Row(dict(zip(names, row["cells"], strict=False)), row["runs"]))
+            rows.append(
+                FrozenLine(digest, dict(zip(names, row["cells"], strict=False)), row["runs"])
+            )
         return cls(about, rows, text)
 
     @property
@@ -141,9 +139,8 @@ def _withdrawn_whole(snapshot: Snapshot) -> Frozen:
         "rules": [],
         "credits": [],
         "columns": [],
-        "rows": [""] * size,
     }
-    return Frozen(about, [Row({}, []) for _ in range(size)], canonical="")
+    return Frozen(about, [FrozenLine("", {}, []) for _ in range(size)], canonical="")
 
 
 def as_of_today(snapshot: Snapshot) -> Frozen:
@@ -190,15 +187,19 @@ def citation_key(snapshot: Snapshot) -> str:
 def latex(snapshot: Snapshot, frozen: Frozen) -> str:
     """It needs no package. Each cell is in braces, so none is read as an option of `\\\\`."""
     (once, columns), about = frozen.layout(), frozen.about
-    noted = any(row.notice for row in frozen.rows)
-    lines = [[column.heading for column in columns] + ["Today"] * noted]
+    lines = [[column.heading for column in columns]]
     for row in frozen.rows:
-        cells = [row.text(column) if row.cells else "" for column in columns]
-        lines.append(cells + [row.notice] * noted)
+        lines.append([row.text(column) if row.cells else "" for column in columns])
+    alignment = "".join("l" if column.kind == "text" else "r" for column in columns)
+    if any(row.notice for row in frozen.rows):
+        alignment += "l"
+        for line, notice in zip(
+            lines, ["Today", *(row.notice for row in frozen.rows)], strict=True
+        ):
+            line.append(notice)
     body = [" & ".join(f"{{{tex(plain_line(c))}}}" for c in line) + r" \\" for line in lines]
     told = [about["title"], about["subject"], *(": ".join(fact) for fact in once)]
     caption = ". ".join([*filter(None, told), *about["credits"], f"As of {about['date']}"])
-    alignment = "".join("l" if column.kind == "text" else "r" for column in columns) + "l" * noted
     caption = rf"{tex(plain_line(caption))}~\cite{{{citation_key(snapshot)}}}."
     heading, *rows = body
     # Each part has the caveats, since it may land on a page of its own.
@@ -206,7 +207,7 @@ def latex(snapshot: Snapshot, frozen: Frozen) -> str:
     floats = []
     for start in range(0, len(rows) or 1, _PAGE_ROWS):
         said = ("Continued." if start else caption) + warnings
-        floats.append(_float(said, alignment, heading, rows[start:][:_PAGE_ROWS]))
+        floats.append(_float(said, alignment, heading, rows[start : start + _PAGE_ROWS]))
     return "\n".join(floats)
 
 

@@ -10,10 +10,12 @@ from django.views.decorators.http import require_safe
 from runs.caching import public_page
 from runs.queries.urls import absolute_url
 from runs.snapshots import queries
-from runs.snapshots.queries import Frozen, Row
+from runs.snapshots.queries import Frozen, FrozenLine
+from runs.views.files import (
+    file_of_lines,
+)
 from runs.views.rendering import redirect_keeping_query, render_page
 from runs.views.sharing import PLAIN_TEXT
-from runs.views.tables import table_response
 
 ROWS = 100
 # Times the middle value, so that one outlier does not flatten the other bars.
@@ -49,7 +51,7 @@ def frozen_table(frozen: Frozen, page: str | None = None) -> dict[str, Any]:
     }
 
 
-def _digests(row: Row) -> str:
+def _digests(row: FrozenLine) -> str:
     if len(row.runs) > _MOST_DIGESTS:
         return f"{len(row.runs)} runs, which the JSON lists"
     return " ".join(row.runs)
@@ -73,7 +75,7 @@ def snapshot_page(request: HttpRequest, ref: str) -> HttpResponse:
             names = [column.name for column in frozen.columns]
             rows = ([*map(row.cells.get, names), _digests(row), row.notice] for row in frozen.rows)
             headings = [*names, "runs", "today"]
-            return table_response(request, str(snapshot), headings, rows, frozen.caveats)
+            return file_of_lines(request, str(snapshot), headings, rows, frozen.caveats)
         case "latex" | "tex":
             return HttpResponse(f"{queries.latex(snapshot, frozen)}\n", content_type=PLAIN_TEXT)
         case "bibtex":

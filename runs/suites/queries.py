@@ -16,7 +16,7 @@ from runs.models import Board, BoardRow, ComparisonGroup, Project, Run, Source
 from runs.models.editorial import ONLY_UNLISTED
 from runs.models.run_queryset import RunQuerySet
 from runs.policy import caveats, kernelbench, scores
-from runs.queries.cases import MOST_RUNS, Case, in_order
+from runs.queries.cases import MOST_RUNS, Pairing, in_order
 from runs.queries.lookup import NotFound, by_slug
 
 LARGEST_FIRST = ("-run_count", "key")
@@ -232,7 +232,7 @@ class Scoreboard:
         others = sheet.picks_of(baseline) if baseline and baseline != system else {}
         return Problems(self, row, self._cases(picks, others), len(picks) > MOST_RUNS)
 
-    def _cases(self, picks: Picks, others: Picks) -> list[Case]:
+    def _cases(self, picks: Picks, others: Picks) -> list[Pairing]:
         problems, level = list(picks)[:MOST_RUNS], self.board.level
         if level is not None:
             numbers = map(str, range(1, scores.KERNELBENCH_PROBLEMS.get(level, 0) + 1))
@@ -247,7 +247,7 @@ class Scoreboard:
                 run.group.protocol = self.board.protocol
             name = kernelbench.problem_name(level or 0, problem)
             group = next((run.group for run in (a, b) if run), None)
-            cases.append(Case((a, b), group, True, name))
+            cases.append(Pairing((a, b), group, True, name))
         return in_order(cases)
 
     @property
@@ -278,7 +278,7 @@ class Scoreboard:
 class Problems:
     scoreboard: Scoreboard
     row: BoardRow
-    cases: list[Case]
+    cases: list[Pairing]
     partial: bool
 
     @property

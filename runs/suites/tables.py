@@ -1,40 +1,204 @@
-"""Columns."""
+"""The tables of suites: their list, a scoreboard, and one system's problems."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.urls import reverse
+from pydantic import Field
 
 from runs.models import Board, BoardRow
-from runs.policy.frozen import Column
-from runs.queries.case_columns import _column
+from runs.policy.caveats import first_rows
+from runs.suites.queries import Problems, Scoreboard, suites
+from runs.tables.cases import CaseFilters, CaseKeys, case_columns
+from runs.tables.column import Address, Column, json_only, page_of_row
+from runs.tables.shape import Label, Text, shape_of
+from runs.tables.table import Filters, Table
+
+SUITE = [
+    Column("suite", str, "main.suite_name", key="name"),
+    Column("boards", int, "board_count", key="boardCount"),
+    Column("runs", int, "run_count", key="runCount"),
+    Column("url", str, lambda suite: Address(reverse("suite", args=[suite.main.suite_slug]))),
+    json_only("slug", str, "main.suite_slug"),
+    json_only("kind", Board.Kind, "main.kind"),
+    json_only("source", Label, "main.source"),
+]
+SuiteRow: Any = shape_of("SuiteRow", SUITE)
 
 
-def _states(row: BoardRow) -> str:
-    return ", ".join(f"{count} {state}" for state, count in sorted(row.states.items()))
+def suite_table() -> Table:
+    return Table("suites", SUITE, suites())
 
 
-def board_columns(board: Board) -> list[Column]:
-    def counted(column: Column) -> Column:
-        return column._replace(read=lambda row: column.read(row) if row.above else None)
+def _with_baseline(attribute: str) -> Any:
+    """Reads a count that means nothing on a board with no baseline."""
+    return lambda row: getattr(row, attribute) if row.above else None
 
-    figures = [
-        _column("mean_score", "Mean score", "score"),
-        _column("overall_score", "Over all problems", "score"),
-    ]
-    if not board.is_sol:
-        figures = [
-            counted(_column("shared", "Shared with the baseline", "count")),
-            _column("fast_1", "fast_1", "share", "fast1"),
-            _column("fast_2", "fast_2", "share", "fast2"),
-            _column("geomean_speedup", "Geometric mean", "ratio", "geomean"),
-            counted(_column("close_wins", "Wins too close to call", "count")),
-            Column("role", "Role", "text", lambda row: "baseline" if row.is_baseline else None),
-        ]
-    return [
-        Column("system", "System", "text", str),
-        Column("project", "Project", "text", lambda row: row.owner or None),
-        _column("problems", "Problems", "count", "board.problems"),
-        _column("attempted", board.attempted_heading, "count"),
-        # Nothing checks a reference.
-        Column(
-            "correct", "Correct", "count", lambda row: None if row.is_reference else row.correct
+
+def _fast_p(row: BoardRow) -> dict[str, float] | None:
+    return {f"{p:g}": share for p, share in row.curve.items()} or None
+
+
+def _marked_runs(row: BoardRow) -> str | None:
+    return ", ".join(f"{count} {state}" for state, count in sorted(row.states.items())) or None
+
+
+_WIDE = "num wide-only"
+_COUNTS = [
+    Column("system", str, str, heading="System"),
+    Column("project", Text, lambda row: row.owner or None, key="owner", heading="Project"),
+    Column("problems", int, "board.problems", heading="Problems", kind="count"),
+    Column("attempted", int, heading="Attempted", kind="count", page=_WIDE),
+    Column(
+        "correct",
+        int | None,
+        lambda row: None if row.is_reference else row.correct,
+        description="Null for a reference, which nothing checks.",
+        heading="Correct",
+        kind="count",
+        page="num",
+    ),
+]
+_SCORES = [
+    Column(
+        "mean_score",
+        float | None,
+        description="Over the `correct` problems.",
+        heading="Mean score",
+        kind="score",
+        page=_WIDE,
+    ),
+    Column(
+        "overall_score",
+        float | None,
+        description="Over all problems, with the others as 0.",
+        heading="Over all problems",
+        kind="score",
+        page="num",
+    ),
+]
+_SPEEDUPS = [
+    Column(
+        "shared",
+        int | None,
+        _with_baseline("shared"),
+        description="Problems that both it and the baseline solved.",
+        heading="Shared with the baseline",
+        kind="count",
+        page="num",
+    ),
+    Column(
+        "fast_1",
+        float | None,
+        "fast1",
+        description="A share of `problems`.",
+        heading="fast_1",
+        kind="share",
+        page=_WIDE,
+    ),
+    Column("fast_2", float | None, "fast2", heading="fast_2", kind="share", page=_WIDE),
+    Column(
+        "geomean_speedup",
+        float | None,
+        "geomean",
+        heading="Geometric mean",
+        kind="ratio",
+        page="num",
+    ),
+    Column(
+        "close_wins",
+        int | None,
+        _with_baseline("close_wins"),
+        description="Speedups above 1 that are too close to call.",
+        heading="Wins too close to call",
+        kind="count",
+        page=_WIDE,
+    ),
+    Column("role", Text, lambda row: "baseline" if row.is_baseline else None, heading="Role"),
+]
+_MARKS = Column("marked_runs", Text, _marked_runs, heading="Marked runs")
+_URL = Column("url", str, page_of_row())
+SystemScores: Any = shape_of(
+    "SystemScores",
+    [
+        *_COUNTS,
+        *_SCORES,
+        *_SPEEDUPS,
+        _MARKS,
+        _URL,
+        json_only("ref", str, description="Names it in an address, and as a `baseline`."),
+        json_only("project", Label),
+        json_only("is_baseline", bool),
+        json_only("fast_p", dict[str, float] | None, _fast_p),
+        json_only(
+            "too_close",
+            int | None,
+            _with_baseline("too_close"),
+            description="All speedups that are too close to call.",
         ),
-        *figures,
-        Column("marked_runs", "Marked runs", "text", lambda row: _states(row) or None),
-    ]
+        json_only(
+            "states", dict[str, int], description="Its flagged, held, exposed and disputed runs."
+        ),
+    ],
+)
+
+
+def barred_column(board: Board) -> str:
+    """The name of the figure that is drawn as bars."""
+    if board.is_sol:
+        return "overall_score"
+    return "fast_1" if board.is_kernelbench else "geomean_speedup"
+
+
+def board_columns(scoreboard: Scoreboard) -> list[Column]:
+    """Those that apply to its kind of board."""
+    board = scoreboard.board
+    figures = _SCORES if board.is_sol else _SPEEDUPS
+    if not (board.is_sol or scoreboard.baseline):
+        figures = [replace(column, page="") for column in figures]
+    baseline = Column("baseline", Text, lambda row: scoreboard.baseline, key=None)
+    columns = {column.name: column for column in (*_COUNTS, *figures, _MARKS, baseline, _URL)}
+    columns["attempted"] = replace(columns["attempted"], heading=board.attempted_heading)
+    # What a system shares with the baseline takes the place of what it got right, or the reverse.
+    if board.is_kernelbench:
+        columns["shared"] = replace(columns["shared"], page="")
+    elif not board.is_sol:
+        columns["correct"] = replace(columns["correct"], page=_WIDE)
+    return list(columns.values())
+
+
+class BoardFilters(Filters):
+    board: str = Field("", description="A board's `key`, for that board alone.")
+    baseline: str = Field(
+        "", description="A system's `ref` or name. Without `board`, on the largest board."
+    )
+
+    def table(self, scoreboard: Scoreboard, start: int, end: int) -> Table:
+        """Of the rows from `start` to `end`, as a slice counts."""
+        return Table(
+            str(scoreboard.board),
+            board_columns(scoreboard),
+            scoreboard.rows_between(start, end),
+            filters=self,
+            caveats=scoreboard.caveats,
+        )
+
+    def first_rows(self, scoreboard: Scoreboard, most: int) -> Table:
+        """For a file or a snapshot, which says so if it is not the whole board."""
+        table = self.table(scoreboard, 0, most)
+        table.caveats = [*table.caveats, *first_rows(most, scoreboard.size)]
+        return table
+
+
+_SIDES = CaseKeys("problem", "run", "baselineRun")
+SystemProblem: Any = shape_of("SystemProblem", case_columns(_SIDES))
+
+
+class ProblemFilters(CaseFilters):
+    baseline: str = Field("", description="A system's `ref` or name.")
+
+    def table(self, problems: Problems) -> Table:
+        scoreboard = problems.scoreboard
+        names = [str(row) for row in (problems.row, scoreboard.baseline) if row]
+        name = f"{scoreboard.board.suite_name} {problems.row}"
+        return self.cases_table(name, case_columns(_SIDES, names), problems.cases, problems.caveats)

@@ -7,34 +7,29 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import Board, BoardRow
-from runs.policy.caveats import first_rows
 from runs.policy.scores import THRESHOLDS
 from runs.suites import queries
 from runs.suites.queries import Scoreboard, find_board, find_row
-from runs.suites.tables import board_columns
-from runs.views import columns
-from runs.views.cases import case_download, case_table
+from runs.suites.tables import BoardFilters, ProblemFilters, barred_column, suite_table
+from runs.views.cases import case_context
+from runs.views.files import (
+    table_file,
+    wants_file,
+)
 from runs.views.plots import SHAPES, Axis, Break, Dot, Plot, Series, plot
 from runs.views.rendering import render_page
-from runs.views.tables import listed_table, wants_table
 
 ROWS = 50
 MOST_BOARDS = 60
-_SUITE = {
-    "suite": columns.at("main.suite_name"),
-    "boards": columns.at("board_count"),
-    "runs": columns.at("run_count"),
-    "url": columns.url_of("main"),
-}
 
 
 @require_safe
 @public_page
 def suite_list(request: HttpRequest) -> HttpResponse:
-    suites = queries.suites()
-    if wants_table(request):
-        return listed_table(request, "suites", _SUITE, suites)
-    return render_page(request, "suites/list.html", {"suites": suites}, json=True)
+    table = suite_table()
+    if wants_file(request):
+        return table_file(request, table)
+    return render_page(request, "suites/list.html", {"suites": table.rows}, table=table)
 
 
 def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
@@ -61,24 +56,20 @@ def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
     )
 
 
-def _bar_figure(board: Board, row: BoardRow) -> float:
-    return (row.overall_score if board.is_sol else row.geomean) or 0
-
-
 @require_safe
 @public_page
 def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
-    board = find_board(slug, request.GET.get("board", ""))
-    scoreboard = Scoreboard(board, request.GET.get("baseline", ""))
-    if wants_table(request):
-        table = {column.name: column.read for column in board_columns(board)}
-        table["baseline"] = lambda row: scoreboard.baseline
-        rows = scoreboard.rows_between(0, settings.LIMITS.api_page_rows)
-        table["url"] = columns.url_of()
-        caveats = [*scoreboard.caveats, *first_rows(len(rows), scoreboard.size)]
-        return listed_table(request, str(board), table, rows, caveats=caveats)
+    filters = BoardFilters.read(request.GET)
+    board = find_board(slug, filters.board)
+    filters.board = board.key
+    scoreboard = Scoreboard(board, filters.baseline)
+    if wants_file(request):
+        return table_file(request, filters.first_rows(scoreboard, settings.LIMITS.api_page_rows))
     page = Paginator(range(scoreboard.size), ROWS).get_page(request.GET.get("page"))
-    rows = scoreboard.rows_between(max(page.start_index() - 1, 0), page.end_index())
+    table = filters.table(scoreboard, max(page.start_index() - 1, 0), page.end_index())
+    rows = table.rows
+    barred = next(column for column in table.columns if column.name == barred_column(board))
+    longest = max((barred.read(row) or 0 for row in rows), default=1)
     siblings = queries.with_leaders(queries.boards_of(slug))
     listed = list(siblings[:MOST_BOARDS])
     context = {
@@ -90,24 +81,26 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         "page": page,
         "rows": rows,
         "leader": rows[0] if rows and page.number == 1 else None,
-        "full_bar": max((_bar_figure(board, row) for row in rows), default=1),
+        "barred": barred,
+        "baseline_mark": 1 if barred.kind == "ratio" else None,
+        "full_bar": 1 if barred.kind == "share" else longest,
         "shares": board.kind == Board.Kind.SHARED_CASES,
         "chart": _fast_p(rows),
         "one_owner": len(rows) > 1 and len({row.project_id for row in rows}) == 1,
     }
-    return render_page(request, "suites/board.html", context, json=True)
+    return render_page(request, "suites/board.html", context, table=table)
 
 
 @require_safe
 @public_page
 def system_page(request: HttpRequest, slug: str, key: str, system: str) -> HttpResponse:
     board = find_board(slug, key)
-    scoreboard = Scoreboard(board, request.GET.get("baseline", ""))
+    filters = ProblemFilters.read(request.GET)
+    scoreboard = Scoreboard(board, filters.baseline)
     problems = scoreboard.problems_of(find_row(board, system))
-    if wants_table(request):
-        names = [str(row) for row in (problems.row, scoreboard.baseline) if row]
-        name = f"{board.suite_name} {problems.row}"
-        return case_download(request, name, problems.cases, names, problems.caveats)
+    table = filters.table(problems)
+    if wants_file(request):
+        return table_file(request, table)
     context = {
         "board": board,
         "scoreboard": scoreboard,
@@ -117,5 +110,5 @@ def system_page(request: HttpRequest, slug: str, key: str, system: str) -> HttpR
         "row": problems.row,
         "baseline": None if problems.row == scoreboard.baseline else scoreboard.baseline,
     }
-    context |= case_table(request, problems.cases)
-    return render_page(request, "suites/system.html", context, json=True)
+    context |= case_context(request, table, problems.cases)
+    return render_page(request, "suites/system.html", context, table=table)

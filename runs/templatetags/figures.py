@@ -15,6 +15,7 @@ from runs.policy import noise, ranking, units
 from runs.policy.evidence import Level
 from runs.policy.frozen import cell_text
 from runs.policy.states import SELF_PUBLISHED
+from runs.tables.column import Column
 
 register = template.Library()
 register.filter("as", cell_text)
@@ -24,6 +25,16 @@ register.filter("ratio", units.format_ratio)
 register.filter("gap", noise.format_gap)
 register.filter("hex", hex_of)
 register.filter("rank_of", ranking.rank_text)
+
+
+@register.filter
+def value_in(row: Any, column: Column) -> Any:
+    return column.read(row)
+
+
+@register.filter
+def cell(row: Any, column: Column) -> str:
+    return cell_text(column.read(row), column.kind, getattr(row, "unit", ""))
 
 
 @register.filter

@@ -19,8 +19,13 @@ from runs.queries.lookup import NotFound, Withdrawn, find_run
 from runs.queries.neighbours import best_few
 from runs.queries.placed import Placed
 from runs.search.results import search
+from runs.tables.column import Address
+from runs.views.files import (
+    file_of_lines,
+    source_columns,
+    wants_file,
+)
 from runs.views.rendering import render_page, tombstone
-from runs.views.tables import Address, source_columns, table_response, wants_table
 
 SUGGESTIONS = 4
 _ABOUT: dict[str, Callable[[Run], Any]] = {
@@ -43,7 +48,7 @@ _ABOUT: dict[str, Callable[[Run], Any]] = {
 Offer = tuple[Run | Placed, str, str]
 
 
-class Row(NamedTuple):
+class FieldRow(NamedTuple):
     label: str
     texts: list[str]
     differs: bool
@@ -54,13 +59,13 @@ def compare_url(runs: Sequence[Run | Placed]) -> str:
     return address("compare") + query
 
 
-def _row(field: Aligned, label: str = "") -> Row:
+def _row(field: Aligned, label: str = "") -> FieldRow:
     inner = field.path[1:] or field.path
     if not label:
         label = (
             " ".join(inner[1:]) if inner[0] in ("axes", "tensors", "scalars") else label_of(inner)
         )
-    return Row(label, [text_of(inner, value) for value in field.values], field.differs)
+    return FieldRow(label, [text_of(inner, value) for value in field.values], field.differs)
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ class Section:
         return [part.digest for part in parts] if all(parts) else []
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[FieldRow]:
         if self.heading != "Run":
             return [_row(field) for field in self.comparison.aligned(self.heading.lower())]
         return [
@@ -86,11 +91,11 @@ class Section:
         ]
 
     @property
-    def differing(self) -> list[Row]:
+    def differing(self) -> list[FieldRow]:
         return [row for row in self.rows if row.differs]
 
     @property
-    def shared(self) -> list[Row]:
+    def shared(self) -> list[FieldRow]:
         return [row for row in self.rows if not row.differs]
 
 
@@ -164,7 +169,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         if isinstance(outcome, HttpResponse):
             return outcome
         context |= outcome
-    if wants_table(request) and len(refs) <= MOST:
+    if wants_file(request) and len(refs) <= MOST:
         return _as_table(request, runs)
     if runs:
         context |= _comparison_context(runs)
@@ -219,4 +224,4 @@ def _as_table(request: HttpRequest, runs: list[Run]) -> HttpResponse:
     rows += [[name, *(each[n] for each in figures)] for n, name in enumerate(names)]
     # Its columns are runs, so a caveat takes a row.
     rows += [["Caveat", caveat, *[None] * (len(runs) - 1)] for caveat in comparison.caveats]
-    return table_response(request, "comparison", ["Field", *comparison.labels.values()], rows)
+    return file_of_lines(request, "comparison", ["Field", *comparison.labels.values()], rows)

@@ -10,46 +10,48 @@ from runs.caching import public_page
 from runs.models import Project, Run, Source
 from runs.queries import directory, projects
 from runs.queries.lookup import find_by_slug
-from runs.queries.operations import MOST_RUNS_FIRST
-from runs.queries.projects import CLEAREST_FIRST, MOST_WINS_FIRST
 from runs.queries.records import latest_records
-from runs.views import columns
-from runs.views.rendering import redirect_keeping_query, render_page, requested_page
-from runs.views.tables import paged_table, wants_table
+from runs.tables.directory import WinFilters, source_table
+from runs.tables.table import Table
+from runs.views.files import (
+    table_file,
+    wants_file,
+)
+from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 LATEST = 10
 MOST_PLACES = 8
 _SORTS = ("collection", "tool", "project")
 
 
-def _page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
-    partials = ["results"] if "page" in context else []
-    return render_page(request, f"runs/{name}.html", context, partials=partials, json=True)
+def _page(request: HttpRequest, name: str, table: Table, **context: Any) -> HttpResponse:
+    return render_page(request, f"runs/{name}.html", context, partials=["results"], table=table)
 
 
 def _newest_runs(**subject: Any) -> list[Run]:
     return list(Run.objects.uncorrected().with_context().filter(**subject).newest_first()[:LATEST])
 
 
-def _scope(request: HttpRequest) -> dict[str, Any]:
+def _scope(filters: WinFilters) -> dict[str, Any]:
     """The device and source that wins are counted within, and the query that names them."""
-    device, source = projects.scope_of(*(request.GET.get(n, "") for n in ("hardware", "source")))
-    filters = projects.slugs_of(device, source)
-    return {"device": device, "source": source, "filters": filters, "query": urlencode(filters)}
+    device, source = filters.scope
+    slugs = projects.slugs_of(device, source)
+    return {"device": device, "source": source, "filters": slugs, "query": urlencode(slugs)}
 
 
 @require_safe
 @public_page
 def project_list(request: HttpRequest) -> HttpResponse:
-    scope = _scope(request)
-    rows = projects.win_counts(scope["device"], scope["source"])
-    if wants_table(request):
-        return paged_table(request, "projects", columns.PROJECT, rows, MOST_WINS_FIRST)
-    page = requested_page(request, rows, MOST_WINS_FIRST)
+    filters = WinFilters.read(request.GET)
+    table = filters.projects_table()
+    if wants_file(request):
+        return table_file(request, table)
+    page = table_page(request, table)
     return _page(
         request,
         "project_list",
-        **scope,
+        table,
+        **_scope(filters),
         page=page,
         winners=[row for row in page.rows if row.wins],
         others=[row for row in page.rows if not row.wins],
@@ -65,20 +67,21 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = find_by_slug(Project, slug)
     if slug != project.slug:
         return redirect_keeping_query(request, project.get_absolute_url())
-    scope = _scope(request)
-    wins = projects.wins_of(project, scope["device"], scope["source"])
-    if wants_table(request):
-        return paged_table(request, f"{slug} wins", columns.WIN, wins, CLEAREST_FIRST)
+    filters = WinFilters.read(request.GET)
+    table = filters.wins_table(project)
+    if wants_file(request):
+        return table_file(request, table)
     total, places = projects.counts_of(project)
     return _page(
         request,
         "project",
-        **scope,
+        table,
+        **_scope(filters),
         project=project,
         total=total,
         places=places[:MOST_PLACES],
         spec=project.manifest.spec if project.manifest else {},
-        page=requested_page(request, wins, CLEAREST_FIRST, size=25),
+        page=table_page(request, table, 25),
         runs=_newest_runs(project=project),
         records=latest_records(5, project=project),
     )
@@ -91,11 +94,11 @@ def _by_sort(sources: list[Source]) -> list[Source]:
 @require_safe
 @public_page
 def source_list(request: HttpRequest) -> HttpResponse:
-    rows = directory.listed_sources()
-    if wants_table(request):
-        return paged_table(request, "sources", columns.SOURCE, rows, MOST_RUNS_FIRST, _by_sort)
-    page = requested_page(request, rows, MOST_RUNS_FIRST)
-    return _page(request, "source_list", page=page, sources=_by_sort(page.rows))
+    table = source_table()
+    if wants_file(request):
+        return table_file(request, table, _by_sort)
+    page = table_page(request, table)
+    return _page(request, "source_list", table, page=page, sources=_by_sort(page.rows))
 
 
 @require_safe
@@ -104,10 +107,9 @@ def source_page(request: HttpRequest, slug: str) -> HttpResponse:
     source = find_by_slug(Source, slug)
     if slug != source.slug:
         return redirect_keeping_query(request, source.get_absolute_url())
-    return _page(
-        request,
-        "source",
-        source=source,
-        runs=_newest_runs(source=source),
-        records=latest_records(5, source=source),
-    )
+    context = {
+        "source": source,
+        "runs": _newest_runs(source=source),
+        "records": latest_records(5, source=source),
+    }
+    return render_page(request, "runs/source.html", context, json=True)

@@ -3,13 +3,15 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
-from runs.models.run_queryset import NEWEST_FIRST
 from runs.queries import implementations
 from runs.queries.lookup import NotFound
 from runs.queries.source_diff import source_diff
-from runs.views import columns
-from runs.views.rendering import redirect_keeping_query, render_page, requested_page
-from runs.views.tables import paged_table, wants_table
+from runs.tables.runs import RevisionFilters
+from runs.views.files import (
+    table_file,
+    wants_file,
+)
+from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 
 @require_safe
@@ -18,17 +20,16 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
     revisions = implementations.find_revisions(slug)
     if slug != revisions[0].slug:
         return redirect_keeping_query(request, revisions[0].get_absolute_url())
-    ref = request.GET.get("revision", "")
-    shown = implementations.find_revision(revisions, ref) if ref else revisions[0]
-    runs = implementations.results_of([shown] if ref else revisions)
-    if wants_table(request):
-        return paged_table(request, slug, columns.RUN, runs, NEWEST_FIRST)
-    page = requested_page(request, runs, NEWEST_FIRST)
+    filters = RevisionFilters.read(request.GET)
+    table = filters.table(revisions)
+    if wants_file(request):
+        return table_file(request, table)
+    shown, page = filters.shown(revisions), table_page(request, table)
     files = implementations.source_files([shown, *revisions])
     readable = [r for r in revisions if implementations.is_readable(files.get(r.source_digest))]
     context = {
         "implementation": shown,
-        "one_revision": bool(ref),
+        "one_revision": bool(filters.revision),
         "revisions": revisions,
         "readable": readable if len({each.source_digest for each in readable}) > 1 else [],
         "file": files.get(shown.source_digest),
@@ -37,7 +38,7 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
         "page": page,
     }
     return render_page(
-        request, "runs/implementation.html", context, partials=["results"], json=True
+        request, "runs/implementation.html", context, partials=["results"], table=table
     )
 
 

@@ -9,27 +9,29 @@ from runs.models import ComparisonGroup, Operation
 from runs.queries import operations
 from runs.queries.lookup import NotFound, find_by_slug
 from runs.queries.neighbours import Podium
-from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST, ROWS
-from runs.queries.run_list import hardware_named
+from runs.queries.operations import LARGEST_FIRST, ROWS
 from runs.queries.signature import arguments
 from runs.queries.sweep import DEPTH, Sweep, sweep
-from runs.views import columns
+from runs.tables.directory import OperationFilters
+from runs.tables.groups import LeaderFilters, chart_table
 from runs.views.charts import sweep_chart
-from runs.views.rendering import redirect_keeping_query, render_page, requested_page
-from runs.views.tables import Address, paged_table, table_response, wants_table
+from runs.views.files import (
+    table_file,
+    wants_file,
+)
+from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 
 @require_safe
 @public_page
 def operation_list(request: HttpRequest) -> HttpResponse:
-    family = request.GET.get("family", "")
-    rows = operations.listed_operations(family)
-    if wants_table(request):
-        return paged_table(request, "operations", columns.OPERATION, rows, MOST_RUNS_FIRST)
-    context = {"page": requested_page(request, rows, MOST_RUNS_FIRST, size=ROWS), "family": family}
-    return render_page(
-        request, "runs/operation_list.html", context, partials=["results"], json=True
-    )
+    filters = OperationFilters.read(request.GET)
+    table = filters.table()
+    if wants_file(request):
+        return table_file(request, table)
+    context = {"page": table_page(request, table, ROWS), "family": filters.family}
+    template = "runs/operation_list.html"
+    return render_page(request, template, context, partials=["results"], table=table)
 
 
 @require_safe
@@ -38,19 +40,12 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     operation = find_by_slug(Operation, slug, links=("manifest",))
     if slug != operation.slug:
         return redirect_keeping_query(request, operation.get_absolute_url())
-    gpu, workload = request.GET.get("hardware", ""), request.GET.get("workload", "")
-    hardware = hardware_named(gpu) if gpu else None
-    if gpu or workload or request.GET.keys() & {"after", "before", "format"}:
-        groups = operations.with_leaders(operations.ranked_groups(operation, hardware, workload))
-        if gpu and not hardware:
-            groups = groups.none()
-        if wants_table(request) and request.GET.get("table") != "chart":
-            return paged_table(
-                request, operation.slug, columns.GROUP, groups, LARGEST_FIRST, _as_paged
-            )
-        page = requested_page(request, groups, LARGEST_FIRST, size=ROWS)
-    else:
-        page = operations.first_page(operation)
+    filters = LeaderFilters.read(request.GET)
+    table = filters.table(operation)
+    if wants_file(request) and request.GET.get("table") != "chart":
+        return table_file(request, table, _as_paged)
+    page = table_page(request, table, ROWS)
+    hardware, workload = filters.device, filters.workload
     charted = page.rows
     if workload and charted:
         around = operations.with_leaders(operations.ranked_groups(operation, hardware))
@@ -64,10 +59,12 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         setup=request.GET.get("setup", ""),
         through=workload,
     )
-    if wants_table(request):
-        return _chart_table(request, operation, found)
+    if wants_file(request):
+        if not found:
+            raise NotFound("This operation has no chart, as no size varies among its results.")
+        return table_file(request, chart_table(operation, found))
     coverage = operations.coverage_of(operation)
-    if gpu or workload or page.next or page.previous:
+    if filters.chosen or page.next or page.previous:
         workloads = operations.main_workloads(operation)
     else:
         workloads = [group.workload for group in page.rows if group.workload]
@@ -94,7 +91,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         context |= _charted(found)
     elif charted and charted[0].size > 1:
         context |= {"podium": Podium(charted[0]), "podium_group": charted[0]}
-    return render_page(request, "runs/operation.html", context, partials=["results"], json=True)
+    return render_page(request, "runs/operation.html", context, partials=["results"], table=table)
 
 
 def _by_setup(groups: list[ComparisonGroup]) -> list[list[ComparisonGroup]]:
@@ -107,28 +104,6 @@ def _by_setup(groups: list[ComparisonGroup]) -> list[list[ComparisonGroup]]:
 
 def _as_paged(groups: list[ComparisonGroup]) -> list[ComparisonGroup]:
     return [each for page in chunked(groups, ROWS) for setup in _by_setup(page) for each in setup]
-
-
-def _chart_table(request: HttpRequest, operation: Operation, found: Sweep | None) -> HttpResponse:
-    if not found:
-        raise NotFound("This operation has no chart, as no size varies among its results.")
-    workloads = {case.group.id: str(case.group.workload) for case in found.cases}
-    rows = (
-        [
-            p.size,
-            workloads[p.group_id],
-            s.label,
-            p.value,
-            p.low,
-            p.high,
-            found.setup.unit,
-            Address(p.url),
-        ]
-        for s in found.series
-        for p in s.points
-    )
-    headings = [found.axis, "workload", "implementation", "value", "low", "high", "unit", "url"]
-    return table_response(request, f"{operation.slug} chart", headings, rows)
 
 
 def _charted(found: Sweep) -> dict[str, Any]:

@@ -11,17 +11,17 @@ from runs.models import Record
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.units import format_value
 from runs.queries import directory
-from runs.queries.records import FILTERS, NEWEST_RECORDS, latest_records, record_subjects, records
+from runs.queries.records import latest_records
 from runs.queries.urls import absolute_url
-from runs.views import columns
-from runs.views.rendering import render_page, requested_page
-from runs.views.tables import one_line, paged_table, wants_table
+from runs.tables.groups import RecordFilters
+from runs.views.files import (
+    one_line,
+    table_file,
+    wants_file,
+)
+from runs.views.rendering import render_page, table_page
 
 FEED_ENTRIES = 50
-
-
-def _subjects(request: HttpRequest) -> dict[str, Any]:
-    return record_subjects(**{name: request.GET.get(name, "") for name in FILTERS})
 
 
 def _refs(subjects: dict[str, Any]) -> dict[str, str]:
@@ -35,11 +35,12 @@ def _address(name: str, subjects: dict[str, Any]) -> str:
 @require_safe
 @public_page
 def record_list(request: HttpRequest) -> HttpResponse:
-    subjects = _subjects(request)
-    if wants_table(request):
-        return paged_table(request, "records", columns.RECORD, records(**subjects), NEWEST_RECORDS)
+    filters = RecordFilters.read(request.GET)
+    table, subjects = filters.table(), filters.subjects
+    if wants_file(request):
+        return table_file(request, table)
     context = {
-        "page": requested_page(request, records(**subjects), NEWEST_RECORDS),
+        "page": table_page(request, table),
         "filters": _refs(subjects),
         "ticked": [
             (name, ref, subjects[name])
@@ -50,7 +51,7 @@ def record_list(request: HttpRequest) -> HttpResponse:
         "hardware": directory.listed_hardware(),
         "sources": directory.sources_of_kernel_runs().filter(run_count__gt=0)[:100],
     }
-    return render_page(request, "runs/record_list.html", context, partials=["results"], json=True)
+    return render_page(request, "runs/record_list.html", context, partials=["results"], table=table)
 
 
 def _summary(record: Record) -> str:
@@ -68,7 +69,7 @@ def _summary(record: Record) -> str:
 @require_safe
 @public_page
 def record_feed(request: HttpRequest) -> HttpResponse:
-    subjects = _subjects(request)
+    subjects = RecordFilters.read(request.GET).subjects
     named = ", ".join(f"{name} {row}" for name, row in subjects.items())
     feed = Atom1Feed(
         title=one_line(f"KernelIndex records{': ' if named else ''}{named}"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -23,6 +23,7 @@ from runs.addresses import address
 from runs.models import Run, ServingRun, Tombstone
 from runs.queries.lookup import Withdrawn, find_run, find_serving_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
+from runs.tables.table import Table
 
 # A route's arguments, to give a `run_view` a serving run.
 SERVING = {"find": find_serving_run}
@@ -38,13 +39,20 @@ def render_page(
     partials: Sequence[str] = (),
     status: int = 200,
     json: bool | str = False,
+    table: Table | None = None,
 ) -> HttpResponse:
     """An htmx request whose target's id is in `partials` gets only the partial of that name.
 
-    `json` announces the page's data: True for the same route under the API, or another path.
+    A page with a `table` or with `json=True` announces the same route under the API as its data.
+    `json` may also be another path.
     """
-    json_url = _same_route_as_json(request) if json is True else json
-    context = {"json_url": json_url, "export_rows": settings.LIMITS.api_page_rows} | context
+    json_url = _same_route_as_json(request, table) if table or json is True else json
+    context = {
+        "json_url": json_url,
+        "table": table,
+        "export_rows": settings.LIMITS.api_page_rows,
+        **context,
+    }
     htmx = getattr(request, "htmx", None)
     if htmx and not htmx.history_restore_request and htmx.target in partials:
         template = f"{template}#{htmx.target}"
@@ -55,16 +63,23 @@ def render_page(
     return response
 
 
-def _same_route_as_json(request: HttpRequest) -> str:
+def _json_query(request: HttpRequest, table: Table | None) -> str:
+    """It asks for the rows that the page shows, in their order."""
+    if table:
+        chosen = table.filters.chosen
+        return urlencode(chosen | {"sort": "top"} if table.steady_order else chosen)
+    stated = [
+        (name, value)
+        for name, values in request.GET.lists()
+        for value in values
+        if value and name not in ("after", "before", "format")
+    ]
+    return urlencode(stated)
+
+
+def _same_route_as_json(request: HttpRequest, table: Table | None) -> str:
     path = re.sub(r"^/gpus\b", "/hardware", escape_uri_path(request.path))
-    query = urlencode(
-        [
-            (name, value)
-            for name, values in request.GET.lists()
-            for value in values
-            if value and name not in ("after", "before", "format")
-        ]
-    )
+    query = _json_query(request, table)
     path = address("api:api-root") + path.removeprefix("/")
     return f"{path}?{query}" if 0 < len(query) <= _LONGEST_QUERY else path
 
@@ -77,20 +92,25 @@ def redirect_keeping_query(
     return redirect(f"{path}?{request.GET.urlencode()}" if request.GET else path)
 
 
-def requested_page(
-    request: HttpRequest,
-    rows: QuerySet[Any],
-    order: Sequence[str],
-    *,
-    prefix: str = "",
-    size: int = PAGE_ROWS,
-) -> Page:
+def _requested(request: HttpRequest, prefix: str, fetch: Callable[..., Page]) -> Page:
     """Reads `after` and `before`. A cursor that has gone stale gives the first page."""
-    after, before = (request.GET.get(f"{prefix}{name}", "") for name in ("after", "before"))
+    after = request.GET.get(f"{prefix}after", "")
+    before = request.GET.get(f"{prefix}before", "")
     try:
-        return page_of(rows, order, after=after, before=before, size=size)
+        return fetch(after=after, before=before)
     except BadCursor:
-        return page_of(rows, order, size=size)
+        return fetch()
+
+
+def requested_page(
+    request: HttpRequest, rows: QuerySet[Any], order: Sequence[str], *, size: int = PAGE_ROWS
+) -> Page:
+    return _requested(request, "", partial(page_of, rows, order, size=size))
+
+
+def table_page(request: HttpRequest, table: Table, size: int = PAGE_ROWS, prefix: str = "") -> Page:
+    """`prefix` starts the names of the cursors of a page's second table."""
+    return _requested(request, prefix, partial(table.page, size))
 
 
 def tombstone(request: HttpRequest, run: Run | ServingRun | Tombstone) -> HttpResponse:

@@ -7,19 +7,6 @@ from kernelindex.client.scoreboards import scoreboard
 from runs.policy.caveats import first_rows
 from runs.policy.frozen import cell_text
 
-# By key: the heading, and how a cell is written.
-_FIGURES = {
-    "attempted": ("attempted", "count"),
-    "correct": ("correct", "count"),
-    "shared": ("shared", "count"),
-    "fast1": ("fast_1", "share"),
-    "fast2": ("fast_2", "share"),
-    "geomeanSpeedup": ("geomean", "ratio"),
-    "closeWins": ("close wins", "count"),
-    "meanScore": ("mean score", "score"),
-    "overallScore": ("over all", "score"),
-}
-
 
 class Command(ClientCommand):
     help = "Print a suite's scoreboards from a server, or list its suites."
@@ -43,7 +30,7 @@ class Command(ClientCommand):
             for board in found["boards"]:
                 self._board(found["name"], board)
             first = found["boards"][0]
-            self.say(" ".join(r for r in first["rules"] if r not in first.get("caveats", ())))
+            self.say(" ".join(r for r in first["rules"] if r not in first["caveats"]))
             if found["nextCursor"]:
                 self.say("These are its largest boards; its page lists more.")
 
@@ -54,19 +41,18 @@ class Command(ClientCommand):
             f"Problems: {board['problems']}. Systems: {board['systems']}. "
             f"Baseline: {board['baseline'] or 'none'}."
         )
-        keys = [key for key in _FIGURES if any(row[key] is not None for row in rows)]
+        columns = board["columns"]
         self.table(
-            ("system", *(_FIGURES[key][0] for key in keys), "marked runs"),
+            ("system", *(column["name"] for column in columns), "marked runs"),
             [
                 (
                     row["system"],
-                    *(cell_text(row[key], _FIGURES[key][1]) for key in keys),
-                    ", ".join(f"{n} {state}" for state, n in row["states"].items()) or None,
+                    *(cell_text(row[column["key"]], column["kind"]) for column in columns),
+                    row["markedRuns"],
                 )
                 for row in rows
             ],
         )
-        # An earlier server has them only among its rules.
-        for caveat in [*board.get("caveats", ()), *first_rows(len(rows), board["systems"])]:
+        for caveat in [*board["caveats"], *first_rows(len(rows), board["systems"])]:
             self.say(caveat)
         self.say()

@@ -31,6 +31,14 @@ class Latest(NamedTuple):
     is_back: bool = False
 
 
+class SeriesState(NamedTuple):
+    """A series as a list shows it."""
+
+    series: Series
+    latest: Latest
+    step: Step | None
+
+
 def find_project(slug: str) -> Project:
     project: Project = find_by_slug(Project, slug)
     return project
@@ -95,9 +103,9 @@ def steps_shown_for(series: Sequence[Series]) -> dict[int, Step]:
     return found
 
 
-def series_rows(series: Sequence[Series]) -> list[tuple[Series, Latest, Step | None]]:
+def series_rows(series: Sequence[Series]) -> list[SeriesState]:
     steps = steps_shown_for(series)
-    return [(each, latest_of(each), steps.get(each.id)) for each in series]
+    return [SeriesState(each, latest_of(each), steps.get(each.id)) for each in series]
 
 
 def environments_of(series: Sequence[Series]) -> list[Environment]:
@@ -111,7 +119,7 @@ class Overview(NamedTuple):
     branch: str
     totals: dict[str, int]
     newest: Commit | None
-    rows: list[tuple[Series, Latest, Step | None]]
+    rows: list[SeriesState]
     environments: list[Environment]
 
 

@@ -99,7 +99,7 @@ class TradeOff(NamedTuple):
         )
 
 
-class Row(NamedTuple):
+class Placing(NamedTuple):
     repeats: Repeats
     rank: int | None
     value: float | None
@@ -150,11 +150,11 @@ class Board:
         return sorted(stated, key=itemgetter(1))
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[Placing]:
         ranks = serving.ranks([each.figures for each in self.admitted], self.axis)
         front = set(self.trade_off.front if self.trade_off else ())
         rows = [
-            Row(
+            Placing(
                 each,
                 ranks.get(index),
                 each.figures.get(self.axis) if self.axis else None,

@@ -13,7 +13,7 @@ from runs.models import Run, Snapshot
 from runs.policy.frozen import digest_of_text
 from runs.queries import head_to_head, records
 from runs.serving.tests import samples
-from runs.serving.views import browsing
+from runs.serving.queries import weighing
 from runs.snapshots.tests.test_snapshots import freeze
 from runs.suites.tests.evaluations import LEVEL_1, boards, csv_rows, evaluation
 from runs.suites.tests.test_boards import LOCAL, as_project, sol, times
@@ -149,7 +149,7 @@ def test_a_serving_table_has_those_of_its_runs_and_its_ranking(client, monkeypat
         samples.served("steady", 700, 200, caveats=["Warm cache."]),
         samples.served("batch", 100, 100, load={"loadGeneration": "offline"}),
     )
-    monkeypatch.setattr(browsing, "MOST_WEIGHED", 2)
+    monkeypatch.setattr(weighing, "MOST_WEIGHED", 2)
     told = ("meet your ceilings: 1 configuration", "with up to 2 runs", "Warm cache.")
     [row] = csv_rows(client, "/serving", ttft=500)
     forms = {

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from runs.tests import samples as s
-from runs.views.tables import one_line, table_response
+from runs.views.files import (
+    file_of_lines,
+    one_line,
+)
 
 HOSTILE = [
     "=1+1",
@@ -29,7 +32,7 @@ def rows_of(response):
 
 
 def exported(rf, kind, *cells):
-    response = table_response(rf.get("/", {"format": kind}), "t", ["h"] * len(cells), [cells])
+    response = file_of_lines(rf.get("/", {"format": kind}), "t", ["h"] * len(cells), [cells])
     return response.content.decode()
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runs.api.schemas.search import MOST_REQUESTS
+from runs.api.search_schemas import MOST_REQUESTS
 
 CASE = {"operation": "rms norm", "axes": {"hidden_size": 512, "rows": 8}, "gpu": "NVIDIA B200"}
 

@@ -10,22 +10,17 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import BadRequest
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.encoding import escape_uri_path
 
-from runs.models import ComparisonGroup, Coverage, Record, Run, Win, load_manifests
+from runs.models import Run, load_manifests
 from runs.policy.names import slugify
 from runs.queries.urls import absolute_url
-from runs.views.rendering import requested_page
+from runs.tables.column import Address, value_at
+from runs.tables.table import Table
+from runs.views.rendering import table_page
 
-Row = Sequence[Any]
 MOST_FIGURES = 100
-_TO_ITS_RUN = {
-    ComparisonGroup: ("leader",),
-    Record: ("run",),
-    Win: ("group", "leader"),
-    Coverage: ("main_group", "leader"),
-}
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]+")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
@@ -34,15 +29,11 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~$@#{}]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-class Address(str):
-    """A path on this site, which a table gives as a full address."""
-
-
 def one_line(text: str) -> str:
     return _CONTROLS.sub(" ", text).strip()
 
 
-def wants_table(request: HttpRequest) -> bool:
+def wants_file(request: HttpRequest) -> bool:
     wanted = request.GET.get("format", "")
     if wanted not in ("", "html", "csv", "md"):
         raise BadRequest("format: must be csv or md.")
@@ -75,14 +66,14 @@ def markdown_text(text: str) -> str:
     return _for_markdown(one_line(text))
 
 
-def table_response(
+def file_of_lines(
     request: HttpRequest,
     name: str,
     columns: Sequence[str],
-    rows: Iterable[Row],
+    rows: Iterable[Sequence[Any]],
     caveats: Sequence[str] = (),
 ) -> HttpResponse:
-    """For a request that `wants_table`. Numbers stay exact, and None is an empty cell."""
+    """For a request that `wants_file`. Numbers stay exact, and None is an empty cell."""
     is_csv = request.GET.get("format") == "csv"
     escape = _for_spreadsheet if is_csv else _for_markdown
     if is_csv and caveats:
@@ -104,60 +95,45 @@ def table_response(
     return response
 
 
-def _run_of(row: Any) -> Run | None:
-    for step in _TO_ITS_RUN.get(type(row), ()):
-        row = row and getattr(row, step)
-    return row if isinstance(row, Run) else None
+def _source_figures(run: Run | None) -> dict[str, float]:
+    return run.spec["sourceNative"].get("metrics", {}) if run and run.source_native else {}
 
 
 def source_columns(runs: Sequence[Run | None]) -> tuple[list[str], list[list[float | None]]]:
     """Headings for the figures that sources state beside a result, and each run's."""
     load_manifests(*(run for run in runs if run and run.source_native))
-    figures: list[dict[str, float]] = [
-        run.spec["sourceNative"].get("metrics", {}) if run and run.source_native else {}
-        for run in runs
-    ]
-    commonest = Counter(key for each in figures for key in each).most_common(MOST_FIGURES)
-    keys = sorted(key for key, _ in commonest)
-    return [f"source_{key}" for key in keys], [[*map(each.get, keys)] for each in figures]
+    stated = [_source_figures(run) for run in runs]
+    counts = Counter(key for figures in stated for key in figures)
+    keys = sorted(key for key, _ in counts.most_common(MOST_FIGURES))
+    cells = [[figures.get(key) for key in keys] for figures in stated]
+    return [f"source_{key}" for key in keys], cells
 
 
-def listed_table(
-    request: HttpRequest,
-    name: str,
-    columns: dict[str, Callable[[Any], Any]],
-    rows: Sequence[Any],
-    run_of: Callable[[Any], Run | None] = _run_of,
-    caveats: Sequence[str] = (),
+def table_file(
+    request: HttpRequest, table: Table, arrange: Callable[[list[Any]], list[Any]] = list
 ) -> HttpResponse:
-    """Where rows stand for runs, their source's own figures follow the columns."""
-    names, figures = source_columns([run_of(row) for row in rows])
-    cells = (
-        [*(read(row) for read in columns.values()), *stated]
-        for row, stated in zip(rows, figures, strict=True)
-    )
-    return table_response(request, name, [*columns, *names], cells, caveats)
-
-
-def paged_table(
-    request: HttpRequest,
-    name: str,
-    columns: dict[str, Callable[[Any], Any]],
-    rows: QuerySet[Any],
-    order: Sequence[str],
-    arrange: Callable[[list[Any]], list[Any]] = list,
-    caveats: Sequence[str] = (),
-) -> HttpResponse:
-    """As many rows as an API page holds; a `Link` header leads to the rest.
+    """Of a queryset, as many rows as an API page holds; a `Link` header leads to the rest.
 
     `arrange` is for a page that shows its rows in another order than it fetches them in.
     """
-    page = requested_page(request, rows, order, size=settings.LIMITS.api_page_rows)
-    response = listed_table(request, name, columns, arrange(page.rows), caveats=caveats)
-    if page.next:
+    table.filters.insist()
+    rows, onward = table.rows, None
+    if table.order:
+        page = table_page(request, table, settings.LIMITS.api_page_rows)
+        rows, onward = arrange(page.rows), page.next
+    columns = [column for column in table.columns if column.in_files]
+    runs = [None if table.run is None else value_at(row, table.run) for row in rows]
+    source_names, source_cells = source_columns(runs)
+    names = [column.name for column in columns] + source_names
+    lines = (
+        [column.read(row) for column in columns] + stated
+        for row, stated in zip(rows, source_cells, strict=True)
+    )
+    response = file_of_lines(request, table.name, names, lines, table.caveats)
+    if onward:
         query = request.GET.copy()
         query.pop("before", None)
-        query["after"] = page.next
-        path = request.get_full_path().partition("?")[0]
-        response["Link"] = f'<{absolute_url(request, path)}?{query.urlencode()}>; rel="next"'
+        query["after"] = onward
+        address = absolute_url(request, escape_uri_path(request.path))
+        response["Link"] = f'<{address}?{query.urlencode()}>; rel="next"'
     return response

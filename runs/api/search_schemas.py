@@ -3,7 +3,10 @@ from typing import Annotated, Any, Literal
 from django.conf import settings
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, RootModel, Tag
 
-from runs.api.schemas.runs import Evidence, RunRow
+from runs.tables.answers import OPERATION_REF, BestOfGroup
+from runs.tables.column import Column, through
+from runs.tables.runs import Evidence, RunRow
+from runs.tables.shape import Label, Read, Shape, Text, Url, shape_of
 
 MOST_REQUESTS = 50
 _NO_CONTROLS = r"^[^\x00-\x1f]*$"
@@ -12,90 +15,67 @@ AxisName = Annotated[str, Field(max_length=100, pattern=r"^[A-Za-z][A-Za-z0-9_ -
 AxisValue = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
 
 
-class SearchChip(BaseModel):
+class SearchChip(Shape):
     kind: str
     value: str
     typed: str
-    filter: bool = Field(description="A filter rules results out; anything else only orders them.")
+    filter: Annotated[bool, Read("is_filter")] = Field(
+        description="A filter rules results out; anything else only orders them."
+    )
     without: str = Field(description="The question without this part.")
 
 
-class SearchSize(BaseModel):
-    axis: str | None
+class SearchSize(Shape):
+    axis: Annotated[Text, Read("name")]
     value: int
 
 
-class Interpretation(BaseModel):
-    query: str
+class Interpretation(Shape):
+    query: Annotated[str, Read("text")]
     sizes: list[SearchSize]
-    gpus: list[str]
-    dtypes: list[str]
+    gpus: Annotated[list[str], Read("gpu.names")]
+    dtypes: Annotated[list[str], Read("dtype.names")]
     chips: list[SearchChip]
-    unknownWords: list[str]
+    unknownWords: Annotated[list[str], Read("unknown")]
     hints: list[str]
 
 
-class OperationRef(BaseModel):
-    slug: str
-    name: str
-    url: str
-    held: bool = Field(description="False for a benchmark that only its runs name.")
+OperationMatch: Any = shape_of(
+    "OperationMatch",
+    [
+        *through("entry", OPERATION_REF),
+        Column("family", Text, "entry.family"),
+        Column("dtypes", list[str], "entry.dtypes"),
+        Column("hardware", list[str], "gpus"),
+        Column("run_count", int, "entry.run_count"),
+        Column(
+            "unlisted",
+            bool,
+            "is_unlisted",
+            description="Only unlisted projects' self-published runs measure it.",
+        ),
+    ],
+)
 
 
-class OperationMatch(OperationRef):
-    family: str | None
-    dtypes: list[str]
-    hardware: list[str]
+class ProjectMatch(Label):
+    url: Url
     runCount: int
-    unlisted: bool = Field(description="Only unlisted projects' self-published runs measure it.")
 
 
-class ProjectMatch(BaseModel):
-    slug: str
+class AuthorMatch(Shape):
     name: str
-    url: str
-    runCount: int
+    project: Annotated[str, Read("slug")]
 
 
-class AuthorMatch(BaseModel):
-    name: str
-    project: str
-
-
-class CaseDifference(BaseModel):
-    field: str = Field(description="An axis, or operation, workload, gpu, dtype or model.")
-    requested: int | str
-    measured: int | str | None
-
-
-class BestRun(RunRow):
-    license: str | None
-    publicSource: bool
-
-
-class BestOfGroup(BaseModel):
-    operation: OperationRef
-    comparisonKey: str | None
-    url: str
-    workload: str | None
-    axes: dict[str, int] = Field(description="The operation's constants and the case's sizes.")
-    hardware: str | None
-    environment: str | None
-    metric: str
-    size: int
-    differences: list[CaseDifference]
-    fastest: BestRun
-    fastestOpen: BestRun | None = Field(description="With public source and a permissive licence.")
-
-
-class BestAnswer(BaseModel):
+class BestAnswer(Shape):
     match: Literal["exact", "nearest", "none"]
     groups: list[BestOfGroup]
     hasMore: bool
 
 
-class SearchResults(BaseModel):
-    interpretation: Interpretation
+class SearchResults(Shape):
+    interpretation: Annotated[Interpretation, Read("question")]
     answer: BestAnswer
     operations: list[OperationMatch]
     projects: list[ProjectMatch]
@@ -150,5 +130,5 @@ class Resolution(BestAnswer):
     hints: list[str]
 
 
-class Resolutions(BaseModel):
+class Resolutions(Shape):
     results: list[Resolution] = Field(description="In the order of the requests.")
