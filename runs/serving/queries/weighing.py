@@ -5,7 +5,6 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from runs.models import ServingGroup, ServingRun
-from runs.models.run_queryset import is_uncorrected
 from runs.policy.caveats import largest_groups_only
 from runs.serving.queries import holdings
 from runs.serving.queries.boards import Board, Wishes, boards_of
@@ -25,7 +24,7 @@ class Weighed(NamedTuple):
 
 
 def groups_of(held: list[holdings.Holding]) -> QuerySet[ServingGroup]:
-    runs = holdings.runs_in(held).filter(is_uncorrected())
+    runs = holdings.runs_in(held).uncorrected()
     return ServingGroup.objects.filter(id__in=runs.values("group"))
 
 
