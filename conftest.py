@@ -93,7 +93,6 @@ def _routes_from_the_real_settings():
 @pytest.fixture(autouse=True)
 def _no_pages_from_earlier_tests():
     caches["pages"].clear()
-    caches["template_fragments"].clear()
 
 
 @pytest.fixture(scope="session")

@@ -75,11 +75,8 @@ if _redis := env.redis_url("KERNELINDEX_REDIS_URL"):
         "LOCATION": _redis,
         "OPTIONS": {"socket_connect_timeout": 0.5, "socket_timeout": 0.5},
     }
-# In debug mode, an edit to a template must show at once.
-_fragments = {"BACKEND": "django.core.cache.backends.dummy.DummyCache"} if DEBUG else _in_process
 CACHES = {
     "default": _in_process,
-    "template_fragments": _fragments | {"LOCATION": "fragments", "OPTIONS": {"MAX_ENTRIES": 1000}},
     "pages": _pages | {"KEY_PREFIX": "kernelindex:pages", "TIMEOUT": 3600},
 }
 

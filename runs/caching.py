@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
 
 from runs.db.snapshot import snapshot
-from runs.models.site_state import current_token, one_token
+from runs.models.site_state import current_token
 
 View = TypeVar("View", bound=Callable[..., Any])
 _TOKEN = "site_token"
@@ -38,7 +38,7 @@ def public_page(view: View) -> View:
     def read(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if request.method not in ("GET", "HEAD"):
             return view(request, *args, **kwargs)
-        with snapshot(), one_token():
+        with snapshot():
             response = view(request, *args, **kwargs)
             if isinstance(response, SimpleTemplateResponse):
                 response.render()

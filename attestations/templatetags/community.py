@@ -5,7 +5,7 @@ from django.template.loader import render_to_string
 
 from attestations.agreement import NoteCounts, note_counts
 from attestations.forms.upload import naming_fields
-from attestations.views.section import has_notes_or_reports, review_reasons, section_context
+from attestations.views.section import review_reasons, section_context
 from runs.models import AnyRun, ComparisonGroup, Import, Run
 
 register = template.Library()
@@ -17,24 +17,19 @@ def added_runs(batch: Import) -> int:
     return sum(batch.report.get(kind, {}).get("new", 0) for kind in ("runs", "servingRuns"))
 
 
-def _is_discussed(context: template.Context, run: AnyRun) -> bool:
-    """Asked once a request, though two tags need it."""
-    known = context["request"].META if "request" in context else {}
-    if (key := f"attestations.discussed.{run.link}.{run.id}") not in known:
-        known[key] = run.is_public and has_notes_or_reports(run)
-    return known[key]
-
-
-@register.simple_tag(takes_context=True)
-def community_section(context: template.Context, run: AnyRun) -> str:
+@register.simple_tag
+def community_section(run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
-    shown = section_context(run) if _is_discussed(context, run) else {"run": run}
+    has_notes = run.is_public and run.attestations.exists()
+    shown = section_context(run) if has_notes else {"run": run}
     return render_to_string("attestations/section.html", shown)
 
 
-@register.simple_tag(takes_context=True)
-def under_review(context: template.Context, run: AnyRun) -> str:
-    reasons = _is_discussed(context, run) and review_reasons(run)
+@register.simple_tag
+def under_review(run: AnyRun) -> str:
+    if not (run.is_public and run.reports.exists()):
+        return ""
+    reasons = review_reasons(run)
     return (
         render_to_string("attestations/under_review.html", {"reasons": reasons}) if reasons else ""
     )

@@ -1,6 +1,6 @@
 import pytest
 from django.template import Context, Template
-from django.test import Client, RequestFactory
+from django.test import Client
 
 from attestations.actions.notes import approve_notes
 from attestations.models import Attestation
@@ -18,10 +18,12 @@ from runs.tests.admin.curating import act
 from runs.tests.samples import page_text
 
 
-def test_a_run_without_notes_costs_one_query_and_no_cookie(client, run, django_assert_num_queries):
+def test_a_run_without_notes_costs_two_queries_and_no_cookie(
+    client, run, django_assert_num_queries
+):
     hooks = Template("{% load community %}{% under_review run %}{% community_section run %}")
-    with django_assert_num_queries(1):
-        hooks.render(Context({"run": run, "request": RequestFactory().get("/")}))
+    with django_assert_num_queries(2):
+        hooks.render(Context({"run": run}))
     response = client.get(run.get_absolute_url())
     assert "No notes yet" in page_text(response)
     assert "Community notes never change the evidence level" in page_text(response)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import connection
-
 from attestations.agreement import (
     NoteCounts,
     listed_ns,
@@ -22,17 +20,6 @@ from runs.views.strip_chart import Axis, axis_caption
 
 NOTES_A_PAGE = 10
 NEWEST_NOTE_FIRST = ("-id",)
-
-
-def has_notes_or_reports(run: AnyRun) -> bool:
-    """In any state. Most runs have neither, and this costs a tenth of building a queryset."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT EXISTS (SELECT 1 FROM attestations_attestation WHERE {run.link}_id = %s)"
-            f" OR EXISTS (SELECT 1 FROM attestations_report WHERE {run.link}_id = %s)",
-            [run.id, run.id],
-        )
-        return bool(cursor.fetchone()[0])
 
 
 def review_reasons(run: AnyRun) -> list[Report.Reason]:

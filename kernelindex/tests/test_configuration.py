@@ -22,12 +22,6 @@ def configured(monkeypatch):
     return read
 
 
-@pytest.mark.parametrize(("debug", "backend"), [("true", "DummyCache"), ("false", "LocMemCache")])
-def test_fragments_are_kept_except_in_debug_mode(configured, debug, backend):
-    caches = configured(KERNELINDEX_DEBUG=debug)["CACHES"]
-    assert caches["template_fragments"]["BACKEND"].endswith(backend)
-
-
 def test_the_documented_variables_are_exactly_those_that_are_read(settings):
     variable = r"(KERNELINDEX_[A-Z_]*[A-Z]|DATABASE_URL|XDG_DATA_HOME)"
     modules = [path for path in ROOT.glob("kernelindex/**/*.py") if path.parent.name != "tests"]

@@ -48,6 +48,16 @@ def test_a_snapshot_leaves_the_connection_fit_for_writing(transactional_db):
     assert Source.objects.count() == 1
 
 
+def test_a_snapshot_neither_blocks_nor_sees_a_writer(transactional_db):
+    Source.objects.create(slug="lab", name="Before")
+    with snapshot():
+        assert Source.objects.get().name == "Before"
+        with closing(connection.copy()) as other, other.cursor() as cursor:
+            cursor.execute("UPDATE runs_source SET name = 'After'")
+        assert Source.objects.get().name == "Before"
+    assert Source.objects.get().name == "After"
+
+
 def one(query, *values):
     with connection.cursor() as cursor:
         cursor.execute(query, values)

@@ -6,7 +6,6 @@ from typing import Any
 from django.http import HttpRequest
 
 from runs.api.floors import limit_json
-from runs.db.plans import fetch_planned
 from runs.manifests.canonical import hex_of
 from runs.models import Flag, Point, Run, Source
 from runs.models.manifest import Addressed
@@ -106,7 +105,7 @@ def _leader_id(run: Run) -> str | None:
     leader = run.group.leader_id
     if leader is None or leader == run.id:
         return run.hex if leader else None
-    return hex_of(fetch_planned("SELECT digest FROM runs_run WHERE id = %s", leader)[0][0])
+    return hex_of(Run.objects.values_list("manifest", flat=True).get(id=leader))
 
 
 def _cohort(request: HttpRequest, run: Run) -> Json:

@@ -2,8 +2,8 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Exists, OuterRef
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.models.implementation import Implementation
 from runs.models.manifest import DIGEST_LENGTH
@@ -43,7 +43,7 @@ class Artifact(models.Model):
         return self.file_name or self.hex[:12]
 
     def get_absolute_url(self) -> str:
-        return address("artifact", self.hex)
+        return reverse("artifact", args=[self.hex])
 
     @property
     def hex(self) -> str:

@@ -2,8 +2,8 @@ from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.models.manifest import Addressed
 from runs.policy.states import CORRECTIONS
 
@@ -38,7 +38,7 @@ class Correctable(Addressed):
 
     def url_of(self, route: str) -> str:
         """One of its pages, by the name that the route has for a kernel run."""
-        return address(self.route_prefix + route, self.hex)
+        return reverse(self.route_prefix + route, args=[self.hex])
 
     @property
     def stands(self) -> bool:

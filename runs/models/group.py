@@ -1,6 +1,6 @@
 from django.db import models
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.operation import Operation, Workload
@@ -80,7 +80,7 @@ class ComparisonGroup(models.Model):
         return self.hex[:12]
 
     def get_absolute_url(self) -> str:
-        return address("group", self.hex)
+        return reverse("group", args=[self.hex])
 
     @property
     def hex(self) -> str:

@@ -3,8 +3,8 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed, Manifest
 from runs.models.operation import Operation
@@ -55,7 +55,7 @@ class Project(Named, Counted):
         indexes = [models.Index(name="project_by_wins", fields=["-win_count", "-run_count", "id"])]
 
     def get_absolute_url(self) -> str:
-        return address("project", self.slug)
+        return reverse("project", args=[self.slug])
 
 
 class Implementation(Addressed, Named):
@@ -87,7 +87,7 @@ class Implementation(Addressed, Named):
         ]
 
     def get_absolute_url(self) -> str:
-        return address("implementation", self.slug)
+        return reverse("implementation", args=[self.slug])
 
     @property
     def code(self) -> Code:

@@ -3,8 +3,8 @@ from typing import Any, Self
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Lower
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.manifests.expressions import LONGEST
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed
@@ -53,7 +53,7 @@ class Operation(Addressed, Named, Counted):
         ]
 
     def get_absolute_url(self) -> str:
-        return address("operation", self.slug)
+        return reverse("operation", args=[self.slug])
 
     @property
     def definition(self) -> Definition:

@@ -3,8 +3,8 @@ from typing import Self
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.models.editorial import Counted
 from runs.models.manifest import Addressed
 from runs.models.visibility import HideableQuerySet, only_withdrawn_name
@@ -71,7 +71,7 @@ class Hardware(Counted):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return address("gpu", self.slug)
+        return reverse("gpu", args=[self.slug])
 
     @property
     def device(self) -> Device | None:

@@ -1,8 +1,8 @@
 from typing import Self
 
 from django.db import models
+from django.urls import reverse
 
-from runs.addresses import address
 from runs.importers.sources import TOOL
 from runs.models.editorial import Counted, Named
 from runs.models.visibility import HideableQuerySet, only_withdrawn_name
@@ -44,4 +44,4 @@ class Source(Named, Counted):
         return "tool" if self.is_tool else "collection"
 
     def get_absolute_url(self) -> str:
-        return address("source", self.slug)
+        return reverse("source", args=[self.slug])

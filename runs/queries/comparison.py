@@ -5,14 +5,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from runs.manifests.canonical import hex_of
-from runs.models import Run
+from runs.models import Run, load_manifests
 from runs.policy.caveats import DIFFERENT_GROUPS, UNREVIEWED, source_order
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
 from runs.queries.fields import FieldPath, flatten
 from runs.queries.labels import run_labels
 from runs.queries.lookup import find_each
-from runs.queries.rows import attach_manifests
 
 FEWEST, MOST = 2, 8
 
@@ -35,7 +34,8 @@ class Aligned(NamedTuple):
 def find_runs(refs: list[str]) -> list[Run]:
     """In the order given, each once, with the manifests that a comparison reads."""
     runs = list({run.id: run for run in find_each(list(dict.fromkeys(refs)))}.values())
-    attach_manifests(*(run.group.workload for run in runs))
+    groups = [run.group for run in runs]
+    load_manifests(*(part for g in groups for part in (g.workload, g.protocol, g.environment)))
     return runs
 
 
@@ -140,10 +140,12 @@ class Comparison:
 
         digests = [stated(run) for run in self.runs]
         names = [
-            d and f"{run.operation_name} ({hex_of(d)[:8]})"
-            for run, d in zip(self.runs, digests, strict=True)
+            f"{run.operation_name} ({hex_of(digest)[:8]})" if digest else None
+            for run, digest in zip(self.runs, digests, strict=True)
         ]
-        return Aligned(("operation",), names if len(set(digests)) > 1 else names[:1] * len(names))
+        if len(set(digests)) == 1:
+            names = [names[0] for _ in names]
+        return Aligned(("operation",), names)
 
     @cached_property
     def differences(self) -> list[Aligned]:

@@ -3,12 +3,11 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from runs.models import Artifact, Run
+from runs.models import Artifact, Run, load_manifests
 from runs.policy import kernelbench
 from runs.policy.availability import NamedFile, is_web_address
 from runs.policy.evidence import artifact_refs
 from runs.policy.workloads import UNCHECKED_COMPARATORS
-from runs.queries.rows import attach_manifests, by_key
 
 SOURCE_CODE = "Source code"
 _LATENCY_ORDER = ("mean", "median", "minimum", "p05", "p95", "maximum", "mad")
@@ -27,6 +26,14 @@ class Attachment(NamedTuple):
         stored = self.artifact.as_named_file if self.artifact else NamedFile()
         return stored._replace(uri=self.uri)
 
+    def filled_from(self, artifact: Artifact | None) -> "Attachment":
+        """With the address and size of the stored file, where the manifest gives none to use."""
+        if artifact is None:
+            return self
+        uri = self.uri if is_web_address(self.uri) else artifact.uri or self.uri
+        size = self.size_bytes or artifact.size_bytes
+        return self._replace(artifact=artifact, uri=uri, size_bytes=size)
+
 
 class Dossier:
     """Takes a run as `find_run` gives it."""
@@ -36,7 +43,9 @@ class Dossier:
         self.implementation, self.operation = run.implementation, run.operation
         self.workload, self.protocol = self.group.workload, self.group.protocol
         self.environment = self.group.environment
-        attach_manifests(run, self.implementation, self.operation, self.workload)
+        load_manifests(
+            run, self.implementation, self.operation, self.workload, self.protocol, self.environment
+        )
         self.spec = run.spec
 
     @property
@@ -126,14 +135,5 @@ class Dossier:
         if self.implementation and (source := self.implementation.spec.get("source")):
             name, size = source.get("fileName", ""), source.get("sizeBytes")
             named.insert(0, Attachment(SOURCE_CODE, source["contentDigest"], "", name, size, None))
-        stored = by_key(Artifact, [each.digest for each in named], defer=("content",))
-        return [
-            each._replace(
-                artifact=artifact,
-                uri=each.uri if is_web_address(each.uri) else artifact.uri or each.uri,
-                size_bytes=each.size_bytes or artifact.size_bytes,
-            )
-            if (artifact := stored.get(each.digest))
-            else each
-            for each in named
-        ]
+        stored = Artifact.objects.defer("content").in_bulk([each.digest for each in named])
+        return [each.filled_from(stored.get(each.digest)) for each in named]

@@ -6,14 +6,12 @@ from django.db.models.functions import Lower
 from runs.models import ComparisonGroup, Hardware, Operation, OperationTag
 from runs.models.summaries import Coverage
 from runs.policy.floors import LAUNCH_NS
-from runs.queries.rows import by_key
 
 # Nearer to a launch than this, a low share says little about the kernel.
 LEAST_FLOOR_NS = 5 * LAUNCH_NS
 MOST_GAINS = 8
 MOST_DRAWN = 200
 _MOST_READ = 1000
-_LINKS = ("workload", "operation", "listed_leader", "listed_leader__implementation")
 
 
 def _with_share(hardware: Hardware) -> QuerySet[ComparisonGroup]:
@@ -38,7 +36,9 @@ def most_to_gain(hardware: Hardware) -> list[ComparisonGroup]:
         lowest.setdefault(operation, group)
         if len(lowest) == MOST_GAINS:
             break
-    found = by_key(ComparisonGroup, list(lowest.values()), links=_LINKS)
+    found = ComparisonGroup.objects.select_related(
+        "workload", "operation", "listed_leader__implementation"
+    ).in_bulk(lowest.values())
     return [found[group] for group in lowest.values()]
 
 
@@ -50,7 +50,7 @@ def groups_to_draw(hardware: Hardware) -> list[ComparisonGroup]:
     groups = list(rows.only(*wanted).annotate(operation_name=F("operation__name")))
     for group in groups:
         group.hardware = hardware
-    return list(groups)
+    return groups
 
 
 def unmeasured_on(hardware: Hardware) -> QuerySet[Operation]:

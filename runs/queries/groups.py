@@ -1,20 +1,18 @@
 """What is shown about a comparison group."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from runs.models import ComparisonGroup, Run, Standing
-from runs.models.group import BEST_FIRST, placed_between
+from runs.models.group import BEST_FIRST, BLOCK, placed_between
 from runs.models.implementation import has_public_code
 from runs.models.run_queryset import SET_ASIDE, RunQuerySet
 from runs.policy import caveats
 from runs.policy.groups import NO_METRIC
 from runs.queries.lookup import NotFound, find_group
-from runs.queries.placed import at_positions
-from runs.queries.rows import select
 
 ORDERS = {
     "rank": tuple(f"standing__{column}" for column in BEST_FIRST),
@@ -65,8 +63,12 @@ def ranked_runs(
     if order == "source":
         runs = runs.filter(source_score__isnull=False)
     if text:
-        names = ("implementation__name", "project__name", "name", "external_id")
-        runs = runs.filter(Q(*((f"{name}__icontains", text) for name in names), _connector=Q.OR))
+        runs = runs.filter(
+            Q(implementation__name__icontains=text)
+            | Q(project__name__icontains=text)
+            | Q(name__icontains=text)
+            | Q(external_id__icontains=text)
+        )
     if code:
         runs = runs.filter(**has_public_code("implementation__"))
     if evidence:
@@ -86,13 +88,13 @@ def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
 
 def other_groups(group: ComparisonGroup) -> list[ComparisonGroup]:
     """The same workload under another protocol, environment or metric."""
-    return select(
-        ComparisonGroup,
-        "workload_digest = %s AND size > 0 AND main.id <> %s"
-        f" ORDER BY size DESC, main.id LIMIT {MOST_OTHER_GROUPS}",
-        *(group.workload_digest, group.id),
-        links=("protocol", "environment", "hardware", "leader"),
-    )
+    others = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
+    others = others.exclude(id=group.id)
+    # Most groups have none, and asking costs a quarter of the join.
+    if not others.exists():
+        return []
+    others = others.select_related("protocol", "environment", "hardware", "leader")
+    return list(others.order_by("-size", "id")[:MOST_OTHER_GROUPS])
 
 
 def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
@@ -142,12 +144,28 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
     return SourceOrder(places, leader, rank != 1)
 
 
-def runs_placed(group: ComparisonGroup, first: int, last: int) -> list[Run]:
-    """Those at a few positions of the ranking, in its order, with their implementations."""
-    runs = select(Run, *at_positions(group.id, first, last), links=("standing", "implementation"))
+def _in_rank_order(group: ComparisonGroup, standings: Q, most: int) -> list[Run]:
+    """With their standings and implementations.
+
+    Without a limit, PostgreSQL expects thousands of rows from a large group and scans every run.
+    """
+    found = Standing.objects.filter(standings, group=group).order_by(*BEST_FIRST)
+    runs = [standing.run for standing in found.select_related("run__implementation")[:most]]
     for run in runs:
         run.group = group
     return runs
+
+
+def runs_placed(group: ComparisonGroup, positions: Collection[int]) -> list[Run]:
+    """The runs at a few positions of the ranking, in its order."""
+    blocks = {position // BLOCK for position in positions}
+    return _in_rank_order(group, Q(block__in=blocks, position__in=positions), len(positions))
+
+
+def best_rival(run: Run) -> Run | None:
+    """The best run of another implementation in its group."""
+    found = _in_rank_order(run.group, ~Q(run__implementation_digest=run.implementation_digest), 1)
+    return found[0] if found else None
 
 
 def near_top(group_ids: Iterable[int], depth: int) -> QuerySet[Standing]:

@@ -7,7 +7,6 @@ from runs.manifests.validation import shown
 from runs.models import Artifact, Implementation, Run
 from runs.models.run_queryset import RunQuerySet
 from runs.queries.groups import near_top
-from runs.queries.hidden import public_rows
 from runs.queries.lookup import NotFound, by_former_slug
 
 MOST_REVISIONS = 50
@@ -15,7 +14,7 @@ MOST_REVISIONS = 50
 
 def find_revisions(slug: str) -> list[Implementation]:
     """The newest ones under this slug or a former one, newest first. Raises NotFound."""
-    rows = public_rows(Implementation).select_related("project", "operation").order_by("-id")
+    rows = Implementation.objects.public().select_related("project", "operation").order_by("-id")
     revisions = list(rows.filter(slug=slug)[:MOST_REVISIONS])
     if not revisions and (renamed := by_former_slug(Implementation, slug)):
         revisions = list(rows.filter(slug=renamed.slug)[:MOST_REVISIONS])

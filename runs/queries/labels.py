@@ -34,10 +34,14 @@ def _told_apart(rows: Sequence[Any], names: list[str], details: Sequence[Any]) -
             if len({getattr(row, f"{detail}_id") for row in rows}) == 1:
                 continue
             detail = attrgetter(detail)
-        for label in (label for label, count in Counter(labels).items() if count > 1):
+        repeated = [label for label, count in Counter(labels).items() if count > 1]
+        for label in repeated:
             texts = {n: str(detail(rows[n]) or "") for n, own in enumerate(labels) if own == label}
-            for n, text in texts.items() if len(set(texts.values())) > 1 else ():
-                added[n] += (text,) * bool(text)
+            if len(set(texts.values())) == 1:
+                continue
+            for n, text in texts.items():
+                if text:
+                    added[n] += (text,)
     return [f"{n} ({', '.join(more)})" if more else n for n, more in zip(names, added, strict=True)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404
 
 from runs.manifests.validation import shown
@@ -10,8 +11,6 @@ from runs.models import ComparisonGroup, Project, Run, ServingRun, SlugRedirect,
 from runs.models.manifest import digest_span
 from runs.models.merge import public_redirects
 from runs.policy.permalinks import parse_ref, whole_digest
-from runs.queries.hidden import hidden_ids
-from runs.queries.rows import RUN_SETUP, one_of, select
 
 
 class NotFound(Http404):
@@ -29,7 +28,7 @@ class Withdrawn(Exception):
 def find_each(refs: Sequence[str]) -> list[Run]:
     """For a few references, as pasted. Whole digests, which is what links hold, share one query."""
     digests = [whole_digest(ref) for ref in refs]
-    stored = select(Run, one_of("main.digest", digests), *digests, links=RUN_SETUP) if refs else []
+    stored = Run.objects.with_setup().filter(manifest__in=digests)
     by_digest: dict[str | None, Run] = {run.digest: run for run in stored}
     runs = [
         by_digest.get(d) or _only_match(Run.objects.with_setup(), ref)
@@ -67,19 +66,21 @@ def _only_match(runs: Any, ref: str) -> Any:
 def find_group(key: str) -> ComparisonGroup:
     """By its comparison key or its provisional one."""
     digest = whole_digest(key)
-    links = ("workload", "protocol", "environment", "operation", "hardware", "leader")
-    for group in select(
-        ComparisonGroup, "key = %s OR provisional_key = %s", digest, digest, links=links
-    ):
+    groups = ComparisonGroup.objects.select_related(
+        "workload", "protocol", "environment", "operation", "hardware", "leader"
+    )
+    if digest and (group := groups.filter(Q(key=digest) | Q(provisional_key=digest)).first()):
         return group
     raise NotFound("No comparison group has that key.")
 
 
-def by_slug(model: Any, slug: str, links: tuple[str, ...] = ()) -> Any:
-    """The public row with that slug now or formerly, or None."""
-    rows = select(model, "main.slug = %s ORDER BY main.id DESC LIMIT 1", slug, links=links)
-    row = rows[0] if rows else by_former_slug(model, slug)
-    return row if row and row.id not in hidden_ids(model) else None
+def by_slug(model: Any, slug: str) -> Any:
+    """The public operation, project, device or source with that slug now or formerly, or None."""
+    row = model.objects.filter(slug=slug).first() or by_former_slug(model, slug)
+    # A run that stands keeps it public, and `hidden` is a long query.
+    if row and not row.standing_count and model.objects.hidden().filter(id=row.id).exists():
+        return None
+    return row
 
 
 def by_former_slug(model: Any, slug: str) -> Any:
@@ -89,7 +90,7 @@ def by_former_slug(model: Any, slug: str) -> Any:
     return model.objects.filter(id__in=former.values("target_id")).first()
 
 
-def find_by_slug(model: Any, slug: str, links: tuple[str, ...] = ()) -> Any:
-    if row := by_slug(model, slug, links):
+def find_by_slug(model: Any, slug: str) -> Any:
+    if row := by_slug(model, slug):
         return row
     raise NotFound(f"No {model._meta.verbose_name} goes by {shown(slug)}.")

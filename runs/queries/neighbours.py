@@ -1,6 +1,5 @@
 """A few runs of a ranking, to draw as bars: those next to one run, or the best."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -8,16 +7,15 @@ from typing import NamedTuple
 from runs.models import ComparisonGroup, Run
 from runs.policy.noise import Gap
 from runs.policy.units import lower_is_better
-from runs.queries.groups import runs_placed
+from runs.queries.groups import best_rival, runs_placed
 from runs.queries.labels import run_labels
-from runs.queries.placed import Placed, best_rival, placed
 
 AROUND = 2
 PODIUM = 6
 
 
 class Neighbour(NamedTuple):
-    run: Placed
+    run: Run
     is_own: bool
     # Whether places are left out above it.
     after_gap: bool
@@ -38,18 +36,19 @@ class Neighbours:
         last = min(max(run.standing.position + 1, 1 + 2 * AROUND), size)
         first = max(last - 2 * AROUND + 1, 2)
         rows, above = [], 0
-        for other in placed(run.group_id, first, last, with_leader=True):
-            own, same = other.id == run.id, other.implementation_digest == run.implementation_digest
-            rows.append(Neighbour(other, own, other.position > above + 1, same and not own))
-            above = other.position
+        for other in runs_placed(run.group, [1, *range(first, last + 1)]):
+            is_own = other == run
+            is_repeat = not is_own and other.implementation_digest == run.implementation_digest
+            rows.append(Neighbour(other, is_own, other.standing.position > above + 1, is_repeat))
+            above = other.standing.position
         return rows
 
     @property
     def longest(self) -> float:
-        return max(row.run.value for row in self.rows)
+        return max(row.run.value or 0 for row in self.rows)
 
     @cached_property
-    def rival(self) -> Placed | None:
+    def rival(self) -> Run | None:
         """The best run of another implementation."""
         for row in self.rows:
             if row.after_gap:
@@ -60,34 +59,29 @@ class Neighbours:
 
     @property
     def gap(self) -> Gap | None:
-        if not (self.rival and (reading := self.run.reading)):
-            return None
-        return Gap.between(reading, self.rival.reading, self.run.group.noise_band)
+        return self.run.gap_to(self.rival) if self.rival else None
 
     @property
     def is_ahead(self) -> bool:
         """By value, since a tie lists its runs in another order."""
-        if not self.rival or self.run.value is None:
+        if not self.rival or self.rival.value is None or self.run.value is None:
             return False
         return (self.run.value < self.rival.value) == lower_is_better(self.run.unit)
 
     @property
-    def repeat(self) -> Placed | None:
+    def repeat(self) -> Run | None:
         """Another run of the same implementation, if one is near."""
         return next((row.run for row in self.rows if row.is_repeat), None)
 
 
 def best_few(
     group: ComparisonGroup, most: int, beside: Sequence[Run] = ()
-) -> list[tuple[Placed | Run, str]]:
+) -> list[tuple[Run, str]]:
     """Its best runs other than those `beside` them, with labels that tell all of them apart."""
-    taken, last = {run.id for run in beside}, most + len(beside)
-    best = [run for run in placed(group.id, 1, last) if run.id not in taken][:most]
-    names = Counter(run.implementation_name for runs in (beside, best) for run in runs)
-    if all(names[run.implementation_name] == 1 for run in best):
-        return [(run, run.implementation_name) for run in best]
-    whole = [run for run in runs_placed(group, 1, last) if run.id not in taken][:most]
-    return list(zip(whole, run_labels([*beside, *whole])[len(beside) :], strict=True))
+    top = runs_placed(group, range(1, most + len(beside) + 1))
+    best = [run for run in top if run not in beside][:most]
+    labels = run_labels([*beside, *best])[len(beside) :]
+    return list(zip(best, labels, strict=True))
 
 
 class Podium:

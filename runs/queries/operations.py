@@ -3,29 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 
-from runs.db.plans import fetch_planned
 from runs.models import ComparisonGroup, Hardware, Operation, OperationTag, Run, Workload
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.policy.workloads import sizes
-from runs.queries.paging import Page
-from runs.queries.rows import UNLISTED, select
 
 MOST_RUNS_FIRST = ("-run_count", "id")
 LARGEST_FIRST = ("-size", "id")
 ROWS = 100
 MOST_WORKLOADS = 200
 MOST_NAMESAKES = 100
-_WITH_LEADER = (
-    "workload",
-    "protocol",
-    "environment",
-    "hardware",
-    "leader",
-    "leader__implementation",
-)
+_WITH_LEADER = ("workload", "protocol", "environment", "hardware", "leader__implementation")
 
 
 def listed_operations(family: str = "") -> QuerySet[Operation]:
@@ -38,16 +30,16 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
 
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:
     """Other definitions of the same name. They may be linked, but never compared."""
-    named = f"SELECT id FROM runs_operation WHERE LOWER(name) = LOWER(%s) LIMIT {MOST_NAMESAKES}"
-    ids = {row_id for (row_id,) in fetch_planned(named, operation.name)} - {operation.id}
+    named = Operation.objects.filter(Exact(Lower("name"), Lower(Value(operation.name))))
+    ids = set(named.values_list("id", flat=True)[:MOST_NAMESAKES]) - {operation.id}
     if not ids:
         return []
     return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST)[:most])
 
 
 def coverage_of(operation: Operation) -> list[Coverage]:
-    condition = "operation_id = %s ORDER BY ranked_count DESC, hardware_id"
-    return select(Coverage, condition, operation.id, links=("hardware",))
+    rows = operation.coverage.select_related("hardware")
+    return list(rows.order_by("-ranked_count", "hardware_id"))
 
 
 def ranked_groups(
@@ -64,18 +56,6 @@ def ranked_groups(
 
 def with_leaders(groups: QuerySet[ComparisonGroup]) -> QuerySet[ComparisonGroup]:
     return groups.select_related(*_WITH_LEADER).defer("outline", "history", "workload__bounds")
-
-
-def first_page(operation: Operation) -> Page:
-    """Of its ranked groups with no filter, which is what most readers ask for."""
-    found = select(
-        ComparisonGroup,
-        f"main.operation_id = %s AND size > 0 ORDER BY size DESC, main.id LIMIT {ROWS + 1}",
-        operation.id,
-        links=_WITH_LEADER,
-        defer=UNLISTED,
-    )
-    return Page(found[:ROWS], None, str(found[ROWS - 1].id) if len(found) > ROWS else None)
 
 
 def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:

@@ -11,7 +11,6 @@ from runs.policy.noise import Gap
 from runs.policy.records import HISTORY_POINTS
 from runs.queries.groups import find_listed_group
 from runs.queries.lookup import find_by_slug
-from runs.queries.rows import by_key
 from runs.queries.run_list import find_hardware
 
 NEWEST_RECORDS = ("-at", "-run_id")
@@ -60,13 +59,13 @@ class Step:
 
 def history(group: ComparisonGroup) -> list[Step]:
     """Oldest first. A very long history keeps its first step and its newest ones."""
-    runs = by_key(Run, group.history, links=("implementation",))
-    announced = by_key(Record, group.history)
+    runs = Run.objects.select_related("implementation").in_bulk(group.history)
+    announced = set(group.records.filter(run__in=group.history).values_list("run", flat=True))
     steps: list[Step] = []
     for run in (runs[run_id] for run_id in group.history if run_id in runs):
         run.group = group
-        follows = steps and not (len(steps) == 1 and history_is_cut(group))
-        gap = run.gap_to(steps[-1].run) if follows else None
+        is_after_cut = len(steps) == 1 and history_is_cut(group)
+        gap = run.gap_to(steps[-1].run) if steps and not is_after_cut else None
         steps.append(Step(run, gap, run.id in announced))
     return steps
 

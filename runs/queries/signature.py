@@ -23,9 +23,12 @@ def _shape(dimensions: list[Any]) -> str:
 
 def _data(tensor: dict[str, Any]) -> str:
     data = tensor.get("data", {})
-    parts = [data.get("generator", ""), f"seed {data['seed']}" if "seed" in data else ""]
+    parts = [data.get("generator", "")]
+    if "seed" in data:
+        parts.append(f"seed {data['seed']}")
     parts += [f"{name} {value}" for name, value in data.get("parameters", {}).items()]
-    parts += [f"strides {_shape(tensor['strides'])}"] if "strides" in tensor else []
+    if "strides" in tensor:
+        parts.append(f"strides {_shape(tensor['strides'])}")
     return ", ".join(part for part in parts if part and part != UNKNOWN)
 
 
@@ -51,7 +54,7 @@ def arguments(operation: Operation | None, workload: Workload | None = None) -> 
     return [row._replace(dtype="not stated") if row.dtype == UNKNOWN else row for row in rows]
 
 
-class Case(NamedTuple):
+class CaseRow(NamedTuple):
     # Its number, then its size on each axis that varies.
     sizes: list[str]
     bound: float | None
@@ -64,7 +67,7 @@ class CaseTable:
 
     fixed: dict[str, int]
     columns: list[str]
-    cases: list[Case]
+    cases: list[CaseRow]
     left_out: int
     has_bounds: bool
 
@@ -80,7 +83,7 @@ def case_table(workload: Workload, operation: Operation | None) -> CaseTable:
     }
     bounds = workload.bounds if len(workload.bounds) == len(every) else [{}] * len(every)
     cases = [
-        Case(
+        CaseRow(
             [str(number), *(str(axes.get(name, "–")) for name in columns)],
             stated.get("boundNs"),
             stated.get("baselineNs"),

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runs.addresses import address
+from django.urls import reverse
+
 from runs.manifests.canonical import hex_of
 from runs.models import ComparisonGroup, Implementation
 from runs.policy.states import SELF_PUBLISHED
 from runs.policy.workloads import sizes
 from runs.queries.groups import near_top
 from runs.queries.labels import implementation_labels
-from runs.queries.rows import by_key
 
 MOST_SERIES = 5
 MOST_POINTS = 150
@@ -23,7 +23,7 @@ DEPTH = 30
 _NOT_A_SIZE = re.compile(r"(^|_)(seed|id)$")
 
 
-class Case(NamedTuple):
+class SweepCase(NamedTuple):
     group: ComparisonGroup
     sizes: dict[str, int]
     dtypes: tuple[str, ...]
@@ -32,20 +32,24 @@ class Case(NamedTuple):
         return self.dtypes, *(item for item in self.sizes.items() if item[0] != axis)
 
 
-class Point(NamedTuple):
+class SweepPoint(NamedTuple):
     size: int
     value: float
     low: float | None
     high: float | None
-    url: str
+    run_digest: str
     group_id: int
+
+    @property
+    def url(self) -> str:
+        return reverse("run", args=[hex_of(self.run_digest)])
 
 
 @dataclass(frozen=True)
-class Series:
+class SweepLine:
     implementation: Implementation
     label: str
-    points: list[Point]
+    points: list[SweepPoint]
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,8 @@ class Sweep:
     axes: list[str]
     fixed: dict[str, int]
     also_varying: list[str]
-    cases: list[Case]
-    series: list[Series]
+    cases: list[SweepCase]
+    series: list[SweepLine]
 
 
 def sweep(
@@ -93,29 +97,29 @@ def _sizes(axes: dict[str, int]) -> dict[str, int]:
     return {name: size for name, size in sizes(axes).items() if not _NOT_A_SIZE.search(name)}
 
 
-def _by_setup(groups: Sequence[ComparisonGroup]) -> list[list[Case]]:
+def _by_setup(groups: Sequence[ComparisonGroup]) -> list[list[SweepCase]]:
     setups = defaultdict(list)
     for group in groups:
         if group.workload and not group.workload.is_suite:
-            case = Case(group, _sizes(group.workload.axes), tuple(group.workload.dtypes))
+            case = SweepCase(group, _sizes(group.workload.axes), tuple(group.workload.dtypes))
             setups[group.protocol_digest, group.environment_digest, group.metric].append(case)
     return sorted(setups.values(), key=len, reverse=True)
 
 
-def _with_workload(cases: list[Case], digest: str) -> list[Case]:
+def _with_workload(cases: list[SweepCase], digest: str) -> list[SweepCase]:
     return [case for case in cases if case.group.workload_digest.endswith(digest)]
 
 
-def _spread(cases: list[Case], axis: str) -> int:
+def _spread(cases: list[SweepCase], axis: str) -> int:
     return len({case.sizes[axis] for case in cases if axis in case.sizes})
 
 
-def _varying(cases: list[Case]) -> list[str]:
+def _varying(cases: list[SweepCase]) -> list[str]:
     names = sorted({name for case in cases for name in case.sizes})
     return [name for name in names if _spread(cases, name) > 1]
 
 
-def _best_slice(cases: list[Case], axis: str, through: str) -> list[Case]:
+def _best_slice(cases: list[SweepCase], axis: str, through: str) -> list[SweepCase]:
     """The most cases that differ in this axis alone."""
     slices = defaultdict(list)
     for case in cases:
@@ -125,20 +129,21 @@ def _best_slice(cases: list[Case], axis: str, through: str) -> list[Case]:
     return max(slices.values(), key=lambda each: _spread(each, axis))
 
 
-def _series(cases: list[Case], axis: str) -> list[Series]:
+def _series(cases: list[SweepCase], axis: str) -> list[SweepLine]:
     """The implementations that place best, each with its best run of each case."""
     of_run = ("implementation", "value", "low", "high", "manifest", "self_published")
     rows = near_top((case.group.id for case in cases), DEPTH).values_list(
         "position", "group", *(f"run__{name}" for name in of_run)
     )
     size_of = {case.group.id: case.sizes[axis] for case in cases}
-    points: dict[int, dict[int, Point]] = defaultdict(dict)
+    points: dict[int, dict[int, SweepPoint]] = defaultdict(dict)
     merit: Counter[int] = Counter()
     marks: dict[int, str] = defaultdict(str)
     for position, group, implementation, value, low, high, digest, is_own in sorted(rows):
         if group not in points[implementation]:
-            point = Point(size_of[group], value, low, high, address("run", hex_of(digest)), group)
-            points[implementation][group] = point
+            points[implementation][group] = SweepPoint(
+                size_of[group], value, low, high, digest, group
+            )
             merit[implementation] += DEPTH**2 // position
             if is_own:
                 marks[implementation] = f" ({SELF_PUBLISHED.name})"
@@ -148,13 +153,13 @@ def _series(cases: list[Case], axis: str) -> list[Series]:
         room -= len(points[implementation])
         if room >= 0 or not chosen:
             chosen.append(implementation)
-    stored = by_key(Implementation, chosen)
+    stored = Implementation.objects.select_related("project").in_bulk(chosen)
     labels = implementation_labels([stored[each] for each in chosen])
     return [
-        Series(stored[each], label + marks[each], sorted(points[each].values(), key=_along))
+        SweepLine(stored[each], label + marks[each], sorted(points[each].values(), key=_along))
         for each, label in zip(chosen, labels, strict=True)
     ]
 
 
-def _along(point: Point) -> tuple[int, int]:
+def _along(point: SweepPoint) -> tuple[int, int]:
     return point.size, point.group_id

@@ -1,16 +1,14 @@
 """The best runs of the groups that fit a question, or else of the nearest ones."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from runs.db.plans import fetch_planned
 from runs.models import ComparisonGroup, Run
-from runs.queries.rows import RUN_SETUP, UNLISTED, by_key, one_of
-from runs.search.cases import Case, Difference, best_run, cases_of
+from runs.search.cases import Difference, MeasuredCase, best_run, best_usable_run, cases_of
 from runs.search.entries import Entry
-from runs.search.filters import LICENSES, PUBLIC_CODE
+from runs.search.filters import LICENSES
 from runs.search.index import Index
 from runs.search.question import Question
 from runs.search.ranking import GPU, SIZES, VARIANTS, WEAK, Match
@@ -24,9 +22,9 @@ MARGIN = 4
 OTHER_KIND = 6
 
 
-class Placed(NamedTuple):
+class Candidate(NamedTuple):
     match: Match
-    case: Case
+    case: MeasuredCase
     nearness: float
     differences: tuple[Difference, ...]
 
@@ -57,11 +55,6 @@ class Answer:
     groups: list[GroupAnswer] = field(default_factory=list)
     # Whether more groups fit exactly than there was room for.
     has_more: bool = False
-
-
-def fit_of(question: Question, found: Answer) -> tuple[bool, int, bool]:
-    """Greater is better. An unlisted run leads only an answer that fits better with it."""
-    return found.exact, -len(question.unknown), bool(found.groups)
 
 
 def answer(index: Index, question: Question, matches: Sequence[Match], most: int) -> Answer:
@@ -99,14 +92,15 @@ def _same_subject(one: Entry, other: Entry) -> bool:
 
 def _place(
     index: Index, question: Question, matches: Sequence[Match], plain: bool
-) -> Iterator[Placed]:
+) -> Iterator[Candidate]:
     unread = cases_of(index, [m.entry for m in matches if not m.cases], question)
     cases = {match: match.cases or unread[match.entry] for match in matches}
     allowed = None
     if question.run_filters:
         filters = question.run_filters | index.run_filters
         ids = [case.group_id for each in cases.values() for case in each]
-        allowed = {group for group, run in _best_of(ids, filters) if run}
+        firsts = ComparisonGroup.objects.filter(id__among=ids).values_list("id", best_run(filters))
+        allowed = {group for group, run in firsts if run}
     for match in matches:
         shared = tuple(_operation_differences(index, question, match, plain))
         for case in sorted(cases[match], key=_most_contested):
@@ -123,12 +117,13 @@ def _place(
                 differences += (Difference("gpu", asked, hardware.name if hardware else None),)
             # The operations are close already, so sizes now weigh more than names.
             nearness = match.base / 4 + SIZES * fit.worth - OTHER_KIND * len(shared)
-            nearness -= VARIANTS["backward"] * ("backward" in match.extra_terms)
+            if "backward" in match.extra_terms:
+                nearness -= VARIANTS["backward"]
             nearness += GPU * question.gpu.closeness([case.hardware_id])
-            yield Placed(match, case, nearness, differences)
+            yield Candidate(match, case, nearness, differences)
 
 
-def _most_contested(case: Case) -> tuple[int, list[tuple[str, int]], int]:
+def _most_contested(case: MeasuredCase) -> tuple[int, list[tuple[str, int]], int]:
     return -case.size, sorted(case.shapes[0].items()), case.group_id
 
 
@@ -161,7 +156,9 @@ def _operation_differences(
         )
 
 
-def _take_turns(placed: list[Placed], most: int, kind: Callable[[Placed], object]) -> list[Placed]:
+def _take_turns(
+    placed: list[Candidate], most: int, kind: Callable[[Candidate], object]
+) -> list[Candidate]:
     """Keeps the order, but has the kinds share the room, each with a sample of its whole range."""
     kinds = defaultdict(list)
     for position, each in enumerate(placed):
@@ -177,48 +174,37 @@ def _take_turns(placed: list[Placed], most: int, kind: Callable[[Placed], object
     return [placed[position] for position in sorted(p for _, p in sorted(turns)[:most])]
 
 
-def _best_of(group_ids: list[int], *filters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
-    """Each group's id, and that of its first ranked run to meet each set of filters, or None."""
-    columns = map(best_run, filters)
-    return list(ComparisonGroup.objects.filter(id__among=group_ids).values_list("id", *columns))
-
-
-def _leaders(group_ids: list[int], licenses: list[str]) -> list[tuple[Any, ...]]:
-    """As `_best_of` for a question with no filter on runs, which most are, in plain SQL."""
-    best_open = f"""(
-        SELECT run_id FROM runs_standing standing JOIN runs_run run ON run.id = run_id
-        JOIN runs_implementation implementation ON implementation.id = run.implementation_id
-        WHERE standing.group_id = main.id AND code_url > '' AND {one_of("code_license", licenses)}
-        ORDER BY block, position LIMIT 1
-    )"""
-    columns = f"id, leader_id, {best_open if licenses else 'NULL'}"
-    statement = f"SELECT {columns} FROM runs_comparisongroup main WHERE {one_of('id', group_ids)}"
-    return fetch_planned(statement, *licenses, *group_ids)
-
-
-def _best_runs(index: Index, question: Question, placed: list[Placed]) -> list[GroupAnswer]:
+def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> list[GroupAnswer]:
     if not placed:
         return []
     group_ids = [each.case.group_id for each in placed]
+    asked = question.run_filters | index.run_filters
     permissive = _permissive_licenses(index, placed)
-    if asked := question.run_filters | index.run_filters:
-        licenses = set(permissive).intersection(asked.get(LICENSES, permissive))
-        also_open = [asked | PUBLIC_CODE | {LICENSES: licenses}] if permissive else []
-        rows = _best_of(group_ids, asked, *also_open)
-    else:
-        rows = _leaders(group_ids, permissive)
-    best: dict[int, Any] = {row[0]: (*row[1:], None)[:2] for row in rows}
+    licenses = set(permissive).intersection(asked.get(LICENSES, permissive))
+    rows = ComparisonGroup.objects.filter(id__in=group_ids).values_list(
+        "id", best_run(asked), best_usable_run(licenses, asked)
+    )
+    best = {group: (fastest, fastest_open) for group, fastest, fastest_open in rows}
     ids = {run for pair in best.values() for run in pair if run}
-    runs = by_key(Run, ids, links=RUN_SETUP, defer=UNLISTED)
-    return [
-        GroupAnswer(each.match.entry, each.differences, runs[pair[0]], runs.get(pair[1]))
-        for each in placed
-        if (pair := best[each.case.group_id])[0]
-    ]
+    runs = (
+        Run.objects.with_context()
+        .select_related("group__protocol", "group__environment")
+        .in_bulk(ids)
+    )
+    answers = []
+    for each in placed:
+        fastest, fastest_open = best[each.case.group_id]
+        if fastest:
+            answers.append(
+                GroupAnswer(
+                    each.match.entry, each.differences, runs[fastest], runs.get(fastest_open)
+                )
+            )
+    return answers
 
 
-def _permissive_licenses(index: Index, placed: list[Placed]) -> list[str]:
-    """None if these operations have no such code, which spares a walk through each group."""
+def _permissive_licenses(index: Index, placed: list[Candidate]) -> list[str]:
+    """Empty if these operations have no such code, which spares a walk through each group."""
     ids = {each.match.entry.id for each in placed}
     has_any = None in ids or ids & index.permissive_operations
     return index.permissive_licenses if has_any else []

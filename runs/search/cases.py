@@ -1,33 +1,41 @@
 """An operation's measured cases, and how each differs from what was asked."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import log2
-from sys import intern
 from typing import Any, NamedTuple
 
-from django.db import models
-from django.db.models import F, FloatField, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import (
+    Case,
+    F,
+    FloatField,
+    IntegerField,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Value,
+    When,
+)
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Abs, Cast, Least
 
 from runs.models import ComparisonGroup, Manifest, Standing
 from runs.models.group import BEST_FIRST
 from runs.search.entries import Entry
+from runs.search.filters import LICENSES, PUBLIC_CODE
 from runs.search.index import Index
 from runs.search.question import Question, Size
 
 # An operation with more groups than this is narrowed by the database for each question.
 MOST_CASES = 400
 MOST_CLOSEST = 100
-MOST_REMEMBERED = 10_000
 # What a size is worth: 1 in the operation's name, less as another constant, or as one case.
 AS_CONSTANT, AS_CASE, IN_SUITE, NEAR = 0.85, 0.75, 0.65, 0.35
 
 
-class Case(NamedTuple):
+class MeasuredCase(NamedTuple):
     """A ranked group. A suite has several `shapes`."""
 
     group_id: int
@@ -60,29 +68,30 @@ def _groups(index: Index, entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]
 
 def _read(
     index: Index, groups: QuerySet[ComparisonGroup], most: int
-) -> Iterable[tuple[int | None, Case]]:
+) -> Iterable[tuple[int, MeasuredCase]]:
     # Unlike a join, this leaves the manifests of single cases unread.
     stored = Manifest.objects.filter(digest=OuterRef("workload_digest")).values("canonical")
-    suite = models.Case(When(workload__is_suite=True, then=Subquery(stored)))
+    suite = Case(When(workload__is_suite=True, then=Subquery(stored)))
     columns = ("operation", "id", "hardware", index.size, "workload__axes", suite)
     for operation, group, hardware, size, axes, text in groups.values_list(*columns)[:most]:
-        shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]] if text else [axes]
-        compact = tuple({intern(k): v for k, v in (shape or {}).items()} for shape in shapes)
-        yield operation, Case(group, hardware, size, bool(text), compact)
+        if text:
+            shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]]
+        else:
+            shapes = [axes or {}]
+        yield operation, MeasuredCase(group, hardware, size, bool(text), tuple(shapes))
 
 
-def cases_of(index: Index, entries: Sequence[Entry], question: Question) -> dict[Entry, list[Case]]:
-    remembered = index.cases
-    found = {entry: remembered[entry] for entry in entries if entry in remembered}
-    missing = [e for e in entries if e not in found and e.group_count <= MOST_CASES]
-    if missing:
-        owners = {group: entry for entry in missing for group in entry.loose_groups}
-        fresh = defaultdict(list)
-        for operation, case in _read(index, _groups(index, missing), len(missing) * MOST_CASES):
-            fresh[owners.get(case.group_id) or index.lexicon.by_id.get(operation or 0)].append(case)
-        found |= {entry: fresh[entry] for entry in missing}
-        full = sum(entry.group_count for entry in list(remembered)) > MOST_REMEMBERED
-        index.cases = ({} if full else remembered) | found
+def cases_of(
+    index: Index, entries: Sequence[Entry], question: Question
+) -> dict[Entry, list[MeasuredCase]]:
+    """Every case of a small operation, and a large one's closest to the question."""
+    small = [entry for entry in entries if entry.group_count <= MOST_CASES]
+    found: dict[Entry, list[MeasuredCase]] = {entry: [] for entry in small}
+    if small:
+        owners = {group: entry for entry in small for group in entry.loose_groups}
+        for operation, case in _read(index, _groups(index, small), len(small) * MOST_CASES):
+            owner = owners.get(case.group_id) or index.lexicon.by_id[operation]
+            found[owner].append(case)
     for entry in entries:
         if entry not in found:
             closest = _closest(index, entry, question)
@@ -117,11 +126,20 @@ def _closest(index: Index, entry: Entry, question: Question) -> QuerySet[Compari
     return groups.alias(distance=distance).order_by(F("distance").asc(nulls_last=True), "id")
 
 
-def best_run(filters: Mapping[str, Any]) -> Subquery:
+def best_run(filters: Mapping[str, Any]) -> F | Subquery:
     """For a query of groups: the id of each one's first ranked run that meets the filters."""
+    if not filters:
+        return F("leader")
     lookups = {f"run__{lookup}": value for lookup, value in filters.items()}
     standings = Standing.objects.filter(group=OuterRef("id"), **lookups)
     return Subquery(standings.order_by(*BEST_FIRST).values("run")[:1])
+
+
+def best_usable_run(licenses: Collection[str], filters: Mapping[str, Any]) -> F | Subquery | Value:
+    """As `best_run`, among the runs whose code is public under one of these licences."""
+    if not licenses:
+        return Value(None, IntegerField())
+    return best_run({**filters, **PUBLIC_CODE, LICENSES: licenses})
 
 
 def axes_for(entry: Entry, size: Size) -> list[str]:
@@ -138,8 +156,7 @@ class Sizer:
         self.entry = entry
         self.choices = [(size, axes_for(entry, size)) for size in sizes]
         # Those with the fewest axes to choose from go first.
-        if len(sizes) > 1:
-            self.choices.sort(key=lambda choice: len(choice[1]))
+        self.choices.sort(key=lambda choice: len(choice[1]))
 
     @cached_property
     def varies(self) -> bool:
@@ -166,13 +183,14 @@ class Sizer:
             return varied + (0.15 if size.name else 0)
         return 1.0 if size.name or axis in self.entry.labels.values() else AS_CONSTANT
 
-    def fit(self, case: Case | None = None) -> Fit:
+    def fit(self, case: MeasuredCase | None = None) -> Fit:
         if not self.choices:
             return Fit(1.0)
         if not case or not self.varies:
             return self._fit({}, 0)
-        return max((self._fit(shape, len(case.shapes) * case.is_suite) for shape in case.shapes),
-                   key=lambda fit: fit.worth)  # fmt: skip
+        suite_size = len(case.shapes) if case.is_suite else 0
+        fits = (self._fit(shape, suite_size) for shape in case.shapes)
+        return max(fits, key=lambda fit: fit.worth)
 
     def _fit(self, shape: Mapping[str, int], suite_size: int) -> Fit:
         values, varied = {**shape, **self.entry.constants}, IN_SUITE if suite_size else AS_CASE

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from sys import intern
 from typing import Any
 
-from runs.addresses import address
+from django.urls import reverse
+
 from runs.search.axes import NOT_SIZES, axes_named
 from runs.search.dtypes import answers_to, dtype_named, working_dtypes
 from runs.search.words import broader, key_of, split_words, stem, terms_of
@@ -44,7 +45,7 @@ class Entry:
     loose_url: str = ""
 
     def get_absolute_url(self) -> str:
-        return address("operation", self.slug) if self.id else self.loose_url
+        return reverse("operation", args=[self.slug]) if self.id else self.loose_url
 
     @property
     def working_dtypes(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from threading import Lock
 from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, Exists, F, OuterRef, Q
 
 from runs.models import (
     ComparisonGroup,
@@ -22,10 +22,9 @@ from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
 from runs.policy.licenses import is_permissive
 from runs.queries.directory import listed_projects, listed_sources
-from runs.queries.hidden import public_rows
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
-from runs.search.lexicon import Lexicon, Names
+from runs.search.lexicon import Lexicon
 from runs.search.makers import Maker, Makers
 from runs.search.words import key_of, split_words
 
@@ -38,14 +37,11 @@ class Index:
     Where there are such runs, `whole` is a second index that has them too.
     """
 
-    def __init__(
-        self, token: str | None, earlier: "Index | None" = None, *, with_unlisted: bool = False
-    ) -> None:
-        """Most changes touch no name, so the `earlier` one's lexicon is kept if it still holds."""
+    def __init__(self, token: str, *, with_unlisted: bool = False) -> None:
         self.token, self.with_unlisted = token, with_unlisted
         self.whole: Index | None = None
         if not with_unlisted and Project.objects.filter(unlisted_count__gt=0).exists():
-            self.whole = Index(token, earlier and earlier.whole, with_unlisted=True)
+            self.whole = Index(token, with_unlisted=True)
         # What a run must meet to be in it, and the column in which a group counts those.
         self.run_filters: dict[str, Any] = {"unlisted": False} if self.whole else {}
         self.size = "size" if with_unlisted else "listed_size"
@@ -58,12 +54,9 @@ class Index:
         self.sources = list(sources.order_by("id").values_list("id", "slug", "name"))
         examples = Run.objects.filter(id__among=outgrown_examples()).values_list("operation")
         self.examples = {operation for (operation,) in examples}
-        # Filled by `cases`, as operations are asked for.
-        self.cases: dict[Entry, Any] = {}
         loose = _loose_groups()
-        names = Names.read((owner for owner in loose if isinstance(owner, str)), with_unlisted)
-        is_unchanged = earlier and earlier.lexicon.fingerprint == hash(names)
-        self.lexicon: Lexicon = earlier.lexicon if earlier and is_unchanged else Lexicon(names)
+        benchmarks = sorted(owner for owner in loose if isinstance(owner, str))
+        self.lexicon = Lexicon(benchmarks, with_unlisted)
         self._count(loose)
 
     def _count(self, loose: dict[int | str, list[ComparisonGroup]]) -> None:
@@ -127,11 +120,11 @@ class Index:
 
     @cached_property
     def languages(self) -> list[str]:
-        return _distinct("language")
+        return self._distinct("language")
 
     @cached_property
     def licenses(self) -> list[str]:
-        return _distinct("code_license")
+        return self._distinct("code_license")
 
     @cached_property
     def permissive_licenses(self) -> list[str]:
@@ -144,6 +137,19 @@ class Index:
             code_license__among=self.permissive_licenses, **has_public_code()
         )
         return set(licensed.values_list("operation", flat=True).distinct())
+
+    def _distinct(self, column: str) -> list[str]:
+        """The values that the implementations of this index's runs have in the column."""
+        runs = Run.objects.public().filter(implementation=OuterRef("id"))
+        if not self.with_unlisted:
+            runs = runs.filter(unlisted=False)
+        measured = Implementation.objects.filter(Exists(runs)).order_by(column)
+        values = measured.values_list(column, flat=True)
+        # Hops from value to value along an index, where DISTINCT would read every row.
+        found = [""]
+        while value := values.filter(**{f"{column}__gt": found[-1]}).first():
+            found.append(value)
+        return sorted(found[1:])
 
 
 def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:
@@ -161,23 +167,14 @@ def _loose_groups() -> dict[int | str, list[ComparisonGroup]]:
     return owners
 
 
-def _distinct(column: str) -> list[str]:
-    """Hops from value to value along an index, where DISTINCT would read every row."""
-    values = public_rows(Implementation).order_by(column).values_list(column, flat=True)
-    found = [""]
-    while (value := values.filter(**{f"{column}__gt": found[-1]}).first()) is not None:
-        found.append(value)
-    return sorted(found[1:])
-
-
 _current: Index | None = None
 _rebuilding = Lock()
 
 
 def current_index() -> Index:
     global _current
-    token = current_token() or None
+    token = current_token()
     with _rebuilding:
-        if _current is None or token is None or _current.token != token:
-            _current = Index(token, _current)
+        if _current is None or not token or _current.token != token:
+            _current = Index(token)
         return _current

@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from sys import intern
-from typing import NamedTuple
 
 from django.db.models import Q
 
@@ -16,40 +15,17 @@ from runs.search.entries import MODEL_TAG, Entry
 from runs.search.words import SYNONYM_WORDS, key_of, split_words
 
 
-class Names(NamedTuple):
-    """All that a lexicon depends on, besides manifests, which never change."""
-
-    operations: tuple[tuple[int, str, str, str], ...]
-    tags: tuple[tuple[int, str], ...]
-    aliases: tuple[tuple[int, str], ...]
-    # Named by runs whose operation is not stored.
-    benchmarks: tuple[str, ...]
-
-    @classmethod
-    def read(cls, benchmarks: Iterable[str], with_unlisted: bool) -> "Names":
-        wanted = Q(is_listed=True)
-        if with_unlisted:
-            wanted |= Q(unlisted_count__gt=0)
-        operations = Operation.objects.filter(wanted).order_by("id")
-        return cls(
-            tuple(operations.values_list("id", "slug", "name", "manifest")),
-            tuple(OperationTag.objects.listed().order_by("id").values_list("operation", "tag")),
-            tuple(OperationAlias.objects.order_by("id").values_list("operation", "alias")),
-            tuple(sorted(benchmarks)),
-        )
-
-
 class Lexicon:
-    def __init__(self, names: Names) -> None:
-        self.fingerprint = hash(names)
+    def __init__(self, benchmarks: Iterable[str], with_unlisted: bool) -> None:
+        """`benchmarks` are the names that runs give to operations that are not stored."""
         self.entries: list[Entry] = []
         self.by_id: dict[int, Entry] = {}
         self.by_benchmark: dict[str, Entry] = {}
         self.by_key: dict[str, list[Entry]] = defaultdict(list)
         self.postings: dict[str, dict[Entry, float]] = defaultdict(dict)
         self.spellings = Counter(SYNONYM_WORDS)
-        self._read_operations(names)
-        for name in names.benchmarks:
+        self._read_operations(with_unlisted)
+        for name in benchmarks:
             self.by_benchmark[name] = Entry(None, slugify(name), readable_name(name))
             self._add(self.by_benchmark[name], [name], [])
         self.name_terms = {term for entry in self.entries for term in entry.name_terms}
@@ -59,9 +35,15 @@ class Lexicon:
         self.axis_names = {*map(key_of, axes), *map(core_of, axes), *self.labels, *COMMON_NAMES}
         self.models = _model_names({model for entry in self.entries for model in entry.models})
 
-    def _read_operations(self, names: Names) -> None:
-        aliases, tags = _grouped(names.aliases), _grouped(names.tags)
-        operations = Operation.objects.filter(id__among=[row[0] for row in names.operations])
+    def _read_operations(self, with_unlisted: bool) -> None:
+        aliases = _grouped(OperationAlias.objects.order_by("id").values_list("operation", "alias"))
+        tags = _grouped(
+            OperationTag.objects.listed().order_by("id").values_list("operation", "tag")
+        )
+        wanted = Q(is_listed=True)
+        if with_unlisted:
+            wanted |= Q(unlisted_count__gt=0)
+        operations = Operation.objects.filter(wanted)
         columns = ("id", "slug", "name", "family", "manifest", "dtypes", "manifest__canonical")
         rows = operations.order_by("id").values_list(*columns)
         for row_id, slug, name, family, digest, dtypes, text in rows.iterator(200):

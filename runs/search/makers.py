@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from runs.addresses import address
+from django.urls import reverse
+
 from runs.search.words import key_of, split_words
 
 
@@ -19,7 +20,7 @@ class Maker(NamedTuple):
     key: str
 
     def get_absolute_url(self) -> str:
-        return address("project", self.slug)
+        return reverse("project", args=[self.slug])
 
 
 class Makers:

@@ -13,10 +13,8 @@ from runs.policy.licenses import is_permissive
 from runs.policy.tokens import distance, tokens_in
 from runs.queries import directory
 from runs.queries.operations import MOST_NAMESAKES, MOST_RUNS_FIRST
-from runs.queries.rows import RUN_SETUP, by_key
 from runs.queries.run_list import find_hardware
-from runs.search.cases import best_run
-from runs.search.filters import LICENSES, PUBLIC_CODE
+from runs.search.cases import best_usable_run
 
 DEFAULT_TOKENS = 2048
 MOST_TOKENS = 10**9
@@ -93,14 +91,12 @@ def _picks(operations: list[Operation], hardware: Hardware, wanted: int) -> dict
     stated = public.values_list("code_license")
     permissive = [name for (name,) in stated.distinct() if is_permissive(name)]
     groups = ComparisonGroup.objects.filter(id__among=nearest)
-    usable = (
-        [best_run(PUBLIC_CODE | {LICENSES: permissive, "unlisted": False})] if permissive else []
-    )
-    rows = list(groups.values_list("id", "operation", "listed_leader", *usable))
-    runs = by_key(Run, {run for row in rows for run in row[2:] if run}, links=RUN_SETUP)
+    best_usable = best_usable_run(permissive, {"unlisted": False})
+    rows = list(groups.values_list("id", "operation", "listed_leader", best_usable))
+    runs = Run.objects.with_setup().in_bulk({run for row in rows for run in row[2:] if run})
     return {
-        operation: Pick(by_id[operation], nearest[group], runs[leader], runs.get(*free or [None]))
-        for group, operation, leader, *free in rows
+        operation: Pick(by_id[operation], nearest[group], runs[leader], runs.get(usable))
+        for group, operation, leader, usable in rows
     }
 
 
@@ -122,7 +118,8 @@ def model_kernels(slug: str, hardware: str = "", tokens: int | None = None) -> M
         devices[row.operation_id].append(row.hardware)
     counts = Counter(device for each in devices.values() for device in each)
     choices = sorted(counts.items(), key=lambda choice: (-choice[1], choice[0].name))
-    chosen = find_hardware(hardware) if hardware else choices[0][0] if choices else None
+    best_covered = choices[0][0] if choices else None
+    chosen = find_hardware(hardware) if hardware else best_covered
     answer = ModelKernels(slug, tokens or DEFAULT_TOKENS, chosen, choices)
     answer.has_more = len(found) > len(operations)
     others = _namesakes(operations)
@@ -131,7 +128,7 @@ def model_kernels(slug: str, hardware: str = "", tokens: int | None = None) -> M
         pick = picks.get(operation.id)
         alike = (picks.get(other.id) for other in others if other.folded == operation.folded)
         # Within one source, a second definition of a name is at another model's sizes.
-        own_source = pick and pick.fastest.source_id
+        own_source = pick.fastest.source_id if pick else None
         namesakes = [each for each in alike if each and each.fastest.source_id != own_source]
         elsewhere = [device for device in devices[operation.id] if device != chosen]
         answer.entries.append(Entry(operation, pick, namesakes, elsewhere))

@@ -8,8 +8,7 @@ from math import log10
 from django.db.models import Exists, OuterRef
 
 from runs.models import Implementation, Operation, Run
-from runs.queries.hidden import public_rows
-from runs.search.cases import Case, Sizer, cases_of
+from runs.search.cases import MeasuredCase, Sizer, cases_of
 from runs.search.dtypes import answers_to
 from runs.search.entries import Entry
 from runs.search.index import Index
@@ -47,7 +46,7 @@ class Match:
     extra_terms: list[str]
     sizer: Sizer
     score: float = 0
-    cases: list[Case] = field(default_factory=list)
+    cases: list[MeasuredCase] = field(default_factory=list)
 
     @property
     def has_results(self) -> bool:
@@ -149,7 +148,9 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
         if (kind := (entry.name_terms, entry.name_dtypes, entry.dtypes)) not in alike:
             alike[kind] = _name_points(entry, question, asked, expected)
         (coverage, quality), (base, extra) = scores[entry], alike[kind]
-        base += WORDS * quality + NAMED * (entry in question.named)
+        base += WORDS * quality
+        if entry in question.named:
+            base += NAMED
         base += RUNS * log10(1 + entry.run_count)
         if entry.id in index.examples and not question.gpu.closeness(entry.hardware):
             base -= EXAMPLE
@@ -181,9 +182,9 @@ def _dtype_points(entry: Entry, question: Question) -> float:
     in_name = {each for dtype in entry.name_dtypes for each in answers_to(dtype)}
     others = [dtype for dtype in entry.name_dtypes if not asked & answers_to(dtype)]
     hidden = sum(dtype not in in_name and len(entry.dtypes) > 1 for dtype in present)
-    lost = EXTRA * (
-        len(others) * bool(question.terms) * (1 if present or not asked else OTHER_DTYPE) + hidden
-    )
+    lost = EXTRA * hidden
+    if question.terms:
+        lost += EXTRA * len(others) * (OTHER_DTYPE if asked and not present else 1)
     to_the_letter = len(asked.intersection(entry.name_dtypes))
     return DTYPE * len(present) / max(len(asked), 1) + to_the_letter - lost
 
@@ -200,7 +201,7 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     runs = Run.objects.filter(standing__isnull=False, **question.run_filters, **index.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
-    likely = public_rows(Operation).filter(*_likely(index, question))
+    likely = Operation.objects.filter(*_likely(index, question))
     likely = likely.filter(Exists(runs.filter(operation=OuterRef("id"))))
     start, step = 0, MOST_CANDIDATES + 10
     while chunk := matches[start : start + step]:
@@ -245,6 +246,6 @@ def _score_cases(index: Index, question: Question, matches: list[Match]) -> None
         match.score = max(scores) if scores else _score(question, match, None)
 
 
-def _score(question: Question, match: Match, case: Case | None) -> float:
+def _score(question: Question, match: Match, case: MeasuredCase | None) -> float:
     hardware = [case.hardware_id] if case else match.entry.hardware
     return match.base + SIZES * match.sizer.fit(case).worth + GPU * question.gpu.closeness(hardware)

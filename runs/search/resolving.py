@@ -5,7 +5,7 @@ from typing import Any
 
 from runs.models import Operation
 from runs.queries.lookup import by_slug
-from runs.search.answers import Answer, answer, fit_of
+from runs.search.answers import Answer, answer
 from runs.search.cases import Difference
 from runs.search.filters import PUBLIC_CODE, apply_filter
 from runs.search.index import Index
@@ -13,17 +13,13 @@ from runs.search.lookups import operations_by_digest
 from runs.search.parsing import understand
 from runs.search.question import Question, Size
 from runs.search.ranking import rank
+from runs.search.results import Results, from_best_index
 
 
-def resolve(index: Index, operation: str, *, most: int, **parts: Any) -> tuple[Question, Answer]:
-    """`parts` are those of `_resolve`. Unlisted runs lead only where no listed one fits as well."""
-    question, listed = _resolve(index, operation, most=most, **parts)
-    if index.whole is None:
-        return question, listed
-    whole_question, whole = _resolve(index.whole, operation, most=most, **parts)
-    if fit_of(whole_question, whole) > fit_of(question, listed):
-        return whole_question, whole
-    return question, listed
+def resolve(index: Index, operation: str, **parts: Any) -> tuple[Question, Answer]:
+    """`parts` are those of `_resolve`."""
+    results = from_best_index(index, lambda each: _resolve(each, operation, **parts))
+    return results.question, results.answer
 
 
 def _resolve(
@@ -34,7 +30,7 @@ def _resolve(
     wanted: Mapping[str, str | None],
     public_source: bool,
     most: int,
-) -> tuple[Question, Answer]:
+) -> Results:
     """`wanted` holds filters by name. Another GPU or dtype is a difference; the rest is policy."""
     question = understand(operation, index)
     meant = operations_by_digest(index, question) or [
@@ -55,7 +51,7 @@ def _resolve(
         question.run_filters |= PUBLIC_CODE
     if not (meant or question.terms):
         question.hints.append(f"No operation goes by “{question.text}”.")
-        return question, Answer()
+        return Results(question)
     matches = rank(index, question, among=meant)
     found = answer(index, question, matches, most)
     for group in found.groups:
@@ -66,5 +62,5 @@ def _resolve(
         ):
             group.differences += (Difference("operation", question.text, group.operation.name),)
     if exact := [group for group in found.groups if not group.differences]:
-        return question, Answer(True, exact, found.has_more)
-    return question, Answer(False, found.groups)
+        return Results(question, Answer(True, exact, found.has_more))
+    return Results(question, Answer(False, found.groups))

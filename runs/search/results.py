@@ -1,12 +1,13 @@
 """One search, from the typed question to everything that is shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from django.conf import settings
 
 from runs.models import Hardware, Run
 from runs.policy.model_names import model_name
-from runs.search.answers import Answer, answer, fit_of
+from runs.search.answers import Answer, answer
 from runs.search.entries import Entry
 from runs.search.index import Index, current_index
 from runs.search.lookups import find_authors, find_projects, find_runs, operations_by_digest
@@ -88,19 +89,27 @@ def search(text: str, *, operations: int = 20, groups: int = 8) -> Results:
         raise TooLong(f"A search may have at most {limit} characters; this one has {len(text):,}.")
     if not text.strip():
         return Results(Question())
-    index = current_index()
-    listed = _search(index, text, operations, groups)
+    return from_best_index(current_index(), lambda index: _search(index, text, operations, groups))
+
+
+def from_best_index(index: Index, ask: Callable[[Index], Results]) -> Results:
+    """Unlisted runs lead only where they fit the question better, or are the only results."""
+    listed = ask(index)
     if index.whole is None:
         return listed
-    whole = _search(index.whole, text, operations, groups)
+    whole = ask(index.whole)
     unlisted = [found for found in whole.operations if _is_unlisted(found.entry, index)]
     for found in unlisted:
         found.is_unlisted = True
-    fits_better = fit_of(whole.question, whole.answer) > fit_of(listed.question, listed.answer)
-    if fits_better or not listed.answer.groups:
+    if _fit(whole) > _fit(listed) or not (listed.answer.groups or whole.is_empty):
         return whole
     listed.operations += unlisted[:MOST_UNLISTED]
     return listed
+
+
+def _fit(results: Results) -> tuple[bool, int, bool]:
+    """Greater is better."""
+    return results.answer.exact, -len(results.question.unknown), bool(results.answer.groups)
 
 
 def _is_unlisted(entry: Entry, index: Index) -> bool:

@@ -1,12 +1,10 @@
 """Wording for serving pages, and the links to them from pages about kernels."""
 
-from functools import lru_cache
 from typing import Any
 
 from django import template
 
 from runs.models import Hardware, ServingRun, Source
-from runs.models.site_state import current_token
 from runs.policy import serving_words
 from runs.policy.names import slugify
 from runs.policy.permalinks import parse_ref
@@ -81,19 +79,13 @@ def serving_of_source(source: Source) -> dict[str, Any]:
     return _links(holdings.holdings(source=source), by_accelerator=False)
 
 
-@lru_cache(maxsize=1)
-def _all_holdings(token: str) -> list[holdings.Holding]:
-    """Every search needs them, so they are kept until the index changes."""
-    return holdings.holdings()
-
-
 @register.inclusion_tag("serving/_links.html")
 def serving_for_search(text: str) -> dict[str, Any]:
     if parse_ref(text):
         named = ServingRun.objects.public().matching(text).with_context()
         if runs := list(named[:_MOST_LINKS]):
             return {"runs": runs}
-    held = _all_holdings(current_token()) if text else []
+    held = holdings.holdings() if holdings.is_about_serving(text) else []
     asked = holdings.asked_about(held, text)
     of_its_models = [h for h in held if h.model_id in {each.model_id for each in asked}]
     return _links(asked, by_accelerator=len(asked) < len(of_its_models))

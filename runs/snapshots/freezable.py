@@ -8,7 +8,6 @@ from django.conf import settings
 from django.http import QueryDict
 from django.urls import Resolver404, resolve, reverse
 
-from runs.db.bulk import raw_rows
 from runs.db.snapshot import snapshot
 from runs.models import Board, Run, Source
 from runs.policy import caveats, scores
@@ -182,7 +181,7 @@ def _scoreboard(query: QueryDict, slug: str) -> Table:
     assert sheet
     cited = [[entry.id for entry in sheet.picks_of(system_of(row)).values()] for row in rows]
     runs = Run.objects.filter(id__among=[run for ids in cited for run in ids])
-    digests = dict(raw_rows(runs.values_list("id", "manifest_id")))
+    digests = dict(runs.values_list("id", "manifest_id"))
     lines = [
         Line([column.read(row) for column in columns], [digests[run] for run in ids])
         for row, ids in zip(rows, cited, strict=True)

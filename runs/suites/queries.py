@@ -8,7 +8,6 @@ from functools import cached_property
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
-from runs.db.bulk import raw_rows
 from runs.derived.boards import scored, unpacked
 from runs.derived.sheets import Picks, Sheet, System, board_runs, runs_within, sheets_of
 from runs.manifests.validation import shown
@@ -165,7 +164,7 @@ class Scoreboard:
 
     def _over_baseline(self, rows: QuerySet[BoardRow]) -> dict[System, scores.Speedups]:
         assert self.baseline
-        stored = raw_rows(rows.values_list(*System._fields, "solved"))
+        stored = rows.values_list(*System._fields, "solved")
         systems = {System(*system): unpacked(solved) for *system, solved in stored}
         # The same objects, so that the baseline is not too close to call with itself.
         base = systems.get(system_of(self.baseline)) or unpacked(self.baseline.solved)

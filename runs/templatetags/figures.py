@@ -9,7 +9,6 @@ from django.template.defaultfilters import pluralize
 from django.utils.html import conditional_escape, escape
 from django.utils.safestring import mark_safe
 
-from runs.addresses import address
 from runs.manifests.canonical import hex_of
 from runs.policy import noise, ranking, units
 from runs.policy.evidence import Level
@@ -18,7 +17,6 @@ from runs.policy.states import SELF_PUBLISHED
 
 register = template.Library()
 register.filter("as", cell_text)
-register.simple_tag(address)
 register.filter("format_value", units.format_value)
 register.filter("ratio", units.format_ratio)
 register.filter("gap", noise.format_gap)
@@ -82,13 +80,6 @@ def day(moment: datetime) -> str:
 @register.filter
 def short(digest: str) -> str:
     return hex_of(digest)[:12]
-
-
-@register.filter
-def clipped(value: Any, most: int) -> str:
-    """As `truncatechars`, which looks up each character that it keeps."""
-    text = str(value)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 @register.filter

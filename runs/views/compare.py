@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from runs.addresses import address
 from runs.caching import public_page
 from runs.models import ComparisonGroup, Run
 from runs.policy.permalinks import parse_ref
@@ -17,7 +17,6 @@ from runs.queries.fields import label_of, text_of
 from runs.queries.labels import run_labels
 from runs.queries.lookup import NotFound, Withdrawn, find_run
 from runs.queries.neighbours import best_few
-from runs.queries.placed import Placed
 from runs.search.results import search
 from runs.views.rendering import render_page, tombstone
 from runs.views.tables import Address, source_columns, table_response, wants_table
@@ -40,7 +39,7 @@ _ABOUT: dict[str, Callable[[Run], Any]] = {
 
 
 # A run to add, its label, and the address of the comparison with it.
-Offer = tuple[Run | Placed, str, str]
+Offer = tuple[Run, str, str]
 
 
 class Row(NamedTuple):
@@ -49,9 +48,9 @@ class Row(NamedTuple):
     differs: bool
 
 
-def compare_url(runs: Sequence[Run | Placed]) -> str:
+def compare_url(runs: Sequence[Run]) -> str:
     query = "".join(f"{'&' if n else '?'}run={run.hex}" for n, run in enumerate(runs))
-    return address("compare") + query
+    return reverse("compare") + query
 
 
 def _row(field: Aligned, label: str = "") -> Row:
@@ -67,14 +66,6 @@ def _row(field: Aligned, label: str = "") -> Row:
 class Section:
     comparison: Comparison
     heading: str
-
-    @cached_property
-    def digests(self) -> list[str]:
-        """Those that decide all of its rows, if any do. The page keeps such rows."""
-        if self.heading == "Run":
-            return []
-        parts = [getattr(run.group, self.heading.lower()) for run in self.comparison.runs]
-        return [part.digest for part in parts] if all(parts) else []
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -11,7 +11,6 @@ from runs.policy.evidence import Level
 from runs.policy.noise import Gap
 from runs.queries import groups, records
 from runs.queries.labels import run_labels
-from runs.queries.placed import best_rival
 from runs.views import columns
 from runs.views.charts import history_chart
 from runs.views.rendering import redirect_keeping_query, render_page, requested_page
@@ -114,10 +113,10 @@ def _as_rows(runs: RunQuerySet) -> RunQuerySet:
 
 def _top_two(group: ComparisonGroup) -> list[Run]:
     """The leader, and the best run of another implementation."""
-    runs = groups.runs_placed(group, 1, 2)
+    runs = groups.runs_placed(group, [1, 2])
     if len(runs) == 2 and runs[0].implementation_digest == runs[1].implementation_digest:
-        rival = best_rival(runs[0])
-        runs[1:] = groups.runs_placed(group, rival.position, rival.position) if rival else []
+        rival = groups.best_rival(runs[0])
+        runs[1:] = [rival] if rival else []
     return runs
 
 

@@ -35,22 +35,17 @@ def operation_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @public_page
 def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
-    operation = find_by_slug(Operation, slug, links=("manifest",))
+    operation = find_by_slug(Operation, slug)
     if slug != operation.slug:
         return redirect_keeping_query(request, operation.get_absolute_url())
     gpu, workload = request.GET.get("hardware", ""), request.GET.get("workload", "")
     hardware = hardware_named(gpu) if gpu else None
-    if gpu or workload or request.GET.keys() & {"after", "before", "format"}:
-        groups = operations.with_leaders(operations.ranked_groups(operation, hardware, workload))
-        if gpu and not hardware:
-            groups = groups.none()
-        if wants_table(request) and request.GET.get("table") != "chart":
-            return paged_table(
-                request, operation.slug, columns.GROUP, groups, LARGEST_FIRST, _as_paged
-            )
-        page = requested_page(request, groups, LARGEST_FIRST, size=ROWS)
-    else:
-        page = operations.first_page(operation)
+    groups = operations.with_leaders(operations.ranked_groups(operation, hardware, workload))
+    if gpu and not hardware:
+        groups = groups.none()
+    if wants_table(request) and request.GET.get("table") != "chart":
+        return paged_table(request, operation.slug, columns.GROUP, groups, LARGEST_FIRST, _as_paged)
+    page = requested_page(request, groups, LARGEST_FIRST, size=ROWS)
     charted = page.rows
     if workload and charted:
         around = operations.with_leaders(operations.ranked_groups(operation, hardware))

@@ -19,7 +19,6 @@ from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 from django.utils.encoding import escape_uri_path
 
-from runs.addresses import address
 from runs.models import Run, ServingRun, Tombstone
 from runs.queries.lookup import Withdrawn, find_run, find_serving_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
@@ -65,7 +64,7 @@ def _same_route_as_json(request: HttpRequest) -> str:
             if value and name not in ("after", "before", "format")
         ]
     )
-    path = address("api:api-root") + path.removeprefix("/")
+    path = reverse("api:api-root") + path.removeprefix("/")
     return f"{path}?{query}" if 0 < len(query) <= _LONGEST_QUERY else path
 
 

@@ -1,21 +1,18 @@
 import json
-from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from runs.addresses import address
 from runs.caching import public_page
 from runs.models import Run
-from runs.models.site_state import current_token
 from runs.queries import groups
 from runs.queries.citation import citation_text
 from runs.queries.dossier import Dossier
 from runs.queries.fields import labelled
 from runs.queries.neighbours import Neighbours
-from runs.queries.signature import MOST_CASES, arguments, case_table
+from runs.queries.signature import arguments, case_table
 from runs.queries.source_figures import source_figures
 from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url
@@ -39,38 +36,34 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "figures": source_figures(dossier.source_metrics),
         "permalink": permalink,
         "citation": citation_text(run, permalink, timezone.now().date()),
-        "token": current_token(),
+        "elsewhere": groups.elsewhere(run.group),
         **_folds(dossier),
     }
     return render_page(request, "runs/run.html", context, json=True)
 
 
 def _folds(dossier: Dossier) -> dict[str, Any]:
-    """The page keeps what many runs share, and calls these functions only for what it lacks."""
-    workload, protocol, environment = dossier.workload, dossier.protocol, dossier.environment
-    is_cut = workload and len(workload.spec.get("cases", ())) > MOST_CASES
-    return {
-        "other_groups": partial(groups.elsewhere, dossier.group),
-        "required_fields": partial(labelled, dossier.policy, without=("comparator",)),
+    """The tables of "What was measured, and how", for the parts that are held."""
+    folds: dict[str, Any] = {
+        "required_fields": labelled(dossier.policy, without=("comparator",)),
         "measured_fields": labelled(dossier.spec.get("correctness", {}), without=("comparator",)),
-        "case_table": workload and partial(case_table, workload, dossier.operation),
-        "all_cases_url": is_cut and address("api:get_run", dossier.run.hex),
-        "signature": partial(arguments, dossier.operation, workload),
-        "protocol_fields": protocol
-        and partial(
-            labelled,
-            protocol.spec,
+        "arguments": arguments(dossier.operation, dossier.workload),
+    }
+    if dossier.workload:
+        folds["cases"] = case_table(dossier.workload, dossier.operation)
+    if dossier.protocol:
+        folds["protocol_fields"] = labelled(
+            dossier.protocol.spec,
             *("harness", "measurement", "devicePolicy", "correctness", "comparability"),
             without=("harness.name", "harness.version"),
-        ),
-        "environment_fields": environment
-        and partial(
-            labelled,
-            environment.spec,
+        )
+    if dossier.environment:
+        folds["environment_fields"] = labelled(
+            dossier.environment.spec,
             *("hardware", "software", "settings", "imageDigest"),
             without=("hardware.vendor", "hardware.product", "hardware.architecture"),
-        ),
-    }
+        )
+    return folds
 
 
 @require_safe

@@ -138,6 +138,26 @@ def test_an_unlisted_run_answers_what_nothing_else_does(job, client):
     assert [each["unlisted"] for each in operations] == [False, True]
 
 
+@pytest.mark.parametrize("name", ["language", "license"])
+def test_only_a_listed_project_adds_to_the_choices_of_a_filter(job, client, name):
+    code = s.implementation(
+        "odd",
+        RMSNORM,
+        callable={"language": "zig", "symbol": "odd"},
+        licensing={"declared": "Zlib"},
+    )
+    job.publish(1, lines(*s.result(op=RMSNORM, impl=code)))
+    value = {"language": "zig", "license": "Zlib"}[name]
+
+    def is_offered():
+        return value in s.page_text(client.get("/search", {"q": f"rmsnorm {name}:unheard"}))
+
+    assert not is_offered()
+    assert answer(client, f"rmsnorm {name}:{value}") == [("odd", True)]
+    set_listed(True)
+    assert is_offered()
+
+
 def test_a_device_named_like_an_operation_does_not_change_the_question(job, client):
     job.publish(1, lines(*s.result("odd", env=s.environment("rmsnorm", "sm_1"))))
     assert answer(client, "rmsnorm") == [("new", False)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
-from runs.models import Hardware, ServingRun
+from runs.models import Hardware, ServedModel, ServingRun
 from runs.models.run_queryset import is_uncorrected
 from runs.models.serving import ServingRunQuerySet
 from runs.policy.names import slugify
@@ -99,12 +99,27 @@ def on_hardware(held: list[Holding], hardware: Hardware) -> list[Holding]:
     return [each for each in held if each.accelerator in names]
 
 
+def _scores(model_names: Iterable[str], text: str) -> dict[str, int]:
+    """For each model whose first word is in the text, how many of its words are."""
+    parts = set(re.findall(r"[a-z]+|[0-9]+", text.lower()))
+    keys = {name: model_key(name).split("-") for name in set(model_names)}
+    return {name: len(parts & set(key)) for name, key in keys.items() if key[0] in parts}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", text.lower()))
+
+
+def is_about_serving(text: str) -> bool:
+    """Whether a search speaks of serving or names a model. It reads no run."""
+    names = ServedModel.objects.values_list("name", flat=True)
+    return bool(_words(text) & _SERVING_WORDS or _scores(names, text))
+
+
 def asked_about(held: list[Holding], text: str) -> list[Holding]:
     """What a search names: the models that match it best, or all if it speaks of serving."""
-    words = set(re.findall(r"[a-z0-9]+", text.lower()))
-    parts = set(re.findall(r"[a-z]+|[0-9]+", text.lower()))
-    keys = {name: model_key(name).split("-") for name in {each.model_name for each in held}}
-    scores = {name: len(parts & set(key)) for name, key in keys.items() if key[0] in parts}
+    words = _words(text)
+    scores = _scores((each.model_name for each in held), text)
     if scores:
         held = [each for each in held if scores.get(each.model_name) == max(scores.values())]
     elif not words & _SERVING_WORDS:

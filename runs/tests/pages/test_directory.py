@@ -97,3 +97,22 @@ def test_a_withdrawn_run_appears_nowhere(client):
 
 def test_an_empty_index_has_no_broken_link(client):
     assert crawl(client, ["/"], per_kind=1).problems == []
+
+
+@pytest.mark.parametrize("change", ["publish", "retract"])
+def test_paging_a_device_across_a_write_repeats_and_refuses_nothing(client, change):
+    def measured(name, value=1000):
+        return s.result(f"{name}-{value}", value, op=s.operation(name))
+
+    runs = s.publish(*(measured(name) for name in "abcd"))
+    url, seen, cursor = "/api/v1/hardware/nvidia-b200", [], ""
+    while cursor is not None:
+        response = client.get(url, {"limit": 1, "cursor": cursor})
+        assert response.status_code == 200
+        (row,), cursor = response.json()["coverage"], response.json()["nextCursor"]
+        seen.append(name := row["operation"]["slug"])
+        if change == "publish":
+            s.publish(measured(name, 500))
+        else:
+            retract(Run.objects.filter(operation__slug=name), actor="t", reason="Wrong")
+    assert sorted(seen) == sorted(run.operation.slug for run in runs)

@@ -113,7 +113,6 @@ def test_no_page_queries_once_a_row(client, settings):
         counts = []
         for path in (URL, "/", "/records", "/records.atom", "/projects/acme-kernels", "/runs"):
             for query in ("", "?format=csv"):
-                client.get(path + query)  # The first request also prepares statements.
                 with CaptureQueriesContext(connection) as captured:
                     assert client.get(path + query).status_code == 200
                 counts.append((path + query, len(captured)))

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from runs.queries.signature import MOST_CASES
 from runs.tests import samples as s
 
 pytestmark = pytest.mark.django_db
@@ -103,7 +104,9 @@ def test_the_json_holds_a_dossier_that_ingest_accepts(client):
     assert (report.errors, report.counts()["runs"]) == ([], {"new": 0, "known": 1})
 
 
-def test_query_counts_do_not_grow_with_the_data(client):
+def test_query_counts_do_not_grow_with_the_data(client, settings):
+    settings.PAGE_CACHE_BYTES = 0
+
     def grow(start, stop):
         return s.publish(
             *(s.result(f"k{n}", 1000 + 50 * n, day=1 + n % 28) for n in range(start, stop)),
@@ -114,21 +117,38 @@ def test_query_counts_do_not_grow_with_the_data(client):
     def counts():
         found = {}
         for path in paths:
-            # The first request after a change also reads shared rows and prepares statements.
-            for attempt in (1, 2):
-                with CaptureQueriesContext(connection) as queries:
-                    url = f"{path}{'&' if '?' in path else '?'}attempt={attempt}"
-                    assert client.get(url).status_code == 200
-                assert 0 < len(queries) <= 30
-            found[path] = len(queries)
+            with CaptureQueriesContext(connection) as queries:
+                assert client.get(path).status_code == 200
+            found[path] = sum(query["sql"].startswith("SELECT") for query in queries)
         return found
 
     _, run, rival, *_ = grow(4, 8)
-    paths = [
-        *("/", "/runs", "/operations", "/api/v1/runs", f"/api/v1/runs/{run.hex}"),
-        *(row.get_absolute_url() for row in (run, run.group, run.operation)),
-        f"/compare?run={run.hex}&run={rival.hex}",
-    ]
-    few = counts()
+    paths = {
+        "/": 22,
+        "/runs": 5,
+        "/operations": 1,
+        "/api/v1/runs": 1,
+        f"/api/v1/runs/{run.hex}": 5,
+        run.get_absolute_url(): 8,
+        run.group.get_absolute_url(): 10,
+        run.operation.get_absolute_url(): 7,
+        f"/compare?run={run.hex}&run={rival.hex}": 3,
+    }
+    assert counts() == paths
     grow(8, 40)
-    assert counts() == few
+    assert counts() == paths
+
+
+def test_the_rival_is_found_beyond_the_rows_that_are_shown(client):
+    repeats = [s.result("a", 1000 + day, day=day) for day in range(1, 8)]
+    leader, *_ = s.publish(*repeats, s.result("b", 2002))
+    run_page = s.page_text(client.get(leader.get_absolute_url()))
+    assert "than the next implementation, b at 2.00 µs" in run_page
+    group_page = s.page_text(client.get(leader.group.get_absolute_url()))
+    assert "2.00× faster than the next implementation" in group_page
+
+
+def test_a_long_suite_links_to_the_cases_that_it_leaves_out(client):
+    (run,) = s.publish(s.result(workload=s.suite(rows=range(1, MOST_CASES + 3))))
+    page = client.get(run.get_absolute_url()).text
+    assert f'other 2 cases are in the <a href="/api/v1/runs/{run.hex}">' in page
