@@ -56,6 +56,12 @@ class Answer:
     # Whether more groups fit exactly than there was room for.
     has_more: bool = False
 
+    @property
+    def match(self) -> str:
+        if not self.groups:
+            return "none"
+        return "exact" if self.exact else "nearest"
+
 
 def answer(index: Index, question: Question, matches: Sequence[Match], most: int) -> Answer:
     measured = [match for match in matches if match.has_results]
