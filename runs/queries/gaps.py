@@ -47,7 +47,8 @@ def groups_to_draw(hardware: Hardware) -> list[ComparisonGroup]:
     ids = _with_share(hardware).order_by("provisional_key").values("id")[:MOST_DRAWN]
     rows = ComparisonGroup.objects.filter(id__in=ids).order_by("id").select_related("workload")
     wanted = ("key", "provisional_key", "floor_facts", "listed_share", "workload__summary")
-    groups = list(rows.only(*wanted).annotate(operation_name=F("operation__name")))
+    named = rows.only(*wanted).annotate(operation_name=F("operation__name"))
+    groups: list[ComparisonGroup] = list(named)
     for group in groups:
         group.hardware = hardware
     return groups

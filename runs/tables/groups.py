@@ -8,7 +8,7 @@ from pydantic import Field
 from runs.models import Hardware, Operation
 from runs.queries import operations, records
 from runs.queries.run_list import hardware_named
-from runs.queries.sweep import Point, Sweep
+from runs.queries.sweep import Sweep, SweepPoint
 from runs.tables.column import Address, Column, flattened, json_only, page_of_row
 from runs.tables.floors import GroupFloor
 from runs.tables.runs import RESULT, SELF_PUBLISHED, RunBrief
@@ -86,7 +86,7 @@ class LeaderFilters(Filters):
 
 class _Charted(NamedTuple):
     implementation: str
-    point: Point
+    point: SweepPoint
 
 
 def chart_table(operation: Operation, sweep: Sweep) -> Table:
