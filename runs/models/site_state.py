@@ -18,4 +18,5 @@ class SiteState(models.Model):
 
 def current_token() -> str:
     """Empty until the first change."""
-    return SiteState.objects.values_list("token", flat=True).first() or ""
+    tokens = list(SiteState.objects.values_list("token", flat=True))
+    return tokens[0] if tokens else ""
