@@ -26,7 +26,7 @@ def _download_address(export: Export) -> Address:
 class LatestExport(Shape):
     file: Annotated[str, Read("file_name")]
     url: Annotated[str, Read(_download_address)]
-    sha256: str
+    sha256: Annotated[str, Read("sha256")]
     sizeBytes: int
     lines: int
     generatedAt: Instant

@@ -88,8 +88,8 @@ SeriesRow: Any = shape_of("SeriesRow", SERIES)
 
 
 class SeriesFilters(Filters):
-    branch: str = Field("", description="Default: the project's default branch.")
-    q: str = Field("", description="Keeps the series that have all its words.")
+    branch: str = Field(default="", description="Default: the project's default branch.")
+    q: str = Field(default="", description="Keeps the series that have all its words.")
 
     def branch_in(self, tracking: Tracking) -> str:
         return self.branch or tracking.default_branch
@@ -132,7 +132,7 @@ SeriesResult: Any = shape_of("SeriesResult", RESULTS)
 
 
 class TimelineFilters(Filters):
-    until: str = Field("", description="The newest commit to show.")
+    until: str = Field(default="", description="The newest commit to show.")
 
     def timeline(self, project: Project, series: Series) -> Timeline:
         last = overview.find_commit(project, self.until) if self.until else None

@@ -57,9 +57,13 @@ class WishFilters(Filters):
         pattern=rf"^({'|'.join(METRICS)})(\.\w+)?$",
         description="What to rank by. Default: the first measurement.",
     )
-    statistic: Statistic = Field("p99", description="What the ceilings apply to.")
-    ttft: Milliseconds | None = Field(None, description="A ceiling on the time to first token.")
-    tpot: Milliseconds | None = Field(None, description="A ceiling on the time per output token.")
+    statistic: Statistic = Field(default="p99", description="What the ceilings apply to.")
+    ttft: Milliseconds | None = Field(
+        default=None, description="A ceiling on the time to first token."
+    )
+    tpot: Milliseconds | None = Field(
+        default=None, description="A ceiling on the time per output token."
+    )
 
     @property
     def wishes(self) -> Wishes:

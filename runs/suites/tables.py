@@ -83,7 +83,7 @@ _SPEEDUPS = [
         int | None,
         _with_baseline("shared"),
         description="Problems that both it and the baseline solved.",
-        heading="Shared with the baseline",
+        heading="Shared",
         kind="count",
         page="num",
     ),
@@ -105,6 +105,7 @@ _SPEEDUPS = [
         kind="ratio",
         page="num",
     ),
+    Column("wins", int | None, heading="Wins", kind="count", page=_WIDE),
     Column(
         "close_wins",
         int | None,
@@ -168,7 +169,7 @@ def board_columns(scoreboard: Scoreboard) -> list[Column]:
 
 
 class BoardFilters(Filters):
-    board: str = Field("", description="A board's `key`, for that board alone.")
+    board: str = Field(default="", description="A board's `key`, for that board alone.")
     baseline: str = Field(
         "", description="A system's `ref` or name. Without `board`, on the largest board."
     )
@@ -195,7 +196,7 @@ SystemProblem: Any = shape_of("SystemProblem", case_columns(_SIDES))
 
 
 class ProblemFilters(CaseFilters):
-    baseline: str = Field("", description="A system's `ref` or name.")
+    baseline: str = Field(default="", description="A system's `ref` or name.")
 
     def table(self, problems: Problems) -> Table:
         scoreboard = problems.scoreboard

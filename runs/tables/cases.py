@@ -67,7 +67,9 @@ def case_columns(keys: CaseKeys, names: Sequence[str] = ("", "")) -> list[Column
 
 class CaseFilters(Filters):
     sort: Literal["problem", "value", "best", "worst"] = "problem"
-    result: str = Field("", description="Only the cases that end so, such as `compile error`.")
+    result: str = Field(
+        default="", description="Only the cases that end so, such as `compile error`."
+    )
 
     def cases_table(
         self, name: str, columns: list[Column], cases: Sequence[Pairing], caveats: Sequence[str]
@@ -84,9 +86,9 @@ SharedCase: Any = shape_of(
 
 
 class HeadToHeadFilters(CaseFilters):
-    a: str = Field("", description="An implementation's slug, or a revision's digest.")
+    a: str = Field(default="", description="An implementation's slug, or a revision's digest.")
     b: str = ""
-    series: int | None = Field(None, ge=1, description="The number of one set-up, from 1.")
+    series: int | None = Field(default=None, ge=1, description="The number of one set-up, from 1.")
 
     def table(self, result: HeadToHead, setup: SetUp) -> Table:
         columns = case_columns(_SIDES, setup.names)

@@ -63,7 +63,7 @@ GroupRow: Any = shape_of("GroupRow", GROUP)
 
 class LeaderFilters(Filters):
     hardware: str = ""
-    workload: str = Field("", description="A digest.")
+    workload: str = Field(default="", description="A digest.")
 
     @cached_property
     def device(self) -> Hardware | None:

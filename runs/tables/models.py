@@ -91,8 +91,8 @@ ModelPick: Any = shape_of("ModelPick", KERNELS)
 
 
 class KernelFilters(Filters):
-    hardware: str = Field("", description="Default: the best covered device.")
-    tokens: int | None = Field(None, ge=1, le=MOST_TOKENS, description="In one call.")
+    hardware: str = Field(default="", description="Default: the best covered device.")
+    tokens: int | None = Field(default=None, ge=1, le=MOST_TOKENS, description="In one call.")
 
     def kernels(self, slug: str) -> ModelKernels:
         return model_kernels(slug, self.hardware, self.tokens)

@@ -49,10 +49,12 @@ RankedRun: Any = shape_of("RankedRun", RANKING)
 
 class RankingFilters(Filters):
     sort: Literal["rank", "-rank", "observed", "-observed", "source"] = "rank"
-    q: str = Field("", max_length=200, description="A part of a name.")
-    evidence: Evidence = Field("reported", description="The least evidence.")
-    code: bool = Field(False, description="Only runs with public source code.")
-    view: Literal["projects"] | None = Field(None, description="Only the best of each project.")
+    q: str = Field(default="", max_length=200, description="A part of a name.")
+    evidence: Evidence = Field(default="reported", description="The least evidence.")
+    code: bool = Field(default=False, description="Only runs with public source code.")
+    view: Literal["projects"] | None = Field(
+        default=None, description="Only the best of each project."
+    )
 
     def table(self, group: ComparisonGroup, by_source: groups.SourceOrder | None) -> Table:
         if self.sort == "source" and not by_source:

@@ -99,9 +99,13 @@ class RunFilters(Filters):
     hardware: str = ""
     source: str = ""
     project: str = ""
-    status: Literal["failed", Status] | None = Field(None, description="`failed` is any failure.")
+    status: Literal["failed", Status] | None = Field(
+        default=None, description="`failed` is any failure."
+    )
     since: Annotated[str, AfterValidator(_check_moment)] = ""
-    examples: bool = Field(True, description="False lets the starter's give way to real results.")
+    examples: bool = Field(
+        default=True, description="False lets the starter's give way to real results."
+    )
 
     def table(self) -> Table:
         runs = filtered_runs(
@@ -118,7 +122,7 @@ class RunFilters(Filters):
 
 
 class RevisionFilters(Filters):
-    revision: str = Field("", description="A digest, for that revision's runs alone.")
+    revision: str = Field(default="", description="A digest, for that revision's runs alone.")
 
     def shown(self, revisions: list[Implementation]) -> Implementation:
         if not self.revision:

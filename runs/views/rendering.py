@@ -93,7 +93,10 @@ def redirect_keeping_query(
 
 
 def _requested(request: HttpRequest, prefix: str, fetch: Callable[..., Page]) -> Page:
-    """Reads `after` and `before`. A cursor that has gone stale gives the first page."""
+    """Reads `after` and `before`, behind a `prefix` where a page has several lists.
+
+    A cursor that has gone stale gives the first page.
+    """
     after = request.GET.get(f"{prefix}after", "")
     before = request.GET.get(f"{prefix}before", "")
     try:
@@ -103,13 +106,17 @@ def _requested(request: HttpRequest, prefix: str, fetch: Callable[..., Page]) ->
 
 
 def requested_page(
-    request: HttpRequest, rows: QuerySet[Any], order: Sequence[str], *, size: int = PAGE_ROWS
+    request: HttpRequest,
+    rows: QuerySet[Any],
+    order: Sequence[str],
+    *,
+    prefix: str = "",
+    size: int = PAGE_ROWS,
 ) -> Page:
-    return _requested(request, "", partial(page_of, rows, order, size=size))
+    return _requested(request, prefix, partial(page_of, rows, order, size=size))
 
 
 def table_page(request: HttpRequest, table: Table, size: int = PAGE_ROWS, prefix: str = "") -> Page:
-    """`prefix` starts the names of the cursors of a page's second table."""
     return _requested(request, prefix, partial(table.page, size))
 
 

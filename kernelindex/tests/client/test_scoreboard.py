@@ -8,7 +8,7 @@ def test_the_client_lists_suites_and_prints_a_board(site, command):
     assert "kernelbench-level-1" in command("scoreboard").out
     printed = " ".join(command("scoreboard", "kernelbench-level-1").out.split())
     assert "Baseline: PyTorch eager" in printed
-    assert "model 2 1 1 1% 0% 2.00× 0" in printed
+    assert "model 2 1 1% 0% 2.00× 1 0" in printed
 
 
 def test_each_board_is_printed_with_its_own_caveats(site, command):

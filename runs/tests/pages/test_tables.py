@@ -84,5 +84,6 @@ def test_a_page_announces_its_json(client):
     s.publish(s.result())
     link = client.get("/gpus/nvidia-b200", {"family": "a>b", "after": "1"})["Link"]
     assert link == (
-        '</api/v1/hardware/nvidia-b200?family=a%3Eb>; rel="alternate"; type="application/json"'
+        '</api/v1/hardware/nvidia-b200?family=a%3Eb&sort=top>; rel="alternate"; '
+        'type="application/json"'
     )
