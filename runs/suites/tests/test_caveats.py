@@ -12,8 +12,8 @@ from pybtex.database import parse_string
 from runs.models import Run, Snapshot
 from runs.policy.frozen import digest_of_text
 from runs.queries import head_to_head, records
-from runs.serving.tests import samples
 from runs.serving.queries import weighing
+from runs.serving.tests import samples
 from runs.snapshots.tests.test_snapshots import freeze
 from runs.suites.tests.evaluations import LEVEL_1, boards, csv_rows, evaluation
 from runs.suites.tests.test_boards import LOCAL, as_project, sol, times
