@@ -1,10 +1,16 @@
-"""What devices are called, and which figures a name stands for."""
+"""What devices are called and what they can do, from `devices.csv`.
 
+docs/floors.md explains its columns. Importers hash a device's product and architecture, so a new
+architecture or spelling there would give a known file new digests.
+"""
+
+import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from runs.policy.names import slugify
-from runs.policy.peaks import OTHER_NAMES, PEAKS, Peaks
+from runs.policy.peaks import ARITHMETIC, Peaks
 
 CPU = "cpu"
 
@@ -14,14 +20,19 @@ class Device:
     vendor: str
     product: str
     architecture: str = "unknown"
-    # Peak memory bandwidth in GB/s and last-level cache in whole MiB. Absent where unsure.
-    bandwidth: int | None = None
-    cache: int | None = None
     spellings: tuple[str, ...] = ()
+    peaks: Peaks | None = field(default=None, compare=False)
 
     @property
     def slug(self) -> str:
         return slugify(self.product)
+
+    @property
+    def cache(self) -> int | None:
+        """Its last-level cache in whole MiB, if that is known."""
+        if self.peaks and self.peaks.cache_mib:
+            return int(self.peaks.cache_mib)
+        return None
 
 
 _BRAND_WORDS = {"nvidia", "amd", "intel", "geforce", "tesla", "instinct", "radeon", "r", "tm"}
@@ -36,94 +47,45 @@ def _key(name: str) -> str:
     return "".join(word for word in _words(name) if word not in _BRAND_WORDS | _FILLER_WORDS)
 
 
-_PEAKS_BY_NAME = {
-    _key(name): row
-    for product, row in PEAKS.items()
-    for name in (product, *OTHER_NAMES.get(product, ()))
-}
+def _names_in(cell: str) -> tuple[str, ...]:
+    return tuple(cell.split("; ")) if cell else ()
 
 
-def _device(vendor: str, product: str, architecture: str, *spellings: str) -> Device:
-    peaks = _PEAKS_BY_NAME.get(_key(product))
-    cache = peaks.cache_bytes // 2**20 if peaks and peaks.cache_bytes else None
-    return Device(
-        vendor, product, architecture, peaks.bandwidth if peaks else None, cache, spellings
+def _figure_in(cell: str) -> float | None:
+    return None if cell == "?" else float(cell.removesuffix("*"))
+
+
+def _peaks_in(row: dict[str, str]) -> Peaks | None:
+    if not row["gb_s"]:
+        return None
+    bandwidth, cache_mib = _figure_in(row["gb_s"]), _figure_in(row["cache_mib"])
+    rates = {name: row[name] for name in ARITHMETIC if row[name] != "-"}
+    return Peaks(
+        product=row["product"],
+        bandwidth=int(bandwidth) if bandwidth else None,
+        cache_bytes=int(cache_mib * 2**20) if cache_mib else None,
+        tflops={name: _figure_in(cell) for name, cell in rates.items()},
+        doubled=frozenset(name for name, cell in rates.items() if cell.endswith("*")),
     )
 
 
-def _nvidia(name: str, sm: int, *spellings: str) -> Device:
-    return _device("nvidia", f"NVIDIA {name}", f"sm_{sm}", *spellings)
+def _read_table() -> tuple[list[Device], dict[str, Peaks | None]]:
+    """The devices whose names are hashed, and the figures by the key of every name."""
+    lines = Path(__file__).with_name("devices.csv").read_text("utf-8").splitlines()
+    rows = {row["product"]: row for row in csv.DictReader(lines, skipinitialspace=True)}
+    devices, peaks_by_name = [], {}
+    for product, row in rows.items():
+        spellings = _names_in(row["spellings"])
+        peaks = _peaks_in(rows[row["figures_of"] or product])
+        for name in (product, *spellings, *_names_in(row["driver_names"])):
+            peaks_by_name[_key(name)] = peaks
+        if row["architecture"]:
+            vendor = _words(product)[0]
+            devices.append(Device(vendor, product, row["architecture"], spellings, peaks))
+    return devices, peaks_by_name
 
 
-def _amd(name: str, gfx: str) -> Device:
-    return _device("amd", f"AMD {name}", f"gfx{gfx}")
-
-
-# Importers hash these names and architectures, so a new row or spelling would give a known file new
-# digests. A further device or driver name belongs in `peaks`.
-DEVICES = (
-    _nvidia("B300", 103),
-    _nvidia("GB300", 103),
-    _nvidia("B200", 100),
-    _nvidia("B200 SXM", 100),
-    _nvidia("GB200", 100),
-    _nvidia("GH200", 90),
-    _nvidia("H200", 90),
-    _nvidia("H200 SXM", 90),
-    _nvidia("H200 NVL", 90),
-    _nvidia("H100", 90),
-    _nvidia("H100 SXM", 90, "H100 80GB HBM3", "H100 SXM5", "H100 SXM5 80GB"),
-    _nvidia("H100 PCIe", 90, "H100 PCIe 80GB"),
-    _nvidia("H100 NVL", 90),
-    _nvidia("H800", 90),
-    _nvidia("H20", 90),
-    _nvidia("A100", 80),
-    _nvidia("A100 SXM4 80GB", 80, "A100 SXM 80GB", "A100 80GB SXM"),
-    _nvidia("A100 SXM4 40GB", 80, "A100 SXM 40GB", "A100 40GB SXM"),
-    _nvidia("A100 PCIe 80GB", 80, "A100 80GB PCIe"),
-    _nvidia("A100 PCIe 40GB", 80, "A100 40GB PCIe"),
-    _nvidia("A800", 80),
-    _nvidia("A800 SXM4 80GB", 80),
-    _nvidia("A40", 86),
-    _nvidia("A30", 80),
-    _nvidia("A10", 86),
-    _nvidia("A10G", 86),
-    _nvidia("L40S", 89),
-    _nvidia("L40", 89),
-    _nvidia("L4", 89),
-    _nvidia("T4", 75),
-    _nvidia("V100", 70),
-    _nvidia("V100 SXM2 16GB", 70),
-    _nvidia("V100 SXM2 32GB", 70),
-    _nvidia("P100", 60),
-    _nvidia("Quadro GV100", 70),
-    _nvidia("Quadro GP100", 60),
-    _nvidia("RTX A6000", 86, "A6000"),
-    _nvidia("RTX 6000 Ada", 89, "RTX 6000 Ada Generation"),
-    _nvidia("GeForce RTX 5090", 120),
-    _nvidia("GeForce RTX 5080", 120),
-    _nvidia("GeForce RTX 4090", 89),
-    _nvidia("GeForce RTX 4080", 89),
-    _nvidia("GeForce RTX 3090", 86),
-    _nvidia("GeForce RTX 3080", 86),
-    _nvidia("GeForce RTX 2080 Ti", 75),
-    _amd("Instinct MI355X", "950"),
-    _amd("Instinct MI350X", "950"),
-    _amd("Instinct MI325X", "942"),
-    _amd("Instinct MI300X", "942"),
-    _amd("Instinct MI300A", "942"),
-    _amd("Instinct MI250X", "90a"),
-    _amd("Instinct MI250", "90a"),
-    _amd("Instinct MI210", "90a"),
-    _amd("Instinct MI100", "908"),
-    _amd("Radeon RX 7900 XTX", "1100"),
-    _amd("Radeon RX 9070 XT", "1201"),
-    _device("intel", "Intel Data Center GPU Max 1550", "xe_hpc"),
-    _device("intel", "Intel Data Center GPU Max 1100", "xe_hpc"),
-    _device("intel", "Intel Arc A770", "xe_hpg"),
-    _device("intel", "Intel Arc B580", "xe2_hpg"),
-)
-
+DEVICES, _PEAKS_BY_NAME = _read_table()
 GENERATIONS = {
     architecture: name
     for name, architectures in {
@@ -163,13 +125,13 @@ def peaks_of(name: str) -> Peaks | None:
     bracketed = re.search(r"\[([^][]+)\]", name)
     # A module, a virtual function or a host function is the same chip.
     name = re.sub(r" (OAM|VF|HF)$", "", (bracketed[1] if bracketed else name).strip(), flags=re.I)
-    device = known_device(name)
-    return _PEAKS_BY_NAME.get(_key(device.product if device else name))
+    return _PEAKS_BY_NAME.get(_key(name))
 
 
 def identify(name: str) -> Device:
     """The table's device, or the name as written with only the vendor that it states."""
-    if device := known_device(name):
+    device = known_device(name)
+    if device:
         return device
     words = set(_words(name))
     vendor = next((vendor for vendor, marks in _VENDOR_WORDS.items() if words & marks), "unknown")

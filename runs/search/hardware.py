@@ -5,21 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from runs.models import Hardware
-from runs.policy.gpus import DEVICES
+from runs.policy.gpus import DEVICES, GENERATIONS
 from runs.search.words import key_of, split_words
 
 _BRANDS = frozenset({"nvidia", "amd", "intel", "geforce", "tesla", "instinct", "radeon", "quadro"})
-_GENERATIONS = {
-    "blackwell": ("sm_100", "sm_103", "sm_120"),
-    "hopper": ("sm_90",),
-    "lovelace": ("sm_89",),
-    "ampere": ("sm_80", "sm_86"),
-    "turing": ("sm_75",),
-    "volta": ("sm_70",),
-    "cdna2": ("gfx90a",),
-    "cdna3": ("gfx942",),
-    "cdna4": ("gfx950",),
-}
 
 
 def hardware_names(known: Iterable[Hardware]) -> dict[str, set[int]]:
@@ -38,7 +27,10 @@ def hardware_names(known: Iterable[Hardware]) -> dict[str, set[int]]:
 
 def _names(product: str, vendor: str, architecture: str) -> Iterator[str]:
     yield from (key_of(product), key_of(vendor), key_of(architecture))
-    yield from (name for name, covered in _GENERATIONS.items() if architecture in covered)
+    if architecture in GENERATIONS:
+        # In a question, "ada" means adaptive. `CDNA` covers `CDNA 3`.
+        generation = GENERATIONS[architecture].removeprefix("Ada ")
+        yield from (key_of(generation), key_of(generation.split()[0]))
     words = split_words(product)
     model = next((n for n, word in enumerate(words) if not word.isalpha()), len(words))
     unbranded = [word for word in words if word not in _BRANDS]

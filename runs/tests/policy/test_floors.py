@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from runs.importers.results.writer import placeholder_operation
@@ -236,11 +238,20 @@ def test_drivers_names_find_their_figures(name, product):
 def test_figures_never_change_the_name_that_is_hashed():
     assert identify("NVIDIA GH200 480GB").product == "NVIDIA GH200 480GB"
     assert identify("NVIDIA GB10").architecture == "unknown"
-    assert (peaks_of("B200").cache_mib, identify("MI250").bandwidth) == (126.5, 1640)
+    assert (peaks_of("B200").cache_mib, identify("B200").cache) == (126.5, 126)
     unknown = {
         device.product.removeprefix("NVIDIA ") for device in DEVICES if not peaks_of(device.product)
     }
     assert unknown == {"GH200", "H100", "A800", "V100", "P100"}
+
+
+def test_the_names_that_importers_hash_are_the_released_ones():
+    names = sorted((d.vendor, d.product, d.architecture, *d.spellings) for d in DEVICES)
+    assert hashlib.sha256(repr(names).encode()).hexdigest()[:12] == "150252db64f1"
+    for device in DEVICES:
+        for name in (device.product, *device.spellings):
+            assert identify(name) is device
+            assert peaks_of(name) is device.peaks
 
 
 def test_tokens_in_a_case():
