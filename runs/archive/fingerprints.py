@@ -8,7 +8,7 @@ from typing import Any
 from runs.db.bulk import pages
 from runs.manifests import kinds
 from runs.models import AnyRun, Manifest, Run, ServingRun, Tombstone
-from runs.policy.fingerprints import NEIGHBOURS, Fingerprint, Row
+from runs.policy.fingerprints import NEIGHBOURS, Fingerprint, RunTraits
 from runs.policy.names import UNNAMED
 from runs.policy.workloads import sizes
 
@@ -34,21 +34,21 @@ class Rows:
         title = manifest.metadata.get("title") or manifest.metadata["name"]
         return "" if title == UNNAMED else title
 
-    def of(self, run: Any) -> Row:
+    def of(self, run: Any) -> RunTraits:
         """`run` is a run's manifest."""
         spec = run.spec
         if run.kind == kinds.SERVING_RUN:
             stack = self._spec(spec["configurationDigest"]).get("stackDigest", "")
             server = self._spec(stack).get("project", {}).get("name", "")
             model = self._title(spec["modelDigest"])
-            return Row.of(spec, {}, {"implementation": server, "model": model})
+            return RunTraits.of(spec, {}, {"implementation": server, "model": model})
         workload = self._spec(spec["workloadDigest"])
         operation = workload.get("operationSpecDigest", spec["workloadDigest"])
         names = {
             "implementation": self._title(spec["implementationDigest"]),
             "operation": spec.get("sourceNative", {}).get("benchmark") or operation,
         }
-        return Row.of(spec, sizes(workload.get("axes", {})), names)
+        return RunTraits.of(spec, sizes(workload.get("axes", {})), names)
 
 
 def _fingerprint(run: AnyRun, rows: Rows) -> Fingerprint:

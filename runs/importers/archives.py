@@ -84,7 +84,8 @@ class Unpacker:
         target = next(self.scratch_paths)
         with path.open("rb") as source, target.open("wb") as sink:
             while chunk := source.read(MIB):
-                if sink.write(chunk) and sink.tell() > self.limits.upload_bytes:
+                sink.write(chunk)
+                if sink.tell() > self.limits.upload_bytes:
                     limit = size_text(self.limits.upload_bytes)
                     raise InvalidInput.at(name, f"is past the upload limit of {limit}")
         return target
@@ -158,7 +159,8 @@ class Unpacker:
                 if not info.isfile() and not info.isdir():
                     self.bundle.skip("link or special file")
                 wanted = self._wanted(file, info.name, budget, is_file=info.isfile())
-                if wanted and (stream := archive.extractfile(info)):
+                stream = archive.extractfile(info) if wanted else None
+                if stream:
                     yield self._member(file, info.name, stream, budget)
             # tarfile takes a damaged or missing header for the end, which would lose the rest.
             archive.fileobj.seek(archive.offset)

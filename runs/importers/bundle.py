@@ -127,7 +127,8 @@ class Bundle:
         """`text` is the value in print, if that is at hand. It is far quicker to search."""
         if self.restoring or not value or not find_credential(text or repr(value)):
             return
-        if problems := [Problem.at(where.at(*path), why) for path, why in credentials_in(value)]:
+        problems = [Problem.at(where.at(*path), why) for path, why in credentials_in(value)]
+        if problems:
             raise InvalidInput(*problems)
 
     def _parse(self, raw: Any, where: Where, allowed: tuple[str, ...]) -> ValidManifest:
@@ -162,12 +163,15 @@ class Bundle:
     ) -> None:
         self.refuse_credentials(free_texts(details), where)
         # Without what finds a field's line, which holds on to the text of its document.
-        key, where = manifest.digest, replace(where, find_line=None) if where.find_line else where
+        if where.find_line:
+            where = replace(where, find_line=None)
+        key = manifest.digest
         entry: Entry[Any]
         if manifest.kind in kinds.RUNS:
             assert not isinstance(details, Details)
             details = details or RunDetails()
-            if not details.origin and (origin := submission_origin(manifest.spec)):
+            origin = submission_origin(manifest.spec)
+            if origin and not details.origin:
                 details = replace(details, origin=origin)
             entry = Entry(manifest, where, details)
         else:
@@ -199,13 +203,11 @@ class Bundle:
                 parts[name] = self.parse(raw[name], where.at(name), kind)
             except InvalidInput as failure:
                 problems += failure.problems
+        run = parts.get("run")
         for name in ("protocol", "environment"):
-            if {"run", name} <= set(parts) and parts["run"].spec[f"{name}Digest"] != parts[
-                name
-            ].digest:
-                message = (
-                    f"does not match the {name} that comes with it, which is {parts[name].digest}"
-                )
+            part = parts.get(name)
+            if run and part and run.spec[f"{name}Digest"] != part.digest:
+                message = f"does not match the {name} that comes with it, which is {part.digest}"
                 problems.append(Problem.at(where.at("run", "spec", f"{name}Digest"), message))
         if problems:
             raise InvalidInput(*problems)
@@ -221,13 +223,16 @@ class Bundle:
     def add_dossier(self, raw: Any, where: Where) -> None:
         self.put_dossier(self.parse_dossier(raw, where), where)
 
+    def wants(self, *names: str) -> bool:
+        """Whether `--only` matches one of a result's names. If not, it is counted as skipped."""
+        is_wanted = self.options.wants(*names)
+        if not is_wanted:
+            self.skip("does not match --only")
+        return is_wanted
+
     def wants_run(self, run: ValidManifest, *other_names: str) -> bool:
-        """Applies `--only`, and counts the run as skipped if it does not match."""
         benchmark = run.spec.get("sourceNative", {}).get("benchmark", "")
-        if wanted := self.options.wants(benchmark, run.metadata["name"], *other_names):
-            return wanted
-        self.skip("does not match --only")
-        return False
+        return self.wants(benchmark, run.metadata["name"], *other_names)
 
     def add_source(self, source: SourceInfo) -> None:
         self.refuse_credentials(vars(source), Where(f"source {source.slug}"))
@@ -240,7 +245,8 @@ class Bundle:
         if artifact.content is not None:
             # Without looking for a field's line, which would read the file again.
             artifact = replace(artifact, found_at=str(replace(where, find_line=None)))
-        if found := find_credential(content):
+        found = find_credential(content)
+        if found:
             line = content.count("\n", 0, found.start) + 1
             self.keep_private(artifact, f"its line {line:,} holds what looks like {found.what}")
         else:

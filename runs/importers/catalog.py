@@ -87,7 +87,8 @@ class CatalogReader:
 
     def alias(self, row: rows.AliasRow, where: Where) -> None:
         digest = _parent(self.operations, row, "operationId", where)
-        if entry := self.bundle.get(digest, kinds.OPERATION):
+        entry = self.bundle.get(digest, kinds.OPERATION)
+        if entry:
             self.bundle.put(entry.manifest, where, Details(aliases=(row["alias"],)))
 
     def workload(self, row: rows.WorkloadRow, where: Where) -> None:

@@ -55,10 +55,13 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
 
 
 def _read_value(value: Any, where: Where, bundle: Bundle) -> None:
-    items = enumerate(value) if isinstance(value, list) else [(None, value)]
-    for index, item in items:
+    if isinstance(value, list):
+        items = [(item, where.at(index)) for index, item in enumerate(value)]
+    else:
+        items = [(value, where)]
+    for item, place in items:
         with bundle.collecting():
-            _read_item(item, where if index is None else where.at(index), bundle)
+            _read_item(item, place, bundle)
 
 
 def _read_item(item: Any, where: Where, bundle: Bundle) -> None:

@@ -141,7 +141,8 @@ def _read_files(files: list[InputFile], bundle: Bundle, progress: Progress) -> N
     by_format: dict[str, list[InputFile]] = {name: [] for name in FORMATS}
     for file in files:
         file.on_progress = lambda position: progress("Reading", 0, 1)
-        if name := _format_of(file, forced):
+        name = _format_of(file, forced)
+        if name:
             by_format[name].append(file)
             bundle.formats[file.name] = name
         else:

@@ -54,7 +54,8 @@ class Spool:
         self._db.execute(query, (pickle.dumps(item), shelf, key))
 
     def get(self, shelf: str, key: str) -> Any:
-        if item := self._at_hand.get((shelf, key)):
+        item = self._at_hand.get((shelf, key))
+        if item:
             return item
         query = "SELECT payload FROM item WHERE key = ? AND shelf = ?"
         row = self._db.execute(query, (key, shelf)).fetchone()

@@ -103,7 +103,8 @@ def find_credential(text: str) -> Credential | None:
 
 def why_not_public(text: str) -> str:
     """The end of a sentence about the text. Empty if it holds no credential."""
-    if found := find_credential(text):
+    found = find_credential(text)
+    if found:
         return f"holds what looks like {found.what}, and would be public. Remove it"
     return ""
 
@@ -112,7 +113,8 @@ def credentials_in(value: Any, name: str = "") -> Iterator[tuple[tuple[str | int
     """The path to each text in a document that holds a credential, and `why_not_public`."""
     if isinstance(value, dict):
         for key, child in value.items():
-            if why := why_not_public(key):
+            why = why_not_public(key)
+            if why:
                 yield (key,), why
             else:
                 yield from (((key, *path), why) for path, why in credentials_in(child, key))

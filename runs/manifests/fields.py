@@ -53,7 +53,8 @@ def _integer(value: Any) -> int:
 
 def _not_negative(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def check(value: Any) -> Any:
-        if (number := read(value)) < 0:
+        number = read(value)
+        if number < 0:
             raise ValueError("must not be negative")
         return number
 
@@ -65,7 +66,8 @@ _count = _not_negative(_integer)
 
 def _duration(value: Any) -> int:
     if isinstance(value, str):
-        if not (match := _DURATION.fullmatch(value)):
+        match = _DURATION.fullmatch(value)
+        if not match:
             raise ValueError("must be a duration such as '0.008 ms' (ns, us, µs, ms or s)")
         exact = Fraction(match[1]) * _NANOSECONDS[match[2]]
     elif type(value) in (int, float):

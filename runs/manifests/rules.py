@@ -76,7 +76,8 @@ def _serving_run(spec: dict[str, Any]) -> Breaches:
         if name in seen:
             yield ("measurements", index), "repeats the metric and statistic of an earlier one"
         seen.add(name)
-        if isinstance(value := measurement.get("value"), int | float) and not 0 <= value < 1e100:
+        value = measurement.get("value")
+        if isinstance(value, int | float) and not 0 <= value < 1e100:
             yield ("measurements", index, "value"), "must be from 0 to below 1e100"
 
 

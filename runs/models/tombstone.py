@@ -4,13 +4,13 @@ from pydantic import TypeAdapter
 
 from runs.manifests.canonical import hex_of
 from runs.models.manifest import DIGEST_LENGTH
-from runs.policy.fingerprints import Row
+from runs.policy.fingerprints import RunTraits
 
 
 def validate_fingerprint(stored: object) -> None:
     """Every later import reads it, so a restore must not accept a damaged one."""
     try:
-        TypeAdapter(list[Row]).validate_python(stored)
+        TypeAdapter(list[RunTraits]).validate_python(stored)
     except ValueError:
         raise ValidationError("is malformed") from None
 

@@ -35,7 +35,7 @@ def figures_in(run_spec: Mapping[str, Any]) -> list[str]:
     return sorted(set(map(_digits, values)))
 
 
-class Row(NamedTuple):
+class RunTraits(NamedTuple):
     """What is compared of one run. An export holds these, so every text is a hash."""
 
     sizes: str
@@ -48,7 +48,7 @@ class Row(NamedTuple):
     @classmethod
     def of(
         cls, run_spec: Mapping[str, Any], axes: Mapping[str, Any], names: Mapping[str, str]
-    ) -> "Row":
+    ) -> "RunTraits":
         sizes, figures = sorted(axes.items()), figures_in(run_spec)
         mark = _hash((sizes, figures or run_spec["status"]))
         short = {fact: _hash((mark, name), 3) for fact, name in names.items() if name}
@@ -60,10 +60,10 @@ class File:
 
     def __init__(self, facts: Collection[str]) -> None:
         self.facts = facts
-        self.by_mark: dict[str, list[Row]] = {}
+        self.by_mark: dict[str, list[RunTraits]] = {}
         self.marks_by_sizes: dict[str, set[str]] = defaultdict(set)
 
-    def add(self, row: Row) -> None:
+    def add(self, row: RunTraits) -> None:
         self.by_mark.setdefault(row.mark, []).append(row)
         self.marks_by_sizes[row.sizes].add(row.mark)
 
@@ -71,22 +71,22 @@ class File:
 class Fingerprint(NamedTuple):
     """What is remembered of a withdrawn run."""
 
-    row: Row
-    neighbours: list[Row]
+    row: RunTraits
+    neighbours: list[RunTraits]
 
     def as_json(self) -> list[Any]:
         return [list(row) for row in (self.row, *self.neighbours)]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> "Fingerprint":
-        row, *neighbours = map(Row._make, stored)
+        row, *neighbours = map(RunTraits._make, stored)
         return cls(row, neighbours)
 
     @property
     def marks(self) -> set[str]:
         return {row.mark for row in (self.row, *self.neighbours)}
 
-    def copies_in(self, file: File) -> list[Row]:
+    def copies_in(self, file: File) -> list[RunTraits]:
         """The rows of the file that are this measurement."""
         absent = [each for each in self.neighbours if each.mark not in file.by_mark]
         repeated = len(self.neighbours) - len(absent)
@@ -101,7 +101,7 @@ class Fingerprint(NamedTuple):
             return equal
         return [row for row in equal if self._is_renamed(row, file)]
 
-    def _is_renamed(self, row: Row, file: File) -> bool:
+    def _is_renamed(self, row: RunTraits, file: File) -> bool:
         """Whether only facts set its names apart, and something else says that it is the same."""
         both_name = row.names.keys() & self.row.names.keys()
         same = {fact for fact in both_name if row.names[fact] == self.row.names[fact]}

@@ -12,7 +12,7 @@ from runs.importers.bundle import Bundle
 from runs.manifests import kinds
 from runs.models import Run, ServingRun, Source, Tombstone
 from runs.models.source import SOURCE_KIND
-from runs.policy.fingerprints import File, Row
+from runs.policy.fingerprints import File, RunTraits
 from runs.policy.primary import primary_of
 
 _MOST_NAMED = 10
@@ -53,7 +53,7 @@ def _copies_among(new: set[str], bundle: Bundle) -> list[RunEntry]:
         return entry.manifest if entry else held_manifest(digest)
 
     rows, marks = Rows(find), withdrawn_marks()
-    suspects: dict[tuple[str, str], list[tuple[RunEntry, Row]]] = defaultdict(list)
+    suspects: dict[tuple[str, str], list[tuple[RunEntry, RunTraits]]] = defaultdict(list)
     for entry in bundle.each(*kinds.RUNS):
         if entry.manifest.digest in new and (row := rows.of(entry.manifest)).mark in marks:
             suspects[entry.where.file, row.mark].append((entry, row))
@@ -75,7 +75,7 @@ def _copies_among(new: set[str], bundle: Bundle) -> list[RunEntry]:
     ]
 
 
-def _is_a_commits_failure(entry: RunEntry, row: Row, bundle: Bundle) -> bool:
+def _is_a_commits_failure(entry: RunEntry, row: RunTraits, bundle: Bundle) -> bool:
     """It has no figure to be known by, and a history must show each commit that fails."""
     source = bundle.sources.get(source_slug(entry))
     return not row.figure_count and source is not None and source.kind == SOURCE_KIND

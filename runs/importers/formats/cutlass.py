@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.formats import cutlass_console
-from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result
+from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result, each_file
 from runs.importers.results.facts import PROVENANCE
 from runs.importers.results.figures import Figure
 from runs.importers.results.printouts import Record
 from runs.importers.results.spelling import listed, parameter_text
-from runs.importers.results.tables import Row, Table, find_header, key_of
+from runs.importers.results.tables import Table, TableRow, find_header, key_of
 
 _METHOD = Method("CUTLASS profiler", "mean")
 _VERIFIED = "cutlass_verification"
@@ -35,13 +34,13 @@ _USUAL_ACCUMULATORS = ("f32", "f64", "s32", "cf32", "cf64")
 _NARROWED_INPUTS = re.compile(r"\d(bf16|f16|tf32)(gemm|fprop|dgrad|wgrad)")
 
 
-def _is_header(keys: list[str], below: object = None) -> bool:
+def _is_header(keys: list[str]) -> bool:
     return {"provider", "operationkind", "disposition"} <= {key.replace("_", "") for key in keys}
 
 
-def _arguments(row: Row | Record) -> dict[str, str]:
+def _arguments(row: TableRow | Record) -> dict[str, str]:
     """Columns before `Problem` are the user's own tags."""
-    keys = list(row.table.headings if isinstance(row, Row) else row.header.places)
+    keys = list(row.table.headings if isinstance(row, TableRow) else row.header.places)
     keys = keys[keys.index("problem") :] if "problem" in keys else keys
     return {
         key: parameter_text(row.parameter(key))
@@ -50,7 +49,7 @@ def _arguments(row: Row | Record) -> dict[str, str]:
     }
 
 
-def _code(row: Row | Record, arguments: dict[str, str]) -> Code:
+def _code(row: TableRow | Record, arguments: dict[str, str]) -> Code:
     provider, name = row["provider"].text(), row["operation"].text()
     chosen = {key: value for key, value in arguments.items() if _CHOSEN_AT_LAUNCH.fullmatch(key)}
     built_in = {key: value for key, value in arguments.items() if _BUILT_IN.fullmatch(key)}
@@ -63,15 +62,17 @@ def _code(row: Row | Record, arguments: dict[str, str]) -> Code:
 def _precision(name: str, arguments: dict[str, str]) -> dict[str, str]:
     """Less exact arithmetic than the operands suggest is other work."""
     lower = {}
-    if (accumulator := arguments.get("accum", "f32").replace("fp", "f")) not in _USUAL_ACCUMULATORS:
+    accumulator = arguments.get("accum", "f32").replace("fp", "f")
+    if accumulator not in _USUAL_ACCUMULATORS:
         lower["accum"] = parameter_text(accumulator)
     operand = arguments.get("a") or arguments.get("activation", "")
-    if operand.startswith("f32") and (narrowed := _NARROWED_INPUTS.search(name)):
+    narrowed = _NARROWED_INPUTS.search(name)
+    if narrowed and operand.startswith("f32"):
         lower["math"] = parameter_text(narrowed[1])
     return lower
 
 
-def _result(row: Row | Record, disposition: str, file_is_verified: bool) -> Result:
+def _result(row: TableRow | Record, disposition: str, file_is_verified: bool) -> Result:
     if disposition not in _STATUSES:
         raise row["disposition"].wrong(f"must be one of {', '.join([*_STATUSES, *_NOT_RESULTS])}")
     status = _STATUSES[disposition]
@@ -101,23 +102,24 @@ def _result(row: Row | Record, disposition: str, file_is_verified: bool) -> Resu
     )
     if status == "passed":
         rates = {"gflops": "gflops", "gb_s": "gib_s"}  # Its GB/s are GiB/s.
-        result.figures = [Figure(row.numeric("runtime").positive(), "ms", "mean")] + [
-            Figure(value, unit, "mean")
-            for key, unit in rates.items()
-            if (value := row.numeric(key).amount())
-        ]
+        figures = [Figure(row.numeric("runtime").positive(), "ms", "mean")]
+        for key, unit in rates.items():
+            rate = row.numeric(key).amount()
+            if rate:
+                figures.append(Figure(rate, unit, "mean"))
+        result.figures = figures
     else:
         result.note = f"Disposition {disposition}, status {row['status'].text('not stated')}."
     return result
 
 
-def _was_not_timed(row: Row | Record) -> bool:
+def _was_not_timed(row: TableRow | Record) -> bool:
     """With --profiling-enabled=false it is checked, and its time is written as 0."""
     ran = row["status"].text("").lower() == "success" and not row["gflops"]
     return ran and row["runtime"].text("0") == "0"
 
 
-def _add_rows(rows: Iterable[Row | Record], verified: bool, builder: Builder) -> None:
+def _add_rows(rows: Iterable[TableRow | Record], verified: bool, builder: Builder) -> None:
     for row in rows:
         with builder.bundle.collecting():
             disposition = key_of(row["disposition"].text())
@@ -129,17 +131,15 @@ def _add_rows(rows: Iterable[Row | Record], verified: bool, builder: Builder) ->
                 builder.add(_result(row, disposition, verified))
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "cutlass-profiler")
-    for file in files:
-        with bundle.collecting():
-            if cutlass_console.recognises(file):
-                printed = cutlass_console.rows(file, bundle, _is_header)
-                _add_rows(printed, cutlass_console.is_verified(file), builder)
-                continue
-            table = Table(file, bundle, _is_header, "Provider, OperationKind and Disposition")
-            verified = bool({"passed", "incorrect"} & set(map(key_of, table.column("disposition"))))
-            _add_rows(table.rows(), verified, builder)
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    if cutlass_console.recognises(file):
+        printed = cutlass_console.rows(file, bundle, _is_header)
+        _add_rows(printed, cutlass_console.is_verified(file), builder)
+        return
+    table = Table(file, bundle, _is_header, "Provider, OperationKind and Disposition")
+    verified = bool({"passed", "incorrect"} & set(map(key_of, table.column("disposition"))))
+    _add_rows(table.rows(), verified, builder)
 
 
 def recognises(file: InputFile) -> bool:
@@ -150,6 +150,6 @@ FORMAT = Format(
     "cutlass",
     "CUTLASS profiler CSV or output",
     recognises,
-    read,
+    each_file("cutlass-profiler", _read),
     ("gpu", "observed_at", *PROVENANCE),
 )

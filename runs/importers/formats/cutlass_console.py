@@ -7,12 +7,12 @@ from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.results.printouts import (
     Header,
-    KeysTest,
     Record,
     printed_head,
     printed_lines,
     records,
 )
+from runs.importers.results.tables import HeaderTest
 from runs.manifests.problems import Where
 
 _FIELDS = ("OperationKind", "Operation", "Status", "Disposition")
@@ -51,7 +51,7 @@ def _identity(row: Record) -> tuple[object, ...]:
     return row["provider"].text("").lower(), row["operation"].value, row["runtime"].text("0")
 
 
-def rows(file: InputFile, bundle: Bundle, is_header: KeysTest) -> Iterator[Record]:
+def rows(file: InputFile, bundle: Bundle, is_header: HeaderTest) -> Iterator[Record]:
     """Those of the CSV that ends a whole output, and the blocks that it lacks."""
     listed = set()
     for row in records(file, bundle, is_header, ends=r"\s*(=====|Problem ID:|\$ )"):

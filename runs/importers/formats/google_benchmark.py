@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
-from runs.importers.results.builder import Builder, Method, Result
+from runs.importers.results.builder import Builder, Method, Result, each_file
 from runs.importers.results.facts import PROVENANCE, fact
 from runs.importers.results.figures import Figure, nanoseconds
 from runs.importers.results.nodes import Node, json_with_keys
@@ -56,9 +56,8 @@ def _is_aggregate(row: Node, names: set[str]) -> bool:
 
 
 def _keyed(part: str) -> tuple[str, str]:
-    return (
-        (match[1], match[2]) if (match := re.fullmatch(r"([^:]+):([^:].*)", part)) else ("", part)
-    )
+    match = re.fullmatch(r"([^:]+):([^:].*)", part)
+    return (match[1], match[2]) if match else ("", part)
 
 
 def _families_with_an_iterations_argument(benchmarks: list[Benchmark]) -> set[str]:
@@ -108,7 +107,8 @@ def _from_aggregates(rows: dict[str, Node]) -> Figure:
 
 
 def _figure(benchmark: Benchmark) -> Figure:
-    if not (times := [_time(row) for row in benchmark.repetitions]):
+    times = [_time(row) for row in benchmark.repetitions]
+    if not times:
         return _from_aggregates(benchmark.aggregates)
     if len(times) == 1:
         return Figure(times[0], "ns", "mean", 1)
@@ -122,13 +122,15 @@ def _counters(rows: list[Node]) -> dict[str, float]:
     values = defaultdict(list)
     for key, node in (pair for row in rows for pair in row.pairs()):
         is_counter = key not in _OWN_NUMBERS and type(node.value) in (int, float)
-        if is_counter and (value := node.amount()) is not None:
+        value = node.amount() if is_counter else None
+        if value is not None:
             values[token(key)].append(value)
     return {name: statistics.fmean(each) for name, each in values.items()}
 
 
 def _cpu(context: Node, bundle: Bundle) -> str:
-    if named := fact(bundle, "cpu"):
+    named = fact(bundle, "cpu")
+    if named:
         return named.text()
     # The clock is measured at start-up, and differs a little from one run to the next.
     clock = round(context["mhz_per_cpu"].amount() or 0, -2)
@@ -185,9 +187,11 @@ def _benchmarks(rows: list[Node], bundle: Bundle) -> list[Benchmark]:
     kept = []
     for each in found.values():
         stands_in = "mean" in each.aggregates and each.name not in timed
-        if unused := len(each.aggregates.keys() - (_STATISTICS if stands_in else set())):
+        unused = len(each.aggregates.keys() - (_STATISTICS if stands_in else set()))
+        if unused:
             bundle.skip("aggregate row", unused)
-        kept += [each] if each.repetitions or stands_in else []
+        if each.repetitions or stands_in:
+            kept.append(each)
     return kept
 
 
@@ -198,14 +202,14 @@ def _namesakes(benchmarks: list[Benchmark]) -> dict[tuple[str, str], dict[str, s
         row = benchmark.rows[0]
         if row["family_index"] or not benchmark.failed:
             labels[benchmark.name].setdefault(_family_of(row), row["label"].text(""))
-    return {
-        (name, family): {"label": label}
-        if len(set(families.values()) - {""}) == len(families)
-        else {"family": str(order)}
-        for name, families in labels.items()
-        for order, (family, label) in enumerate(families.items(), 1)
-        if len(families) > 1
-    }
+    qualifiers = {}
+    for name, families in labels.items():
+        if len(families) == 1:
+            continue
+        labels_differ = len(set(families.values()) - {""}) == len(families)
+        for order, (family, label) in enumerate(families.items(), 1):
+            qualifiers[name, family] = {"label": label} if labels_differ else {"family": str(order)}
+    return qualifiers
 
 
 def _family_of(row: Node) -> str:
@@ -219,10 +223,8 @@ def _report(report: Node, builder: Builder) -> None:
     counting, namesakes = _families_with_an_iterations_argument(benchmarks), _namesakes(benchmarks)
     for benchmark in benchmarks:
         with bundle.collecting():
-            result, (family, *parts) = (
-                _result(benchmark, report["context"], bundle),
-                benchmark.parts,
-            )
+            result = _result(benchmark, report["context"], bundle)
+            family, *parts = benchmark.parts
             result.parameters = _parameters(parts, family in counting)
             result.qualifiers = namesakes.get((benchmark.name, _family_of(benchmark.rows[0])), {})
             builder.add(result)
@@ -230,19 +232,18 @@ def _report(report: Node, builder: Builder) -> None:
 
 def _reports(file: InputFile, bundle: Bundle) -> Iterator[Node]:
     text, replaced = _NOT_FINITE.subn(" NaN", file.text())
-    for document in json_documents(text, file.name, file.limits) if replaced else file.documents():
+    documents = json_documents(text, file.name, file.limits) if replaced else file.documents()
+    for document in documents:
         bundle.problems += document.problems
         if not document.problems:
             yield Node(document.value, document.where)
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "google-benchmark")
-    for file in files:
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    for report in _reports(file, bundle):
         with bundle.collecting():
-            for report in _reports(file, bundle):
-                with bundle.collecting():
-                    _report(report, builder)
+            _report(report, builder)
 
 
 def recognises(file: InputFile) -> bool:
@@ -253,6 +254,6 @@ FORMAT = Format(
     "google-benchmark",
     "Google Benchmark JSON",
     recognises,
-    read,
+    each_file("google-benchmark", _read),
     ("gpu", "cpu", "implementation", "observed_at", "date_order", *PROVENANCE),
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
-from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result
+from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result, each_file
 from runs.importers.results.facts import PROVENANCE, fact
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import as_float
@@ -65,23 +65,31 @@ def _results(file: InputFile, bundle: Bundle) -> Iterator[Printed]:
     choice, is_winner, unanswered = "", False, None
     for where, line in printed_lines(file):
         prefix = _CHOICE.match(line)
-        if found := header_in(line[prefix.end() if prefix else 0 :], "", _is_header):
+        after_prefix = line[prefix.end() :] if prefix else line
+        if found := header_in(after_prefix, "", _is_header):
             _require_values(unanswered, bundle)
             header, choice, unanswered = found, prefix[1] if prefix else "", where
         elif said := _STATEMENTS.search(line):
-            (last.statements if last and said[1][0] == "-" else preamble)[said[1]] = said[2]
+            name, value = said.groups()
+            if last and name.startswith("--"):
+                last.statements[name] = value
+            else:
+                preamble[name] = value
         elif device := _DEVICE.search(line):
             devices = devices | {device[1]: (device[2].strip(), device[3])}
         elif line.startswith("Winner"):
             is_winner = last is not None
         elif header and re.match(r'[\s"]*[NTC]"?[,;\t|]', line, re.I):
-            yield from [last] if last else []
+            if last:
+                yield last
             last, unanswered = None, None
             with bundle.collecting():
-                if row := record_in(line, where, header):
+                row = record_in(line, where, header)
+                if row:
                     last = Printed(row, choice, is_winner, dict(preamble), devices)
             is_winner = False
-    yield from [last] if last else []
+    if last:
+        yield last
     _require_values(unanswered, bundle)
     if not header:
         raise InvalidInput.at(file.where, "has no header with transB, m, n, k and us")
@@ -120,15 +128,18 @@ def _problem(row: Record) -> tuple[dict[str, str], dict[str, str]]:
     given, usual = _arguments(row), _packed_layout(row) | {"alpha": "1"}
     usual["aux_type"] = given.get("d_type", "")
     unused = {*_METHOD, *_TUNING}
-    unused |= {"bias_type"} if given.get("bias_vector", "0") == "0" else set()
-    unused |= {f"stride_{x}" for x in "abcd"} if given.get("batch_count", "1") == "1" else set()
+    if given.get("bias_vector", "0") == "0":
+        unused.add("bias_type")
+    if given.get("batch_count", "1") == "1":
+        unused.update(f"stride_{matrix}" for matrix in "abcd")
     work = {
         key: value
         for key, value in given.items()
         if key not in unused and value != usual.get(key)
         if value not in _UNUSED or key in usual.keys() - {"aux_type"}
     }
-    if len(types := {work.get(key) for key in _TYPES}) == 1 and None not in types:
+    types = {work.get(key) for key in _TYPES}
+    if len(types) == 1 and None not in types:
         work = {k: v for k, v in work.items() if k not in _TYPES} | {"dtype": work["a_type"]}
     is_size = {key for key in work if key in _SIZES or key.startswith(("ld", "stride_"))}
     return {key: work.pop(key) for key in is_size}, work
@@ -136,12 +147,16 @@ def _problem(row: Record) -> tuple[dict[str, str], dict[str, str]]:
 
 def _method(row: Record) -> Method:
     notes = []
-    if size := row.numeric("rotating_buffer", is_whole=True).amount():
+    size = row.numeric("rotating_buffer", is_whole=True).amount()
+    if size:
         notes.append(f"Rotating buffer of {size:g} MB.")
-    notes += ["Flushed between calls."] if row["flush"].flag() else []
-    notes += ["Adaptive timing."] if row["samples"] else []
-    timer = "hip_events" if row["use_gpu_timer"].flag() else "wall_clock"
-    timer = timer if row["use_gpu_timer"] else "harness_reported"
+    if row["flush"].flag():
+        notes.append("Flushed between calls.")
+    if row["samples"]:
+        notes.append("Adaptive timing.")
+    timer = "harness_reported"
+    if row["use_gpu_timer"]:
+        timer = "hip_events" if row["use_gpu_timer"].flag() else "wall_clock"
     return Method("hipblaslt-bench", "mean", timer, notes=" ".join(notes))
 
 
@@ -171,25 +186,24 @@ def _result(printed: Printed, bundle: Bundle) -> Result:
         result.status = "incorrect_numerical"
         return result
     rates = {"hipblaslt_gflops": "gflops", "hipblaslt_gb_s": "gib_s"}  # Its GB/s are GiB/s.
-    result.figures = [Figure(row.numeric("us").positive(), "us", "mean")] + [
-        Figure(value, unit, "mean")
-        for key, unit in rates.items()
-        if (value := row.numeric(key).amount())
-    ]
+    figures = [Figure(row.numeric("us").positive(), "us", "mean")]
+    for key, unit in rates.items():
+        rate = row.numeric(key).amount()
+        if rate:
+            figures.append(Figure(rate, unit, "mean"))
+    result.figures = figures
     result.metrics = {key: row.numeric(key).amount() for key in _OWN_FIGURES}
     return result
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "hipblaslt-bench")
-    for file in files:
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    for printed in _results(file, bundle):
         with bundle.collecting():
-            for printed in _results(file, bundle):
-                with bundle.collecting():
-                    if printed.is_winner:
-                        bundle.skip("winner, which repeats a result")
-                    else:
-                        builder.add(_result(printed, bundle))
+            if printed.is_winner:
+                bundle.skip("winner, which repeats a result")
+            else:
+                builder.add(_result(printed, bundle))
 
 
 def recognises(file: InputFile) -> bool:
@@ -200,6 +214,6 @@ FORMAT = Format(
     "hipblaslt-bench",
     "hipblaslt-bench output",
     recognises,
-    read,
+    each_file("hipblaslt-bench", _read),
     ("gpu", "observed_at", *PROVENANCE),
 )

@@ -44,7 +44,8 @@ def _problem(node: Node, level: int, number: str, bundle: Bundle) -> Result:
     notes = kernelbench.PROTOCOL_NOTES[flush.flag() if flush else None]
     result = Result(node.where, name, Method("KernelBench", "mean", notes=notes), title=name)
     result.family, result.qualifiers = "kernelbench", {"sizes": sizes}
-    if given := fact(bundle, "precision"):
+    given = fact(bundle, "precision")
+    if given:
         precision = token(parameter_text(given.text()))
         result.qualifiers = {"sizes": sizes, "precision": precision}
         result.title += f" ({precision})"
@@ -54,7 +55,10 @@ def _problem(node: Node, level: int, number: str, bundle: Bundle) -> Result:
 def _baseline_code(file: str, bundle: Bundle, is_alone: bool) -> Code:
     """Only its file's name says how a baseline was run. Beside evaluations, facts are theirs."""
     match = _BASELINE_FILE.fullmatch(PurePath(file).name)
-    if given := fact(bundle, "baseline") or (is_alone and fact(bundle, "implementation")):
+    given = fact(bundle, "baseline")
+    if not given and is_alone:
+        given = fact(bundle, "implementation")
+    if given:
         name = given.text()
     elif match:
         name = "PyTorch eager" if match[1] is None else f"torch.compile {match[1]}".strip()
@@ -126,7 +130,7 @@ def _records(report: Node) -> Iterator[tuple[str, Node]]:
     for number, filed in report.pairs():
         if not re.fullmatch(r"[0-9]{1,9}", number):
             raise filed.wrong("must be filed under a problem's number, or a level such as level1")
-        for record in filed.items() if isinstance(filed.value, list) else [filed]:
+        for record in filed.one_or_many():
             yield str(int(number)), record
 
 
@@ -152,7 +156,8 @@ def _baselines(report: Node, builder: Builder, is_alone: bool) -> None:
     require(bundle, report.where, "observed_at")
     code = _baseline_code(report.where.file, bundle, is_alone)
     for key, problems in report.pairs():
-        if not (level := re.fullmatch(_LEVEL, key)):
+        level = re.fullmatch(_LEVEL, key)
+        if not level:
             raise problems.wrong("must be filed under a level, such as level1")
         for name, entry in problems.pairs():
             with bundle.collecting():

@@ -4,19 +4,18 @@ import json
 import math
 from typing import Any
 
-from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.results import spelling
-from runs.importers.results.builder import Builder, Code, Method, Result
+from runs.importers.results.builder import Builder, Code, Method, Result, each_file
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node
-from runs.importers.results.tables import Row, Table, find_header
+from runs.importers.results.tables import Table, TableRow, find_header
 
 _METHOD = Method("Liger-Kernel benchmark scripts", "median")
 
 
-def _is_header(keys: list[str], below: list[list[str]]) -> bool:
+def _is_header(keys: list[str]) -> bool:
     return {"kernel_name", "kernel_provider"} <= set(keys)
 
 
@@ -30,7 +29,7 @@ def _configuration(cell: Node) -> dict[str, Any]:
     return value
 
 
-def _figure(row: Row) -> Figure:
+def _figure(row: TableRow) -> Figure:
     unit = spelling.unit(row["metric_unit"])
     low, high = row.numeric("y_value_20").amount(), row.numeric("y_value_80").amount()
     # Equal percentiles come from a single sample, and are no evidence of a spread.
@@ -40,14 +39,14 @@ def _figure(row: Row) -> Figure:
     return Figure(row.numeric("y_value_50").positive(), unit, "median", others=others)
 
 
-def _code(row: Row) -> Code:
+def _code(row: TableRow) -> Code:
     provider = row["kernel_provider"].text()
     if "liger" not in provider.lower():
         return Code(provider, project=provider)
     return Code(provider, project="Liger-Kernel", version=row["liger_version"].text(""))
 
 
-def _result(row: Row) -> Result:
+def _result(row: TableRow) -> Result:
     name, mode = row["kernel_name"].text(), row["kernel_operation_mode"].text("")
     parameters = _configuration(row["extra_benchmark_config_str"])
     parameters[row["x_name"].text()] = row.parameter("x_value")
@@ -67,17 +66,21 @@ def _result(row: Row) -> Result:
     )
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "liger-kernel")
-    for file in files:
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    for row in Table(file, bundle, _is_header, "kernel_name and kernel_provider").rows():
         with bundle.collecting():
-            for row in Table(file, bundle, _is_header, "kernel_name and kernel_provider").rows():
-                with bundle.collecting():
-                    builder.add(_result(row))
+            builder.add(_result(row))
 
 
 def recognises(file: InputFile) -> bool:
     return bool(find_header(file, _is_header))
 
 
-FORMAT = Format("liger", "Liger-Kernel benchmark CSV", recognises, read, ("date_order",))
+FORMAT = Format(
+    "liger",
+    "Liger-Kernel benchmark CSV",
+    recognises,
+    each_file("liger-kernel", _read),
+    ("date_order",),
+)

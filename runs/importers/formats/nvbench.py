@@ -106,7 +106,8 @@ def _state(state: Node, name: str, report: Node, builder: Builder) -> None:
     device = next((each for each in devices if each["id"].value == state["device"].value), None)
     if device and not result.ran_on_cpu:
         result.gpu = device["name"].text("")
-        if sm := device["sm_version"].count():
+        sm = device["sm_version"].count()
+        if sm:
             result.hardware = {"vendor": "nvidia", "architecture": f"sm_{sm // 10}"}
     builder.add(result)
 

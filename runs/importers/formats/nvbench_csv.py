@@ -76,7 +76,8 @@ def _summaries(row: Record) -> dict[str, Node]:
     for place in range(row.header.places["skipped"], len(row.header.headings)):
         if not row[place]:
             continue
-        if (key := key_of(row.header.headings[place])) == "samples":
+        key = key_of(row.header.headings[place])
+        if key == "samples":
             samples = row.numeric(place, is_whole=True)
         elif key == "noise" and time:
             values[f"{time}/stdev/relative"] = row.numeric(place)
@@ -85,7 +86,8 @@ def _summaries(row: Record) -> dict[str, Node]:
             mode = "cpu_only" if clock == "cpu" and not row["device"] else mode
             time = f"nv/{mode}/time/{clock}"
             values[f"{time}/mean"] = row.numeric(place)
-            values |= {f"nv/{mode}/sample_size": samples} if samples else {}
+            if samples:
+                values[f"nv/{mode}/sample_size"] = samples
     return values
 
 

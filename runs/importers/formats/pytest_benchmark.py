@@ -95,7 +95,8 @@ def _tests(report: Node, bundle: Bundle) -> list[Test]:
     tests, cases = [], defaultdict(set)
     for row in report["benchmarks"].required().items():
         with bundle.collecting():
-            tests.append(test := _test(row))
+            test = _test(row)
+            tests.append(test)
             cases[test.path, test.function, repr(test.parameters)].add(test.case)
     alike = {key[:2] for key, ids in cases.items() if len(ids) > 1}
     return [_with_its_id(test) if (test.path, test.function) in alike else test for test in tests]
@@ -154,7 +155,8 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
     builder = Builder(bundle, "pytest-benchmark")
     for report in documents(files, bundle):
         with bundle.collecting():
-            namesakes = _files_of_namesakes(tests := _tests(report, bundle))
+            tests = _tests(report, bundle)
+            namesakes = _files_of_namesakes(tests)
             for test in tests:
                 with bundle.collecting():
                     row, result = test.row, _result(test, report)

@@ -60,8 +60,8 @@ def _served(row: Node, bundle: Bundle) -> Served:
     if dataset.startswith("random") and row["random_input_len"] and row["random_output_len"]:
         ratio = row["random_range_ratio"]
         prompt, output = (_requested(row[f"random_{s}_len"], ratio) for s in ("input", "output"))
-    elif dataset == "sharegpt" and (length := row["sharegpt_output_len"].count()):
-        output = {"distribution": "fixed", "mean": length}
+    elif dataset == "sharegpt" and row["sharegpt_output_len"].count():
+        output = {"distribution": "fixed", "mean": row["sharegpt_output_len"].count()}
     replayed = row["request_rate"].value == "trace"
     rate = None if replayed else request_rate(row["request_rate"])
     backend = row["backend"].text("")

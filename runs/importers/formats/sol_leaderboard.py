@@ -17,7 +17,7 @@ from runs.importers.results import definitions
 from runs.importers.results.dates import instant
 from runs.importers.results.definitions import COMPARATOR, REFERENCE
 from runs.importers.results.figures import Figure, measured, nanoseconds
-from runs.importers.results.nodes import Node, documents
+from runs.importers.results.nodes import Node, documents, documents_quietly
 from runs.importers.results.spelling import labelled, stated
 from runs.importers.results.writer import Writer
 from runs.importers.sources import BUILT_IN, SOL_LEADERBOARD
@@ -60,7 +60,8 @@ def _responses(node: Node, depth: int = 6) -> Iterator[Node]:
     value = node.value
     if isinstance(value, str) and value.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
-            node = Node(value := json.loads(value), node.where)
+            value = json.loads(value)
+            node = Node(value, node.where)
     is_data = isinstance(value, dict) and node.where.path[-1:] == ("data",)
     if is_data and any(key in value for key in _LISTS):
         yield node
@@ -80,7 +81,8 @@ def _case(workload: Node) -> dict[str, Any]:
 
 def _bounds(workload: Node, bound_is_real: bool) -> dict[str, float | None]:
     def read(key: str) -> float | None:
-        return float(nanoseconds(value, "ms")) if (value := workload[key].amount()) else None
+        value = workload[key].amount()
+        return float(nanoseconds(value, "ms")) if value else None
 
     bound = read("sol_ms") if bound_is_real else None
     return {"boundNs": bound, "baselineNs": read("baseline_latency_ms")}
@@ -100,7 +102,7 @@ def _kernel(detail: Node, writer: Writer) -> Kernel:
     metadata = labelled(f"SOL workload suite: {name}", f"{name} suite")
     suite = writer.add(kinds.SUITE, suite_spec, metadata)
     bounds = [_bounds(workload, not detail["sol_is_dummy"].flag()) for workload in workloads]
-    if writer.wants(name):
+    if writer.bundle.wants(name):
         writer.commit()
         writer.bundle.add_bounds(Bounds(suite, bounds))
     return Kernel(name, operation, suite, definitions.input_dtypes(spec))
@@ -173,11 +175,12 @@ def _why_no_result(row: Node, state: str) -> str:
 
 def _submission(row: Node, kernels: dict[int, Kernel], writer: Writer) -> None:
     number, state = row["id"].integer(), row["status"].text().upper()
-    if why := _why_no_result(row, state):
+    why = _why_no_result(row, state)
+    if why:
         writer.bundle.skip(why)
         return
     kernel = kernels.get(row["kernel_id"].integer()) or _absent_kernel(row, writer.bundle)
-    if not writer.wants(kernel.name):
+    if not writer.bundle.wants(kernel.name):
         return
     writer.begin(row.where)
     metrics = stated({key: row[key].amount() for key in _METRICS})
@@ -224,18 +227,18 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
                 if "workloads" in response:
                     kernels[response["id"].integer()] = _kernel(response, writer)
                 for key in ("kernels", "rankings", "reference_entries"):
-                    if rows := response[key].items():
+                    rows = response[key].items()
+                    if rows:
                         bundle.skip(f"entry of a `{key}` list, not a submission", len(rows))
-    for file in files:
-        for each in file.documents():
-            for response in () if each.problems else _responses(Node(each.value, each.where)):
-                with bundle.collecting():
-                    rows = response["submissions"].items()
-                    if (response["total"].count() or 0) > len(rows) or len(rows) >= NEWEST_SERVED:
-                        bundle.warn(_PARTIAL)
-                    for row in rows:
-                        with bundle.collecting():
-                            _submission(row, kernels, writer)
+    for document in documents_quietly(files):
+        for response in _responses(document):
+            with bundle.collecting():
+                rows = response["submissions"].items()
+                if (response["total"].count() or 0) > len(rows) or len(rows) >= NEWEST_SERVED:
+                    bundle.warn(_PARTIAL)
+                for row in rows:
+                    with bundle.collecting():
+                        _submission(row, kernels, writer)
 
 
 def recognises(file: InputFile) -> bool:

@@ -4,7 +4,7 @@ from runs.importers.format import Format
 from runs.importers.readings.roles import TABLE_FACTS
 from runs.importers.tabular.finding import holds_tables
 from runs.importers.tabular.reader import read
-from runs.importers.tabular.words import TEMPLATE_COLUMNS as COLUMNS
+from runs.importers.tabular.words import TEMPLATE_COLUMNS
 
 _EXAMPLE = {
     "operation": "# rmsnorm",
@@ -22,7 +22,8 @@ _EXAMPLE = {
     "checked": "yes",
     "notes": "An example. A row that starts with # is not imported.",
 }
-TEMPLATE = f"{','.join(COLUMNS)}\r\n{','.join(_EXAMPLE.get(name, '') for name in COLUMNS)}\r\n"
+_EXAMPLE_ROW = [_EXAMPLE.get(name, "") for name in TEMPLATE_COLUMNS]
+TEMPLATE = f"{','.join(TEMPLATE_COLUMNS)}\r\n{','.join(_EXAMPLE_ROW)}\r\n"
 
 FORMAT = Format(
     "table",

@@ -11,7 +11,6 @@ from runs.importers.results.facts import fact
 from runs.importers.results.nodes import Node, json_with_keys
 from runs.importers.results.served import FACTS, Load, Served
 from runs.importers.results.serving_rows import (
-    figure_of,
     figures_in,
     first_of,
     observed_lengths,
@@ -57,7 +56,8 @@ def _sent(row: Node, completed: int) -> int:
     """`num_prompts` is only the argument, and a dataset may hold fewer. Old files say no more."""
     if row["failed"]:
         return completed + (row["failed"].count() or 0)
-    if listed := requests_listed(row, completed):
+    listed = requests_listed(row, completed)
+    if listed:
         return listed
     asked = row["num_prompts"].required().count()
     if not asked or completed > asked:
@@ -103,8 +103,11 @@ def _load(row: Node) -> Load:
         return load._replace(
             rate=None, pattern=f"{row['ramp_up_strategy'].text()} ramp from " + " to ".join(ends)
         )
-    if load.rate and row["burstiness"] and (shape := row["burstiness"].any_number()) != 1:
-        return load._replace(pattern="evenly spaced" if shape == math.inf else f"gamma {shape:g}")
+    if load.rate and row["burstiness"]:
+        shape = row["burstiness"].any_number()
+        if shape != 1:
+            pattern = "evenly spaced" if shape == math.inf else f"gamma {shape:g}"
+            return load._replace(pattern=pattern)
     return load
 
 
@@ -142,7 +145,7 @@ def _served(row: Node, bundle: Bundle) -> Served:
         sent=sent,
         completed=completed,
         figures=figures,
-        own_figures={"request_goodput": figure_of(goodput)} if goodput else {},
+        own_figures={"request_goodput": goodput.non_negative()} if goodput else {},
         date=date,
     )
 

@@ -116,7 +116,8 @@ def described(columns: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
     for pairs, (name, *others) in alike.items():
         yield f"columns of {name}{f' and {len(others):,} more' if others else ''}:"
         for role in (UNDECIDED, *ROLES):
-            if headings := [heading for heading, given in pairs if given == role]:
+            headings = [heading for heading, given in pairs if given == role]
+            if headings:
                 yield f"  {role}: {', '.join(headings)}"
 
 

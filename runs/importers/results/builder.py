@@ -1,11 +1,12 @@
 """From one row of a tool that states no signature to its run and all that the run names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from runs.importers.bundle import Bundle
 from runs.importers.entries import Details, RunDetails, origin_key
+from runs.importers.files import InputFile
 from runs.importers.readings.groups import AddedRun
 from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
@@ -107,14 +108,16 @@ class Builder:
 
     def add(self, result: Result) -> AddedRun | None:
         """None if `--only` leaves it out. Raises InvalidInput."""
-        if not self.writer.wants(result.benchmark, result.name, result.title, *result.other_names):
+        if not self.bundle.wants(result.benchmark, result.name, result.title, *result.other_names):
             return None
         self.writer.begin(result.where)
         gpu = result.gpu if names_a_device(result.gpu) else ""
-        gpu = gpu or ("" if result.ran_on_cpu else self._fact("gpu"))
+        if not gpu and not result.ran_on_cpu:
+            gpu = self._fact("gpu")
         date = result.date or fact(self.bundle, "observed_at")
         needed = {"gpu": gpu or result.cpu, "observed_at": date}
-        if absent := [name for name, value in needed.items() if not value]:
+        absent = [name for name, value in needed.items() if not value]
+        if absent:
             raise missing(self.bundle, result.where, *absent)
         axes, others = split_parameters(result.parameters)
         operation, title = self._operation(result, axes, others)
@@ -206,6 +209,20 @@ class Builder:
             spec |= measured(*result.figures)
             spec["correctness"] = {"comparator": result.comparator}
         return stated(spec)
+
+
+def each_file(
+    source: str, read_file: Callable[[InputFile, Builder], None]
+) -> Callable[[list[InputFile], Bundle], None]:
+    """The `read` of a format whose files stand alone. An error in one does not stop the others."""
+
+    def read(files: list[InputFile], bundle: Bundle) -> None:
+        builder = Builder(bundle, source)
+        for file in files:
+            with bundle.collecting():
+                read_file(file, builder)
+
+    return read
 
 
 def _shown(name: str) -> str:

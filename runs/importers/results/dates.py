@@ -26,15 +26,21 @@ def evident_order(texts: Iterable[str]) -> str:
     """`dmy` or `mdy`, if some of a column's dates can only be read one way and none the other."""
     orders = set()
     for text in texts:
-        if match := _YEAR_LAST.match(text):
-            orders |= {"dmy"} if int(match[1]) > 12 else {"mdy"} if int(match[3]) > 12 else set()
+        match = _YEAR_LAST.match(text)
+        if match:
+            if int(match[1]) > 12:
+                orders.add("dmy")
+            elif int(match[3]) > 12:
+                orders.add("mdy")
     return orders.pop() if len(orders) == 1 else ""
 
 
 def _day(text: str, node: Node, order: str) -> datetime:
-    if match := _YEAR_FIRST.fullmatch(text):
+    match = _YEAR_FIRST.fullmatch(text)
+    if match:
         return datetime(int(match[1]), int(match[2]), int(match[3]))
-    if match := _YEAR_LAST.fullmatch(text):
+    match = _YEAR_LAST.fullmatch(text)
+    if match:
         first, second, year = int(match[1]), int(match[3]), int(match[4])
         order = evident_order([text]) or order or ("dmy" if match[2] == "." else "")
         if order not in ("dmy", "mdy") and first != second:
@@ -58,7 +64,8 @@ def _moment(text: str, node: Node, order: str) -> datetime:
     if ":" in text or re.fullmatch(r"\d{8}([T_-]\d{6}Z?)?", text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
-    if not (time := _TIME.search(text)):
+    time = _TIME.search(text)
+    if not time:
         return _day(text, node, order)
     day = _day(f"{text[: time.start()]} {text[time.end() :]}".strip(" ,-T_"), node, order)
     hour = int(time["hour"])
@@ -70,9 +77,8 @@ def _moment(text: str, node: Node, order: str) -> datetime:
 def require_full_year(node: Node) -> None:
     """For what a person typed: in 03/04/25 any part may be the year. A tool's layout is known."""
     text = _TIME.sub("", node.text("")[:100])
-    if re.search(r"\d\d?\W+\w+\W+\d\d|[a-z]\W+\d\d?\W+\d\d", text) and not re.search(
-        r"\d{4}", text
-    ):
+    has_three_parts = re.search(r"\d\d?\W+\w+\W+\d\d|[a-z]\W+\d\d?\W+\d\d", text)
+    if has_three_parts and not re.search(r"\d{4}", text):
         raise node.wrong("has a two-digit year; write it as YYYY-MM-DD")
 
 

@@ -35,7 +35,8 @@ def _dimension(node: Node) -> int | str:
 
 def _argument(name: str, tensor: Node) -> dict[str, Any]:
     kind = {"dtype": dtype(tensor["dtype"].text())}
-    if shape := [_dimension(each) for each in tensor["shape"].items()]:
+    shape = [_dimension(each) for each in tensor["shape"].items()]
+    if shape:
         return {"name": token(name), "tensor": {"shape": shape, **kind}}
     return {"name": token(name), "scalar": kind}
 

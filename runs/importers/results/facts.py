@@ -53,5 +53,6 @@ def warn_of_idle_facts(bundle: Bundle, known: Collection[str]) -> None:
 
 
 def require(bundle: Bundle, where: Where, *names: str) -> None:
-    if absent := [name for name in names if not fact(bundle, name)]:
+    absent = [name for name in names if not fact(bundle, name)]
+    if absent:
         raise missing(bundle, where, *absent)

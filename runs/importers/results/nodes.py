@@ -31,8 +31,9 @@ def as_float(value: Any) -> float | None:
 def as_integer(value: Any) -> int | None:
     """`1`, `1.0` and `"1"` are all 1."""
     number = as_float(value)
-    whole = number is not None and abs(number) <= LARGEST_INTEGER and number.is_integer()
-    return int(number) if whole and number is not None else None
+    if number is None or abs(number) > LARGEST_INTEGER or not number.is_integer():
+        return None
+    return int(number)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,15 +74,21 @@ class Node:
             raise InvalidInput.at(self.where, f"must be a list (found {shown(self.value)})")
         return [Node(item, self.where.at(index)) for index, item in enumerate(self.value or [])]
 
+    def one_or_many(self) -> list["Node"]:
+        """Its items if it is a list, or else itself."""
+        return self.items() if isinstance(self.value, list) else [self]
+
     def text(self, default: str | None = None) -> str:
         if not self and default is not None:
             return default
         if not self or type(self.value) not in (str, int, float):
             raise self.wrong("must be text")
-        if UNSTORABLE.search(text := str(self.value)):
+        text = str(self.value)
+        if UNSTORABLE.search(text):
             raise self.wrong("must not hold a NUL character or a lone surrogate")
         # Now, since a token that has been made into a slug no longer looks like one.
-        if why := why_not_public(text):
+        why = why_not_public(text)
+        if why:
             raise InvalidInput.at(self.where, why)
         return text.strip()
 
@@ -92,26 +99,39 @@ class Node:
         return UNSTORABLE.sub("\ufffd", self.value or "")
 
     def any_number(self) -> float:
-        if (number := as_float(self.value)) is None:
+        number = as_float(self.value)
+        if number is None:
             raise self.wrong("must be a number")
         return number
 
     def number(self) -> float:
-        if not abs(number := self.any_number()) < 1e100:
+        number = self.any_number()
+        if not abs(number) < 1e100:
             raise self.wrong("must be a finite number")
         return number
 
     def positive(self) -> float:
-        if (number := self.number()) <= 0:
+        number = self.number()
+        if number <= 0:
             raise self.wrong("must be above zero in a run that passed")
+        return number
+
+    def non_negative(self) -> float:
+        number = self.number()
+        if number < 0:
+            raise self.wrong("must not be negative")
         return number
 
     def amount(self) -> float | None:
         """An optional figure. Tools write a negative or non-finite one to mean unknown."""
-        return number if self and 0 <= (number := self.any_number()) < 1e100 else None
+        if not self:
+            return None
+        number = self.any_number()
+        return number if 0 <= number < 1e100 else None
 
     def integer(self) -> int:
-        if (number := as_integer(self.value)) is None:
+        number = as_integer(self.value)
+        if number is None:
             raise self.wrong("must be a whole number")
         return number
 
@@ -132,6 +152,14 @@ def documents(files: Iterable[InputFile], bundle: Bundle) -> Iterator[Node]:
     for file in files:
         for document in file.documents():
             bundle.problems += document.problems
+            if not document.problems:
+                yield Node(document.value, document.where)
+
+
+def documents_quietly(files: Iterable[InputFile]) -> Iterator[Node]:
+    """Those that parse, for a reader whose other pass over the files reports the errors."""
+    for file in files:
+        for document in file.documents():
             if not document.problems:
                 yield Node(document.value, document.where)
 

@@ -4,44 +4,46 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, islice, pairwise
+
+from markdown_it import MarkdownIt
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.results.nodes import Node
-from runs.importers.results.tables import key_of
+from runs.importers.results.tables import AMBIGUOUS_NUMBER, SEPARATORS, HeaderTest, key_of
 from runs.manifests.canonical import digest_of_bytes
 from runs.manifests.problems import InvalidInput, Where
 
-KeysTest = Callable[[list[str]], bool]
-
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m|\ufeff")
-_SEPARATORS = ",;\t|"
 _RULER = re.compile(r" *-+( +-+)+ *")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,. \u202f'’])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_CELL = re.compile(r'[,;\t|]"?\d+"?[,;\t|]')
 _LONGEST_HEADER = 200_000
-_MARKDOWN_RULE = re.compile(r"[ |:-]*\|[ |:-]*")
+_MOST_LINES_OF_A_CELL = 50
+# With no other rule, it also finds the tables in code blocks and in indented text.
+_MARKDOWN = MarkdownIt("zero").enable("table").disable(["inline", "text_join"])
+# The library spends time and memory on every cell, so it gets only the tops of the first tables.
+_MOST_TABLES, _TOP_LINES, _LONGEST_ROW = 100, 3, 2000
 # A fraction, or the unit of a time or a rate. A table of settings seldom has either.
 _MEASURE = re.compile(
     r"\|[ *]*\d+[.,]\d+[ *]*(\||$)|(?<![a-z])([nuµμm]s|sec|\w?flops|\w?b/s|tok\w*/s)\b", re.I
 )
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     """Without a terminal's colours, and the hard spaces of text that was copied from a page."""
     return _COLOUR.sub("", text).replace("\xa0", " ")
 
 
 def printed_lines(file: InputFile) -> Iterator[tuple[Where, str]]:
     for number, line in enumerate(file.lines(), 1):
-        yield Where(file.name, number), _plain(line).rstrip("\n")
+        yield Where(file.name, number), plain_text(line).rstrip("\n")
 
 
 def printed_head(file: InputFile) -> str:
     """To recognise a format by. A program may print much before its profiler does."""
-    return _plain(file.head(1_000_000))
+    return plain_text(file.head(1_000_000))
 
 
 def is_rule(line: str) -> bool:
@@ -49,17 +51,23 @@ def is_rule(line: str) -> bool:
     return bool(re.search("[-─═]{3}", line)) and not re.search(r"[^-=+|:\s\u2500-\u257f]", line)
 
 
+def _blocks_with_bars(text: str) -> Iterator[list[str]]:
+    """Each run of lines that is long enough for a header, a rule and a row."""
+    for has_bars, block in groupby(text.split("\n"), lambda line: "|" in line):
+        lines = [line[:_LONGEST_ROW] for line in block]
+        if has_bars and len(lines) >= 3:
+            yield lines
+
+
 def markdown_headers(text: str) -> list[str]:
     """The header line of each Markdown table that seems to hold results."""
-    headers, header = [], ""
-    for above, line in pairwise(text.split("\n")):
-        if "|" in above and "-" in line and _MARKDOWN_RULE.fullmatch(line[:500]):
-            header = above
-        elif "|" not in line:
-            header = ""
-        elif header and _MEASURE.search(f"{header[:2000]}\n{line[:2000]}"):
-            headers.append(header)
-            header = ""
+    headers = []
+    for lines in islice(_blocks_with_bars(text), _MOST_TABLES):
+        for token in _MARKDOWN.parse("\n".join(lines[:_TOP_LINES])):
+            if token.type == "table_open" and token.map:
+                header, _rule, *rows = lines[token.map[0] :]
+                if rows and any(map(_MEASURE.search, (header, *rows))):
+                    headers.append(header)
     return headers
 
 
@@ -106,14 +114,15 @@ class Record:
         """With a decimal point and no grouping. Profilers write numbers in the user's locale."""
         node = self[key]
         text = node.value or ""
-        if _EITHER.fullmatch(text) and not is_whole:
+        if AMBIGUOUS_NUMBER.fullmatch(text) and not is_whole:
             if "." in text and self.header.separator != ";":
                 return node
             raise node.wrong(
                 "is ambiguous: its mark may be a decimal one or may separate thousands. "
                 "Import the file as the tool wrote it"
             )
-        if grouped := _GROUPED.fullmatch(text):
+        grouped = _GROUPED.fullmatch(text)
+        if grouped:
             text = text.replace(grouped[1], "")
         return Node(text.replace(",", "."), node.where) if text[-1:].isdigit() else node
 
@@ -137,7 +146,7 @@ def _aligned(line: str, starts: tuple[int, ...]) -> list[str]:
     return [line[start:end].strip() for start, end in pairwise((*starts, len(line)))]
 
 
-def header_in(line: str, above: str, test: KeysTest) -> Header | None:
+def header_in(line: str, above: str, test: HeaderTest) -> Header | None:
     """The header that this line is, or that it underlines with a dash for each column."""
     if len(line) > _LONGEST_HEADER or _NUMBER_CELL.search(line):
         return None
@@ -145,7 +154,7 @@ def header_in(line: str, above: str, test: KeysTest) -> Header | None:
         starts = tuple(dashes.start() for dashes in re.finditer("-+", line))
         header = Header.of(_aligned(above, starts), "", starts)
         return header if test(list(header.places)) else None
-    for separator in (mark for mark in _SEPARATORS if line.count(mark) > 2):
+    for separator in (mark for mark in SEPARATORS if line.count(mark) > 2):
         try:
             header = Header.of(_split(line, separator), separator)
         except csv.Error:
@@ -155,12 +164,14 @@ def header_in(line: str, above: str, test: KeysTest) -> Header | None:
     return None
 
 
-def prints_table(file: InputFile, word: str, test: KeysTest) -> bool:
+def prints_table(file: InputFile, word: str, test: HeaderTest) -> bool:
     """`word` is a pattern found in the header, which spares parsing other lines."""
     head, marked = printed_head(file), re.compile(word, re.I)
     if head.lstrip().startswith("{") and file.name.lower().endswith((".json", ".jsonl")):
         return False
-    lines = head.split("\n") if marked.search(head) else []
+    if not marked.search(head):
+        return False
+    lines = head.split("\n")
     return any(
         header_in(line, "", test) or (_RULER.fullmatch(below) and header_in(below, line, test))
         for line, below in pairwise([*lines, ""])
@@ -185,17 +196,18 @@ def _with_whole_quotes(lines: Iterable[tuple[Where, str]]) -> Iterator[tuple[Whe
     """A quoted cell, such as a profiler's advice, may go on for a few lines."""
     lines = iter(lines)
     for where, line in lines:
-        for _ in range(50 if line.startswith('"') else 0):
-            if line.count('"') % 2 == 0 or not (more := next(lines, None)):
-                break
-            line += f" {more[1]}"
+        if line.startswith('"') and line.count('"') % 2:
+            for _, more in islice(lines, _MOST_LINES_OF_A_CELL):
+                line += f" {more}"
+                if line.count('"') % 2 == 0:
+                    break
         yield where, line
 
 
 def records(
     file: InputFile,
     bundle: Bundle,
-    test: KeysTest,
+    test: HeaderTest,
     ends: str = "",
     read_row: Callable[[str, Where, Header], Record | None] = record_in,
 ) -> Iterator[Record]:
@@ -203,7 +215,7 @@ def records(
     header, above = None, ""
     for where, line in _with_whole_quotes(printed_lines(file)):
         is_row = header and line.lstrip(' "')[:1].isdigit()
-        if not line.strip(f' "{_SEPARATORS}') or line.startswith("# "):
+        if not line.strip(f' "{SEPARATORS}') or line.startswith("# "):
             continue
         if not is_row and (found := header_in(line, above, test)):
             header = found
@@ -212,7 +224,8 @@ def records(
         elif header:
             record = None
             with bundle.collecting():
-                if not (record := read_row(line, where, header)):
+                record = read_row(line, where, header)
+                if not record:
                     bundle.skip("line of other output")
             if record:
                 yield record

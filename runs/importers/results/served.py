@@ -66,15 +66,17 @@ class Served:
 
 def _folder_name(path: str) -> str:
     """Of a model on disk, only its own name is fit to publish."""
-    if cached := re.search(r"models--([\w.-]+?)--([\w.-]+)", path):
+    cached = re.search(r"models--([\w.-]+?)--([\w.-]+)", path)
+    if cached:
         return f"{cached[1]}/{cached[2]}"
     return re.split(r"[/\\]", path.rstrip("/\\"))[-1] if _LOCAL_PATH.match(path) else path
 
 
 def _model(served: Served, bundle: Bundle) -> tuple[Json, str]:
     # A folder is where the model lay, and may say nothing of what it is.
-    unnamed = not served.model or _LOCAL_PATH.match(served.model)
-    name = (unnamed and fact(bundle, "model").text("")) or _folder_name(served.model)
+    name = served.model
+    if not name or _LOCAL_PATH.match(name):
+        name = fact(bundle, "model").text("") or _folder_name(name)
     if not name:
         raise missing(bundle, served.where, "model")
     tokenizer = _folder_name(served.tokenizer) if served.tokenizer != served.model else ""
@@ -144,16 +146,23 @@ def _workload(served: Served, bundle: Bundle) -> tuple[Json, str]:
     tokens = {"prompt": served.prompt, "output": served.output}
     for side, name in (("prompt", "input_len"), ("output", "output_len")):
         is_stated = tokens[side].get("distribution", "observed") != "observed"
-        if not is_stated and (length := fact(bundle, name).count()):
+        length = None if is_stated else fact(bundle, name).count()
+        if length:
             tokens[side] = {"distribution": "requested", "mean": length}
     dataset = served.dataset or fact(bundle, "dataset").text("")
+    if pacing:
+        generation = "open_loop"
+    elif concurrency:
+        generation = "closed_loop"
+    else:
+        generation = "offline"
     spec = {
         "dataset": stated({"name": dataset}),
         "tokens": stated(tokens),
         "arrival": token(arrival) if arrival else "",
         "requestRatePerSecond": rate,
         "requestCount": served.sent or served.completed or None,
-        "loadGeneration": "open_loop" if pacing else "closed_loop" if concurrency else "offline",
+        "loadGeneration": generation,
     }
     # Without streaming, a whole answer is one chunk, and there are no gaps to measure.
     metrics = {axis.metric for axis in served.figures}

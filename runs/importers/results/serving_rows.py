@@ -28,21 +28,17 @@ def first_of(row: Node, *keys: str) -> Node:
     return next((row[key] for key in keys if row[key]), row[keys[0]])
 
 
-def figure_of(node: Node) -> float:
-    if (value := node.number()) < 0:
-        raise node.wrong("must not be negative")
-    return value
-
-
 def figures_in(row: Node) -> Iterator[tuple[Axis, float]]:
     for metric, (unit, *keys) in _THROUGHPUTS.items():
-        if node := first_of(row, *keys):
-            yield Axis(metric, WHOLE_RUN, unit), figure_of(node)
-    latencies = {
-        Axis(_LATENCIES[match[2]], match[1].replace(".", "_"), "ms"): figure_of(node)
-        for key, node in row.pairs()
-        if node and (match := _LATENCY_KEY.fullmatch(key))
-    }
+        node = first_of(row, *keys)
+        if node:
+            yield Axis(metric, WHOLE_RUN, unit), node.non_negative()
+    latencies = {}
+    for key, node in row.pairs():
+        match = _LATENCY_KEY.fullmatch(key)
+        if node and match:
+            statistic, metric = match[1].replace(".", "_"), _LATENCIES[match[2]]
+            latencies[Axis(metric, statistic, "ms")] = node.non_negative()
     # The tools write 0 where they had no samples, such as for the gaps of a one-token answer.
     sampled = {axis.metric for axis, value in latencies.items() if value}
     for metric in dict.fromkeys(_LATENCIES.values()):
@@ -61,7 +57,8 @@ def request_rate(node: Node) -> float | None:
     """None where requests were sent as fast as they could be."""
     if as_float(node.value) == math.inf:
         return None
-    if (rate := node.number()) <= 0:
+    rate = node.number()
+    if rate <= 0:
         raise node.wrong("must be above zero")
     return rate
 
@@ -76,6 +73,6 @@ def read_served(
     source: str, served: Callable[[Node, Bundle], Served], files: list[InputFile], bundle: Bundle
 ) -> None:
     for document in documents(files, bundle):
-        for row in document.items() if isinstance(document.value, list) else [document]:
+        for row in document.one_or_many():
             with bundle.collecting():
                 add_served(served(row, bundle), source, bundle)

@@ -47,7 +47,8 @@ def names_a_device(text: str) -> bool:
 
 
 def token(name: str) -> str:
-    if re.fullmatch(r"[a-z][a-z0-9_]{0,179}", lowered := name.lower()):
+    lowered = name.lower()
+    if re.fullmatch(r"[a-z][a-z0-9_]{0,179}", lowered):
         return lowered
     word = slugify(name).replace("-", "_")
     return word if word[0].isalpha() else f"x_{word}"
@@ -65,7 +66,7 @@ def labelled(title: str, name: str = "", **more: Any) -> dict[str, Any]:
 
 
 def stated(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Without what is absent. Zero and false are statements."""
+    """The entries that are not None or empty. Zero and false stay."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
 
 
@@ -75,19 +76,23 @@ def known_unit(text: str) -> str | None:
 
 
 def unit(node: Node) -> str:
-    if not (known := known_unit(node.text())):
+    known = known_unit(node.text())
+    if not known:
         raise node.wrong(f"must be a unit: {', '.join(each.label for each in UNITS.values())}")
     return known
 
 
 def metric_of(unit: str) -> str:
     known = UNITS[unit]
-    return "latency" if known.nanoseconds else "peak_memory" if known.bytes else "throughput"
+    if known.nanoseconds:
+        return "latency"
+    return "peak_memory" if known.bytes else "throughput"
 
 
 def parameter_text(value: Any) -> str:
     """One spelling for values that mean the same."""
-    if (number := as_float(value)) is not None and abs(number) < 2**53:
+    number = as_float(value)
+    if number is not None and abs(number) < 2**53:
         return str(int(number) if number.is_integer() else number)
     if not isinstance(value, str):
         return json.dumps(value, sort_keys=True, ensure_ascii=False)
@@ -105,7 +110,8 @@ def split_parameters(parameters: Mapping[str, Any]) -> tuple[dict[str, int], dic
         key = token(name)
         while key in axes or key in others:  # `N` and `n` are two parameters.
             key += "_"
-        if (number := as_integer(parameters[name])) is None:
+        number = as_integer(parameters[name])
+        if number is None:
             others[key] = parameter_text(parameters[name])
         else:
             axes[key] = number

@@ -16,8 +16,8 @@ from runs.importers.results.dates import evident_order
 from runs.importers.results.nodes import Node, as_integer
 from runs.manifests.problems import InvalidInput, Where
 
-# Given the header's keys and the rows below it, says whether it is this format's header.
-HeaderTest = Callable[[list[str], list[list[str]]], bool]
+# Given a row's keys, says whether it is this format's header.
+HeaderTest = Callable[[list[str]], bool]
 # A row's cells, after the line on which it starts.
 Record = tuple[int, list[str]]
 
@@ -29,7 +29,7 @@ _ROWS_TO_LOOK_AT = 30
 _END = "end"
 _SPACES = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3})")
 # 1,234 and 1.234 are each a fraction in some countries and over a thousand in others.
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # A number with a unit or a spread after it.
 _LEADING = re.compile(r"^([\d.,]+) ?(?:[^\W\dxe]|[±%]).*", re.I)
 _WITH_DECIMAL = {
@@ -54,7 +54,7 @@ def is_numeric(text: str) -> bool:
 
 def _evident_marks(cells: Iterable[str]) -> set[str]:
     numbers = (_LEADING.sub(r"\1", cell) for cell in set(cells) if "." in cell or "," in cell)
-    return {marks[0] for number in numbers if len(marks := _marks_for(number)) == 1}
+    return {marks[0] for marks in map(_marks_for, numbers) if len(marks) == 1}
 
 
 def _parse(lines: Iterable[str], separator: str) -> Iterator[Record]:
@@ -96,16 +96,17 @@ def records(file: InputFile, separator: str) -> Iterator[Record]:
 def find_header(file: InputFile, test: HeaderTest) -> tuple[str, int] | None:
     """The separator, and how many rows stand above the header."""
     head = file.head()
-    for separator in "" if head.lstrip().startswith("{") else SEPARATORS:
-        rows = first_rows(head, separator)
-        for index, cells in enumerate(rows):
-            if test([key_of(cell) for cell in cells], rows[index + 1 :]):
+    if head.lstrip().startswith("{"):
+        return None
+    for separator in SEPARATORS:
+        for index, cells in enumerate(first_rows(head, separator)):
+            if test([key_of(cell) for cell in cells]):
                 return separator, index
     return None
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """Cells by their column's key. A column that is absent reads as blank."""
 
     table: "Table"
@@ -131,12 +132,15 @@ class Table:
 
     def __init__(self, file: InputFile, bundle: Bundle, test: HeaderTest, header: str) -> None:
         """`header` describes the header row, for the error when there is none."""
-        if not (found := find_header(file, test)):
+        found = find_header(file, test)
+        if not found:
             raise InvalidInput.at(file.where, f"has no header row with {header}")
-        rows = records(file, found[0])
-        if titles := sum(any(cells) for _, cells in islice(rows, found[1])):
+        separator, rows_above = found
+        rows = records(file, separator)
+        titles = sum(any(cells) for _, cells in islice(rows, rows_above))
+        if titles:
             bundle.skip("title row", titles)
-        self._load(file, bundle, found[0], rows)
+        self._load(file, bundle, separator, rows)
 
     def _load(
         self, file: InputFile, bundle: Bundle, separator: str, rows: Iterator[Record]
@@ -222,7 +226,9 @@ class Table:
 
     def column(self, key: str) -> list[str]:
         cells: list[str] = []
-        for _, packed in self._blocks if key in self.headings else []:
+        if key not in self.headings:
+            return cells
+        for _, packed in self._blocks:
             self.bundle.tick()
             cells += marshal.loads(zlib.decompress(packed[key]))
         return cells
@@ -250,9 +256,12 @@ class Table:
     def respelled(self, node: Node, key: str, is_size: bool = False) -> Node:
         """With a decimal point and no grouping, if it is a number from that column."""
         text = _SPACES.sub("", node.value or "")
-        if not (marks := _marks_for(text)):
+        marks = _marks_for(text)
+        if not marks:
             return node
-        mark = self.decimal_mark(node, key, is_size) if _EITHER.fullmatch(text) else marks[0]
+        mark = (
+            self.decimal_mark(node, key, is_size) if AMBIGUOUS_NUMBER.fullmatch(text) else marks[0]
+        )
         grouping = "," if mark == "." else "."
         return Node(text.replace(grouping, "").replace(mark, "."), node.where)
 
@@ -279,9 +288,11 @@ class Table:
             self._orders[key] = evident_order(self.column(key))
         return self._orders[key]
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[TableRow]:
         for lines, packed in self._blocks:
             columns = [marshal.loads(zlib.decompress(block)) for block in packed.values()]
             for line, *cells in zip(lines, *columns, strict=True):
                 self.bundle.tick()
-                yield Row(self, Where(self.file.name, line), dict(zip(packed, cells, strict=True)))
+                yield TableRow(
+                    self, Where(self.file.name, line), dict(zip(packed, cells, strict=True))
+                )

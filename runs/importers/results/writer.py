@@ -45,11 +45,6 @@ class Writer:
     def begin(self, where: Where) -> None:
         self.where, self._pending, self._artifacts = where, {}, []
 
-    def wants(self, *names: str) -> bool:
-        if not (wanted := self.bundle.options.wants(*names)):
-            self.bundle.skip("does not match --only")
-        return wanted
-
     def add(
         self,
         kind: str,

@@ -24,17 +24,21 @@ def is_dtype(text: str) -> bool:
 
 
 def _size_in(name: str) -> dict[str, str]:
-    if not (match := _SIZE.fullmatch(name)):
+    match = _SIZE.fullmatch(name)
+    if not match:
         return {}
     key = "_".join(words.words_in(match[1] or "size"))
     # `k1` is a kernel and `dim1` an axis, while `N1024` and `bs1` are sizes.
-    is_size = set(key.split("_")) <= words.SIZES or (key == "n" and len(match[2]) > 2)
-    is_size &= len(match[2]) > 1 or key.startswith("b")
-    return {key: match[2].lower().replace(" ", "")} if is_size else {}
+    size = match[2]
+    names_a_size = set(key.split("_")) <= words.SIZES or (key == "n" and len(size) > 2)
+    may_be_an_index = len(size) == 1 and not key.startswith("b")
+    if not names_a_size or may_be_an_index:
+        return {}
+    return {key: size.lower().replace(" ", "")}
 
 
 def _is_device(name: str) -> bool:
-    """And nothing more, as `A100 mine` is."""
+    """Whether it names a device and nothing else. `A100 mine` does not."""
     is_known = bool(_GPU.search(name)) or identify(name).architecture != UNKNOWN
     return is_known and all(map(_DEVICE_WORD.fullmatch, words.words_in(name)))
 
@@ -55,24 +59,31 @@ def device_in(title: str) -> str:
 
 def case_in(name: str) -> dict[str, str]:
     """The parameters that the whole name stands for; none if it may be an implementation's."""
-    if pairs := cells.named_values(name):
+    pairs = cells.named_values(name)
+    if pairs:
         if re.search(r"\d [^\W\d]{2}", pairs[-1][1]) and not cells.quantity_in(pairs[-1][1]):
             return {}  # As in `N=1024 torch`.
         return {key: cells.shape_in(value) or value for key, value in pairs}
-    if shape := cells.shape_in(name, is_shape=True):
+    shape = cells.shape_in(name, is_shape=True)
+    if shape:
         return {"shape" if "x" in shape else "size": shape}
     if is_dtype(name):
         return {"dtype": name}
-    if (found := words.words_in(name)) and set(found) <= words.PASSES.keys():
+    found = words.words_in(name)
+    if found and set(found) <= words.PASSES.keys():
         return {"pass": "+".join(words.PASSES[word] for word in found)}
     return {DEVICE: name} if _is_device(name) else _size_in(name)
 
 
 def split_case(name: str) -> tuple[str, dict[str, str]]:
     """`torch_fp16` as an implementation and its case, which may stand at either end."""
-    for gap in _GAP.finditer(name := name.rstrip(")]")):
+    name = name.rstrip(")]")
+    for gap in _GAP.finditer(name):
         left, right = name[: gap.start()], name[gap.end() :]
         for part, rest in ((left, right), (right, left)):
-            if rest and not _GAP.search(part.partition("=")[2]) and (case := case_in(part)):
+            if not rest or _GAP.search(part.partition("=")[2]):
+                continue
+            case = case_in(part)
+            if case:
                 return rest, case
     return name, {}

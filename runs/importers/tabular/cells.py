@@ -59,7 +59,10 @@ class Quantity(NamedTuple):
 
 def quantity_in(text: str) -> Quantity | None:
     """Such as `41.5`, `80 ± 4 us`, `1.2 ms ± 3%` or `1.6x`."""
-    if len(text) > _LONGEST or not (match := _QUANTITY.fullmatch(text)):
+    if len(text) > _LONGEST:
+        return None
+    match = _QUANTITY.fullmatch(text)
+    if not match:
         return None
     number, unit, spread, spread_unit = match.groups("")
     if not is_numeric(number) or (spread and not is_numeric(spread)):
@@ -105,7 +108,7 @@ def is_not_run(text: str) -> bool:
 
 
 def is_reference(text: str) -> bool:
-    """In place of a verdict: this is what the others were checked against."""
+    """Whether a verdict's cell marks its row as what the others were checked against."""
     return _word(text) in _REFERENCE
 
 
@@ -121,7 +124,8 @@ def bracketed(text: str) -> tuple[str, str] | None:
 
 def two_parts(text: str) -> tuple[str, str]:
     """Parted at its brackets, or else at the last of its strongest separators."""
-    if parts := bracketed(text):
+    parts = bracketed(text)
+    if parts:
         return parts
     for separator in ("/", ":", " - ", ",", " ", "_", "-"):
         first, _, second = text.rpartition(separator)
@@ -131,14 +135,18 @@ def two_parts(text: str) -> tuple[str, str]:
 
 
 def flag_in(text: str) -> bool | None:
-    return True if text.lower() in _YES else False if text.lower() in _NO else None
+    if text.lower() in _YES:
+        return True
+    return False if text.lower() in _NO else None
 
 
 def status_in(text: str) -> str | None:
     """The run status that a word or an error message stands for."""
     word = _word(text)
-    if word in STATUSES or word in _PASSES:
-        return word if word in STATUSES else "passed"
+    if word in STATUSES:
+        return word
+    if word in _PASSES:
+        return "passed"
     words = word.replace("_", " ")
     if re.match(r"no(ne)?\b", words):  # Such as `no error`.
         return None
@@ -153,11 +161,14 @@ def failure_in(text: str) -> str | None:
     """The status of a run that has this in place of its value."""
     if is_not_finite(text) or text.lower() == "false":
         return "runtime_error"
-    return None if (status := status_in(text)) == "passed" else status
+    status = status_in(text)
+    return None if status == "passed" else status
 
 
 def verdict_in(text: str) -> bool | None:
     """Whether a check of the output passed; None if the cell does not say."""
-    if (flag := flag_in(text)) is not None:
+    flag = flag_in(text)
+    if flag is not None:
         return flag
-    return status == "passed" if (status := status_in(text)) else None
+    status = status_in(text)
+    return status == "passed" if status else None

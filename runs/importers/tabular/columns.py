@@ -38,12 +38,14 @@ class Column:
         self.is_private = False
         texts = table.column(key)
         counts = Counter(texts)
-        self.rows, self.blanks, self.starts_blank = len(texts), counts.pop("", 0), texts[:1] == [""]
+        self.rows = len(texts)
+        self.blanks = counts.pop("", 0)
+        self.starts_blank = texts[:1] == [""]
         self.distinct = len(counts)
         # Spread over the column, and the same whatever the order of its rows.
         self.sample = heapq.nsmallest(_SAMPLE, counts, key=_scrambled)
         said = [text for text in self.sample if not cells.is_not_run(text)]
-        self.quantities = [found for text in said if (found := self._quantity_in(text))]
+        self.quantities = [found for found in map(self._quantity_in, said) if found]
         others = [text for text in said if not self._quantity_in(text)]
         words_only = sum(not cells.failure_in(text) for text in others)
         self.is_numeric = bool(said) and len(self.quantities) >= words_only
@@ -83,7 +85,7 @@ class Column:
 
     @cached_property
     def has_fractions(self) -> bool:
-        """Not counting `4,096`, whose comma may group thousands."""
+        """Whether any cell is a fraction. `4,096` is none, as its comma may group thousands."""
         numbers = (re.sub(r",\d{3}(?!\d)", "", found.number) for found in self.quantities)
         return self.is_numeric and any(re.search(r"[.,]\d*[1-9]|e-", n, re.I) for n in numbers)
 
@@ -92,11 +94,6 @@ class Column:
         """The most significant digits in a cell: settings have few, and measurements many."""
         mantissas = (found.number.lower().partition("e")[0] for found in self.quantities)
         return max((len(re.sub(r"\D", "", text).strip("0")) for text in mantissas), default=0)
-
-    @property
-    def has_points(self) -> bool:
-        """Triton writes whole numbers as `1024.000000`, axes and results alike."""
-        return all("." in found.number for found in self.quantities)
 
     @property
     def is_measured(self) -> bool:
@@ -133,7 +130,7 @@ class Column:
 
     @cached_property
     def size_names(self) -> list[str]:
-        """Of a heading such as `(H, T)` or `MxNxK`."""
+        """The names of the sizes in a heading such as `(H, T)` or `MxNxK`."""
         text = self.heading[:200].strip()
         if re.fullmatch(r"\(?[A-Z]( ?[x×] ?[A-Z])+\)?", text):
             return [name.lower() for name in re.findall("[A-Z]", text)]
@@ -187,7 +184,7 @@ class Column:
         return self.coded(self.texts())
 
     def coded(self, texts: Iterable[str]) -> Codes:
-        """Small enough for those of all columns to be added up."""
+        """A hash of each text, small enough that those of all columns can be added up."""
         return array("q", (hash((self.key, text)) >> 11 for text in texts))
 
 

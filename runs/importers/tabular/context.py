@@ -31,7 +31,8 @@ def _is_stated(layout: Layout, role: str) -> bool:
 
 def _agrees_with_gpu(title: str, given: str) -> bool:
     said = set(words.words_in(f"{given} {identify(given).product}"))
-    if named := device_in(title):
+    named = device_in(title)
+    if named:
         return identify(named) == identify(given) or said.issuperset(words.words_in(named))
     return any(not word.isalpha() for word in said.intersection(words.words_in(title)))
 
@@ -46,8 +47,8 @@ def _settle_gpu(table: SheetTable) -> None:
     if title and given and not _agrees_with_gpu(title, given):
         question = f"stands under “{title}”, but the GPU was given as {given}."
         table.ask(f"{question} {_OWN_FACT.format('gpu')}", "gpu")
-    elif not given and (name := _gpu_in(title)):
-        table.guess("gpu", name, f"The heading “{title}” names the GPU")
+    elif not given and _gpu_in(title):
+        table.guess("gpu", _gpu_in(title), f"The heading “{title}” names the GPU")
 
 
 def _settle_operation(table: SheetTable, section: str) -> None:
@@ -127,5 +128,6 @@ def settle_facts(table: SheetTable, layout: Layout, section: str) -> None:
         _settle_operation(table, section)
     _settle_section(table, layout, section)
     _doubt_gaps(table, layout)
-    if absent := _missing_facts(table, layout):
+    absent = _missing_facts(table, layout)
+    if absent:
         table.questions += missing(table.bundle, table.where, *absent).problems

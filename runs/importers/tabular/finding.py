@@ -44,7 +44,8 @@ def _csv_header(file: InputFile) -> tuple[str, int, list[list[str]]] | None:
     is_fenced = bool(re.search("^ *```", file.head(), re.M))
     for separator in SEPARATORS:
         rows = first_rows(file.head(), separator)
-        if (above := header_among(rows)) is not None and not (above and is_fenced):
+        above = header_among(rows)
+        if above is not None and not (above and is_fenced):
             header = rows[above]
             is_whole = not any(re.search("[;\t|]", heading) for heading in header)
             merit = (is_plainly_a_header(header), is_whole, -above, sum(map(bool, header)))
@@ -80,7 +81,8 @@ def sheets_in(file: InputFile, skip: Skip) -> Iterator[Sheet]:
     elif _is_json(file):
         sheets = iter([records_sheet(file)])
     elif found := _csv_header(file):
-        sheets = iter([_csv_sheet(file, *found[:2])])
+        separator, above, _ = found
+        sheets = iter([_csv_sheet(file, separator, above)])
     else:
         sheets = printed_sheets(file.lines(), file.name, skip)
     for sheet in sheets:
@@ -107,8 +109,10 @@ def holds_tables(file: InputFile) -> bool:
         return False
     if _is_json(file):
         return holds_records(file)
-    if found := _csv_header(file):
-        header, *rows = (cells for cells in found[2] if any(cells))
+    found = _csv_header(file)
+    if found:
+        _, _, rows_from_header = found
+        header, *rows = filter(any, rows_from_header)
         is_called_a_table = file.named or file.name.lower().endswith((".csv", ".tsv"))
         is_stacked = flattened(Sheet((1, header), enumerate(rows, 2))).is_stacked
         is_likely = is_stacked or states_results(header, rows) or has_fractions(rows)

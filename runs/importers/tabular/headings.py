@@ -48,17 +48,17 @@ def _unit_span(text: str, spans: list[Span]) -> tuple[Span, Scale] | None:
     for length in (3, 2, 1):
         for first in reversed(range(len(spans) - length + 1)):
             start, end = spans[first][0], spans[first + length - 1][1]
-            if not (scale := scale_of(text[start:end])) or {"%", "±"} & {
-                text[start],
-                text[end - 1],
-            }:
+            scale = scale_of(text[start:end])
+            if not scale or text[start] in "%±" or text[end - 1] in "%±":
                 continue
-            if length > 1 or (found[first] != "b" and _is_no_letter(text, found, first, start)):
+            if length > 1 or (
+                found[first] != "b" and _stands_for_a_unit(text, found, first, start)
+            ):
                 return (start, end), scale
     return None
 
 
-def _is_no_letter(text: str, found: list[str], index: int, start: int) -> bool:
+def _stands_for_a_unit(text: str, found: list[str], index: int, start: int) -> bool:
     """A lone `s` is also a size, and the end of a rate such as `images/s`."""
     if found[index] not in _SECONDS:
         return True
@@ -75,9 +75,9 @@ def _is_no_letter(text: str, found: list[str], index: int, start: int) -> bool:
 
 def _statistic(word: str) -> str:
     is_percentile = re.fullmatch(r"[pq]\d\d+(\.\d+)?|\d\dth", word)
-    return words.STATISTICS.get(word) or (
-        word if is_percentile or word in ("best", "worst") else ""
-    )
+    if word in words.STATISTICS:
+        return words.STATISTICS[word]
+    return word if is_percentile or word in ("best", "worst") else ""
 
 
 def _without(text: str, spans: list[Span]) -> str:
@@ -108,17 +108,23 @@ def _aspect(found: list[str], rest: str, quantity: str) -> str:
 def parse_heading(heading: str) -> Heading:
     text = _ASIDE.sub("", heading[:200].translate(_PLAIN_SIGNS)).replace("+/-", "±").strip()
     text, scale, cut = words.in_english(text), None, []
-    if label := _LABELLED.fullmatch(text):
+    label = _LABELLED.fullmatch(text)
+    if label:
         inside = label[2] or label[3] or ""
-        if not inside or (inside != "B" and (scale := scale_of(inside))):
+        if inside not in ("", "B"):
+            scale = scale_of(inside)
+        if scale or not inside:
             text = label[1].strip()
     spans = [match.span() for match in _WORD.finditer(text)]
-    if not scale and (unit := _unit_span(text, spans)):
+    unit = None if scale else _unit_span(text, spans)
+    if unit:
         (start, end), scale = unit
         cut, spans = [(start, end)], [span for span in spans if not start <= span[0] < end]
     found = {span: text[span[0] : span[1]].lower() for span in spans}
     said = [words.QUANTITIES[word] for word in found.values() if word in words.QUANTITIES]
-    quantity = scale.quantity if scale else said[-1] if said else ""
+    quantity = said[-1] if said else ""
+    if scale:
+        quantity = scale.quantity
     aspect = _aspect(list(found.values()), _without(text, cut), quantity)
     if cut and not said and re.search(r"(/|(?<![a-z])per)[ _-]?$", text[: cut[0][0]].lower()):
         aspect = aspect or "derived"  # Such as `tokens/ms`.

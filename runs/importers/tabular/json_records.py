@@ -40,7 +40,7 @@ def holds_records(file: InputFile) -> bool:
 
 
 def _records(file: InputFile) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each with its line, or in a list with its number."""
+    """Each record with its line, or with its number if the file is one list."""
     for document in file.documents():
         if document.problems:
             raise InvalidInput(*document.problems)

@@ -7,7 +7,7 @@ from runs.importers.tabular.columns import Column, with_role
 from runs.importers.tabular.headings import parse_heading
 from runs.importers.tabular.names import find_names, split_cells, take_varying_implementation
 from runs.importers.tabular.naming import name_roles
-from runs.importers.tabular.series import Series, find_series, kind_of_headings
+from runs.importers.tabular.series import ResultSeries, find_series, kind_of_headings
 from runs.importers.tabular.sheets import TRITON
 from runs.importers.tabular.structure import settle_parameters
 from runs.importers.tabular.table import SheetTable
@@ -18,7 +18,7 @@ from runs.importers.tabular.verdicts import settle_verdicts
 @dataclass
 class Layout:
     columns: list[Column]
-    series: list[Series]
+    series: list[ResultSeries]
     # The keys of the implementations that the others were checked against.
     references: set[str]
 
@@ -64,9 +64,9 @@ def _doubt_metrics(layout: Layout) -> None:
         if column.is_fixed or not column.varies:
             continue
         parsed = [parse_heading(text) for text in column.sample]
-        has_measures = any(each.quantity and not each.name for each in parsed)
         # As in `naive (ms)` above `tiled (us)`.
-        has_measures |= len({each.scale for each in parsed if each.scale and each.is_plain}) > 1
+        scales = {each.scale for each in parsed if each.scale and each.is_plain}
+        has_measures = len(scales) > 1 or any(each.quantity and not each.name for each in parsed)
         if has_measures and (not has_units or any(each.aspect for each in parsed)):
             doubt = (
                 "says what each row measures, but all rows would be ranked in one unit. "

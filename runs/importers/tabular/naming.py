@@ -102,7 +102,7 @@ def _role_in_heading(column: Column) -> str:
 
 
 def _is_setting(column: Column) -> bool:
-    """As `sparsity_pct` and `mlp_ratio` are."""
+    """Whether it is a parameter despite looking derived, as `sparsity_pct` and `mlp_ratio` do."""
     if not column.is_known_parameter or column.words & (words.DERIVED - words.PROPORTIONS):
         return False
     return not column.parsed.aspect or bool(column.words & words.PROPORTIONS)

@@ -9,10 +9,10 @@ from decimal import Decimal
 from runs.importers.results.facts import missing
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, as_float
-from runs.importers.results.tables import Row
+from runs.importers.results.tables import TableRow
 from runs.importers.tabular import cells, words
 from runs.importers.tabular.columns import Column
-from runs.importers.tabular.series import Series, figure_name
+from runs.importers.tabular.series import ResultSeries, figure_name
 from runs.importers.tabular.sheets import TRITONBENCH
 from runs.importers.tabular.table import SheetTable
 from runs.importers.tabular.units import Scale, required_scale
@@ -37,15 +37,18 @@ def stated_status(text: str, column: Column) -> str | None:
     """What a cell of a `status` column says. None if it is a word of the author's own."""
     if not text:
         return "passed"
-    if column.key in words.FAILURE_COUNTS and (count := as_float(text)) is not None:
-        is_exit_code = "code" in column.key
-        return "passed" if not count else "runtime_error" if is_exit_code else "incorrect_numerical"
+    count = as_float(text)
+    if count is not None and column.key in words.FAILURE_COUNTS:
+        if not count:
+            return "passed"
+        return "runtime_error" if "code" in column.key else "incorrect_numerical"
     flag, is_inverted = cells.flag_in(text), column.key in words.FAILURE_HEADINGS
     if is_inverted and (flag is False or cells.is_not_run(text)):
         return "passed"
     if is_inverted:
         return cells.status_in(column.key if flag else text) or "runtime_error"
-    if status := cells.status_in(text):
+    status = cells.status_in(text)
+    if status:
         return status
     # A number may be an exit code, in which 0 is a success.
     if flag is not None and (text.isalpha() or column.key != "status"):
@@ -53,8 +56,9 @@ def stated_status(text: str, column: Column) -> str | None:
     return NOT_RUN if cells.is_not_run(text) else None
 
 
-def _status(row: Row, column: Column) -> str:
-    if status := stated_status(row.cells[column.key], column):
+def _status(row: TableRow, column: Column) -> str:
+    status = stated_status(row.cells[column.key], column)
+    if status:
         return status
     raise row[column.key].wrong(f"must be one of {', '.join(STATUSES)}")
 
@@ -74,7 +78,7 @@ def error_in(text: str, column: Column) -> float:
     return max(1 - number, 0) if column.is_similarity else abs(number)
 
 
-def _number(row: Row, column: Column, text: str) -> Node:
+def _number(row: TableRow, column: Column, text: str) -> Node:
     return row.table.respelled(Node(text, row[column.key].where), column.key)
 
 
@@ -84,7 +88,7 @@ class OutcomeReader:
         self.takes_any_message = table.sheet.tool == TRITONBENCH
         self.read_bits = False
 
-    def read(self, row: Row, series: Series) -> Outcome:
+    def read(self, row: TableRow, series: ResultSeries) -> Outcome:
         """Raises InvalidInput."""
         stated = [_status(row, column) for column in series.having("status")]
         status = next((each for each in stated if each != "passed"), "passed")
@@ -104,11 +108,11 @@ class OutcomeReader:
         metrics = {figure_name(c, series): _amount(row, c) for c in series.having("figure")}
         return Outcome(status, bool(verdicts), self._figure(row, series, text), metrics)
 
-    def _is_past_tolerance(self, row: Row, series: Series) -> bool:
+    def _is_past_tolerance(self, row: TableRow, series: ResultSeries) -> bool:
         errors = [error_in(row.cells[column.key], column) for column in series.errors]
         return bool(errors) and max(errors) > self.table.fact("tolerance").any_number()
 
-    def _is_a_skipped_zero(self, row: Row, series: Series, text: str) -> bool:
+    def _is_a_skipped_zero(self, row: TableRow, series: ResultSeries, text: str) -> bool:
         """Scripts that print a wide table often write 0 or -1 where they ran nothing."""
         if not _ZERO.fullmatch(text):
             return False
@@ -117,20 +121,21 @@ class OutcomeReader:
             self.table.guess("zeros", "skip", f"The {text} in {where} means that it was not run")
         return bool(self.table.fact("zeros"))
 
-    def _status_in_cells(self, row: Row, series: Series, text: str) -> str:
+    def _status_in_cells(self, row: TableRow, series: ResultSeries, text: str) -> str:
         if cells.quantity_in(text):
             return "passed"
         # tritonbench puts any exception's message in a backend's first column.
         others = series.namesakes if self.takes_any_message else []
         for message in (text, *(row[column.key].text("") for column in others)):
-            if failure := cells.failure_in(message):
+            failure = cells.failure_in(message)
+            if failure:
                 return failure
             if others and not (cells.is_not_run(message) or cells.quantity_in(message)):
                 return "runtime_error"
         # In a long table a blank value is a slip; in a wide one it is a case that was left out.
         return NOT_RUN if cells.is_not_run(text) and (text or series.is_named) else "passed"
 
-    def _scale(self, row: Row, column: Column, own: Scale | None) -> Scale:
+    def _scale(self, row: TableRow, column: Column, own: Scale | None) -> Scale:
         cell = row[self.unit.key if self.unit else ""]
         headed = column.parsed.scale
         listed = required_scale(cell) if cell else None
@@ -153,7 +158,7 @@ class OutcomeReader:
         self.read_bits |= scale.is_bits
         return scale
 
-    def _figure(self, row: Row, series: Series, text: str) -> Figure:
+    def _figure(self, row: TableRow, series: ResultSeries, text: str) -> Figure:
         column = series.value
         found = cells.quantity_in(text)
         if not found:
@@ -168,14 +173,16 @@ class OutcomeReader:
             spread = _deviation(number, found.spread_scale, found.spread_is_percent, value, scale)
         for other in series.having("spread"):
             cell = row[other.key]
-            if beside := cells.quantity_in(cell.text("").lstrip("± ")):
+            beside = cells.quantity_in(cell.text("").lstrip("± "))
+            if beside:
                 is_percent = beside.mark == "%" or other.parsed.is_percent
                 number, own = _number(row, other, beside.number), beside.scale or other.parsed.scale
                 spread = _deviation(number, own, is_percent, value, scale)
             elif not cells.is_not_run(cell.text("")) and cell.text().lower() != "nan":
                 raise cell.wrong("must be a number")
         samples = None
-        if self.samples and (cell := row[self.samples.key]):
+        if self.samples and row[self.samples.key]:
+            cell = row[self.samples.key]
             samples = Node(row.parameter(self.samples.key), cell.where).count()
         return Figure(value, scale.unit, "", samples, {"std": spread})
 
@@ -183,8 +190,7 @@ class OutcomeReader:
 def _deviation(
     node: Node, own: Scale | None, is_percent: bool, value: float, scale: Scale
 ) -> float:
-    if (number := node.number()) < 0:
-        raise node.wrong("must not be negative")
+    number = node.non_negative()
     if is_percent:
         return float(Decimal(repr(value)) * Decimal(repr(number)) / 100)
     if own and own.unit != scale.unit:
@@ -192,7 +198,7 @@ def _deviation(
     return (own or scale).stored(number)
 
 
-def _amount(row: Row, column: Column) -> float | None:
+def _amount(row: TableRow, column: Column) -> float | None:
     found = cells.quantity_in(row[column.key].text(""))
     if not found:
         return None
@@ -204,7 +210,8 @@ def _amount(row: Row, column: Column) -> float | None:
 def merged(outcomes: list[Outcome]) -> list[Outcome]:
     """Repetitions as one run for each unit: their median and deviation. One failure fails it."""
     is_checked = any(each.is_checked for each in outcomes)
-    if failures := {each.status for each in outcomes} - {"passed"}:
+    failures = {each.status for each in outcomes} - {"passed"}
+    if failures:
         return [Outcome(min(failures), is_checked)]
     runs = []
     for unit in sorted({each.figure.unit for each in outcomes if each.figure}):
@@ -217,7 +224,8 @@ def merged(outcomes: list[Outcome]) -> list[Outcome]:
         figure = Figure(statistics.median(values), unit, "", len(values), others)
         metrics: dict[str, float | None] = {}
         for name in alike[0].metrics:
-            stated = [amount for each in alike if (amount := each.metrics[name]) is not None]
+            amounts = [each.metrics[name] for each in alike]
+            stated = [amount for amount in amounts if amount is not None]
             metrics[name] = statistics.median(stated) if stated else None
         runs.append(Outcome("passed", is_checked, figure, metrics))
     return runs

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise, takewhile
 
+from runs.importers.results.printouts import plain_text
 from runs.importers.results.tables import Record, first_rows
 from runs.importers.tabular.cases import device_in
 from runs.importers.tabular.cells import quantity_in
@@ -22,7 +23,6 @@ from runs.importers.tabular.sheets import (
 )
 from runs.manifests.problems import InvalidInput, Where
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BAR = re.compile(r"(?<!\\)[|│┃║]")
 _RULE = re.compile(r"(?=.*[-=─━═]{1,})[-=+|:\s\u2500-\u257f]+")
 _TORCH_TITLE = re.compile(r"\[-+ (.*) -+\]")
@@ -32,17 +32,21 @@ _GAP = re.compile(r"\s{2,}")
 _COMMENT = re.compile(r"(?<!`)<!--.*?(?:-->|\Z)", re.S)
 _LONGEST_LINE = 20_000
 _LONGEST_GAP = 6
+# A bold line serves as a heading below Markdown's six levels.
+_LEVEL_OF_BOLD = 7
 Line = tuple[int, str]
 
 
 def _visible(lines: Iterable[str], skip: Skip) -> Iterator[Line]:
-    """Without Markdown's comments. Of several empty lines in a row, only the first."""
+    """The numbered lines, with comments removed and each run of empty lines cut to one."""
     above, in_comment = "", False
     for number, line in enumerate(lines, 1):
         text = f"<!--{line}" if in_comment else line
-        if comments := _COMMENT.findall(text):
-            if len(comments) > in_comment:
-                skip("Markdown comment", len(comments) - in_comment)
+        comments = _COMMENT.findall(text)
+        if comments:
+            new_comments = comments[1:] if in_comment else comments
+            if new_comments:
+                skip("Markdown comment", len(new_comments))
             in_comment = not comments[-1].endswith("-->")
             text = _COMMENT.sub("", text)
             if not text.strip():
@@ -61,10 +65,11 @@ class _Lines:
 
     def peek(self, offset: int = 0) -> str | None:
         while len(self._ahead) <= offset:
-            if not (line := next(self._rest, None)):
+            line = next(self._rest, None)
+            if not line:
                 return None
-            text = _COLOUR.sub("", line[1]).replace("\xa0", " ")
-            self._ahead.append((line[0], text.lstrip("\ufeff").rstrip()))
+            number, text = line
+            self._ahead.append((number, plain_text(text).rstrip()))
         return self._ahead[offset][1]
 
     def take(self) -> Line:
@@ -88,8 +93,10 @@ def _plain(cell: str) -> str:
 
 def _barred(text: str, has_edges: bool) -> list[str]:
     cells = _BAR.split(text.strip())
-    if has_edges:
-        cells = cells[not cells[0] : len(cells) - (not cells[-1])]
+    if has_edges and not cells[-1]:
+        del cells[-1]
+    if has_edges and cells and not cells[0]:
+        del cells[0]
     return [_plain(cell) for cell in cells]
 
 
@@ -100,7 +107,8 @@ def _body(lines: _Lines, split: Callable[[str], list[str]], width: int) -> Itera
         return bool(_RULE.fullmatch(text) or _BAR.match(text)) or len(split(text)) > 1
 
     def resumes(offset: int) -> bool:
-        cells = split(text := lines.peek(offset) or "")
+        text = lines.peek(offset) or ""
+        cells = split(text)
         is_header = _BAR.search(text) and _RULE.fullmatch(lines.peek(offset + 1) or "")
         is_alike = len(cells) == width and not cells[0].endswith(":")
         return is_alike and any(map(quantity_in, cells)) and not is_header
@@ -153,7 +161,8 @@ def _spaced_split(text: str, below: str) -> Callable[[str], list[str]] | None:
     """For headings of one word, such as `time_ms`. pandas puts a row number before each row."""
     headings, cells = text.split(), below.split()
     is_numbered = len(cells) == len(headings) + 1 and text[0] == " " and cells[0].isdigit()
-    cells = cells[is_numbered:]
+    if is_numbered:
+        del cells[0]
     if len(cells) != len(headings) or len(cells) < 2 or any(map(quantity_in, headings)):
         return None
     timed = (name for name, cell in zip(headings, cells, strict=True) if quantity_in(cell))
@@ -168,7 +177,7 @@ def _spaced_split(text: str, below: str) -> Callable[[str], list[str]] | None:
 
 
 def _fenced_separator(lines: _Lines) -> str:
-    """That of the CSV with which a code block starts, if it does."""
+    """The separator of the CSV that a code block starts with. Blank if it starts with none."""
     ahead = (lines.peek(offset) or "" for offset in range(10))
     head = "\n".join(takewhile(_is_fenced_row, ahead))
     for separator in ",;\t":
@@ -220,7 +229,8 @@ def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
         number, _ = lines.take()
         rows, threads = [], ""
         for line, text in lines.take_while(lambda text: "|" in text or "threads:" in text):
-            if match := _TORCH_THREADS.fullmatch(text.strip()):
+            match = _TORCH_THREADS.fullmatch(text.strip())
+            if match:
                 threads = match[1]
             else:
                 cells = [re.sub(r"\(! ?\d+%\)", "", cell).strip() for cell in text.split("|")]
@@ -229,11 +239,12 @@ def _torch_sheets(lines: _Lines) -> Iterator[Sheet]:
             (number, header), *rows = rows
             headings = ["label", *(name or "time" for name in header[1:-1]), "threads"]
             # One thread is the default, which says nothing about the case.
-            width = None if {cells[-1] for _, cells in rows} - {"1", ""} else -1
-            body = iter([(line, cells[:width]) for line, cells in rows])
+            if all(cells[-1] in ("1", "") for _, cells in rows):
+                headings = headings[:-1]
+                rows = [(line, cells[:-1]) for line, cells in rows]
             name = title[1].strip()
             waiting.append(
-                Sheet((number, headings[:width]), body, title=name, tool=TORCH, context=[name])
+                Sheet((number, headings), iter(rows), title=name, tool=TORCH, context=[name])
             )
         while lines.peek() == "":
             lines.take()
@@ -252,7 +263,8 @@ def _title_among(headings: dict[int, str]) -> str:
 
 
 def printed_sheets(text_lines: Iterable[str], file: str, skip: Skip) -> Iterator[Sheet]:
-    lines, title, above, is_code = _Lines(_visible(text_lines, skip)), "", "", False
+    lines = _Lines(_visible(text_lines, skip))
+    title, above, is_code = "", "", False
     # Of the sections that hold this line, by their level.
     headings: dict[int, str] = {}
     while (text := lines.peek()) is not None:
@@ -274,9 +286,10 @@ def printed_sheets(text_lines: Iterable[str], file: str, skip: Skip) -> Iterator
         elif split := _spaced_split(text, below):
             sheet = _sheet(lines, title, split)
         else:
-            is_code ^= text.lstrip().startswith("```")
+            if text.lstrip().startswith("```"):
+                is_code = not is_code
             if not is_code and re.match(r"#+ |\*\*.*\*\*:?$", text):
-                level = len(text) - len(text.lstrip("#")) or 7
+                level = len(text) - len(text.lstrip("#")) or _LEVEL_OF_BOLD
                 headings = {outer: each for outer, each in headings.items() if outer < level}
                 headings[level] = _plain(text.lstrip("#")).removesuffix(":")
                 title = _title_among(headings)
@@ -286,4 +299,4 @@ def printed_sheets(text_lines: Iterable[str], file: str, skip: Skip) -> Iterator
             rows = sheet.rows
             sheet.context += reversed(headings.values())
             yield sheet
-            deque(rows, maxlen=0)
+            deque(rows, maxlen=0)  # Passes over the rows that the caller did not read.

@@ -81,11 +81,13 @@ def _tables_in(
     for name, own in unmatched.items():
         if own.get("is_saved"):
             bundle.error(file.where, f"has no table “{name}”, which the saved reading names")
-    # What is said of one table changes no other's section.
-    return [
-        (table, "" if sections.total() == is_likely else section)
-        for table, section, is_likely in tables
-    ]
+    # A table needs a section only beside another that is likely to hold results. What a person
+    # says of one table changes no other's section.
+    with_sections = []
+    for table, section, is_likely in tables:
+        others = sections.total() - 1 if is_likely else sections.total()
+        with_sections.append((table, section if others else ""))
+    return with_sections
 
 
 def _why_no_table(file: InputFile) -> str:
@@ -104,12 +106,14 @@ def _read_table(table: SheetTable, section: str, builders: dict[str, Builder]) -
     show(table, layout)
     is_tritons = table.sheet.tool == TRITON
     table.bundle.formats[table.file.name] = "triton" if is_tritons else "table"
-    if questions := questions_about(table, layout):
+    questions = questions_about(table, layout)
+    if questions:
         raise InvalidInput(*questions)
     builder = builders["triton-perf-report" if is_tritons else "results-table"]
     for result in ResultReader(Subjects(table, layout)).results():
         with table.bundle.collecting():
-            if added := builder.add(result):
+            added = builder.add(result)
+            if added:
                 table.reading.groups.add(added)
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from runs.importers.results import spelling
 from runs.importers.results.builder import Result
 from runs.importers.results.dates import instant
-from runs.importers.results.tables import Row, key_of
+from runs.importers.results.tables import TableRow, key_of
 from runs.importers.tabular.outcomes import NOT_RUN, Outcome, OutcomeReader, merged
-from runs.importers.tabular.series import Series
+from runs.importers.tabular.series import ResultSeries
 from runs.importers.tabular.subjects import Subjects
 from runs.manifests.problems import InvalidInput, Where
 from runs.policy.gpus import identify
@@ -39,15 +39,17 @@ class ResultReader:
         return instant(result.date, result.date_order) if result.date else ""
 
     def _keys(self, result: Result) -> tuple[int, str]:
-        """Of its group, and of the run that it is a repetition of."""
+        """The key of its group, and the key of the run that it is a repetition of."""
         device = identify(result.gpu).product if result.gpu else ""
         parameters = spelling.split_parameters(result.parameters)
         case = repr((result.benchmark, parameters, result.method, result.software, device))
-        # Numbered repetitions each have their own time of day.
-        moment = self._moment(result)[: 10 if "repetition" in self.by_role else None]
+        moment = self._moment(result)
+        if "repetition" in self.by_role:
+            # Numbered repetitions each have their own time of day, so only the day counts.
+            moment = moment.partition("T")[0]
         return hash(case), f"{case}{result.code}{result.comparator}{moment}"
 
-    def _readings(self, row: Row, subject: Result) -> Iterator[tuple[Result, Series]]:
+    def _readings(self, row: TableRow, subject: Result) -> Iterator[tuple[Result, ResultSeries]]:
         return ((self.subjects.of_series(subject, each), each) for each in self.layout.series)
 
     def _survey(self) -> Counter[int]:

@@ -24,7 +24,7 @@ Named = tuple[str, dict[str, str]]
 
 
 @dataclass
-class Series:
+class ResultSeries:
     value: Column
     # What its heading says of each of its results.
     implementation: str = ""
@@ -104,7 +104,8 @@ def _settled_kind(values: list[Column], has_code: bool) -> str:
     table = values[0].table
     if not any(column.parsed.name for column in values):
         return ""
-    if given := table.fact("headings"):
+    given = table.fact("headings")
+    if given:
         return given.text()
     has_code = has_code or (len(values) == 1 and bool(table.peek("implementation")))
     kind = kind_of_headings(values, has_code)
@@ -118,8 +119,8 @@ def _settled_kind(values: list[Column], has_code: bool) -> str:
     return kind
 
 
-def _series_of(values: list[Column], kind: str) -> list[Series]:
-    series = [Series(column) for column in values]
+def _series_of(values: list[Column], kind: str) -> list[ResultSeries]:
+    series = [ResultSeries(column) for column in values]
     parts = _mixed(values)
     for each, name, (code, case) in zip(series, _names(values), parts, strict=True):
         if kind in ("implementation", "device", "operation"):
@@ -133,14 +134,14 @@ def _series_of(values: list[Column], kind: str) -> list[Series]:
     return series
 
 
-def owners_of(column: Column, series: list[Series]) -> list[Series]:
-    """Those whose name it carries. In `matches_torch`, the name is not the owner's."""
+def owners_of(column: Column, series: list[ResultSeries]) -> list[ResultSeries]:
+    """The ranked columns whose name it carries. In `matches_torch`, the name is not the owner's."""
     if column.words & words.COMPARISONS and words.names_a_reference(column.name):
         return []
     return [each for each in series if each.value.name == column.name]
 
 
-def find_series(columns: list[Column]) -> list[Series]:
+def find_series(columns: list[Column]) -> list[ResultSeries]:
     """Gives each ranked column the spreads, figures and verdicts that belong to it."""
     values = with_role(columns, "value")
     if not values:
@@ -161,7 +162,7 @@ def find_series(columns: list[Column]) -> list[Series]:
     return series
 
 
-def _keep_one_spread(series: Series) -> None:
+def _keep_one_spread(series: ResultSeries) -> None:
     value = series.value
 
     def fits(column: Column) -> bool:
@@ -177,7 +178,7 @@ def _keep_one_spread(series: Series) -> None:
             column.take("figure")
 
 
-def figure_name(column: Column, series: Series) -> str:
+def figure_name(column: Column, series: ResultSeries) -> str:
     """Its heading, without the implementation that it belongs to."""
     heading = column.parsed
     is_own = heading.name and column.name == series.value.name

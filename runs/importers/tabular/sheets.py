@@ -50,7 +50,7 @@ class Sheet:
 
     @property
     def holds_results(self) -> bool:
-        """For one of several tables in a README or a workbook, which may be about anything."""
+        """Whether it states times or rates. A README's tables may be about anything."""
         return bool(self.tool) or states_results(self.header[1], self.first_rows())
 
     def first_rows(self) -> list[list[str]]:
@@ -60,7 +60,7 @@ class Sheet:
 
 
 def is_label_row(cells: list[str]) -> bool:
-    """Words alone in a row, which may be about the rows below."""
+    """Whether it holds only words in its first cell, which may label the rows below."""
     is_alone = any(cells[:1]) and not any(cells[1:]) and not cells[0].startswith("#")
     return is_alone and not (quantity_in(cells[0]) or shape_in(cells[0]))
 
@@ -70,7 +70,8 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
     rows = [row for row in below if any(row) and not row[0].startswith("#") and row != cells]
     if len(filled) < 2 or not rows or not any(map(quantity_in, chain(*rows))):
         return False
-    if numbers := [cell for cell in filled if quantity_in(cell)]:
+    numbers = [cell for cell in filled if quantity_in(cell)]
+    if numbers:
         # Sizes may head columns, beside a column of names.
         names = (*words.IMPLEMENTATION_HEADINGS, *words.NAME_HEADINGS, *words.TEMPLATE_ROLES, "")
         if key_of(cells[0]) not in names or not all(map(str.isdigit, numbers)):
@@ -78,11 +79,12 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
     # A title has fewer cells than the rows below it. A header may lack one, in its corner.
     counts = sorted(sum(map(bool, row)) for row in rows[:5])
     widest = max(len(row) for row in rows[:5])
-    return len(filled) + (not cells[0]) >= counts[len(counts) // 2] and widest >= len(filled)
+    headings = len(filled) if cells[0] else len(filled) + 1
+    return headings >= counts[len(counts) // 2] and widest >= len(filled)
 
 
 def is_plainly_a_header(cells: list[str]) -> bool:
-    """Even above no rows, or above none with a number."""
+    """Whether its headings alone show it to be a header, whatever rows are below it."""
     roles = {words.TEMPLATE_ROLES.get(key_of(cell)) for cell in cells}
     return bool(roles & {"operation", "implementation"}) and any(
         parse_heading(cell).is_measure for cell in cells
@@ -102,7 +104,7 @@ def header_among(rows: list[list[str]]) -> int | None:
 
 def states_results(headings: list[str], rows: list[list[str]]) -> bool:
     """Whether a heading or a cell says that something was timed, or its memory measured."""
-    quantities = [found for cell in chain(*rows) if (found := quantity_in(cell))]
+    quantities = [found for found in map(quantity_in, chain(*rows)) if found]
     if any(found.scale and found.scale.quantity != "size" for found in quantities):
         return True
     is_headed = any(
@@ -124,5 +126,5 @@ def has_fractions(rows: list[list[str]]) -> bool:
 
 
 def has_several_numbers(rows: list[list[str]]) -> bool:
-    """Enough to be worth a question about what they are."""
+    """Whether enough rows hold numbers to be worth a question about what they are."""
     return sum(any(map(quantity_in, cells[1:])) for cells in rows) > 1

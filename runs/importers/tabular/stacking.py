@@ -25,8 +25,9 @@ def _are_units(row: list[str]) -> bool:
 
 
 def _heading(upper: str, lower: str) -> str | None:
-    """None if both are names, as nothing says which is the implementation."""
-    if unit := _unit(lower) or _unit(upper):
+    """The two as one heading. None if both are names, as either may be the implementation."""
+    unit = _unit(lower) or _unit(upper)
+    if unit:
         return f"{upper if _unit(lower) else lower} ({unit})"
     if not (parse_heading(upper).name and parse_heading(lower).name):
         return f"{upper} {lower}"
@@ -83,12 +84,16 @@ def _join_headings(sheet: Sheet) -> None:
     line, header = sheet.header
     uppers = list(filter(None, sheet.above[:MOST_COLUMNS]))
     if len(uppers) > 1 and (_repeats(header) or (not sheet.above[0] and all(map(case_in, uppers)))):
-        if joined := _joined(sheet.above[:MOST_COLUMNS], header):
+        joined = _joined(sheet.above[:MOST_COLUMNS], header)
+        if joined:
             header, sheet.title_rows = joined, sheet.title_rows - 1
-    elif (first := sheet.first_rows()[:1]) and (joined := _with_subheadings(header, first[0])):
-        header = joined
-        next(sheet.rows)
-    if (first := sheet.first_rows()[:1]) and _are_units(first[0]):
+    elif sheet.first_rows():
+        joined = _with_subheadings(header, sheet.first_rows()[0])
+        if joined:
+            header = joined
+            next(sheet.rows)
+    rows = sheet.first_rows()
+    if rows and _are_units(rows[0]):
         pairs = zip_longest(header, map(_unit, next(sheet.rows)[1][: len(header)]))
         header = [f"{name} ({unit})" if name and unit else name for name, unit in pairs]
     sheet.is_stacked = header != sheet.header[1]
@@ -112,7 +117,12 @@ def _add_sections(sheet: Sheet) -> None:
     case, names = case_in(first[0][0]), {row[0] for row in first if not is_label_row(row)}
     # In a column of dtypes, a lone `fp16` is a case that was not run.
     if case and (case.keys() != case_in(first[1][0]).keys() or first[1][0].isdigit()):
-        heading = "gpu" if DEVICE in case else "dtype" if "dtype" in case else "section"
+        if DEVICE in case:
+            heading = "gpu"
+        elif "dtype" in case:
+            heading = "dtype"
+        else:
+            heading = "section"
     elif words.is_operation(first[0][0]) and not words.is_operation(first[1][0]):
         heading = "function"  # A heading that is only proposed for the operation.
     else:

@@ -148,7 +148,8 @@ def _doubt_lone_implementations(rows: _Rows) -> None:
 
 def _cases_in_name(name: str) -> dict[str, str]:
     """A dtype counts only as the whole name, since rivals often differ in theirs."""
-    if whole := case_in(name[:200]):
+    whole = case_in(name[:200])
+    if whole:
         return whole
     return {key: value for key, value in split_case(name[:200])[1].items() if key != "dtype"}
 

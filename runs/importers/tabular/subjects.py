@@ -9,12 +9,12 @@ from runs.importers.results.builder import UNCHECKED, Code, Method, Result
 from runs.importers.results.dates import require_full_year
 from runs.importers.results.facts import PROVENANCE
 from runs.importers.results.nodes import Node
-from runs.importers.results.tables import Row
+from runs.importers.results.tables import TableRow
 from runs.importers.tabular import cells, words
 from runs.importers.tabular.columns import Column
 from runs.importers.tabular.context import FACT_OF_ROLE, tools_operation
 from runs.importers.tabular.layout import Layout
-from runs.importers.tabular.series import Series
+from runs.importers.tabular.series import ResultSeries
 from runs.importers.tabular.sheets import TORCH, TRITON, TRITONBENCH
 from runs.importers.tabular.table import SheetTable
 from runs.manifests.problems import InvalidInput
@@ -35,10 +35,10 @@ class Subjects:
         self.set_up_columns = layout.having(*_SET_UP, "statistic", "device", "date", *PROVENANCE)
         self._last: tuple[tuple[str, ...], Result | None] = (), None
 
-    def cell(self, row: Row, role: str) -> Node:
+    def cell(self, row: TableRow, role: str) -> Node:
         return row[self.by_role[role].key if role in self.by_role else ""]
 
-    def _given(self, row: Row, role: str) -> Node:
+    def _given(self, row: TableRow, role: str) -> Node:
         """A column outranks a fact. Of the set-up, Triton's files take only the builder's."""
         cell = self.cell(row, role)
         if cell or (self.tool == TRITON and role in _SET_UP):
@@ -48,7 +48,7 @@ class Subjects:
             return cell
         return self.table.fact(FACT_OF_ROLE[role])
 
-    def _named(self, row: Row, column: Column) -> list[tuple[str, str]]:
+    def _named(self, row: TableRow, column: Column) -> list[tuple[str, str]]:
         """The parameters that one cell gives."""
         text = row[column.key].text()
         is_shape = column.role != "parameter" and not text.isdigit()
@@ -58,7 +58,8 @@ class Subjects:
             if len(sizes) == len(column.size_names):
                 return list(zip(column.size_names, sizes, strict=True))
             listing = text.strip("()[]{}") if text[0] in "([{" else text
-            if pairs := cells.named_values(listing):
+            pairs = cells.named_values(listing)
+            if pairs:
                 return [
                     (name, cells.shape_in(value, is_shape=name in words.SHAPES) or value)
                     for name, value in pairs
@@ -68,7 +69,7 @@ class Subjects:
         is_size = shape and ("x" in shape or not text.isdigit())
         return [(column.key, shape if shape and is_size else row.parameter(column.key))]
 
-    def _parameters(self, row: Row) -> dict[str, str]:
+    def _parameters(self, row: TableRow) -> dict[str, str]:
         pairs = [p for c in self.case_columns if row.cells[c.key] for p in self._named(row, c)]
         parameters = dict(pairs)
         if len(parameters) < len(pairs):
@@ -79,7 +80,7 @@ class Subjects:
             supplied["dtype"] = self.table.fact("dtype").text()
         return supplied | parameters
 
-    def _implementation(self, row: Row) -> str:
+    def _implementation(self, row: TableRow) -> str:
         def part(column: Column) -> str:
             text = row[column.key].text("")
             is_setting = column.is_numeric and text and len(self.name_columns) > 1
@@ -90,7 +91,7 @@ class Subjects:
             return name
         return self.table.fact("implementation").text("")
 
-    def _set_up(self, row: Row) -> Result:
+    def _set_up(self, row: TableRow) -> Result:
         """The parts of a result that most rows share, and that are worked out once."""
         key = tuple(row.cells[column.key] for column in self.set_up_columns)
         if key == self._last[0] and self._last[1]:
@@ -122,7 +123,7 @@ class Subjects:
         self._last = key, shared
         return shared
 
-    def of_row(self, row: Row) -> Result:
+    def of_row(self, row: TableRow) -> Result:
         """What a row's results have in common. Raises InvalidInput."""
         operation = ""
         if not all(each.operation for each in self.layout.series):
@@ -141,7 +142,7 @@ class Subjects:
             note=self.cell(row, "notes").text(""),
         )
 
-    def of_series(self, subject: Result, series: Series) -> Result:
+    def of_series(self, subject: Result, series: ResultSeries) -> Result:
         statistic = series.value.parsed.statistic or ("median" if self.tool == TORCH else "")
         if not (series.is_named or statistic):
             return subject

@@ -52,7 +52,8 @@ def read_headings(columns: list[Column]) -> None:
 def _apply_axes_fact(columns: list[Column]) -> None:
     """It names Triton's axes, or counts them. The other columns of numbers are then results."""
     table = columns[0].table
-    if "=" in (table.peek("axes") or "=") or with_role(columns, "implementation"):
+    axes = table.peek("axes")
+    if not axes or "=" in axes or with_role(columns, "implementation"):
         return
     given = table.fact("axes")
     keys = [column.key for column in columns if column.role != "ignore"]

@@ -28,7 +28,9 @@ class Scale:
     @property
     def quantity(self) -> str:
         known = UNITS[self.unit]
-        return "time" if known.nanoseconds else "size" if known.bytes else "rate"
+        if known.nanoseconds:
+            return "time"
+        return "size" if known.bytes else "rate"
 
     def stored(self, value: float) -> float:
         return float(Decimal(repr(value)) * self.factor)
@@ -44,19 +46,24 @@ def _data_rate(text: str, match: re.Match[str]) -> Scale:
 @lru_cache(maxsize=1024)
 def scale_of(text: str) -> Scale | None:
     word = re.sub(r"[\W_]+", "_", re.sub("[µμ]", "u", text.lower())).strip("_")
-    if match := _DATA_RATE.fullmatch(word):
+    match = _DATA_RATE.fullmatch(word)
+    if match:
         return _data_rate(text.strip(" (["), match)
-    if match := _ARITHMETIC.fullmatch(word):
+    match = _ARITHMETIC.fullmatch(word)
+    if match:
         return Scale("tflops", Decimal(1000) ** (_POWERS[match[1] or match[2] or ""] - 4))
-    if match := _COUNTED.fullmatch(word):
+    match = _COUNTED.fullmatch(word)
+    if match:
         return Scale(_COUNTS.get(match[1], "items_s"))
     if text.strip().lower() == "t/s":
         return Scale("tokens_s")
     if word in ("gops", "gop_s"):
         return Scale("tops", Decimal("0.001"))
-    if not (unit := spelling.known_unit(word)):
+    unit = spelling.known_unit(word)
+    if not unit:
         return None
-    if nanoseconds := UNITS[unit].nanoseconds:
+    nanoseconds = UNITS[unit].nanoseconds
+    if nanoseconds:
         return Scale("ns", Decimal(nanoseconds))
     return Scale(unit)
 

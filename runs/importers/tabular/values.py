@@ -93,7 +93,7 @@ def _best(rivals: list[Column]) -> list[Column]:
 
 
 def _rank(column: Column, rivals: list[Column], reason: str = "") -> None:
-    """Certain only if it is plainly the typical result."""
+    """Makes it the ranked column: for certain only if it is plainly the typical result."""
     if column.parsed.statistic not in _RANKABLE:
         return column.ask("is no typical result, but the only one", "value", "figure")
     if column.parsed.statistic not in _CENTRAL:
@@ -211,7 +211,7 @@ def _complete(columns: list[Column], named: list[Column]) -> None:
 
 
 def _times_a_row(value: Column, columns: list[Column]) -> bool:
-    """As `gpu_ms` and `total_ms` do beside a column of kernels."""
+    """Whether it times the code that each row names, as `gpu_ms` does beside a `kernel` column."""
     names = [c for c in with_role(columns, "") if c.key in words.NAME_HEADINGS]
     return value.name in words.PHASES and any(column.may_list_rivals for column in names)
 
@@ -223,7 +223,8 @@ def choose_values(columns: list[Column]) -> None:
     typical = [c for c in measures if not c.parsed.name and c.parsed.statistic in _CENTRAL]
     timed_names = {column.name for column in named if column.quantity == "time"}
     has_own = any(c.quantity not in ("rate", "size") or len(timed_names) < 2 for c in typical)
-    if chosen := with_role(columns, "value"):
+    chosen = with_role(columns, "value")
+    if chosen:
         if not has_code and all(c.parsed.name and not _times_a_row(c, columns) for c in chosen):
             _complete(columns, named)
     elif not measures:

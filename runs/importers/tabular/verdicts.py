@@ -7,7 +7,7 @@ from runs.importers.results.tables import key_of
 from runs.importers.tabular import cells, words
 from runs.importers.tabular.columns import Column, with_role
 from runs.importers.tabular.outcomes import NOT_RUN, error_in, stated_status
-from runs.importers.tabular.series import Series, owners_of
+from runs.importers.tabular.series import ResultSeries, owners_of
 from runs.importers.tabular.sheets import TRITONBENCH
 
 # An error stands out if it is past the first of these, and that many times another's.
@@ -45,7 +45,7 @@ def _doubt_own_words(columns: list[Column]) -> None:
         )
 
 
-def _references(series: list[Series], shared: list[Column]) -> set[str]:
+def _references(series: list[ResultSeries], shared: list[Column]) -> set[str]:
     """What the others were checked against. `shared` fail whole rows of a wide table."""
     table = series[0].value.table
     judged = [e for e in series if any(column.is_verdict for column in e.having("correct"))]
@@ -73,8 +73,8 @@ def _references(series: list[Series], shared: list[Column]) -> set[str]:
     return set(map(key_of, found))
 
 
-def _unjudged_cells(column: Column, series: list[Series]) -> set[str]:
-    """Those that stand beside a result with no verdict on its output."""
+def _unjudged_cells(column: Column, series: list[ResultSeries]) -> set[str]:
+    """The column's cells that stand beside a result with no verdict on its output."""
     found = set()
     for each in owners_of(column, series) or series:
         verdicts = each.having("correct", "status")
@@ -90,20 +90,22 @@ def _unjudged_cells(column: Column, series: list[Series]) -> set[str]:
     return found
 
 
-def _stands_out(column: Column, series: list[Series]) -> bool:
+def _stands_out(column: Column, series: list[ResultSeries]) -> bool:
     errors = {error_in(text, column) for text in set(column.written())}
+    others = sorted(errors - {0})[:-1]
     if column.key in words.FAILURE_COUNTS and not column.has_fractions:
         limit = 0.0
+    elif others:
+        limit = max(_LARGE_ERROR, _DWARFS * others[0])
     else:
-        others = sorted(errors - {0})[:-1]
         # Beside exact results alone, only its own size can tell.
-        limit = max(_LARGE_ERROR, _DWARFS * others[0]) if others else 1 if 0 in errors else 1e3
+        limit = 1 if 0 in errors else 1e3
     if max(errors) <= limit:
         return False
     return any(error_in(text, column) > limit for text in _unjudged_cells(column, series))
 
 
-def _doubt_errors(errors: list[Column], series: list[Series]) -> None:
+def _doubt_errors(errors: list[Column], series: list[ResultSeries]) -> None:
     """A kernel whose output is wrong is often the fastest. No saved role settles this."""
     for column in errors:
         if column.table.fact("tolerance") or not _stands_out(column, series):
@@ -121,7 +123,9 @@ def _doubt_errors(errors: list[Column], series: list[Series]) -> None:
             column.table.ask(question, "tolerance", heading=column.heading)
 
 
-def _first_unjudged(column: Column, series: list[Series], warns: Callable[[str], bool]) -> str:
+def _first_unjudged(
+    column: Column, series: list[ResultSeries], warns: Callable[[str], bool]
+) -> str:
     """The start of a cell that warns of a result with no verdict. Blank if there is none."""
     warnings = set(filter(warns, set(column.written())))
     if not warnings:
@@ -133,29 +137,33 @@ def _tells_of_failure(remark: str) -> bool:
     return not cells.looks_private(remark) and bool(cells.failure_in(remark))
 
 
-def _doubt_remarks(columns: list[Column], series: list[Series]) -> None:
+def _doubt_remarks(columns: list[Column], series: list[ResultSeries]) -> None:
     for column in with_role(columns, "notes", "ignore"):
         if column.is_given or column.is_numeric or column.words & words.PRIVATE:
             continue
-        if remark := _first_unjudged(column, series, _tells_of_failure):
+        remark = _first_unjudged(column, series, _tells_of_failure)
+        if remark:
             doubt = f"says “{remark}” of a result that would be ranked"
             column.ask(doubt, "correct", "notes", "ignore")
 
 
 def _is_called_wrong(name: str) -> bool:
-    """As `vectorized (incorrect)` is."""
+    """Whether a failure follows it in brackets, as in `vectorized (incorrect)`."""
     parts = cells.bracketed(name)
     return bool(parts and cells.failure_in(parts[1]))
 
 
-def _doubt_names(columns: list[Column], series: list[Series]) -> None:
+def _doubt_names(columns: list[Column], series: list[ResultSeries]) -> None:
     for column in with_role(columns, "implementation"):
-        if not column.is_given and (name := _first_unjudged(column, series, _is_called_wrong)):
+        if column.is_given:
+            continue
+        name = _first_unjudged(column, series, _is_called_wrong)
+        if name:
             doubt = f"names “{name}”, which would be ranked unless its row is removed"
             column.ask(doubt, "implementation", "ignore")
 
 
-def settle_verdicts(columns: list[Column], series: list[Series]) -> set[str]:
+def settle_verdicts(columns: list[Column], series: list[ResultSeries]) -> set[str]:
     """Returns the keys of the implementations that count as checked without a verdict."""
     table = columns[0].table
     _doubt_own_words(columns)

@@ -84,12 +84,12 @@ def _is_hidden(element: Any, size: str) -> bool:
     return element.get("hidden") in ("1", "true") or float(element.get(size, 1)) == 0
 
 
-def _extent_of(worksheet: Any, file: InputFile, skip: Skip) -> _Extent:
+def _extent_of(archive: zipfile.ZipFile, member: str, file: InputFile, skip: Skip) -> _Extent:
     """From the XML, since openpyxl tells neither what is hidden nor what is only styled."""
     from openpyxl.utils import coordinate_to_tuple
 
     extent, hidden_spans, line = _Extent(), [], 0
-    with _opening(file), worksheet._get_source() as source:
+    with _opening(file), archive.open(member) as source:
         for _, element in iterparse(source):
             if element.tag.endswith("}col") and _is_hidden(element, "width"):
                 hidden_spans.append(range(int(element.get("min")), int(element.get("max")) + 1))
@@ -131,19 +131,23 @@ def _records(worksheet: Any, file: InputFile, extent: _Extent) -> Iterator[Recor
 
 
 def workbook_sheets(file: InputFile, skip: Skip) -> Iterator[Sheet]:
-    import openpyxl  # Slow to import, and seldom needed.
+    from openpyxl.reader.excel import ExcelReader  # Slow to import, and seldom needed.
 
     with file.path.open("rb") as stream:
         with _opening(file):
-            workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        for worksheet in workbook.worksheets:
+            reader = ExcelReader(stream, read_only=True, data_only=True)
+            reader.read()
+            members = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+        for worksheet in reader.wb.worksheets:
             if worksheet.sheet_state != "visible":
                 skip("hidden sheet", 1)
                 continue
-            records = _records(worksheet, file, _extent_of(worksheet, file, skip))
+            extent = _extent_of(reader.archive, members[worksheet.title], file, skip)
+            records = _records(worksheet, file, extent)
             first = list(islice(records, ROWS_TO_JUDGE_BY))
             first_cells = [cells for _, cells in first]
-            if (above := header_among(first_cells)) is not None:
+            above = header_among(first_cells)
+            if above is not None:
                 rows = chain(first[above + 1 :], records)
                 yield Sheet(first[above], rows, ",", worksheet.title).below(first_cells[:above])
             elif first:

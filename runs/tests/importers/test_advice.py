@@ -1,9 +1,12 @@
 """Output that is known and not read is named, and a table that only mentions it is not."""
 
+import tracemalloc
+
 import pytest
 
 from runs.importers.advice import advice_for, known_kind
 from runs.importers.files import InputFile
+from runs.importers.results.printouts import markdown_headers
 from runs.tests.importers.printed_files import CASES
 from runs.tests.importers.tool_files import read
 
@@ -82,6 +85,24 @@ def test_vllms_printed_block_is_refused_and_the_table_beside_it_is_not_read():
 )
 def test_a_table_of_results_is_not_blocked_by_a_mention_or_a_log(saved, more):
     assert known_kind(saved(RESULTS + more)) is None
+
+
+@pytest.mark.parametrize("frame", ["```\n{}```\n", "Results | below\n{}", "- Run it:\n\n{}"])
+@pytest.mark.parametrize("indent", ["", "      "])
+def test_a_table_of_results_is_found_in_code_and_in_lists(saved, frame, indent):
+    table = "".join(indent + row for row in ("N | ms\n", "--|--\n", "8 | 0.5\n"))
+    assert known_kind(saved(frame.format(table) + VLLM)) is None
+
+
+def test_a_huge_table_is_judged_by_its_start():
+    header = "|ms" * 200
+    text = header + "\n" + "|-" * 200 + "\n" + ("|1" * 200 + "\n") * 2400
+    tracemalloc.start()
+    try:
+        assert markdown_headers(text) == [header]
+        assert tracemalloc.get_traced_memory()[1] < 20_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_table_of_settings_does_not_hide_the_log(saved):

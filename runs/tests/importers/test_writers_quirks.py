@@ -84,9 +84,9 @@ def test_a_traces_cap_and_infinities_belong_to_its_workload():
 
 
 @pytest.mark.django_db
-def test_a_trace_with_a_cap_is_no_copy_of_one_read_without_it():
-    text = (CASES / "sol-cap.jsonl").read_text()
-    publish(text.replace("max_error_cap", "x").replace("allow_negative_inf", "y"))
+def test_traces_that_differ_only_in_their_cap_are_no_copies():
+    line = (CASES / "sol-cap.jsonl").read_text().splitlines()[0]
+    text = f"{line}\n{line.replace('max_error_cap', 'x')}\n"
     assert publish(text).new["runs"] == 2
     assert publish(text).new["runs"] == 0
 

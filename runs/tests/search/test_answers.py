@@ -2,9 +2,10 @@ import pytest
 from django.core.management import call_command
 
 from runs.actions.corrections import retract, withdraw
-from runs.models import Run
+from runs.models import Hardware, Run
 from runs.search import cases
 from runs.search.examples import example_questions
+from runs.search.hardware import hardware_names
 from runs.search.index import current_index
 from runs.tests import samples
 from runs.tests.search.conftest import norm
@@ -42,6 +43,15 @@ def test_each_matching_group_has_its_own_answer(site, ask):
     found = ask("rmsnorm 512")
     assert set(leaders(found)) == {site[name].hex for name in ("closed", "tall", "hopper")}
     assert [bool(group["fastestOpen"]) for group in found["answer"]["groups"]].count(True) == 1
+
+
+def test_a_generation_covers_its_gpus(site, ask):
+    assert leaders(ask("rmsnorm 512 on Hopper")) == [site["hopper"].hex]
+    amd = [Hardware(id=1, name="AMD Instinct MI300X", vendor="amd", architecture="gfx942")]
+    names = hardware_names(amd)
+    assert (names["cdna3"], names["cdna"], names["cdna4"]) == ({1}, {1}, set())
+    assert "lovelace" in names
+    assert "ada" not in names
 
 
 def test_filters_choose_among_a_groups_runs(site, ask):

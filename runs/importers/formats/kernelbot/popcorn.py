@@ -7,7 +7,7 @@ from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.formats.kernelbot import submissions
-from runs.importers.results.builder import Builder, Code, Result
+from runs.importers.results.builder import Builder, Code, Result, each_file
 from runs.importers.results.facts import PROVENANCE, fact, missing
 from runs.importers.results.figures import Figure, nanoseconds
 from runs.importers.results.nodes import Node, json_with_keys
@@ -26,7 +26,7 @@ _SECRET_FAILED = "It passed on the public inputs, but not on KernelBot's secret 
 
 
 @dataclass
-class Case:
+class PrintedCase:
     spec: Node
     figure: Figure | None = None
     error: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Case:
 @dataclass
 class Output:
     report: Node
-    cases: list[Case] = field(default_factory=list)
+    cases: list[PrintedCase] = field(default_factory=list)
     # The public score on each runner.
     scores: dict[str, Node] = field(default_factory=dict)
 
@@ -45,7 +45,8 @@ def _time(where: Where, number: str, its_unit: str) -> float:
 
 
 def _mean(where: Where, line: str) -> Figure:
-    if not (match := _MEAN.fullmatch(line)):
+    match = _MEAN.fullmatch(line)
+    if not match:
         raise Node(line, where).wrong("must read like ⏱ 75.1 ± 0.07 µs")
     # An error that was rounded to 0 is unknown.
     error = _time(where, match[2], match[3]) if Node(match[2], where).amount() else None
@@ -53,7 +54,8 @@ def _mean(where: Where, line: str) -> Figure:
 
 
 def _with_range(where: Where, line: str, figure: Figure | None) -> Figure:
-    if not (match := _RANGE.fullmatch(line)) or not figure:
+    match = _RANGE.fullmatch(line)
+    if not match or not figure:
         raise Node(line, where).wrong("must read like ⚡ 74.6 µs 🐌 76.2 µs, below a mean")
     ends = {
         "minimum": _time(where, *match.group(1, 2)),
@@ -84,17 +86,19 @@ def _parse(file: InputFile) -> Output:
                 )
             output.report = _report(file, where, [line, *rest])
         elif score := _SCORE.fullmatch(line):
-            output.scores |= {score[2]: Node(score[3], where)} if score[1] == "public" else {}
+            if score[1] == "public":
+                output.scores[score[2]] = Node(score[3], where)
         elif line.startswith("⏱"):
             if failed and failed.error:
                 failed.error.pop()  # It was this case's spec.
-            output.cases.append(Case(above, _mean(where, line)))
+            output.cases.append(PrintedCase(above, _mean(where, line)))
             failed = None
         elif line.startswith("⚡"):
             figure = _with_range(where, line, output.cases[-1].figure if output.cases else None)
             output.cases[-1].figure = figure
         elif match := _FAILED.fullmatch(line):
-            output.cases.append(failed := Case(Node(match[1], where), None, [line]))
+            failed = PrintedCase(Node(match[1], where), None, [line])
+            output.cases.append(failed)
         elif failed and line:
             failed.error.append(line)
         above = Node(line, where) if line else above
@@ -103,7 +107,8 @@ def _parse(file: InputFile) -> Output:
 
 def _common(output: Output, run: Node | None, runner: str, bundle: Bundle) -> Result:
     report = output.report
-    if not (board := report["leaderboard"] or fact(bundle, "operation")):
+    board = report["leaderboard"] or fact(bundle, "operation")
+    if not board:
         raise missing(bundle, report.where, "operation")
     code, number = Code(language="python"), report["submission_id"].text("")
     if number:
@@ -111,7 +116,7 @@ def _common(output: Output, run: Node | None, runner: str, bundle: Bundle) -> Re
         code = replace(code, name=f"{name} (submission {number})")
     mode, date = (run["mode"].text(), run["end_time"]) if run else ("benchmark", None)
     common = submissions.submission(report.where, board.text(), code, mode, date)
-    common.external_id = number and f"submission/{number}"
+    common.external_id = f"submission/{number}" if number else ""
     secret = [each["passed"] for each in report["runs"].items() if each["secret"].flag()]
     common.suspicious = _SECRET_FAILED if any(p and not p.flag() for p in secret) else ""
     return submissions.on_runner(common, runner)
@@ -142,20 +147,14 @@ def _results(output: Output, bundle: Bundle) -> list[Result]:
         elif run["passed"] and not run["passed"].flag() and not output.cases:
             failure = replace(common, log=report["job"]["error"].content(), suspicious="")
             results.append(submissions.whole(failure, None))
-    for runner, score in () if runs else output.scores.items():
-        results.append(submissions.whole(_common(output, None, runner, bundle), score))
+    if not runs:
+        for runner, score in output.scores.items():
+            results.append(submissions.whole(_common(output, None, runner, bundle), score))
     return results
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, KERNELBOT_CLIENT)
-    for file in files:
-        with bundle.collecting():
-            if not (results := _results(_parse(file), bundle)):
-                bundle.skip("submission that was not timed")
-            for result in results:
-                with bundle.collecting():
-                    builder.add(result)
+def _read(file: InputFile, builder: Builder) -> None:
+    submissions.add_all(_results(_parse(file), builder.bundle), builder)
 
 
 def recognises(file: InputFile) -> bool:
@@ -169,6 +168,6 @@ FORMAT = Format(
     "popcorn",
     "GPU MODE popcorn output",
     recognises,
-    read,
+    each_file(KERNELBOT_CLIENT, _read),
     ("gpu", "observed_at", "operation", "implementation", *PROVENANCE),
 )

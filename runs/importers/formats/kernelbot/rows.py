@@ -1,6 +1,6 @@
 """Rows of the KernelBot dataset, as pages or JSON lines, and the result of one of its runners."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from runs.importers.bundle import Bundle
@@ -9,7 +9,7 @@ from runs.importers.format import Format
 from runs.importers.formats.kernelbot import submissions
 from runs.importers.results.builder import Builder, Code, Result
 from runs.importers.results.facts import PROVENANCE, fact, require
-from runs.importers.results.nodes import Node, documents, json_with_keys
+from runs.importers.results.nodes import Node, documents, documents_quietly, json_with_keys
 from runs.importers.sources import KERNELBOT, KERNELBOT_CLIENT
 
 _WRONG_OUTPUT = 112
@@ -24,8 +24,10 @@ _MARKS = (
 
 def _rows(document: Node) -> Iterator[tuple[Node, list[object]]]:
     """Each with the names of its cells that were cut."""
-    listed = (isinstance(document.value, dict) and document["rows"]) or document
-    for each in listed.items() if isinstance(listed.value, list) else [listed]:
+    listed = document
+    if isinstance(document.value, dict):
+        listed = document["rows"] or document
+    for each in listed.one_or_many():
         if "row" in each:
             yield each["row"], [name.value for name in each["truncated_cells"].items()]
         else:
@@ -33,9 +35,9 @@ def _rows(document: Node) -> Iterator[tuple[Node, list[object]]]:
 
 
 def _board_names(files: list[InputFile]) -> dict[int, str]:
-    """Errors wait for the second pass."""
+    """Each leaderboard's name, by its id."""
     boards = (file for file in files if json_with_keys(file, "gpu_types"))
-    parsed = (Node(d.value, d.where) for file in boards for d in file.documents() if not d.problems)
+    parsed = documents_quietly(boards)
     rows = (row for document in parsed for row, _ in _rows(document) if "gpu_types" in row)
     return {row["id"].integer(): row["name"].text() for row in rows}
 
@@ -57,7 +59,8 @@ def _code(row: Node, cut: list[object]) -> Code:
 def _outcomes(
     common: Result, result_map: Node, score: Node, passed: bool, run: Node
 ) -> list[Result]:
-    if results := list(submissions.cases(common, result_map)):
+    results = list(submissions.cases(common, result_map))
+    if results:
         return [replace(each, metrics={"leaderboard_score_s": score.amount()}) for each in results]
     if passed:
         return [submissions.whole(common, score)] if score else []
@@ -68,14 +71,14 @@ def _outcomes(
 def _dataset_row(
     row: Node, cut: list[object], names: dict[int, str], bundle: Bundle
 ) -> list[Result]:
-    mode, passed = (
-        (row["run_mode"] or row["mode"]).text("").lower(),
-        row["run_passed"] or row["passed"],
-    )
+    stated_mode = row["run_mode"] or row["mode"]
+    mode = stated_mode.text("").lower()
+    passed = row["run_passed"] or row["passed"]
     if "run_result" in cut:
         raise row["run_result"].wrong("was cut short by the dataset's server; ask for fewer rows")
-    if mode not in (modes := (*submissions.TIMED_MODES, *_OTHER_MODES)):
-        raise (row["run_mode"] or row["mode"]).wrong(f"must be one of {', '.join(modes)}")
+    modes = (*submissions.TIMED_MODES, *_OTHER_MODES)
+    if mode not in modes:
+        raise stated_mode.wrong(f"must be one of {', '.join(modes)}")
     if mode in _OTHER_MODES or not passed or row["status"].value in _UNFINISHED:
         return []
     # Only the id is in every table, so the name is left out of the digests.
@@ -109,14 +112,6 @@ def _runner_result(report: Node, bundle: Bundle) -> Iterator[Result]:
             yield from _outcomes(common, run["result"], run["score"], run["passed"].flag(), run)
 
 
-def _add_all(results: Iterable[Result], builder: Builder) -> None:
-    if not (results := list(results)):
-        builder.bundle.skip("submission that was not timed")
-    for result in results:
-        with builder.bundle.collecting():
-            builder.add(result)
-
-
 def read(files: list[InputFile], bundle: Bundle) -> None:
     dataset, own, names = Builder(bundle, KERNELBOT), Builder(bundle, KERNELBOT_CLIENT), {}
     with bundle.collecting():
@@ -128,10 +123,10 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
                     if "gpu_types" in row:
                         bundle.skip("leaderboard, not a submission")
                     elif "runs" in row:
-                        _add_all(_runner_result(row, bundle), own)
+                        submissions.add_all(list(_runner_result(row, bundle)), own)
                     else:
                         row["submission_id"].required()
-                        _add_all(_dataset_row(row, cut, names, bundle), dataset)
+                        submissions.add_all(_dataset_row(row, cut, names, bundle), dataset)
 
 
 def recognises(file: InputFile) -> bool:

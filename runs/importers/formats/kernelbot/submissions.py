@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from runs.importers.results.builder import Code, Method, Result
+from runs.importers.results.builder import Builder, Code, Method, Result
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node
 from runs.importers.results.spelling import stated
@@ -28,9 +28,11 @@ def submission(where: Where, board: str, code: Code, mode: str, date: Node | Non
 def on_runner(result: Result, label: str) -> Result:
     """A label names a fleet, and not always its GPU."""
     match = _RUNNER.fullmatch(label)
-    device = match and known_device(_FLEETS.get(match["device"], match["device"]))
-    count = int(match["count"]) if match and match["count"] else None
-    hardware = stated({"formFactor": label and f"runner:{label}", "count": count})
+    device, count = None, None
+    if match:
+        device = known_device(_FLEETS.get(match["device"], match["device"]))
+        count = int(match["count"]) if match["count"] else None
+    hardware = stated({"formFactor": f"runner:{label}" if label else "", "count": count})
     return replace(result, gpu=device.product if device else "", hardware=hardware)
 
 
@@ -88,3 +90,12 @@ def whole(common: Result, score: Node | None, status: str = "runtime_error") -> 
         return replace(result, status=status)
     figure = Figure(score.positive(), "s", "reported", metric="score", keeps_unit=True)
     return replace(result, figures=[figure])
+
+
+def add_all(results: list[Result], builder: Builder) -> None:
+    """Adds the results of one submission."""
+    if not results:
+        builder.bundle.skip("submission that was not timed")
+    for result in results:
+        with builder.bundle.collecting():
+            builder.add(result)

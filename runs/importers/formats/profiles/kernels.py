@@ -95,7 +95,7 @@ def grid_of(
 
 
 def dimensions(node: Node) -> list[int]:
-    """Of `(128, 1, 1)` or `128 1 1`."""
+    """The sizes in `(128, 1, 1)` or `128 1 1`."""
     sizes = re.findall(r"[^\s(),]+", node.text(""))
     if len(sizes) > 3 or not all(re.fullmatch("[0-9]{1,10}", size) for size in sizes):
         raise node.wrong("must be up to three whole numbers")
@@ -103,12 +103,17 @@ def dimensions(node: Node) -> list[int]:
 
 
 def short_name(name: str) -> str:
-    """Without the return type and the arguments."""
+    """A kernel's name without its return type and its arguments."""
     name = re.sub(r"(<unnamed>|\(anonymous namespace\))::", "", name.removeprefix("void "))
-    depth = 0
-    for place in range(len(name) - 1, 0, -1) if name.endswith(")") else ():
-        if not (depth := depth + {")": 1, "(": -1}.get(name[place], 0)):
-            return abridged(name[:place], 150)
+    if name.endswith(")"):
+        depth = 0
+        for place in range(len(name) - 1, 0, -1):
+            if name[place] == ")":
+                depth += 1
+            elif name[place] == "(":
+                depth -= 1
+            if depth == 0:
+                return abridged(name[:place], 150)
     return abridged(name, 150)
 
 
@@ -119,7 +124,10 @@ def _stated_case(bundle: Bundle) -> dict[str, str]:
         if not name or name in case or as_integer(size) is None:
             raise node.wrong("must give each size once, such as rows=4096 cols=1024")
         case[name] = size
-    return case | ({"dtype": dtype.text()} if (dtype := fact(bundle, "dtype")) else {})
+    dtype = fact(bundle, "dtype")
+    if dtype:
+        case["dtype"] = dtype.text()
+    return case
 
 
 def _warn(file: InputFile, bundle: Bundle, grids: Mapping[str, int], are_steps: bool) -> None:
@@ -141,9 +149,11 @@ def add_profile(file: InputFile, rows: list[Timed], method: Method, builder: Bui
     operation, case = fact(bundle, "operation").text(""), _stated_case(bundle)
     if said.flag():
         require(bundle, file.where, "operation")
-    rows = [row for row in rows if builder.writer.wants(row.kernel.name, operation)]
-    grids = Counter(name for name, _ in {row.kernel[:2] for row in rows})
-    are_steps = not (said.flag() if said else operation and len(grids) == 1)
+    rows = [row for row in rows if bundle.wants(row.kernel.name, operation)]
+    launches = {(row.kernel.name, row.kernel.grid) for row in rows}
+    grids = Counter(name for name, _ in launches)
+    is_alone = bool(operation) and len(grids) == 1
+    are_steps = not (said.flag() if said else is_alone)
     if rows:
         _warn(file, bundle, grids, are_steps)
     if not fact(bundle, "axes") and not all(row.kernel.shapes for row in rows):

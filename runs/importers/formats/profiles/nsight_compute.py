@@ -10,7 +10,7 @@ from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.formats.profiles import kernels
 from runs.importers.formats.profiles.kernels import Kernel, Launches
-from runs.importers.results.builder import Builder, Method
+from runs.importers.results.builder import Builder, Method, each_file
 from runs.importers.results.facts import fact
 from runs.importers.results.figures import nanoseconds
 from runs.importers.results.nodes import Node
@@ -33,7 +33,8 @@ def _is_header(keys: list[str]) -> bool:
 
 
 def _time(row: Record, key: str, unit: Node) -> float:
-    if not (match := re.fullmatch("([nuµm]?)s(econd)?", unit.text())):
+    match = re.fullmatch("([nuµm]?)s(econd)?", unit.text())
+    if not match:
         raise unit.wrong("must be ns, us, ms or s")
     name = f"{match[1].replace('µ', 'u')}s"
     return float(nanoseconds(row.numeric(key, is_whole=name == "ns").positive(), name))
@@ -67,7 +68,8 @@ def _launches(file: InputFile, bundle: Bundle) -> Iterator[tuple[Kernel, Record,
     for _, rows in groupby(table, _launch_of):
         metrics: dict[str, Record] = {}
         for row in rows:
-            if (name := key_of(row["metric_name"].value or "")) in wanted:
+            name = key_of(row["metric_name"].value or "")
+            if name in wanted:
                 metrics.setdefault(name, row)
         with bundle.collecting():
             if "id" not in row.header.places:
@@ -95,22 +97,27 @@ def _check_device(file: InputFile, bundle: Bundle, profiled: set[str]) -> None:
         )
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "nsight-compute")
-    for file in files:
-        with bundle.collecting():
-            launches, errors = Launches(), len(bundle.problems)
-            for kernel, row, time in _launches(file, bundle):
-                launches.add(kernel, row.where, time)
-            if not (rows := launches.timed()) and len(bundle.problems) == errors:
-                kernels.report_other_table(file, bundle, _ADVICE)
-            unnamed = {row.kernel.architecture for row in rows if not row.kernel.gpu}
-            _check_device(file, bundle, unnamed - {""})
-            kernels.add_profile(file, rows, _METHOD, builder)
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    launches, errors = Launches(), len(bundle.problems)
+    for kernel, row, time in _launches(file, bundle):
+        launches.add(kernel, row.where, time)
+    rows = launches.timed()
+    if not rows and len(bundle.problems) == errors:
+        kernels.report_other_table(file, bundle, _ADVICE)
+    unnamed = {row.kernel.architecture for row in rows if not row.kernel.gpu}
+    _check_device(file, bundle, unnamed - {""})
+    kernels.add_profile(file, rows, _METHOD, builder)
 
 
 def recognises(file: InputFile) -> bool:
     return prints_table(file, "kernel.name", _is_header)
 
 
-FORMAT = Format("nsight-compute", "Nsight Compute CSV", recognises, read, kernels.FACTS)
+FORMAT = Format(
+    "nsight-compute",
+    "Nsight Compute CSV",
+    recognises,
+    each_file("nsight-compute", _read),
+    kernels.FACTS,
+)

@@ -2,12 +2,11 @@
 
 import re
 
-from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.formats.profiles import kernels
 from runs.importers.formats.profiles.kernels import Kernel, Timed
-from runs.importers.results.builder import Builder, Method
+from runs.importers.results.builder import Builder, Method, each_file
 from runs.importers.results.figures import Figure
 from runs.importers.results.printouts import Record, prints_table, records
 from runs.importers.results.spelling import known_unit
@@ -25,8 +24,8 @@ def _is_kernel_summary(keys: list[str]) -> bool:
 
 def _is_report(keys: list[str]) -> bool:
     """Its other reports are recognised too, or they would be read as tables of results."""
-    is_summary = "time" in keys and any(key.startswith("total_time_") for key in keys)
-    is_summary &= bool({"num_calls", "count", "instances"} & set(keys))
+    has_times = "time" in keys and any(key.startswith("total_time_") for key in keys)
+    is_summary = has_times and bool({"num_calls", "count", "instances"} & set(keys))
     return is_summary or _is_kernel_summary(keys) or {"corrid", "grdx", "blkx"} <= set(keys)
 
 
@@ -35,7 +34,8 @@ def _figure(row: Record) -> Figure:
     total = next(key for key in keys if key.startswith("total_time"))
     # One option sets the unit of all columns, and old versions write it only here.
     suffix = total.removeprefix("total_time")
-    if (unit := known_unit(suffix)) not in ("ns", "us", "ms", "s"):
+    unit = known_unit(suffix)
+    if unit not in ("ns", "us", "ms", "s"):
         raise row[total].wrong("must have ns, us, ms or s in its heading")
     cells = {}
     for statistic, names in _STATISTICS.items():
@@ -51,23 +51,27 @@ def _timed(row: Record) -> Timed:
     return Timed(Kernel(row["name"].text(), grid), row.where, _figure(row))
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "nsight-systems")
-    for file in files:
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    rows, errors = [], len(bundle.problems)
+    for row in records(file, bundle, _is_kernel_summary, _NEXT_REPORT):
         with bundle.collecting():
-            rows, errors = [], len(bundle.problems)
-            for row in records(file, bundle, _is_kernel_summary, _NEXT_REPORT):
-                with bundle.collecting():
-                    rows.append(_timed(row))
-            if not rows and len(bundle.problems) == errors:
-                kernels.report_other_table(file, bundle, _ADVICE)
-            if any(row.kernel.name.endswith("…") for row in rows):
-                bundle.warn(f"{file.name} cuts long names, which may then be alike. {_ADVICE}")
-            kernels.add_profile(file, rows, _METHOD, builder)
+            rows.append(_timed(row))
+    if not rows and len(bundle.problems) == errors:
+        kernels.report_other_table(file, bundle, _ADVICE)
+    if any(row.kernel.name.endswith("…") for row in rows):
+        bundle.warn(f"{file.name} cuts long names, which may then be alike. {_ADVICE}")
+    kernels.add_profile(file, rows, _METHOD, builder)
 
 
 def recognises(file: InputFile) -> bool:
     return prints_table(file, "total.time|corrid", _is_report)
 
 
-FORMAT = Format("nsight-systems", "Nsight Systems kernel summary", recognises, read, kernels.FACTS)
+FORMAT = Format(
+    "nsight-systems",
+    "Nsight Systems kernel summary",
+    recognises,
+    each_file("nsight-systems", _read),
+    kernels.FACTS,
+)

@@ -56,7 +56,8 @@ def _is_header(keys: list[str]) -> bool:
 def _header_of(line: str) -> Header | None:
     if not re.search(MEAN_HEADING, line, re.I):
         return None
-    if separated := header_in(line, "", _is_header):
+    separated = header_in(line, "", _is_header)
+    if separated:
         return separated
     aligned = Header.of(_ALIGNED_HEADING.findall(line), "")
     return aligned if _is_header(list(aligned.places)) else None

@@ -1,14 +1,14 @@
 """rocprofv3's kernel statistics and traces, the older rocprof's statistics, and summaries."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 
-from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.formats.profiles import kernels, rocm_summaries
 from runs.importers.formats.profiles.kernels import Kernel, Launches, Timed
-from runs.importers.results.builder import Builder, Method
+from runs.importers.results.builder import Builder, Method, each_file
 from runs.importers.results.figures import Figure
 from runs.importers.results.printouts import Record, prints_table, records
 
@@ -60,13 +60,15 @@ def _pooled(name: str, row: Record) -> Timed:
 
 def _timestamp(row: Record, key: str) -> int:
     """Never through a float, which holds too few digits."""
-    if not re.fullmatch("[0-9]{1,20}", (node := row.numeric(key, is_whole=True)).text()):
+    node = row.numeric(key, is_whole=True)
+    if not re.fullmatch("[0-9]{1,20}", node.text()):
         raise node.wrong("must be whole nanoseconds; did a spreadsheet round it?")
     return int(node.text())
 
 
 def _add_dispatch(name: str, row: Record, launches: Launches) -> None:
-    if (time := _timestamp(row, "end_timestamp") - _timestamp(row, "start_timestamp")) <= 0:
+    time = _timestamp(row, "end_timestamp") - _timestamp(row, "start_timestamp")
+    if time <= 0:
         raise row["end_timestamp"].wrong("must be after Start_Timestamp")
     grid, block = (
         [row.numeric(f"{what}_size_{axis}", is_whole=True).integer() for axis in "xyz"]
@@ -111,11 +113,14 @@ def _read_summary(file: InputFile, builder: Builder) -> None:
     kernels.add_profile(file, kernels.told_apart(file, timed, bundle), method, builder)
 
 
-def _read_file(file: InputFile, builder: Builder) -> None:
+def _read_statistics_or_trace(file: InputFile, builder: Builder) -> None:
     bundle, pooled, launches = builder.bundle, [], Launches()
     errors, has_kernels = len(bundle.problems), False
-    is_other = _OTHER_FILE.search(PurePath(file.name).name)
-    for row in () if is_other else records(file, bundle, _times_kernels):
+    if _OTHER_FILE.search(PurePath(file.name).name):
+        rows: Iterable[Record] = []
+    else:
+        rows = records(file, bundle, _times_kernels)
+    for row in rows:
         with bundle.collecting():
             is_pooled = "averagens" in row.header.places
             name = kernels.kernel_name(row["name" if is_pooled else "kernel_name"].text())
@@ -124,7 +129,8 @@ def _read_file(file: InputFile, builder: Builder) -> None:
                 bundle.skip("API call or copy")
                 continue
             has_kernels = True
-            if reason := _why_no_result(name):
+            reason = _why_no_result(name)
+            if reason:
                 bundle.skip(reason)
             elif is_pooled:
                 pooled.append(_pooled(name, row))
@@ -136,14 +142,11 @@ def _read_file(file: InputFile, builder: Builder) -> None:
     kernels.add_profile(file, launches.timed(), _TRACE, builder)
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "rocprof")
-    for file in files:
-        with bundle.collecting():
-            if not _has_statistics_or_trace(file) and rocm_summaries.recognises(file):
-                _read_summary(file, builder)
-            else:
-                _read_file(file, builder)
+def _read(file: InputFile, builder: Builder) -> None:
+    if not _has_statistics_or_trace(file) and rocm_summaries.recognises(file):
+        _read_summary(file, builder)
+    else:
+        _read_statistics_or_trace(file, builder)
 
 
 def _has_statistics_or_trace(file: InputFile) -> bool:
@@ -155,5 +158,9 @@ def recognises(file: InputFile) -> bool:
 
 
 FORMAT = Format(
-    "rocprof", "ROCm kernel statistics, trace or summary", recognises, read, kernels.FACTS
+    "rocprof",
+    "ROCm kernel statistics, trace or summary",
+    recognises,
+    each_file("rocprof", _read),
+    kernels.FACTS,
 )

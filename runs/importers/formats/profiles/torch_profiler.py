@@ -12,7 +12,7 @@ from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.formats.profiles import kernels
 from runs.importers.formats.profiles.kernels import Kernel, Timed
-from runs.importers.results.builder import Builder, Method
+from runs.importers.results.builder import Builder, Method, each_file
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node
 from runs.importers.results.printouts import is_rule, printed_head, printed_lines, split_cells
@@ -121,7 +121,8 @@ def _rows(file: InputFile) -> Iterator[tuple[Where, str, Layout]]:
     """Each line of each table, with its cells parted by spaces."""
     layout, has_rows = None, False
     for where, line in printed_lines(file):
-        if found := _layout_of(line):
+        found = _layout_of(line)
+        if found:
             layout, has_rows = found, False
             continue
         if not layout:
@@ -167,21 +168,19 @@ def _without_echoes(events: list[Event], bundle: Bundle) -> list[Timed]:
     return rows
 
 
-def read(files: list[InputFile], bundle: Bundle) -> None:
-    builder = Builder(bundle, "torch-profiler")
-    for file in files:
-        with bundle.collecting():
-            errors = len(bundle.problems)
-            rows = _without_echoes(list(_events(file, bundle)), bundle)
-            if not rows and len(bundle.problems) == errors:
-                kernels.report_other_table(file, bundle, _ADVICE)
-            if any(row.kernel.name.endswith("...") for row in rows):
-                bundle.warn(
-                    f"{file.name} cuts long names, which may then be alike. Print it with "
-                    "table(max_name_column_width=1000)."
-                )
-            kernels.warn_of_own_table(file, bundle, r"self cpu")
-            kernels.add_profile(file, kernels.told_apart(file, rows, bundle), _METHOD, builder)
+def _read(file: InputFile, builder: Builder) -> None:
+    bundle = builder.bundle
+    errors = len(bundle.problems)
+    rows = _without_echoes(list(_events(file, bundle)), bundle)
+    if not rows and len(bundle.problems) == errors:
+        kernels.report_other_table(file, bundle, _ADVICE)
+    if any(row.kernel.name.endswith("...") for row in rows):
+        bundle.warn(
+            f"{file.name} cuts long names, which may then be alike. Print it with "
+            "table(max_name_column_width=1000)."
+        )
+    kernels.warn_of_own_table(file, bundle, r"self cpu")
+    kernels.add_profile(file, kernels.told_apart(file, rows, bundle), _METHOD, builder)
 
 
 def recognises(file: InputFile) -> bool:
@@ -191,4 +190,10 @@ def recognises(file: InputFile) -> bool:
     return "self cpu" in head.lower() and any(map(_layout_of, head.split("\n")))
 
 
-FORMAT = Format("torch-profiler", "PyTorch profiler table", recognises, read, kernels.FACTS)
+FORMAT = Format(
+    "torch-profiler",
+    "PyTorch profiler table",
+    recognises,
+    each_file("torch-profiler", _read),
+    kernels.FACTS,
+)

@@ -30,15 +30,16 @@ def _scalar(node: Node) -> float:
 def _all_axes(given: dict[str, int], declared: dict[str, Any]) -> dict[str, int]:
     values = {name: axis["value"] for name, axis in declared.items() if "value" in axis} | given
     derived = {name: axis["expression"] for name, axis in declared.items() if "expression" in axis}
-    while found := {
-        name: value
-        for name, expression in derived.items()
-        if name not in values
-        and (value := evaluate(expression, values)) is not None
-        and abs(value) < 2**53
-    }:
+    # An expression may use another's result, so this goes on until a round finds nothing.
+    while True:
+        found = {}
+        for name, expression in derived.items():
+            value = None if name in values else evaluate(expression, values)
+            if value is not None and abs(value) < 2**53:
+                found[name] = value
+        if not found:
+            return values
         values |= found
-    return values
 
 
 def _shape(dimensions: list[int | str], axes: dict[str, int], workload: Node) -> list[int]:
@@ -49,7 +50,7 @@ def _shape(dimensions: list[int | str], axes: dict[str, int], workload: Node) ->
 
 
 def _spelled(number: Node) -> str:
-    """Without an exponent, whose sign a token would lose."""
+    """The number without an exponent, whose sign a token would lose."""
     return format(Decimal(repr(number.number())).normalize(), "f")
 
 

@@ -60,7 +60,8 @@ SOL = Harness(
 def harness_of(trace: Node, bundle: Bundle) -> Harness:
     if trace["workload"]["tolerance"] or "has_nan" in trace["evaluation"]["correctness"]:
         return SOL
-    if not (given := fact(bundle, "harness")):
+    given = fact(bundle, "harness")
+    if not given:
         bundle.warn(
             "Traces with no tolerances were taken for FlashInfer-Bench's. "
             "If SOL-ExecBench wrote them, give --fact harness=sol-execbench."
@@ -75,7 +76,8 @@ def _device_name(environment: Node, bundle: Bundle) -> str:
     for node in environment["hardware"], environment["device"], environment["libs"]["device_name"]:
         if names_a_device(node.text("")):
             return " ".join(node.text().replace("_", " ").split())
-    if not (given := fact(bundle, "gpu")):
+    given = fact(bundle, "gpu")
+    if not given:
         raise missing(bundle, environment.where, "gpu")
     return identify(given.text()).product
 
@@ -124,6 +126,7 @@ def outcome(evaluation: Node, native: dict[str, str]) -> dict[str, Any]:
         spec |= measured(Figure(performance["latency_ms"].positive(), "ms", "mean"))
         # A reference of 0 was not timed.
         keys = ("latency_ms", "reference_latency_ms", "speedup_factor")
-        metrics = {key: value for key in keys if (value := performance[key].amount())}
+        amounts = {key: performance[key].amount() for key in keys}
+        metrics = {key: amount for key, amount in amounts.items() if amount}
         spec["sourceNative"] = native | {"metrics": metrics}
     return spec

@@ -1,7 +1,6 @@
 """Joins each trace to the definition and the solution that it names."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from runs.importers.formats.traces.solutions import add_implementation
 from runs.importers.results import definitions
 from runs.importers.results.dates import instant
 from runs.importers.results.facts import fact, missing
-from runs.importers.results.nodes import Node, documents, json_with_keys
+from runs.importers.results.nodes import Node, documents, documents_quietly, json_with_keys
 from runs.importers.results.spelling import labelled, listed, stated
 from runs.importers.results.writer import Writer, placeholder_operation
 from runs.manifests import kinds
@@ -48,7 +47,7 @@ def _nearest(candidates: list[Node], to: Node) -> Node | None:
         )
         return len(list(takewhile(lambda pair: pair[0] == pair[1], steps)))
 
-    return max(candidates, key=shared) if len(candidates) > 1 else next(iter(candidates), None)
+    return max(candidates, key=shared, default=None)
 
 
 class TraceReader:
@@ -56,7 +55,7 @@ class TraceReader:
         self.bundle, self.writer = bundle, Writer(bundle)
         self.definitions: dict[str, list[Node]] = defaultdict(list)
         self.solutions: dict[tuple[str, str], list[Node]] = defaultdict(list)
-        self.inputs_by_origin: dict[str, str] = {}
+        self.context_by_origin: dict[str, tuple[str, Any]] = {}
 
     def remember(self, record: Node) -> None:
         if "outputs" in record:
@@ -67,7 +66,7 @@ class TraceReader:
     def add(self, record: Node) -> None:
         self.writer.begin(record.where)
         if "outputs" in record:
-            if self.writer.wants(record["name"].text()):
+            if self.bundle.wants(record["name"].text()):
                 self._defined(record)
                 self.writer.commit()
         elif "sources" in record:
@@ -106,9 +105,10 @@ class TraceReader:
         return self.writer.add(kinds.CASE, spec, labelled(title)), spec
 
     def _solution(self, solution: Node) -> None:
-        if not (definition := self._definition_of(solution)):
+        definition = self._definition_of(solution)
+        if not definition:
             self.bundle.skip("solution without its definition (kept only with its traces)")
-        elif self.writer.wants(definition["name"].text()):
+        elif self.bundle.wants(definition["name"].text()):
             operation, name = self._defined(definition), solution["name"].text()
             add_implementation(self.writer, name, solution, operation.digest, operation.dtypes)
             self.writer.commit()
@@ -120,12 +120,13 @@ class TraceReader:
         definition = self._definition_beside(record) if bare else self._definition_of(record)
         if not definition:
             self.bundle.skip("workload without its definition")
-        elif self.writer.wants(definition["name"].text()):
+        elif self.bundle.wants(definition["name"].text()):
             self._case(workload, self._defined(definition), bare or "tolerance" in workload)
             self.writer.commit()
 
     def _operation_of(self, trace: Node) -> Operation:
-        if definition := self._definition_of(trace):
+        definition = self._definition_of(trace)
+        if definition:
             return self._defined(definition)
         name = trace["definition"].text()
         axes = sorted(definitions.axis_values(trace["workload"]["axes"]))
@@ -133,25 +134,23 @@ class TraceReader:
         return Operation(name, self.writer.add(kinds.OPERATION, spec, labelled(name)), None)
 
     def _origin(self, spec: dict[str, Any], solution: str, case: dict[str, Any]) -> str:
-        """The catalog's origin, unless a row with other inputs has it already.
+        """The catalog's origin, unless a row with other inputs or tolerances has it already.
 
         A failed build fails all its workloads within the same millisecond.
         """
-        value = primary.value if (primary := primary_of(spec)) else None
+        primary = primary_of(spec)
+        value = primary.value if primary else None
         scalars = {name: each["value"] for name, each in case.get("scalars", {}).items()}
         inputs = f"{case['axes'].get(INPUTS_ID)} {listed(scalars)} {spec['environmentDigest']}"
-        # Release 0.1.0 dropped these rules, so a run that it stored is no copy of this one.
-        policy = case["correctness"]
-        is_usual = policy["comparator"] == definitions.COMPARATOR and "infinityPolicy" not in policy
-        rules = "" if is_usual else listed(policy)
-        origin = origin_key(spec, value, solution, case["axes"], rules)
-        if self.inputs_by_origin.setdefault(origin, inputs) == inputs:
+        origin = origin_key(spec, value, solution, case["axes"])
+        context = (inputs, case["correctness"])
+        if self.context_by_origin.setdefault(origin, context) == context:
             return origin
-        return origin_key(spec, value, solution, case["axes"], inputs + rules)
+        return origin_key(spec, value, solution, case["axes"], inputs)
 
     def _trace(self, trace: Node) -> None:
         benchmark, name = trace["definition"].text(), trace["solution"].text()
-        if not self.writer.wants(benchmark, name):
+        if not self.bundle.wants(benchmark, name):
             return
         writer, evaluation = self.writer, trace["evaluation"]
         harness, operation = evaluations.harness_of(trace, self.bundle), self._operation_of(trace)
@@ -161,7 +160,8 @@ class TraceReader:
         )
         environment = evaluations.environment_spec(evaluation["environment"], self.bundle)
         device = f"{environment['hardware']['product']} (trace-reported software)"
-        if not (date := evaluation["timestamp"] or fact(self.bundle, "observed_at")):
+        date = evaluation["timestamp"] or fact(self.bundle, "observed_at")
+        if not date:
             raise missing(self.bundle, trace.where, "observed_at")
         spec = {
             "implementationDigest": add_implementation(
@@ -176,32 +176,24 @@ class TraceReader:
         }
         if "correctness" in spec:
             spec["correctness"]["comparator"] = case["correctness"]["comparator"]
-        details = RunDetails(
-            origin=self._origin(spec, name, case),
-            completeness=WITH_DEFINITION * bool(operation.spec) + WITH_SOLUTION * bool(solution),
-        )
+        completeness = 0
+        if operation.spec:
+            completeness += WITH_DEFINITION
+        if solution:
+            completeness += WITH_SOLUTION
+        details = RunDetails(origin=self._origin(spec, name, case), completeness=completeness)
         writer.commit_run(spec, labelled(f"{name} · {benchmark}"), details)
-
-
-def _records(document: Node) -> list[Node]:
-    return document.items() if isinstance(document.value, list) else [document]
-
-
-def _context(files: list[InputFile]) -> Iterator[Node]:
-    """Records of the files that hold definitions or solutions. Errors wait for the second pass."""
-    for file in files:
-        if json_with_keys(file, "outputs") or json_with_keys(file, "sources"):
-            for document in file.documents():
-                if not document.problems:
-                    yield from _records(Node(document.value, document.where))
 
 
 def read(files: list[InputFile], bundle: Bundle) -> None:
     reader = TraceReader(bundle)
-    for record in _context(files):
-        with bundle.collecting():
-            reader.remember(record)
+    # Definitions and solutions first, since a trace may come before those that it names.
+    context = [f for f in files if json_with_keys(f, "outputs") or json_with_keys(f, "sources")]
+    for document in documents_quietly(context):
+        for record in document.one_or_many():
+            with bundle.collecting():
+                reader.remember(record)
     for document in documents(files, bundle):
-        for record in _records(document):
+        for record in document.one_or_many():
             with bundle.collecting():
                 reader.add(record)
