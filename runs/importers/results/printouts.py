@@ -54,7 +54,7 @@ def is_rule(line: str) -> bool:
 def _blocks_with_bars(text: str) -> Iterator[list[str]]:
     """Each run of lines that is long enough for a header, a rule and a row."""
     for has_bars, block in groupby(text.split("\n"), lambda line: "|" in line):
-        lines = [line[:_LONGEST_ROW] for line in block]
+        lines = [line[:_LONGEST_ROW].strip() for line in block]
         if has_bars and len(lines) >= 3:
             yield lines
 
