@@ -8,7 +8,7 @@ from runs.importers.format import Format
 from runs.importers.formats import cutlass_console
 from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result, each_file
 from runs.importers.results.facts import PROVENANCE
-from runs.importers.results.figures import Figure
+from runs.importers.results.figures import Figure, mean_rates
 from runs.importers.results.printouts import Record
 from runs.importers.results.spelling import listed, parameter_text
 from runs.importers.results.tables import Table, TableRow, find_header, key_of
@@ -101,13 +101,10 @@ def _result(row: TableRow | Record, disposition: str, file_is_verified: bool) ->
         comparator=_VERIFIED if verified else UNCHECKED,
     )
     if status == "passed":
-        rates = {"gflops": "gflops", "gb_s": "gib_s"}  # Its GB/s are GiB/s.
-        figures = [Figure(row.numeric("runtime").positive(), "ms", "mean")]
-        for key, unit in rates.items():
-            rate = row.numeric(key).amount()
-            if rate:
-                figures.append(Figure(rate, unit, "mean"))
-        result.figures = figures
+        time = Figure(row.numeric("runtime").positive(), "ms", "mean")
+        # Its GB/s are GiB/s.
+        rates = {"gflops": row.numeric("gflops").amount(), "gib_s": row.numeric("gb_s").amount()}
+        result.figures = [time, *mean_rates(rates)]
     else:
         result.note = f"Disposition {disposition}, status {row['status'].text('not stated')}."
     return result

@@ -10,7 +10,7 @@ from runs.importers.files import InputFile
 from runs.importers.format import Format
 from runs.importers.results.builder import UNCHECKED, Builder, Code, Method, Result, each_file
 from runs.importers.results.facts import PROVENANCE, fact
-from runs.importers.results.figures import Figure
+from runs.importers.results.figures import Figure, mean_rates
 from runs.importers.results.nodes import as_float
 from runs.importers.results.printouts import (
     Header,
@@ -185,13 +185,12 @@ def _result(printed: Printed, bundle: Bundle) -> Result:
     if "failed" in (row["atol"].value, row["rtol"].value) or not math.isfinite(error or 0):
         result.status = "incorrect_numerical"
         return result
-    rates = {"hipblaslt_gflops": "gflops", "hipblaslt_gb_s": "gib_s"}  # Its GB/s are GiB/s.
-    figures = [Figure(row.numeric("us").positive(), "us", "mean")]
-    for key, unit in rates.items():
-        rate = row.numeric(key).amount()
-        if rate:
-            figures.append(Figure(rate, unit, "mean"))
-    result.figures = figures
+    time = Figure(row.numeric("us").positive(), "us", "mean")
+    rates = {
+        "gflops": row.numeric("hipblaslt_gflops").amount(),
+        "gib_s": row.numeric("hipblaslt_gb_s").amount(),  # Its GB/s are GiB/s.
+    }
+    result.figures = [time, *mean_rates(rates)]
     result.metrics = {key: row.numeric(key).amount() for key in _OWN_FIGURES}
     return result
 

@@ -27,6 +27,11 @@ class Figure:
     keeps_unit: bool = False
 
 
+def mean_rates(by_unit: Mapping[str, float | None]) -> list[Figure]:
+    """A figure for each rate that is stated and not 0."""
+    return [Figure(rate, unit, "mean") for unit, rate in by_unit.items() if rate]
+
+
 def nanoseconds(value: float, unit: str) -> Decimal:
     return Decimal(repr(value)) * (UNITS[unit].nanoseconds or 1)
 
