@@ -121,7 +121,7 @@ UNRANKING = tuple(state for state in STATES if state.unranks)
 HIDING = tuple(state for state in CORRECTIONS if state.hides)
 
 
-def states_of(run: Any, among: Iterable[RunState] = STATES) -> list[RunState]:
+def states_of(run: Any, among: Iterable[RunState]) -> list[RunState]:
     states = [state for state in among if getattr(run, state.column)]
     # A hold is a flag too, and is not told twice.
     if HELD in states and FLAGGED in states:

@@ -37,7 +37,7 @@ def operation_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @public_page
 def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
-    operation = find_by_slug(Operation, slug, links=("manifest",))
+    operation = find_by_slug(Operation, slug)
     if slug != operation.slug:
         return redirect_keeping_query(request, operation.get_absolute_url())
     filters = LeaderFilters.read(request.GET)

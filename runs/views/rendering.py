@@ -19,7 +19,6 @@ from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 from django.utils.encoding import escape_uri_path
 
-from runs.addresses import address
 from runs.models import Run, ServingRun, Tombstone
 from runs.queries.lookup import Withdrawn, find_run, find_serving_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
@@ -80,7 +79,7 @@ def _json_query(request: HttpRequest, table: Table | None) -> str:
 def _same_route_as_json(request: HttpRequest, table: Table | None) -> str:
     path = re.sub(r"^/gpus\b", "/hardware", escape_uri_path(request.path))
     query = _json_query(request, table)
-    path = address("api:api-root") + path.removeprefix("/")
+    path = reverse("api:api-root") + path.removeprefix("/")
     return f"{path}?{query}" if 0 < len(query) <= _LONGEST_QUERY else path
 
 
@@ -93,7 +92,10 @@ def redirect_keeping_query(
 
 
 def _requested(request: HttpRequest, prefix: str, fetch: Callable[..., Page]) -> Page:
-    """Reads `after` and `before`. A cursor that has gone stale gives the first page."""
+    """Reads `after` and `before`, behind a `prefix` where a page has several lists.
+
+    A cursor that has gone stale gives the first page.
+    """
     after = request.GET.get(f"{prefix}after", "")
     before = request.GET.get(f"{prefix}before", "")
     try:
@@ -103,13 +105,17 @@ def _requested(request: HttpRequest, prefix: str, fetch: Callable[..., Page]) ->
 
 
 def requested_page(
-    request: HttpRequest, rows: QuerySet[Any], order: Sequence[str], *, size: int = PAGE_ROWS
+    request: HttpRequest,
+    rows: QuerySet[Any],
+    order: Sequence[str],
+    *,
+    prefix: str = "",
+    size: int = PAGE_ROWS,
 ) -> Page:
-    return _requested(request, "", partial(page_of, rows, order, size=size))
+    return _requested(request, prefix, partial(page_of, rows, order, size=size))
 
 
 def table_page(request: HttpRequest, table: Table, size: int = PAGE_ROWS, prefix: str = "") -> Page:
-    """`prefix` starts the names of the cursors of a page's second table."""
     return _requested(request, prefix, partial(table.page, size))
 
 

@@ -70,7 +70,7 @@ def retracted_by_maintainers(project: Project) -> QuerySet[Run]:
     retractions = AuditEvent.objects.filter(run=OuterRef("id"), action=RETRACTED.made)
     runs = Run.objects.public().filter(in_state(RETRACTED), point__commit__project=project)
     latest = Subquery(retractions.order_by("-id").values("actor")[:1])
-    return runs.alias(retracted_by=latest).filter(retracted_by=AuditEvent.MAINTAINERS)
+    return runs.annotate(retracted_by=latest).filter(retracted_by=AuditEvent.MAINTAINERS)
 
 
 def reinstate_commit(commit: Commit, *, actor: str) -> int:
