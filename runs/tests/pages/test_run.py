@@ -89,7 +89,7 @@ def test_what_does_not_exist_gets_a_styled_404(client, path):
 
 
 def test_a_fault_gets_a_styled_500(client, monkeypatch):
-    monkeypatch.setattr("runs.views.run_list.filtered_runs", lambda **filters: 1 / 0)
+    monkeypatch.setattr("runs.tables.runs.filtered_runs", lambda **filters: 1 / 0)
     client.raise_request_exception = False
     assert "Something went wrong" in s.page_text(client.get("/runs"), 500)
 
