@@ -1,10 +1,11 @@
 """What every API answer shares: the rate limit, CORS, ETags, and errors in one form."""
 
-import re
 from http import HTTPStatus
-from typing import cast
+from typing import Any, cast
 
+from corsheaders.signals import check_request_enabled
 from django.conf import settings
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.middleware.http import ConditionalGetMiddleware
 
@@ -13,8 +14,14 @@ from kernelindex.middleware import Handler
 from kernelindex.problems import MEDIA_TYPE, problem
 from kernelindex.read_limit import seconds_to_wait
 
-# These take a POST only because the question is too long for an address.
-_READS_BY_POST = re.compile(r"/api/v1/(compare|resolve/.*)")
+
+@receiver(check_request_enabled)
+def is_api_read(request: HttpRequest, **signal: Any) -> bool:
+    """Tells django-cors-headers that another site's page may make this request."""
+    method = request.method
+    if method == "OPTIONS":
+        method = request.headers.get("Access-Control-Request-Method")
+    return request.path_info.startswith("/api/") and method in ("GET", "HEAD")
 
 
 def api_conventions(get_response: Handler) -> Handler:
@@ -22,29 +29,11 @@ def api_conventions(get_response: Handler) -> Handler:
     with_etag = cast(Handler, ConditionalGetMiddleware(get_response))
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if not request.path_info.startswith("/api/"):
-            return get_response(request)
-        posts_to_read = bool(_READS_BY_POST.fullmatch(request.path_info))
-        if request.method == "OPTIONS" and "HTTP_ACCESS_CONTROL_REQUEST_METHOD" in request.META:
-            return _preflight("GET, HEAD, POST" if posts_to_read else "GET, HEAD")
-        response = _answer(request, with_etag)
-        if request.method in ("GET", "HEAD") or posts_to_read:
-            response["Access-Control-Allow-Origin"] = "*"
-            response["Access-Control-Expose-Headers"] = "ETag, Retry-After"
-        return response
+        if request.path_info.startswith("/api/"):
+            return _answer(request, with_etag)
+        return get_response(request)
 
     return middleware
-
-
-def _preflight(methods: str) -> HttpResponse:
-    """Authorization is not among the headers, so another site's page cannot write."""
-    headers = {
-        "Access-Control-Allow-Origin": "*",
-        "Access-Control-Allow-Methods": methods,
-        "Access-Control-Allow-Headers": "Content-Type, If-None-Match",
-        "Access-Control-Max-Age": "86400",
-    }
-    return HttpResponse(status=204, headers=headers)
 
 
 def _answer(request: HttpRequest, get_response: Handler) -> HttpResponse:

@@ -33,7 +33,7 @@ if SITE_URL:
 HOSTS_ARE_NAMED = bool(_hosts)
 ALLOWED_HOSTS = [*_hosts, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
-TRUSTED_PROXIES = NINJA_NUM_PROXIES = env.number("KERNELINDEX_TRUSTED_PROXIES", 0)
+TRUSTED_PROXIES = env.number("KERNELINDEX_TRUSTED_PROXIES", 0)
 
 if env.flag("KERNELINDEX_HTTPS"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -54,6 +54,15 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
+
+# Any site's pages may read the API. These routes take a POST only because the question is too long
+# for an address; `api_middleware.is_api_read` adds every GET.
+CORS_ALLOW_ALL_ORIGINS = True
+CORS_URLS_REGEX = r"^/api/v1/(compare|resolve/.*)$"
+CORS_ALLOW_METHODS = ["GET", "HEAD", "POST"]
+# Without Authorization, so that no such page can send a token.
+CORS_ALLOW_HEADERS = ["Content-Type", "If-None-Match"]
+CORS_EXPOSE_HEADERS = ["ETag", "Retry-After"]
 
 WEB_WORKERS = env.number("KERNELINDEX_WORKERS", 2, minimum=1)
 WEB_THREADS = env.number("KERNELINDEX_THREADS", 4, minimum=1)
@@ -83,15 +92,28 @@ CACHES = {
     "pages": _pages | {"KEY_PREFIX": "kernelindex:pages", "TIMEOUT": 3600},
 }
 
-EMAIL_HOST = env.text("KERNELINDEX_EMAIL_HOST")
-EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if EMAIL_HOST else 'console'}.EmailBackend"
-EMAIL_PORT = env.number("KERNELINDEX_EMAIL_PORT", 587)
-EMAIL_HOST_USER = env.text("KERNELINDEX_EMAIL_USER")
-EMAIL_HOST_PASSWORD = env.text("KERNELINDEX_EMAIL_PASSWORD")
-_email_is_encrypted = env.flag("KERNELINDEX_EMAIL_TLS", True)
-EMAIL_USE_SSL = _email_is_encrypted and EMAIL_PORT == 465
-EMAIL_USE_TLS = _email_is_encrypted and not EMAIL_USE_SSL
-EMAIL_TIMEOUT = 10
+_mail_port = env.number("KERNELINDEX_EMAIL_PORT", 587)
+_mail_is_encrypted = env.flag("KERNELINDEX_EMAIL_TLS", True)
+_smtp = {
+    "host": env.text("KERNELINDEX_EMAIL_HOST"),
+    "port": _mail_port,
+    "username": env.text("KERNELINDEX_EMAIL_USER"),
+    "password": env.text("KERNELINDEX_EMAIL_PASSWORD"),
+    "use_ssl": _mail_is_encrypted and _mail_port == 465,
+    "use_tls": _mail_is_encrypted and _mail_port != 465,
+    "timeout": 10,
+}
+HAS_MAIL_SERVER = bool(_smtp["host"])
+_mail_backend = f"django.core.mail.backends.{'smtp' if HAS_MAIL_SERVER else 'console'}.EmailBackend"
+if django.VERSION >= (6, 1):
+    MAILERS = {"default": {"BACKEND": _mail_backend, "OPTIONS": _smtp if HAS_MAIL_SERVER else {}}}
+    # A site may do without a mail server: curators are shown each message that was only printed.
+    SILENCED_SYSTEM_CHECKS = ["mail.E001"]
+else:
+    EMAIL_BACKEND = _mail_backend
+    EMAIL_HOST, EMAIL_PORT, EMAIL_TIMEOUT = _smtp["host"], _smtp["port"], _smtp["timeout"]
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["username"], _smtp["password"]
+    EMAIL_USE_SSL, EMAIL_USE_TLS = _smtp["use_ssl"], _smtp["use_tls"]
 DEFAULT_FROM_EMAIL = SERVER_EMAIL = env.text("KERNELINDEX_EMAIL_FROM", "kernelindex@localhost")
 
 LIMITS = Limits(
@@ -144,6 +166,7 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "corsheaders",
     "csp",
     "django_htmx",
     "django_tasks_db",
@@ -157,6 +180,7 @@ if django.VERSION < (6,):  # Later ones have tasks and partials built in.
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "kernelindex.api_middleware.api_conventions",
     "kernelindex.page_cache.PageCache",
     "csp.middleware.CSPMiddleware",

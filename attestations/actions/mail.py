@@ -20,7 +20,7 @@ def send_mail(
 ) -> str:
     """Returns why it failed, if it did. The first line of its template is the subject."""
     subject, _, body = render_to_string(f"attestations/mail/{name}.txt", context).partition("\n")
-    error = _NO_SERVER if settings.EMAIL_BACKEND.endswith(".console.EmailBackend") else ""
+    error = "" if settings.HAS_MAIL_SERVER else _NO_SERVER
     try:
         mail.send_mail(subject, body, None, [recipient])
     except (OSError, ValueError) as failure:

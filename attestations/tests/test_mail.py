@@ -1,11 +1,13 @@
 """Mail, against a real SMTP server on loopback."""
 
 import re
+import runpy
 import socket
 import ssl
 from contextlib import ExitStack
 from email import message_from_bytes, policy
 
+import django
 import pytest
 import trustme
 from aiosmtpd.controller import Controller
@@ -13,6 +15,7 @@ from aiosmtpd.smtp import AuthResult
 
 from attestations.models import FailedMail
 from attestations.tests.visitors import PASSWORD
+from kernelindex import settings as site_settings
 from runs.admin.base import list_of
 from runs.tests.admin.curating import act
 from runs.tests.samples import page_text
@@ -34,7 +37,21 @@ def _log_in(server, session, envelope, mechanism, login):
 
 
 @pytest.fixture
-def smtp(settings, monkeypatch, tmp_path):
+def configure_mail(settings, monkeypatch):
+    """Gives the site the mail settings that follow from KERNELINDEX_EMAIL_ variables."""
+
+    def configure(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(f"KERNELINDEX_EMAIL_{name.upper()}", str(value))
+        for name, value in runpy.run_path(site_settings.__file__).items():
+            if "MAIL" in name:
+                setattr(settings, name, value)
+
+    return configure
+
+
+@pytest.fixture
+def smtp(configure_mail, settings, monkeypatch, tmp_path):
     """Starts a server that wants TLS and a login, and points the site at it."""
     authority, secure = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(secure)
@@ -42,12 +59,14 @@ def smtp(settings, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", port
-    settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "index", "mail secret"
 
     def start(starttls=True):
-        settings.EMAIL_USE_TLS, settings.EMAIL_USE_SSL = starttls, not starttls
+        configure_mail(host="127.0.0.1", port=port, user="index", password="mail secret")
+        # The site itself chooses TLS from the start only on port 465, which a test cannot take.
+        if not starttls and django.VERSION >= (6, 1):
+            settings.MAILERS["default"]["OPTIONS"].update(use_tls=False, use_ssl=True)
+        elif not starttls:
+            settings.EMAIL_USE_TLS, settings.EMAIL_USE_SSL = False, True
         tls = {"tls_context": secure, "require_starttls": True}
         if not starttls:
             tls = {"ssl_context": secure, "auth_require_tls": False}
@@ -81,7 +100,7 @@ def test_a_reset_link_arrives_over_tls(client, member, smtp, starttls):
 
 
 def test_curators_see_why_mail_failed(
-    client, member, curator, moderator, smtp, settings, monkeypatch
+    client, member, curator, moderator, smtp, configure_mail, monkeypatch
 ):
     def failure():
         ask_for_reset(client)
@@ -99,11 +118,11 @@ def test_curators_see_why_mail_failed(
     ask_for_reset(client)
     assert (len(inbox), FailedMail.objects.count()) == (1, 0)
 
-    settings.EMAIL_HOST_PASSWORD = "out of date"
+    configure_mail(password="out of date")
     assert "SMTPAuthenticationError" in failure()
     monkeypatch.delenv("SSL_CERT_FILE")
     assert "certificate verify failed" in failure()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+    configure_mail(host="")
     assert "KERNELINDEX_EMAIL_HOST is not set" in failure()
     act(curator, "take_off_the_list", FailedMail.objects.all())
     assert (len(inbox), FailedMail.objects.count()) == (1, 0)

@@ -21,6 +21,9 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # No test may reach a live host.
 FETCH_ALLOWED_HOSTS = []
 
+# Django's outbox stands in for one.
+HAS_MAIL_SERVER = True
+
 # The whole suite is one client.
 LIMITS = replace(LIMITS, api_reads_a_minute=0)
 

@@ -84,11 +84,11 @@ def test_https_behind_a_proxy(configured, settings, client, db):
     assert "unsafe" not in login["Content-Security-Policy"]
 
 
-def test_mail_is_printed_until_a_server_is_named(configured):
-    assert ".console." in configured()["EMAIL_BACKEND"]
-    values = configured(KERNELINDEX_EMAIL_HOST="localhost", KERNELINDEX_EMAIL_PORT="465")
-    assert ".smtp." in values["EMAIL_BACKEND"]
-    assert (values["EMAIL_USE_SSL"], values["EMAIL_USE_TLS"]) == (True, False)
+@pytest.mark.parametrize(("port", "security"), [("465", "ssl"), ("587", "tls")])
+def test_the_mail_port_decides_when_encryption_starts(configured, port, security):
+    values = configured(KERNELINDEX_EMAIL_HOST="localhost", KERNELINDEX_EMAIL_PORT=port)
+    chosen = [name for name in ("ssl", "tls") if values["_smtp"][f"use_{name}"]]
+    assert chosen == [security]
 
 
 def test_help_lists_our_commands_first(tmp_path):

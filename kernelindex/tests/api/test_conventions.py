@@ -82,24 +82,57 @@ def test_an_etag_holds_until_the_answer_changes(client):
     known = {"If-None-Match": client.get("/api/v1/runs")["ETag"]}
     unchanged = client.get("/api/v1/runs", headers=known)
     assert (unchanged.status_code, unchanged.content) == (304, b"")
-    assert unchanged["Access-Control-Allow-Origin"] == "*"
     assert client.head("/api/v1/runs")["ETag"] == known["If-None-Match"]
     publish(result("two"))
     assert len(client.get("/api/v1/runs", headers=known).json()["runs"]) == 2
 
 
-def test_other_sites_may_read_but_not_write(client):
-    def may_post(path):
-        asked = client.options(path, headers={"Access-Control-Request-Method": "POST"})
-        assert "Authorization" not in asked["Access-Control-Allow-Headers"]
-        answered = "Access-Control-Allow-Origin" in client.post(path, {}, "application/json")
-        assert answered == ("POST" in asked["Access-Control-Allow-Methods"])
-        return answered
+ELSEWHERE = {"Origin": "https://elsewhere.example"}
 
-    assert may_post("/api/v1/compare")
-    assert may_post("/api/v1/resolve/kernel")
-    assert not may_post("/api/v1/submissions")
-    assert "Access-Control-Allow-Origin" not in client.get("/runs")
+
+def is_shared(response):
+    assert "Access-Control-Allow-Credentials" not in response
+    return response.get("Access-Control-Allow-Origin") == "*"
+
+
+def preflight(client, path, method):
+    return client.options(path, headers=ELSEWHERE | {"Access-Control-Request-Method": method})
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "is_allowed"),
+    [
+        ("GET", "/api/v1/runs", True),
+        ("HEAD", "/api/v1/runs", True),
+        ("GET", "/api/v1/nothing", True),
+        ("POST", "/api/v1/compare", True),
+        ("POST", "/api/v1/resolve/kernel", True),
+        ("POST", "/api/v1/submissions", False),
+        ("GET", "/runs", False),
+    ],
+)
+@pytest.mark.parametrize("is_private", [False, True])
+def test_other_sites_may_read_but_not_write(client, settings, is_private, method, path, is_allowed):
+    settings.PRIVATE = is_private
+    asked = preflight(client, path, method)
+    assert (is_shared(asked) and asked.status_code == 200) == is_allowed
+    assert "authorization" not in asked.get("Access-Control-Allow-Headers", "").lower()
+    answer = client.generic(method, path, "{}", "application/json", headers=ELSEWHERE)
+    assert is_shared(answer) == is_allowed
+    if is_private:
+        assert answer.status_code in (302, 401)
+
+
+def test_other_sites_may_read_a_cached_or_unchanged_answer(client, django_assert_num_queries):
+    publish(result("one"))
+    first = client.get("/api/v1/runs")
+    assert "origin" in first["Vary"]
+    with django_assert_num_queries(1):
+        cached = client.get("/api/v1/runs", headers=ELSEWHERE)
+    assert is_shared(cached)
+    assert cached["Access-Control-Expose-Headers"] == "ETag, Retry-After"
+    unchanged = client.get("/api/v1/runs", headers=ELSEWHERE | {"If-None-Match": first["ETag"]})
+    assert (unchanged.status_code, is_shared(unchanged)) == (304, True)
 
 
 def test_the_rate_limit_is_one_clients_for_one_minute(client, limited, monkeypatch):
