@@ -1,12 +1,6 @@
-import hashlib
 import json
 
 from django.utils.crypto import salted_hmac
-
-
-def hash_of(secret: str) -> str:
-    """For random secrets, which need neither salt nor stretching."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def keyed_hash(purpose: str, *parts: object) -> str:

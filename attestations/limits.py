@@ -47,7 +47,6 @@ def client_of(request: HttpRequest) -> str:
 class Allowance:
     what: str
     most: int
-    seconds: int = 3600
 
     def spend(self, client: str) -> None:
         """Raises TryLater when it is used up. Call it outside a transaction."""
@@ -57,14 +56,14 @@ class Allowance:
         counter = mine.filter(expires_at__gt=now).first()
         if counter is None:
             RateCounter.objects.filter(expires_at__lte=now).delete()
-            counter = RateCounter(key=key, expires_at=now + timedelta(seconds=self.seconds))
+            counter = RateCounter(key=key, expires_at=now + timedelta(hours=1))
             RateCounter.objects.bulk_create([counter], ignore_conflicts=True)
         has_room = counter.used < self.most
         if not (has_room and mine.filter(used__lt=self.most).update(used=F("used") + 1)):
             wait = math.ceil((counter.expires_at - now).total_seconds())
             message = (
-                f"That is past the limit of {self.most:,} {self.what} in "
-                f"{_minutes(self.seconds)}. Try again in {_minutes(wait)}."
+                f"That is past the limit of {self.most:,} {self.what} in an hour. "
+                f"Try again in {_minutes(wait)}."
             )
             raise TryLater(message, status=429, seconds=wait)
 
@@ -82,4 +81,4 @@ def hourly(name: str) -> Allowance:
 
 def _minutes(seconds: int) -> str:
     minutes = math.ceil(seconds / 60)
-    return "a minute" if minutes == 1 else "an hour" if minutes == 60 else f"{minutes} minutes"
+    return {1: "a minute", 60: "an hour"}.get(minutes, f"{minutes} minutes")

@@ -8,6 +8,7 @@ from textwrap import fill
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import ManagementUtility, get_commands, load_command_class
 
+from kernelindex.client.columns import in_columns
 from runs import __version__
 
 _OUR_APPS = ("kernelindex", "runs", "attestations")
@@ -34,11 +35,12 @@ class _Utility(ManagementUtility):
             return super().main_help_text(commands_only)
         commands = sorted(get_commands().items(), key=lambda item: (item[0] != "serve", item[0]))
         ours = {name: app for name, app in commands if app in _OUR_APPS}
-        width = max(map(len, ours), default=0)
+        summaries = [
+            (name, load_command_class(app, name).help.strip().partition("\n")[0])
+            for name, app in ours.items()
+        ]
         lines = [f"Usage: {self.prog_name} COMMAND [options]", "", "KernelIndex commands:"]
-        for name, app in ours.items():
-            summary = load_command_class(app, name).help.strip().partition("\n")[0]
-            lines.append(f"  {name:<{width}}  {summary}")
+        lines += [f"  {line}" for line in in_columns(summaries)]
         others = ", ".join(name for name, _ in commands if name not in ours)
         lines += [
             "",

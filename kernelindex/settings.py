@@ -196,7 +196,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "kernelindex.control_characters.ControlCharacters",
-    "attestations.middleware.Guards",
+    "kernelindex.guards.Guards",
 ]
 
 ROOT_URLCONF = "kernelindex.urls"

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.exceptions import BadRequest, RequestDataTooBig
 from django.db import Error, InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 
 from attestations.actions.busy import NO_ROOM
+from attestations.views.forms import refusal_page
 from kernelindex.problems import problem
 from runs.db.outages import full_disk
 from runs.manifests.limits import size_text
@@ -30,11 +30,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def error_page(request: HttpRequest, status: int, heading: str, detail: str) -> HttpResponse:
-    """Rendered without the request, so that it cannot fail for the reason that the page did."""
+    """A page, or for the API a problem document."""
     if request.path.startswith("/api/"):
         return problem(status, detail)
-    page = render_to_string("error.html", {"heading": heading, "detail": detail, "status": status})
-    return HttpResponse(page, status=status)
+    return refusal_page(status, heading, detail)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

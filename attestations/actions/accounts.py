@@ -7,14 +7,14 @@ from attestations.actions.checking import sources_named_after
 from attestations.actions.mail import send_mail
 from attestations.actions.notes import withdraw_notes
 from attestations.actions.submissions import withdraw_submission
-from attestations.hashing import hash_of
 from attestations.models import RetiredName
 from runs.models import Import
+from runs.models.rerun import token_hash
 
 
 def _name_hash(name: str) -> str:
     # Not keyed, so that it outlives a change of the site's secret key.
-    return hash_of(name.casefold())
+    return token_hash(name.casefold())
 
 
 def is_retired(name: str) -> bool:

@@ -5,10 +5,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from attestations.hashing import hash_of
 from attestations.models import Invitation
 from runs.actions.writing import audit, required
 from runs.models.audit import Action
+from runs.models.rerun import token_hash
 from runs.queries.lookup import NotFound
 
 _UNUSABLE = "This invitation has been used, has expired or was revoked. Ask a curator for another."
@@ -17,7 +17,7 @@ _UNUSABLE = "This invitation has been used, has expired or was revoked. Ask a cu
 def invite(invitation: Invitation, *, actor: str) -> str:
     """Saves it. Returns the key of its link, which is not kept."""
     key = secrets.token_urlsafe(32)
-    invitation.key_hash, invitation.invited_by = hash_of(key), actor
+    invitation.key_hash, invitation.invited_by = token_hash(key), actor
     with transaction.atomic():
         invitation.save()
         audit(actor=actor, action=Action.INVITED, subject=invitation)
@@ -25,7 +25,7 @@ def invite(invitation: Invitation, *, actor: str) -> str:
 
 
 def find_invitation(key: str) -> Invitation:
-    if invitation := Invitation.objects.usable().filter(key_hash=hash_of(key)).first():
+    if invitation := Invitation.objects.usable().filter(key_hash=token_hash(key)).first():
         return invitation
     raise NotFound(_UNUSABLE)
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from attestations.actions.busy import unless_busy
 from attestations.actions.deciding import decide
-from attestations.hashing import hash_of, keyed_hash
+from attestations.hashing import keyed_hash
 from attestations.limits import hourly
 from attestations.models import Report
 from attestations.models.report import ReportQuerySet
@@ -11,6 +11,7 @@ from runs.actions.corrections import retract
 from runs.actions.writing import Refused, writing
 from runs.models import AnyRun, Run, ServingRun
 from runs.models.audit import Action
+from runs.models.rerun import token_hash
 
 State = Report.State
 
@@ -19,9 +20,9 @@ State = Report.State
 def file_report(run: AnyRun, content: Mapping[str, Any], *, browser: str, client: str) -> str:
     """Returns the key of its private link, which is the same if that browser sends it twice."""
     key = keyed_hash("report", run.digest, browser, content)[:40]
-    if not Report.objects.filter(key_hash=hash_of(key)).exists():
+    if not Report.objects.filter(key_hash=token_hash(key)).exists():
         hourly("reports").spend(client)
-        Report.objects.get_or_create(key_hash=hash_of(key), defaults={**content, run.link: run})
+        Report.objects.get_or_create(key_hash=token_hash(key), defaults={**content, run.link: run})
     return key
 
 

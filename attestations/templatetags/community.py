@@ -5,7 +5,7 @@ from django.template.loader import render_to_string
 
 from attestations.agreement import NoteCounts, note_counts
 from attestations.forms.upload import naming_fields
-from attestations.views.section import has_notes_or_reports, review_reasons, section_context
+from attestations.views.section import review_reasons, section_context
 from runs.models import AnyRun, ComparisonGroup, Import, Run
 
 register = template.Library()
@@ -17,27 +17,23 @@ def added_runs(batch: Import) -> int:
     return sum(batch.report.get(kind, {}).get("new", 0) for kind in ("runs", "servingRuns"))
 
 
-def _is_discussed(context: template.Context, run: AnyRun) -> bool:
-    """Asked once a request, though two tags need it."""
-    known = context["request"].META if "request" in context else {}
-    if (key := f"attestations.discussed.{run.link}.{run.id}") not in known:
-        known[key] = run.is_public and has_notes_or_reports(run)
-    return known[key]
-
-
-@register.simple_tag(takes_context=True)
-def community_section(context: template.Context, run: AnyRun) -> str:
+@register.simple_tag
+def community_section(run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
-    shown = section_context(run) if _is_discussed(context, run) else {"run": run}
-    return render_to_string("attestations/section.html", shown)
+    has_notes = run.is_public and run.attestations.published().exists()
+    context = section_context(run) if has_notes else {"run": run}
+    return render_to_string("attestations/section.html", context)
 
 
-@register.simple_tag(takes_context=True)
-def under_review(context: template.Context, run: AnyRun) -> str:
-    reasons = _is_discussed(context, run) and review_reasons(run)
-    return (
-        render_to_string("attestations/under_review.html", {"reasons": reasons}) if reasons else ""
-    )
+@register.simple_tag
+def under_review(run: AnyRun) -> str:
+    # Most runs have no report, and this query is far simpler than the one for their states.
+    if not run.is_public or not run.reports.exists():
+        return ""
+    reasons = review_reasons(run)
+    if not reasons:
+        return ""
+    return render_to_string("attestations/under_review.html", {"reasons": reasons})
 
 
 @register.simple_tag

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 from django.template import Context, Template
-from django.test import Client, RequestFactory
+from django.test import Client
 
 from attestations.actions.notes import approve_notes
 from attestations.models import Attestation
@@ -18,10 +20,12 @@ from runs.tests.admin.curating import act
 from runs.tests.samples import page_text
 
 
-def test_a_run_without_notes_costs_one_query_and_no_cookie(client, run, django_assert_num_queries):
+def test_a_run_without_notes_costs_two_queries_and_no_cookie(
+    client, run, django_assert_num_queries
+):
     hooks = Template("{% load community %}{% under_review run %}{% community_section run %}")
-    with django_assert_num_queries(1):
-        hooks.render(Context({"run": run, "request": RequestFactory().get("/")}))
+    with django_assert_num_queries(2):
+        hooks.render(Context({"run": run}))
     response = client.get(run.get_absolute_url())
     assert "No notes yet" in page_text(response)
     assert "Community notes never change the evidence level" in page_text(response)
@@ -53,6 +57,18 @@ def test_the_site_does_the_arithmetic_whatever_type_was_picked(client, moderator
     assert " agrees Measured 5.46 µs on B200, 5.0% faster than" in text
     group = page_text(client.get(run.group.get_absolute_url()))
     assert "Notes: 1 agree, 1 disagree, 1 other" in group
+
+
+def test_times_are_drawn_on_an_axis_with_round_ticks(client, moderator):
+    [run] = samples.publish(samples.result(ns=11_000))
+    for observed in ("11 µs", "20 µs"):
+        approved_note(client, moderator, run, observed=observed)
+    page = client.get(run.get_absolute_url()).content.decode()
+    # The axis runs from 10 µs at 2% to 20 µs at 98%.
+    marks = re.findall(r'<circle class="(mark[^"]*)" cx="(.*?)"', page)
+    assert marks == [("mark", "11.6%"), ("mark apart", "98.0%")]
+    ticks = re.findall(r'<text x="(.*?)" y="70".*?>(.*?)<', page)
+    assert ticks == [("2.0%", "10 µs"), ("50.0%", "15 µs"), ("98.0%", "20 µs")]
 
 
 @pytest.mark.parametrize("device", ["AMD EPYC, no GPU", "GB200", "H200", "<b>B200</b> or so"])

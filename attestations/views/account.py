@@ -3,13 +3,10 @@
 from typing import cast
 
 from django.contrib.auth import logout
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
 
 from attestations.actions.accounts import set_email
 from attestations.actions.busy import unless_busy, writing_as_visitor
@@ -18,7 +15,7 @@ from attestations.actions.submissions import state_of
 from attestations.actions.tokens import issue_token
 from attestations.forms.accounts import DeleteAccountForm, EmailForm, TokenForm
 from attestations.models import Attestation
-from attestations.views.forms import form_page, posted
+from attestations.views.forms import account_view, form_page, posted
 from runs.actions.writing import Refused
 from runs.views.rendering import render_page, requested_page
 
@@ -29,9 +26,7 @@ def _me(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def account_page(request: HttpRequest) -> HttpResponse:
     account, form, secret = _me(request), TokenForm(posted(request)), ""
     if form.is_valid():
@@ -55,9 +50,7 @@ def account_page(request: HttpRequest) -> HttpResponse:
     return form_page(request, "attestations/account.html", form, context)
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def withdraw_note(request: HttpRequest, number: int) -> HttpResponse:
     mine = _me(request).attestations.filter(id=number)
     note = get_object_or_404(mine)
@@ -68,9 +61,7 @@ def withdraw_note(request: HttpRequest, number: int) -> HttpResponse:
     return redirect("/account#notes")
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
     mine = _me(request).tokens.filter(id=number)
     if request.method == "POST":
@@ -80,10 +71,8 @@ def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
     return redirect("/account#tokens")
 
 
-@never_cache
-@login_required
+@account_view
 @sensitive_post_parameters()
-@require_http_methods(["GET", "HEAD", "POST"])
 def change_email(request: HttpRequest) -> HttpResponse:
     form = EmailForm(posted(request), _me(request))
     if not form.is_valid():
@@ -92,9 +81,8 @@ def change_email(request: HttpRequest) -> HttpResponse:
     return redirect("/account?done=email")
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
+@sensitive_post_parameters()
 def delete_account(request: HttpRequest) -> HttpResponse:
     form = DeleteAccountForm(posted(request), _me(request))
     if not form.is_valid():

@@ -4,12 +4,11 @@ from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.maintaining import ClaimForm, NewProjectForm
-from attestations.views.forms import form_page, posted
+from attestations.views.forms import account_view, form_page, posted
 from runs.actions.publish.naming import project_ids
 from runs.actions.writing import Refused
 from runs.history.actions import maintaining
@@ -31,9 +30,7 @@ def claim_page(request: HttpRequest, project: Project) -> HttpResponse:
     return form_page(request, "history/claim.html", form, {"project": project, "claim": claim})
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def start_project(request: HttpRequest) -> HttpResponse:
     """With `?claim=`, it opens one of the account's earlier requests."""
     proposals = Maintainer.objects.filter(account=request.user.pk, project=None)

@@ -6,18 +6,15 @@ from functools import wraps
 from typing import Any
 
 from django import forms
-from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Max, Min, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.decisions import AcceptForm, JoinForm, RetractForm
 from attestations.limits import TryLater
-from attestations.views.forms import form_page, posted
+from attestations.views.forms import account_view, form_page, posted
 from runs.actions.parting import part
 from runs.actions.writing import Refused
 from runs.history.actions import deciding, joining
@@ -42,9 +39,7 @@ _DONE = {
 def maintainers_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Turns a route's `slug` into the project. Any other account is told how to claim it."""
 
-    @never_cache
-    @login_required
-    @require_http_methods(["GET", "HEAD", "POST"])
+    @account_view
     @wraps(view)
     def with_project(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
         project = overview.find_project(slug)

@@ -1,15 +1,23 @@
 """Showing a form, with all that was typed and why it was refused."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import forms
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
 
 from attestations.limits import TryLater
 from runs.views.rendering import render_page
+
+
+def account_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """For a page with a form that is one account's own: it needs a login, and is never cached."""
+    return never_cache(login_required(require_http_methods(["GET", "HEAD", "POST"])(view)))
 
 
 def account_of(request: HttpRequest) -> User | None:
@@ -21,6 +29,7 @@ def posted(request: HttpRequest) -> Any:
 
 
 def refusal_page(status: int, heading: str, detail: str) -> HttpResponse:
+    """Rendered without the request, so that it cannot fail for the reason that the page did."""
     context = {"heading": heading, "detail": detail, "status": status}
     return HttpResponse(render_to_string("error.html", context), status=status)
 

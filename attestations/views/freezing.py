@@ -1,11 +1,9 @@
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
+from attestations.views.forms import account_view
 from runs.actions.writing import Refused
 from runs.models import Snapshot
 from runs.queries.lookup import Withdrawn
@@ -18,9 +16,7 @@ from runs.views.rendering import tombstone
 LISTED = 30
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def freeze_page(request: HttpRequest) -> HttpResponse:
     """Shows what `of`, a page's address, would be frozen as, and the account's snapshots."""
     mine = Snapshot.objects.filter(taken_by=request.user.pk).order_by("-id")[:LISTED]

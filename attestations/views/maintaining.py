@@ -2,19 +2,17 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.forms import Form
 from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
 from attestations.actions.busy import unless_busy, writing_as_visitor
 from attestations.forms.accounts import TokenForm
 from attestations.forms.maintaining import LeastChangeForm, SettingsForm, WebhookForm
 from attestations.views.claims import claim_page
+from attestations.views.forms import account_view
 from runs.actions.writing import Refused
 from runs.history.actions import maintaining
 from runs.history.queries.overview import find_project, tracking_of
@@ -22,9 +20,7 @@ from runs.models import LeastChange, Maintainer, Project
 from runs.views.rendering import render_page
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     project = find_project(slug)
     mine = project.maintainers.approved().filter(account=request.user.pk)

@@ -7,11 +7,11 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from attestations.actions.reports import file_report
 from attestations.forms.notes import ReportForm
-from attestations.hashing import hash_of
 from attestations.limits import TryLater, client_of
 from attestations.models import Report
 from attestations.views.forms import expired, form_page, posted
 from runs.models import AnyRun
+from runs.models.rerun import token_hash
 from runs.queries.lookup import NotFound
 from runs.queries.urls import absolute_url
 from runs.views.rendering import render_page, run_view
@@ -53,7 +53,7 @@ def _form_page(
 @never_cache
 @require_safe
 def report_state(request: HttpRequest, key: str) -> HttpResponse:
-    found = Report.objects.select_related("run").filter(key_hash=hash_of(key)).first()
+    found = Report.objects.select_related("run").filter(key_hash=token_hash(key)).first()
     if not found:
         raise NotFound("No report has this link. Check that you copied all of it.")
     context = {"report": found, "private_link": absolute_url(request, request.path)}

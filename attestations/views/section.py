@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import connection
-
 from attestations.agreement import (
     NoteCounts,
     listed_ns,
@@ -14,25 +12,14 @@ from attestations.agreement import (
     verdict_on,
 )
 from attestations.models import Report
+from runs.charts.scales import Scale, Tick, value_ticks
 from runs.models import AnyRun
 from runs.policy.noise import AGREEMENT_BAND
 from runs.policy.units import format_value
 from runs.queries.paging import Page, page_of
-from runs.views.strip_chart import Axis, axis_caption
 
 NOTES_A_PAGE = 10
 NEWEST_NOTE_FIRST = ("-id",)
-
-
-def has_notes_or_reports(run: AnyRun) -> bool:
-    """In any state. Most runs have neither, and this costs a tenth of building a queryset."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT EXISTS (SELECT 1 FROM attestations_attestation WHERE {run.link}_id = %s)"
-            f" OR EXISTS (SELECT 1 FROM attestations_report WHERE {run.link}_id = %s)",
-            [run.id, run.id],
-        )
-        return bool(cursor.fetchone()[0])
 
 
 def review_reasons(run: AnyRun) -> list[Report.Reason]:
@@ -41,37 +28,29 @@ def review_reasons(run: AnyRun) -> list[Report.Reason]:
 
 
 @dataclass(frozen=True)
-class Plot:
-    """Places are percentages of the chart's width."""
+class TimesChart:
+    """The notes' times along one axis, around the listed one."""
 
-    listed: float
-    band_start: float
-    band_width: float
-    marks: list[tuple[float, bool]]
-    left: str
-    right: str
-    caption: str
-
-    @property
-    def anchor(self) -> str:
-        return "start" if self.listed < 25 else "end" if self.listed > 75 else "middle"
+    listed: Tick
+    band: tuple[str, str]
+    # Each time's place, and whether it agrees.
+    marks: list[tuple[str, bool]]
+    ticks: list[Tick]
+    is_log: bool
 
 
-def _plot(run: AnyRun, counts: NoteCounts, band: float) -> Plot | None:
+def _times_chart(run: AnyRun, counts: NoteCounts, band: float) -> TimesChart | None:
     verdicts, listed = list(filter(None, counts.verdicts)), listed_ns(run)
     if not verdicts or not listed:
         return None
-    low, high = listed * (1 - band), listed * (1 + band)
     times = [verdict.observed_ns for verdict in verdicts]
-    axis = Axis(min(listed / (1 + 2 * band), *times), max(listed * (1 + 2 * band), *times))
-    return Plot(
-        axis.place(listed),
-        axis.place(low),
-        round(axis.place(high) - axis.place(low), 2),
-        sorted({(round(axis.place(v.observed_ns), 1), v.agrees) for v in verdicts}),
-        format_value(float(f"{axis.low:.4g}"), "ns"),
-        format_value(float(f"{axis.high:.4g}"), "ns"),
-        axis_caption(axis, "ns"),
+    scale = Scale.over([listed / (1 + 2 * band), listed * (1 + 2 * band), *times])
+    return TimesChart(
+        scale.tick(listed, format_value(listed, "ns"), edge=15),
+        (scale.place(listed * (1 - band)), scale.place(listed * (1 + band))),
+        sorted({(scale.place(each.observed_ns), each.agrees) for each in verdicts}),
+        value_ticks(scale, "ns", most=5),
+        scale.is_log,
     )
 
 
@@ -84,5 +63,5 @@ def section_context(run: AnyRun, page: Page | None = None) -> dict[str, Any]:
         "notes": [(note, verdict_on(note, run), not_counted(note, run)) for note in page.rows],
         "counts": counts,
         "band": f"{band * 100:g}%",
-        "plot": _plot(run, counts, band),
+        "chart": _times_chart(run, counts, band),
     }

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,7 +13,7 @@ from attestations.actions.checking import SHOWN_PROBLEMS, check_upload, communit
 from attestations.forms.upload import UploadForm, carried
 from attestations.limits import TryLater, client_of
 from attestations.views.drafts import resumed_draft
-from attestations.views.forms import account_of, expired, form_page, posted
+from attestations.views.forms import account_of, account_view, expired, form_page, posted
 from runs.actions.ingest import label_for
 from runs.actions.writing import Refused
 from runs.importers.reading import FORMATS
@@ -85,9 +84,7 @@ def _why_unranked(row: dict[str, Any]) -> list[str]:
     return [REASONS[reason] for reason in row["ineligibleReasons"]]
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def submission_page(request: HttpRequest, number: int) -> HttpResponse:
     assert isinstance(request.user, User)
     batch, refusal = submissions.find_submission(request.user, number), ""

@@ -1,7 +1,6 @@
 """What the client's commands share: their options, their exit statuses and their output."""
 
 import json
-import unicodedata
 from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from kernelindex import env
+from kernelindex.client.columns import in_columns
 from kernelindex.client.connection import Connection, ServerError
 from runs.manifests.problems import InvalidInput, printable
 from runs.policy.ranking import rank_text
@@ -41,12 +41,13 @@ class PrintingCommand(BaseCommand):
     def print_json(self, value: Any) -> None:
         self.stdout.write(json.dumps(value, indent=2))
 
+    def columns(self, rows: Iterable[Sequence[str]]) -> None:
+        for line in in_columns(rows):
+            self.say(line)
+
     def table(self, heading: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        lines = [[_cell(value) for value in row] for row in (heading, *rows)]
-        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-        for line in lines:
-            padded = (c + " " * (w - _width(c)) for c, w in zip(line, widths, strict=True))
-            self.say("  ".join(padded).rstrip())
+        """Long cells are cut short, and None is a dash."""
+        self.columns([_cell(value) for value in row] for row in (heading, *rows))
 
 
 class ClientCommand(PrintingCommand):
@@ -98,11 +99,6 @@ def connect(options: dict[str, Any]) -> Connection:
 def _cell(value: Any) -> str:
     text = "-" if value is None else printable(str(value))
     return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 1]}…"
-
-
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-    return len(text) + wide - sum(bool(unicodedata.combining(char)) for char in text)
 
 
 def figure(row: dict[str, Any]) -> str:

@@ -3,20 +3,28 @@
 from argparse import ArgumentParser
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from kernelindex.client.command import PrintingCommand
 from kernelindex.client.connection import Connection, ServerError
-from kernelindex.client.uploads import add_file_arguments, read_options, upload
+from kernelindex.client.uploads import upload
 from runs.importers.reading import Input, read_bundle
 from runs.importers.readings.proposal import GOING_ON, NOT_ACCEPTED, outline_lines
 from runs.importers.readings.roles import described
-from runs.management.arguments import accepted_on_the_terminal, can_ask, save_reading
+from runs.management.arguments import (
+    accepted_on_the_terminal,
+    add_reading_arguments,
+    can_ask,
+    read_options,
+    save_reading,
+)
 
 
 class ReadingCommand(PrintingCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_file_arguments(parser)
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        add_reading_arguments(parser)
         super().add_arguments(parser)
 
     def save_if_asked(self, options: dict[str, Any]) -> None:

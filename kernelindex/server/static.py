@@ -29,25 +29,22 @@ def _sources_fingerprint() -> str:
 class Storage(CompressedManifestStaticFilesStorage):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._urls: dict[str | None, str] = {}
         # A collection that is older than its sources counts as none.
         stamp = Path(self.path(_STAMP))
         self.is_collected = stamp.exists() and stamp.read_text() == _sources_fingerprint()
 
     def url(self, name: str | None, force: bool = False) -> str:
-        """Remembered, since every page asks for the same few."""
-        if name not in self._urls:
-            url = StaticFilesStorage.url(self, name)
+        """A file that was not collected is served under its plain name."""
+        if self.is_collected:
             with suppress(ValueError):
-                url = super().url(name, force) if self.is_collected else url
-            self._urls[name] = url
-        return self._urls[name]
+                return super().url(name, force)
+        return StaticFilesStorage.url(self, name)
 
     def post_process(self, *args: Any, **options: Any) -> Iterator[Any]:
         yield from super().post_process(*args, **options)
         if not options.get("dry_run"):
             Path(self.path(_STAMP)).write_text(_sources_fingerprint())
-            self.is_collected, self._urls = True, {}
+            self.is_collected = True
 
     def compress_files(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Brotli is slow, so it is kept for what the public pages load. The rest gets gzip."""

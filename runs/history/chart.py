@@ -1,10 +1,9 @@
 """A series over its commits, with the series that came before or after it on other set-ups."""
 
+from runs.charts.plots import Axis, Break, Dot, Guide, Plot, Trace, plot
 from runs.history.queries.series import Course, Timeline
 from runs.policy.regressions import band_after
 from runs.policy.units import format_value
-from runs.views.plots import Axis, Break, Dot, Guide, Plot, plot
-from runs.views.plots import Series as Line
 
 _TICKS = 4
 
@@ -37,7 +36,8 @@ def chart_of(timeline: Timeline) -> Plot | None:
         return None
     commits = timeline.commits
     places = {commit.id: number for number, commit in enumerate(commits)}
-    unit, lines, breaks, guides = timeline.series.unit, [], [], []
+    unit = timeline.series.unit
+    traces, breaks, guides = [], [], []
     for course, name in zip(courses, _names(courses), strict=True):
         dots = [
             Dot(
@@ -48,7 +48,7 @@ def chart_of(timeline: Timeline) -> Plot | None:
             )
             for each in course.passed
         ]
-        lines.append(Line(name, dots))
+        traces.append(Trace(name, dots))
         if course.changed:
             breaks.append(Break(dots[0].at - 0.5, "; ".join(course.changed)))
         breaks += [
@@ -66,7 +66,7 @@ def chart_of(timeline: Timeline) -> Plot | None:
         f"{timeline.series.title} over commits",
         Axis("commit, oldest first", labels={at: str(commits[at]) for at in sorted(ticks)}),
         Axis(timeline.metric_label, unit),
-        lines,
+        traces,
         bands=list(filter(None, (_band(course, places) for course in courses))),
         guides=guides,
         breaks=breaks,

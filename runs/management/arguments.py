@@ -2,33 +2,69 @@
 
 import sys
 from argparse import ArgumentParser
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from runs.importers.options import ReadOptions
-from runs.importers.readings.roles import TableReading
+from runs.importers.reading import FORMATS
+from runs.importers.readings.roles import TableReading, parse_columns
 from runs.importers.readings.saved import Reading, parse_reading, reading_text
 from runs.manifests.problems import InvalidInput
 
 
-def add_reading_arguments(parser: ArgumentParser, check: Callable[[str], str] = str) -> None:
-    """`parse_columns` reads what `--column` collects."""
+def add_reading_arguments(parser: ArgumentParser) -> None:
+    """`read_options` reads what these collect."""
     add = parser.add_argument
+    add(
+        "--format",
+        default="",
+        metavar="NAME",
+        help=f"Detected from the content unless given. One of: {', '.join(FORMATS)}.",
+    )
+    add(
+        "--fact",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="What a file omits, such as gpu=B200.",
+    )
     add(
         "--column",
         action="append",
-        type=check,
         default=[],
         metavar="HEADING=ROLE",
         help="What a table's column is, such as kernel=implementation or error=ignore.",
     )
+    add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
     add("--reading", type=Path, metavar="FILE", help="Read the tables as this file says.")
     add("--save-reading", type=Path, metavar="FILE", help="Write how each table is read, as TOML.")
 
 
 def add_accept_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--accept", action="store_true", help="Publish the proposed reading.")
+
+
+def read_options(options: Mapping[str, Any]) -> ReadOptions:
+    """Raises InvalidInput for an option that is malformed."""
+    return ReadOptions(
+        options["format"],
+        _parse_facts(options["fact"]),
+        options["only"],
+        columns=parse_columns(options["column"]),
+        reading=_given_reading(options),
+    )
+
+
+def _parse_facts(pairs: list[str]) -> dict[str, str]:
+    facts = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not name.strip():
+            message = f"must be NAME=VALUE, such as gpu=B200 (found {pair!r})"
+            raise InvalidInput.at("--fact", message)
+        facts[name.strip().lower().replace("-", "_")] = value.strip()
+    return facts
 
 
 def reading_file_text(options: Mapping[str, Any]) -> str:
@@ -42,7 +78,7 @@ def reading_file_text(options: Mapping[str, Any]) -> str:
         raise InvalidInput.at(str(path), f"cannot be read as UTF-8 text: {error}") from None
 
 
-def given_reading(options: Mapping[str, Any]) -> Reading:
+def _given_reading(options: Mapping[str, Any]) -> Reading:
     text = reading_file_text(options)
     return parse_reading(text, str(options["reading"])) if text else {}
 

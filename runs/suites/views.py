@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
+from runs.charts.plots import SHAPES, Axis, Break, Dot, Plot, Trace, plot
 from runs.models import Board, BoardRow
 from runs.policy.caveats import first_rows
 from runs.policy.scores import THRESHOLDS
@@ -14,7 +15,6 @@ from runs.suites.queries import Scoreboard, find_board, find_row
 from runs.suites.tables import board_columns
 from runs.views import columns
 from runs.views.cases import case_download, case_table
-from runs.views.plots import SHAPES, Axis, Break, Dot, Plot, Series, plot
 from runs.views.rendering import render_page
 from runs.views.tables import listed_table, wants_table
 
@@ -43,7 +43,7 @@ def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
         return None
     names = [str(row) for row in drawn]
     series = [
-        Series(
+        Trace(
             f"{name} ({row.project})" if names.count(name) > 1 else name,
             [
                 Dot(p, share * 100, label=f"{name}: fast_{p:g} is {share:.0%}")

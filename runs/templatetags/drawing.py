@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django import template
 
+from runs.charts.scales import Scale
 from runs.templatetags.figures import common, inline
 
 register = template.Library()
@@ -11,7 +12,8 @@ register = template.Library()
 
 def _share(value: float, most: float) -> str:
     """In steps of half a percent, and never too short to see."""
-    return f"{max(round(min(value / most, 1) * 200), 1) / 2:g}%"
+    percent = Scale(0, most, margin=0).percent(value)
+    return f"{max(round(percent * 2) / 2, 0.5):g}%"
 
 
 @register.simple_tag
@@ -30,14 +32,16 @@ def sparkline(values: Sequence[float], tone: str = "") -> str:
         return ""
     low, high = min(values), max(values)
     middle, span = (low + high) / 2, max(high - low, abs(high) / 5) or 1
-    points = (
-        f"{100 * n / (len(values) - 1):.0f},{50 - 90 * (value - middle) / span:.0f}"
-        for n, value in enumerate(values)
-    )
+    x = Scale(0, len(values) - 1, margin=0)
+    y = Scale(middle - span / 2, middle + span / 2, upward=True, margin=5)
+    points = (f"{x.percent(n):.0f},{y.percent(value):.0f}" for n, value in enumerate(values))
     return inline("sparkline", points=" ".join(points), tone=tone)
 
 
 @register.filter
 def shortened(name: str, most: int) -> str:
     """Cut in the middle, since names that are alike tend to differ at their ends."""
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+    if len(name) <= most:
+        return name
+    head, tail = most // 2, most // 2 - 1
+    return f"{name[:head]}…{name[-tail:]}"

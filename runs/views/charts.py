@@ -1,10 +1,10 @@
 """An operation along a size axis, and a group's best value over time."""
 
+from runs.charts.plots import Axis, Dot, Guide, Plot, Trace, plot
 from runs.models import ComparisonGroup
 from runs.policy.units import UNITS, format_value, lower_is_better
 from runs.queries.records import Step
 from runs.queries.sweep import Sweep
-from runs.views.plots import Axis, Dot, Guide, Plot, Series, plot
 
 
 def _value_axis(group: ComparisonGroup) -> Axis:
@@ -15,19 +15,19 @@ def _value_axis(group: ComparisonGroup) -> Axis:
 
 
 def sweep_chart(sweep: Sweep) -> Plot:
-    drawn = []
+    traces = []
     for series in sweep.series:
         name, dots = series.label, []
         for point in series.points:
             label = f"{name[:60]}: {format_value(point.value, sweep.setup.unit)} at {point.size:,}"
             dots.append(Dot(point.size, point.value, point.url, label, point.low, point.high))
         path = () if sweep.also_varying else None
-        drawn.append(Series(name, dots, path, series.implementation.get_absolute_url()))
+        traces.append(Trace(name, dots, path, series.implementation.get_absolute_url()))
     title = f"{sweep.setup.metric_label} against {sweep.axis}"
     floors = [(c.sizes[sweep.axis], floor) for c in sweep.cases if (floor := c.group.floor_mark)]
     guides = [Guide("the hardware’s floor", floors)] if floors and not sweep.also_varying else []
     return plot(
-        title, Axis(sweep.axis, kind="size"), _value_axis(sweep.setup), drawn, guides=guides
+        title, Axis(sweep.axis, kind="size"), _value_axis(sweep.setup), traces, guides=guides
     )
 
 
@@ -38,8 +38,10 @@ def history_chart(group: ComparisonGroup, steps: list[Step]) -> Plot:
         assert run.value is not None
         at = run.observed_at.timestamp()
         label = f"{run.implementation_name}: {format_value(run.value, run.unit)}"
-        # The earlier value stands until this one arrives.
-        path += [(at, dots[-1].value), (at, run.value)] if dots else [(at, run.value)]
+        if dots:
+            # The earlier value stands until this one arrives.
+            path.append((at, dots[-1].value))
+        path.append((at, run.value))
         dots.append(Dot(at, run.value, run.get_absolute_url(), label, run.low, run.high))
     title, dates = f"The best {group.metric_label} over time", Axis("observed (UTC)", kind="date")
-    return plot(title, dates, _value_axis(group), [Series("", dots, path)])
+    return plot(title, dates, _value_axis(group), [Trace("", dots, path)])

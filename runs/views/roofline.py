@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from runs.charts.plots import SHAPES, Axis, Dot, Plot, Trace, plot
 from runs.models import ComparisonGroup
 from runs.policy.floors import Limit
-from runs.views.plots import SHAPES, Axis, Dot, Plot, Series, plot
 
 
 class Roof(NamedTuple):
@@ -53,8 +53,8 @@ def _by_intensity(reached: Reached) -> Roofline:
     dots = _dots(reached, lambda limit: (limit.floor.intensity or 0, limit.tflops or 0))
     ridges = {roof: roof.tflops * 1000 / roof.bandwidth for roof in dots}
     low, high = _span(dots, *ridges.values())
-    series = [
-        Series(
+    traces = [
+        Trace(
             _name(roof, list(dots)),
             each,
             [(low, low * roof.bandwidth / 1000), (ridges[roof], roof.tflops), (high, roof.tflops)],
@@ -66,14 +66,14 @@ def _by_intensity(reached: Reached) -> Roofline:
         "Each mark is a group’s leader, and its line is the device’s limit: "
         "bandwidth on the slope, arithmetic on the flat."
     )
-    return Roofline(plot("roofline", *axes, series), caption)
+    return Roofline(plot("roofline", *axes, traces), caption)
 
 
 def _by_size(reached: Reached) -> Roofline:
     dots = _dots(reached, lambda limit: (limit.floor.bytes, limit.gb_s or 0))
     span = _span(dots)
-    series = [
-        Series(_name(roof, list(dots)), each, [(end, roof.bandwidth) for end in span])
+    traces = [
+        Trace(_name(roof, list(dots)), each, [(end, roof.bandwidth) for end in span])
         for roof, each in dots.items()
     ]
     axes = Axis("Bytes moved", "bytes", log=True), Axis("achieved GB/s", log=True)
@@ -81,7 +81,7 @@ def _by_size(reached: Reached) -> Roofline:
         "Each mark is a group’s leader, and the line is the device’s peak bandwidth. "
         "Small sizes are held back by the launch."
     )
-    return Roofline(plot("achieved bandwidth", *axes, series), caption)
+    return Roofline(plot("achieved bandwidth", *axes, traces), caption)
 
 
 def rooflines(groups: Iterable[ComparisonGroup]) -> list[Roofline]:
@@ -95,5 +95,11 @@ def rooflines(groups: Iterable[ComparisonGroup]) -> list[Roofline]:
         if (limit := group.listed_limit) and limit.floor.bytes and group.hardware:
             floor = limit.floor
             roof = Roof(group.hardware.name, floor.bandwidth, floor.arithmetic, floor.peak_tflops)
-            (computing if floor.flops else moving)[roof].append((group, limit))
-    return [draw(each) for draw, each in ((_by_intensity, computing), (_by_size, moving)) if each]
+            reached = computing if floor.flops else moving
+            reached[roof].append((group, limit))
+    charts = []
+    if computing:
+        charts.append(_by_intensity(computing))
+    if moving:
+        charts.append(_by_size(moving))
+    return charts

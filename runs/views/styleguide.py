@@ -2,7 +2,7 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from runs.views.plots import Axis, Break, Dot, Guide, Series, plot
+from runs.charts.plots import Axis, Break, Dot, Guide, Trace, plot
 
 _SIZES = (16, 64, 256, 1024, 4096)
 
@@ -16,7 +16,7 @@ def styleguide(request: HttpRequest) -> HttpResponse:
         Axis("rows", kind="size"),
         Axis("median latency", "ns"),
         [
-            Series(name, [Dot(rows, launch + rows * cost) for rows in _SIZES])
+            Trace(name, [Dot(rows, launch + rows * cost) for rows in _SIZES])
             for name, launch, cost in (("fused", 3000, 9), ("two passes", 5200, 17))
         ],
         guides=[Guide("memory limit", [(rows, 1500 + rows * 6) for rows in _SIZES])],
@@ -26,7 +26,7 @@ def styleguide(request: HttpRequest) -> HttpResponse:
         "Latency over commits",
         Axis("commit", labels={0: "1a2b3c4", 5: "5d6e7f8"}),
         Axis("median latency", "ns"),
-        [Series("", [Dot(n, time) for n, time in enumerate(times)])],
+        [Trace("", [Dot(n, time) for n, time in enumerate(times)])],
         bands=[[(0, 4020, 4180), (4, 4020, 4180)], [(5, 5100, 5300), (7, 5100, 5300)]],
         breaks=[Break(4.5, "27% slower", "bad")],
     )

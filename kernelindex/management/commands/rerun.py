@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,13 @@ from django.core.management import BaseCommand, CommandError
 
 from kernelindex import env
 from kernelindex.client.benchmarking import CommandFailed, measure
+from kernelindex.client.columns import in_columns
 from kernelindex.client.connection import Connection, ServerError, run_path
 from kernelindex.client.machine import detect
 from runs.importers.bundle import Bundle
 from runs.importers.options import ReadOptions
 from runs.importers.readings.proposal import outline_lines, proposal_of
-from runs.importers.readings.roles import parse_columns
-from runs.management.arguments import add_reading_arguments, given_reading, save_reading
-from runs.management.commands.ingest import parse_facts
+from runs.management.arguments import add_reading_arguments, read_options, save_reading
 from runs.manifests.problems import InvalidInput, printable
 
 MOST_TIMES = 100
@@ -54,10 +54,7 @@ class Command(BaseCommand):
         add("--list", action="store_true", help="Show the queue for this runner's hardware.")
         add("--times", type=int, default=5, help="Repetitions; 5 or more give an interval.")
         add("--output", type=Path, metavar="PATH", help="The file or folder that COMMAND writes.")
-        add("--format", default="", metavar="NAME", help="As for ingest.")
-        add("--fact", action="append", default=[], metavar="NAME=VALUE", help="As for ingest.")
         add_reading_arguments(parser)
-        add("--only", default="", metavar="PATTERN", help="As for ingest.")
         add("--dry-run", action="store_true", help="Print the upload in place of sending it.")
 
     def run_from_argv(self, argv: list[str]) -> None:
@@ -82,10 +79,9 @@ class Command(BaseCommand):
             raise CommandError(str(error)) from None
 
     def show_queue(self, queue: dict[str, Any]) -> None:
-        for run in queue["runs"]:
-            self.stdout.write(
-                printable(f"{run['id']}  {run['implementation']}  {run['operation'] or ''}")
-            )
+        rows = [(run["id"], run["implementation"], run["operation"] or "") for run in queue["runs"]]
+        for line in in_columns(rows):
+            self.stdout.write(line)
         if not queue["runs"]:
             self.stdout.write(printable(f"Nothing is queued for {queue['hardware']}."))
 
@@ -107,14 +103,8 @@ class Command(BaseCommand):
     def measured(self, command: list[str], options: dict[str, Any]) -> dict[str, Any]:
         machine = detect()
         facts = {"gpu": machine.gpus[0]} if len(machine.gpus) == 1 else {}
-        reading = ReadOptions(
-            options["format"],
-            facts | parse_facts(options["fact"]),
-            options["only"],
-            limits=settings.LIMITS,
-            columns=parse_columns(options["column"]),
-            reading=given_reading(options),
-        )
+        given = read_options(options)
+        reading = replace(given, facts={**facts, **given.facts}, limits=settings.LIMITS)
         show = partial(self.show_reading, given=reading, path=options["save_reading"])
         repetitions, failure = [], ""
         try:

@@ -22,8 +22,8 @@ class Command(ClientCommand):
             self.print_json(run)
             return
         self.say(run["run"]["title"])
-        for label, text in [*_warnings(run), *_facts(run).items()]:
-            self.say(f"{label:<12} {text or 'not held'}")
+        facts = [*_warnings(run), *_facts(run).items()]
+        self.columns((label, text or "not held") for label, text in facts)
 
 
 def _warnings(run: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -59,12 +59,13 @@ def _limit(floor: dict[str, Any]) -> dict[str, str]:
 
 def _facts(run: dict[str, Any]) -> dict[str, str | None]:
     cohort = run["cohort"]
+    review = {"Review": SELF_PUBLISHED.notice} if run.get("selfPublished") else {}
     return {
         "Result": _result(run),
         **_limit(run["floor"] or {}),
         "Rank": place_text(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
         "Evidence": ". ".join(filter(None, [run["evidence"], run.get("evidenceMissing")])),
-        "Review": SELF_PUBLISHED.notice if run.get("selfPublished") else None,
+        **review,
         "Correctness": run["correctness"]["statement"],
         "Workload": run["workload"]["summary"],
         "Protocol": run["protocol"]["name"],

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from kernelindex.client.command import ANSWER_IS_NO, FAILED
 from kernelindex.client.offline import validation
 from kernelindex.client.readings import ReadingCommand
-from kernelindex.client.uploads import read_options
+from runs.management.arguments import read_options
 from runs.manifests.problems import InvalidInput
 
 
@@ -22,8 +22,7 @@ class Command(ReadingCommand):
             self.print_json(result)
         else:
             self.go_on_with(result)
-            for each in result["manifests"]:
-                self.say(f"{each['digest']}  {each['kind']:<22}  {each['name']}")
+            self.columns((m["digest"], m["kind"], m["name"]) for m in result["manifests"])
             for error in result["errors"]:
                 self.warn(f"{error['where']}: {error['message']}")
         if result["errors"]:

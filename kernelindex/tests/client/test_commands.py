@@ -18,6 +18,7 @@ def test_reading_commands(site, command):
     assert f"{fast.hex[:12]}  fast            6.00 µs  1 of 2" in found
     assert "Nothing matches" in command("search", "zzzzqq").out
     assert "2 of 2" in command("show", f"{site.url}/runs/{slow.hex}/cite?format=text#top").out
+    assert "not held" not in command("show", slow.hex).out
     assert json.loads(command("show", slow.hex[:8], "--json").out)["primary"]["value"] == 9000
     assert "fast is 1.50× faster than slow" in command("compare", slow.hex, fast.digest).out
     assert "workload.axes.rows" in command("compare", fast.hex, wide.hex).out

@@ -3,6 +3,7 @@ import re
 import sys
 from argparse import ArgumentParser
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,15 @@ from runs.actions.publish import ImportReport
 from runs.actions.publish.report import subject_words
 from runs.actions.restore import restore
 from runs.actions.writing import Refused
-from runs.importers.options import ReadOptions
-from runs.importers.reading import FORMATS, Input
+from runs.importers.reading import Input
 from runs.importers.readings.proposal import GOING_ON, NOT_ACCEPTED, outline_lines, outline_of
-from runs.importers.readings.roles import columns_of, described, parse_columns
+from runs.importers.readings.roles import columns_of, described
 from runs.management.arguments import (
     accepted_on_the_terminal,
     add_accept_argument,
     add_reading_arguments,
     can_ask,
-    given_reading,
+    read_options,
     save_reading,
 )
 from runs.management.outages import outage_message
@@ -62,11 +62,8 @@ class Command(BaseCommand):
         add("--starter", action="store_true", help="Take the starter data.")
         add("--public-catalog", action="store_true", help="Fetch the newest public export.")
         add("--dry-run", action="store_true", help="Report what would change; publish nothing.")
-        add("--format", default="", metavar="NAME", help=f"One of: {', '.join(FORMATS)}.")
-        add("--fact", action="append", default=[], metavar="NAME=VALUE", help="What a file omits.")
         add_reading_arguments(parser)
         add_accept_argument(parser)
-        add("--only", default="", metavar="PATTERN", help="Keep benchmarks whose names match.")
         add("--skip-invalid", action="store_true", help="Publish the rest despite errors.")
         add("--no-logs", action="store_true", help="Leave logs out.")
         add("--restore", action="store_true", help="Rebuild an empty site from its own export.")
@@ -117,15 +114,11 @@ class Command(BaseCommand):
             raise InvalidInput.at("command line", message)
         if options["restore"] and (others := [name for name in NOT_WITH_RESTORE if options[name]]):
             raise InvalidInput.at("--restore", f"cannot go with --{others[0].replace('_', '-')}")
-        read_options = ReadOptions(
-            options["format"],
-            parse_facts(options["fact"]),
-            options["only"],
+        reading = replace(
+            read_options(options),
             keep_logs=not options["no_logs"],
             limits=settings.LIMITS,
             memory_bytes=MEMORY_BYTES,
-            columns=parse_columns(options["column"]),
-            reading=given_reading(options),
         )
         require_schema()
         with (
@@ -137,7 +130,7 @@ class Command(BaseCommand):
             report = ingest(
                 inputs + downloads,
                 actor=ACTOR,
-                options=read_options,
+                options=reading,
                 dry_run=options["dry_run"],
                 skip_invalid=options["skip_invalid"],
                 accepts=partial(self.accepts, options=options, progress=progress),
@@ -145,7 +138,7 @@ class Command(BaseCommand):
                 progress=progress,
             )
         if options["save_reading"]:
-            report.warnings += save_reading(options["save_reading"], report.tables, read_options)
+            report.warnings += save_reading(options["save_reading"], report.tables, reading)
         return report
 
     def describe_reading(self, report: ImportReport, with_groups: bool) -> None:
@@ -186,15 +179,3 @@ class Command(BaseCommand):
 
 def is_url(path: object) -> bool:
     return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", str(path)))
-
-
-def parse_facts(pairs: list[str]) -> dict[str, str]:
-    facts = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals or not name.strip():
-            raise InvalidInput.at(
-                "--fact", f"must be NAME=VALUE, such as gpu=B200 (found {pair!r})"
-            )
-        facts[name.strip().lower().replace("-", "_")] = value.strip()
-    return facts

@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 from itertools import pairwise
 
+from runs.charts import plots
+from runs.charts.plots import Dot, Guide, Plot, Trace
 from runs.policy.serving import Axis
 from runs.policy.serving_words import concurrency_limit
 from runs.serving.queries.boards import Repeats, TradeOff
-from runs.views import plots
-from runs.views.plots import Dot, Guide, Plot, Series
 
 
 def _axis(axis: Axis, log: bool | None = None) -> plots.Axis:
@@ -19,7 +19,9 @@ def _axis(axis: Axis, log: bool | None = None) -> plots.Axis:
 
 def _place(each: Repeats, pair: TradeOff) -> tuple[float, float]:
     latency = each.figures[pair.latency]
-    return latency * (1e6 if pair.latency.unit == "ms" else 1), each.figures[pair.throughput]
+    if pair.latency.unit == "ms":
+        latency *= 1e6  # Its axis is in nanoseconds.
+    return latency, each.figures[pair.throughput]
 
 
 def _dot(each: Repeats, pair: TradeOff) -> Dot:
@@ -46,10 +48,10 @@ def trade_off_plot(pair: TradeOff) -> Plot:
     if len(by_configuration) > len(plots.SHAPES):
         rest = [each for each in pair.entrants if each not in front]
         sides = (("on the front", front), ("off the front", rest))
-        series = [Series(name, [_dot(e, pair) for e in side], ()) for name, side in sides if side]
+        traces = [Trace(name, [_dot(e, pair) for e in side], ()) for name, side in sides if side]
     else:
-        series = [
-            Series(
+        traces = [
+            Trace(
                 configuration.name, [_dot(e, pair) for e in loads], None if len(loads) > 1 else ()
             )
             for configuration, loads in by_configuration.items()
@@ -58,11 +60,12 @@ def trade_off_plot(pair: TradeOff) -> Plot:
     places = [_place(each, pair) for each in front]
     places.append((max(_place(each, pair)[0] for each in pair.entrants), places[-1][1]))
     steps = [(places[0][0], 0.0)]
-    steps += [p for a, b in pairwise(places) for p in (a, (b[0], a[1]))]
+    for (latency, throughput), (next_latency, _) in pairwise(places):
+        steps += [(latency, throughput), (next_latency, throughput)]
     return plots.plot(
         f"{pair.throughput.label} against {pair.latency.label}",
         _axis(pair.latency),
         _axis(pair.throughput, log=False),
-        series,
+        traces,
         guides=[Guide("Pareto front", steps)],
     )

@@ -1,5 +1,6 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.core.management import call_command
 from playwright.sync_api import expect
 
 from runs.admin.base import list_of, page_of
@@ -98,3 +99,14 @@ def test_the_picker_and_the_charts_points_work(new_context, live_server, scripts
     expect(page.get_by_role("table", name="Leaders").locator("tbody tr")).to_have_count(2)
     page.locator("#chart .chart a path").last.click()
     page.wait_for_url(f"**{large.get_absolute_url()}")
+
+
+def test_a_long_figure_ends_before_its_bar(page, live_server, tmp_path):
+    table = tmp_path / "rates.csv"
+    table.write_text("operation,implementation,M,TFLOP/s\ngemm,fast,64,1500\ngemm,slow,64,95\n")
+    facts = ["gpu=B200", "observed_at=2026-03-01"]
+    call_command("ingest", table, accept=True, fact=facts)
+    page.goto(live_server.url + Run.objects.get(value=1500).get_absolute_url())
+    unit = page.locator(".neighbours .current .unit").bounding_box()
+    own, other = (bar.bounding_box() for bar in page.locator(".neighbours .bar").all())
+    assert unit["x"] + unit["width"] < own["x"] == other["x"]

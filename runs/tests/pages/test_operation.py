@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.actions.corrections import retract
+from runs.charts.scales import Scale, value_ticks
 from runs.models import Run
 from runs.tests import samples as s
-from runs.views.scales import Scale, value_ticks
 
 pytestmark = pytest.mark.django_db
 URL = "/operations/scale-rows"

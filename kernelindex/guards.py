@@ -1,16 +1,17 @@
 """Guards for requests that anyone can send, admin's sign-in among them."""
 
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from attestations.actions.busy import busy, unless_busy
 from attestations.limits import TryLater, client_of, hourly
-from attestations.views.forms import refusal_page
+from kernelindex.views import error_page
 from runs.manifests.limits import size_text
 
 # Views that test a password, and redirect only if it was right.
@@ -18,19 +19,11 @@ _PASSWORD_VIEWS = {
     *("login", "password_change", "change-email", "delete-account"),
     *("admin:login", "admin:password_change"),
 }
-_HEADINGS = {413: "Content Too Large", 429: "Too Many Requests", 503: "Service Unavailable"}
-
-
-def _refusal(request: HttpRequest, status: int, detail: str) -> HttpResponse:
-    heading = _HEADINGS[status]
-    if request.path.startswith("/api/"):
-        problem = {"type": "about:blank", "title": heading, "status": status, "detail": detail}
-        return JsonResponse(problem, status=status, content_type="application/problem+json")
-    return refusal_page(status, heading.capitalize(), detail)
 
 
 def _try_later(request: HttpRequest, later: TryLater) -> HttpResponse:
-    response = _refusal(request, later.status, str(later))
+    heading = HTTPStatus(later.status).phrase.capitalize()
+    response = error_page(request, later.status, heading, str(later))
     response["Retry-After"] = later.seconds
     return response
 
@@ -46,7 +39,8 @@ class Guards(MiddlewareMixin):
             limit = settings.LIMITS.upload_bytes
         if in_files <= limit:
             return None
-        return _refusal(request, 413, f"That is past the upload limit of {size_text(limit)}.")
+        detail = f"That is past the upload limit of {size_text(limit)}."
+        return error_page(request, 413, "Content too large", detail)
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
         """Pays for a password attempt first, so that parallel guesses cannot outrun the count."""
@@ -57,7 +51,7 @@ class Guards(MiddlewareMixin):
                     hourly("wrong_passwords").spend(client_of(request))
             except TryLater as later:
                 return _try_later(request, later)
-            request.META["attestations.password_attempt"] = True
+            request.META["kernelindex.password_attempt"] = True
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -66,7 +60,7 @@ class Guards(MiddlewareMixin):
         return _try_later(request, error) if isinstance(error, TryLater) else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        if request.META.get("attestations.password_attempt") and response.status_code == 302:
+        if request.META.get("kernelindex.password_attempt") and response.status_code == 302:
             with suppress(OperationalError):
                 hourly("wrong_passwords").refund(client_of(request))
         return response

@@ -1,12 +1,13 @@
 """Line and scatter charts, for `components/plot.html`. Places are percentages, to fit any width."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Literal, NamedTuple
 
-from runs.views.scales import Scale, Tick, date_ticks, size_ticks, value_ticks
+from runs.charts.scales import Scale, Tick, date_ticks, size_ticks, value_ticks
 
-# A shape for each series, so that colour is never the only signal.
+# A shape for each trace, so that colour is never the only signal.
 SHAPES = (
     "M-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
     "M-3-3h6v6h-6z",
@@ -21,6 +22,8 @@ _NAME_HEIGHT = 6
 # A line that ends before this percent of the width is named in the legend.
 _NAMED_FROM = 70
 Path = Sequence[tuple[float, float]]
+# A shaded area: a place, a low and a high, from left to right.
+Band = Sequence[tuple[float, float, float]]
 
 
 class Axis(NamedTuple):
@@ -45,8 +48,8 @@ class Dot(NamedTuple):
     high: float | None = None
 
 
-class Series(NamedTuple):
-    """`path` is its line: through the dots by default, and none if it is empty."""
+class Trace(NamedTuple):
+    """Dots of one colour. Their line follows `path`: the dots by default, and none if empty."""
 
     name: str
     dots: Sequence[Dot]
@@ -69,16 +72,18 @@ class Break(NamedTuple):
     tone: str = ""
 
 
-class Drawn(NamedTuple):
+class DrawnTrace(NamedTuple):
+    """A trace or a guide, with its places worked out."""
+
     name: str
     url: str
     # Its class in the stylesheet.
     style: str
     shape: str
     line: str
-    spans: Sequence[tuple[str, str, str]] = ()
-    marks: Sequence[tuple[str, str, str, str]] = ()
-    name_at: float | None = None
+    spans: Sequence[tuple[str, str, str]]
+    marks: Sequence[tuple[str, str, str, str]]
+    name_at: float | None
 
 
 @dataclass(frozen=True)
@@ -88,12 +93,12 @@ class Plot:
     y_title: str
     x_ticks: list[Tick]
     y_ticks: list[Tick]
-    drawn: list[Drawn]
+    drawn: list[DrawnTrace]
     bands: list[str]
     breaks: list[tuple[str, Break]]
 
     @property
-    def legend(self) -> list[Drawn]:
+    def legend(self) -> list[DrawnTrace]:
         return [each for each in self.drawn if each.name]
 
     @property
@@ -111,9 +116,15 @@ class Plot:
 
 def _scale(axis: Axis, values: list[float], upward: bool) -> Scale:
     scale = Scale.over(values, upward=upward)
-    log = scale.is_log and axis.kind != "date" and not axis.labels if axis.log is None else axis.log
-    scale = Scale(scale.low, scale.high, log and scale.low > 0, upward)
+    if axis.log is not None:
+        scale = replace(scale, is_log=axis.log and scale.low > 0)
+    elif axis.kind == "date" or axis.labels:
+        scale = replace(scale, is_log=False)
     return scale.rounded() if axis.kind == "value" and not axis.labels else scale
+
+
+def _title(axis: Axis, scale: Scale) -> str:
+    return f"{axis.title} (log scale)" if scale.is_log else axis.title
 
 
 def _ticks(axis: Axis, scale: Scale, values: list[float]) -> list[Tick]:
@@ -128,59 +139,73 @@ def _points(x: Scale, y: Scale, path: Path) -> str:
     return " ".join(f"{x.percent(at):.1f},{y.percent(value):.1f}" for at, value in path)
 
 
-def _drawn(x: Scale, y: Scale, series: Series, number: int) -> Drawn:
-    dots, number = series.dots, number % len(SHAPES)
-    path = [dot[:2] for dot in dots] if series.path is None else series.path
+def _drawn(x: Scale, y: Scale, trace: Trace, style: str, shape: str) -> DrawnTrace:
+    dots = trace.dots
+    path = [(dot.at, dot.value) for dot in dots] if trace.path is None else trace.path
     spans = [
         (x.place(dot.at), y.place(dot.low), y.place(dot.high))
         for dot in dots
         if dot.low is not None and dot.high is not None
     ]
     marks = [(x.place(dot.at), y.place(dot.value), dot.url, dot.label) for dot in dots]
-    shape = _SMALL_DOT if len(dots) > _CROWDED and path else SHAPES[number]
-    reaches_margin = path and series.name and x.percent(path[-1][0]) > _NAMED_FROM
-    end = y.percent(path[-1][1]) if reaches_margin else None
-    style = f"s{number + 1}"
-    return Drawn(series.name, series.url, style, shape, _points(x, y, path), spans, marks, end)
+    if len(dots) > _CROWDED and path:
+        shape = _SMALL_DOT
+    name_at = None
+    if path and trace.name:
+        last_at, last_value = path[-1]
+        if x.percent(last_at) > _NAMED_FROM:
+            name_at = y.percent(last_value)
+    line = _points(x, y, path)
+    return DrawnTrace(trace.name, trace.url, style, shape, line, spans, marks, name_at)
 
 
-def _with_names_apart(drawn: list[Drawn]) -> list[Drawn]:
+def _with_names_apart(drawn: list[DrawnTrace]) -> list[DrawnTrace]:
+    """Moves each name down from the one above it, but leaves room for those below."""
     ends = sorted((each.name_at, n) for n, each in enumerate(drawn) if each.name_at is not None)
     top = -100.0
     for placed, (end, n) in enumerate(ends, 1):
-        top = min(max(end, top + _NAME_HEIGHT), 100 - _NAME_HEIGHT * (len(ends) - placed))
+        lowest = 100 - _NAME_HEIGHT * (len(ends) - placed)
+        top = min(max(end, top + _NAME_HEIGHT), lowest)
         drawn[n] = drawn[n]._replace(name_at=round(top, 1))
     return drawn
+
+
+def _outline(band: Band) -> Path:
+    """Along its lows, and back along its highs."""
+    lows = [(at, low) for at, low, _ in band]
+    highs = [(at, high) for at, _, high in band]
+    return [*lows, *reversed(highs)]
 
 
 def plot(
     title: str,
     x: Axis,
     y: Axis,
-    series: Sequence[Series],
+    traces: Sequence[Trace],
     *,
     guides: Sequence[Guide] = (),
-    bands: Sequence[Sequence[tuple[float, float, float]]] = (),
+    bands: Sequence[Band] = (),
     breaks: Sequence[Break] = (),
 ) -> Plot:
-    """It needs a dot or a path. A band is shaded, and has a low and a high at each place."""
-    outlines = [[(b[0], b[1]) for b in each] + [(b[0], b[2]) for b in each[::-1]] for each in bands]
-    dots = [dot for each in series for dot in each.dots]
-    points = [dot[:2] for dot in dots]
+    """It needs a dot or a path."""
+    outlines = [_outline(band) for band in bands]
+    dots = [dot for trace in traces for dot in trace.dots]
+    points = [(dot.at, dot.value) for dot in dots]
     points += [(dot.at, end) for dot in dots for end in (dot.low, dot.high) if end and end > 0]
-    for path in (*(s.path or () for s in series), *(guide.path for guide in guides), *outlines):
+    for path in (*(t.path or () for t in traces), *(guide.path for guide in guides), *outlines):
         points += path
     xs, ys = [at for at, _ in points], [value for _, value in points]
     across, up = _scale(x, xs, upward=False), _scale(y, ys, upward=True)
-    drawn = [_drawn(across, up, each, number) for number, each in enumerate(series)]
-    drawn += [
-        _drawn(across, up, Series(name, (), path), 0)._replace(style="guide", shape="")
-        for name, path in guides
+    looks = cycle(enumerate(SHAPES, 1))
+    drawn = [
+        _drawn(across, up, trace, f"s{number}", shape)
+        for trace, (number, shape) in zip(traces, looks, strict=False)
     ]
+    drawn += [_drawn(across, up, Trace(name, (), path), "guide", "") for name, path in guides]
     return Plot(
         title,
-        x.title + " (log scale)" * across.is_log,
-        y.title + " (log scale)" * up.is_log,
+        _title(x, across),
+        _title(y, up),
         _ticks(x, across, xs),
         _ticks(y, up, ys),
         _with_names_apart(drawn),

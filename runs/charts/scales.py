@@ -1,4 +1,4 @@
-"""Chart axes with round ticks. Places are percentages, so a chart fits any width."""
+"""The scale of every chart and bar, with round ticks. Places are percentages, to fit any width."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from runs.policy.units import figure_parts
 
-_MARGIN = 2
 _LOG_ABOVE = 8
 _DAY = 86400
 
@@ -17,7 +16,7 @@ _DAY = 86400
 class Tick(NamedTuple):
     place: str
     label: str
-    anchor: str = "middle"
+    anchor: str
 
 
 def _round_step(span: float, most: int) -> float:
@@ -25,19 +24,29 @@ def _round_step(span: float, most: int) -> float:
     return next(d * power for d in (1, 2, 5, 10, 20) if span < d * power * most)
 
 
+def _thinned(values: list[float], most: int) -> list[float]:
+    """Every nth of the values, so that at most `most` are left."""
+    nth = max(1, math.ceil(len(values) / most))
+    return values[::nth]
+
+
 @dataclass(frozen=True)
 class Scale:
+    """Places the values from `low` to `high` along a width, or `upward` along a height."""
+
     low: float
     high: float
     is_log: bool = False
     upward: bool = False
+    # The percent left free at each end, so that a mark there is not cut off.
+    margin: float = 2
 
     @classmethod
     def over(cls, values: Iterable[float], *, upward: bool = False) -> "Scale":
         """Logarithmic when the values are above zero and span a wide range."""
         ordered = sorted(values)
         low, high = ordered[0], ordered[-1]
-        return cls(low, high, low > 0 and high > _LOG_ABOVE * low, upward)
+        return cls(low, high, is_log=low > 0 and high > _LOG_ABOVE * low, upward=upward)
 
     def rounded(self) -> "Scale":
         """Widened to round ends, and to zero if that costs little."""
@@ -59,12 +68,15 @@ class Scale:
         return range(math.floor(math.log10(self.low)), math.floor(math.log10(self.high)) + 2)
 
     def percent(self, value: float) -> float:
-        scale = math.log if self.is_log else float
-        span = scale(self.high) - scale(self.low)
-        share = (
-            (scale(min(max(value, self.low), self.high)) - scale(self.low)) / span if span else 0.5
-        )
-        return _MARGIN + (1 - share if self.upward else share) * (100 - 2 * _MARGIN)
+        """From the left or the top. A value beyond an end is placed at that end."""
+        low, high = self.low, self.high
+        value = min(max(value, low), high)
+        if self.is_log:
+            low, high, value = math.log(low), math.log(high), math.log(value)
+        share = (value - low) / (high - low) if high > low else 0.5
+        if self.upward:
+            share = 1 - share
+        return self.margin + share * (100 - 2 * self.margin)
 
     def place(self, value: float) -> str:
         return f"{self.percent(value):.1f}%"
@@ -79,7 +91,7 @@ class Scale:
                 )
                 if len(values) <= most:
                     break
-            return values[:: math.ceil(len(values) / most)]
+            return _thinned(values, most)
         step = _round_step(self.high - self.low, most)
         first = math.ceil(self.low / step - 1e-9)
         return self._within(float(f"{(first + n) * step:.12g}") for n in range(most))
@@ -87,15 +99,21 @@ class Scale:
     def _within(self, values: Iterable[float]) -> list[float]:
         return [value for value in values if self.low <= value <= self.high]
 
+    def tick(self, value: float, label: str, edge: float = 0) -> Tick:
+        """A label near an end leans inwards. A long one needs `edge` percent more room."""
+        anchor = "middle"
+        if self.percent(value) < 5 + edge:
+            anchor = "start"
+        elif self.percent(value) > 92 - edge:
+            anchor = "end"
+        return Tick(self.place(value), label, anchor)
+
     def ticks(self, values: Iterable[float], label: Callable[[float], str]) -> list[Tick]:
-        """A label that would repeat is left out, and one near an end leans inwards."""
+        """A label that would repeat is left out."""
         labelled: dict[str, float] = {}
         for value in values:
-            labelled.setdefault(label(value), self.percent(value))
-        return [
-            Tick(f"{at:.1f}%", text, "end" if at > 92 else "start" if at < 5 else "middle")
-            for text, at in labelled.items()
-        ]
+            labelled.setdefault(label(value), value)
+        return [self.tick(value, text) for text, value in labelled.items()]
 
 
 def value_ticks(scale: Scale, unit: str, most: int = 6) -> list[Tick]:
@@ -113,7 +131,7 @@ def size_ticks(scale: Scale, sizes: Iterable[float]) -> list[Tick]:
     values = sorted(set(sizes))
     if scale.is_log:
         powers = range(math.ceil(math.log2(scale.low)), math.floor(math.log2(scale.high)) + 1)
-        values = [2.0**power for power in powers[:: math.ceil(len(powers) / 6)]]
+        values = _thinned([2.0**power for power in powers], 6)
     elif any(scale.percent(b) - scale.percent(a) < 17 for a, b in pairwise(values)):
         values = [value for value in scale.round_values(5) if value == int(value)]
     return scale.ticks(values, lambda n: f"{n:,.0f}" if n < 10**7 else f"{n:.3g}")
@@ -130,5 +148,8 @@ def date_ticks(scale: Scale) -> list[Tick]:
     else:
         step, pattern = (_DAY, "%Y-%m-%d") if span > 2 * _DAY else (3600, "%b %d %H:%M")
         moments = list(range(math.ceil(scale.low / step) * step, int(scale.high) + 1, step))
-    moments = moments[:: math.ceil(len(moments) / 3) or 1] or [scale.low, scale.high]
+    # The first of many would lean inwards, and on a phone run into the next label.
+    if len(moments) > 6:
+        moments = [at for at in moments if scale.percent(at) > 10]
+    moments = _thinned(moments, 3) or [scale.low, scale.high]
     return scale.ticks(moments, lambda at: datetime.fromtimestamp(at, UTC).strftime(pattern))

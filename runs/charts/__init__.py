@@ -1,0 +1,1 @@
+"""What all charts share: one scale, and the layout of line and scatter charts."""
