@@ -20,20 +20,19 @@ def added_runs(batch: Import) -> int:
 @register.simple_tag
 def community_section(run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
-    has_notes = run.is_public and run.attestations.published().exists()
-    context = section_context(run) if has_notes else {"run": run}
-    return render_to_string("attestations/section.html", context)
+    has_notes = run.is_public and run.attestations.exists()
+    shown = section_context(run) if has_notes else {"run": run}
+    return render_to_string("attestations/section.html", shown)
 
 
 @register.simple_tag
 def under_review(run: AnyRun) -> str:
-    # Most runs have no report, and this query is far simpler than the one for their states.
-    if not run.is_public or not run.reports.exists():
+    if not (run.is_public and run.reports.exists()):
         return ""
     reasons = review_reasons(run)
-    if not reasons:
-        return ""
-    return render_to_string("attestations/under_review.html", {"reasons": reasons})
+    return (
+        render_to_string("attestations/under_review.html", {"reasons": reasons}) if reasons else ""
+    )
 
 
 @register.simple_tag

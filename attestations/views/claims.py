@@ -19,7 +19,7 @@ from runs.policy.names import slugify
 def claim_page(request: HttpRequest, project: Project) -> HttpResponse:
     """What a project's settings page is to an account that does not maintain it."""
     claim = project.maintainers.filter(account=request.user.pk).first()
-    form = ClaimForm(posted(request), initial={"statement": claim and claim.statement})
+    form = ClaimForm(posted(request), initial={"statement": claim.statement} if claim else {})
     if form.is_valid():
         try:
             with unless_busy(), writing_as_visitor():

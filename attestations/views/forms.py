@@ -57,7 +57,9 @@ def form_page(
     first_wrong = next((field for field in form if field.errors), None)
     if first_wrong:
         first_wrong.field.widget.attrs["autofocus"] = True
-    status = later.status if later else 400 if form.errors else 200
+    status = 400 if form.errors else 200
+    if later:
+        status = later.status
     context = context | {"form": form}
     response = render_page(request, template, context, partials=partials, status=status)
     if later and later.seconds:

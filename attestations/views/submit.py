@@ -49,7 +49,7 @@ def submit_page(request: HttpRequest) -> HttpResponse:
             context |= {
                 "check": check,
                 "rows": [(row, _why_unranked(row)) for row in check.forecast.get("runs", [])],
-                "source": account and community_source(account),
+                "source": community_source(account) if account else None,
                 "not_sent": wants_sending,
                 "unconfirmed": is_previewed and not is_meant,
             }

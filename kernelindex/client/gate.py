@@ -6,10 +6,11 @@ from runs.policy.noise import Gap, Reading, comparatives
 from runs.policy.units import format_value, lower_is_better
 
 Json = dict[str, Any]
+Verdict = Literal["faster", "too_close", "slower", "not_comparable"]
 
 
 class Judgement(NamedTuple):
-    verdict: Literal["faster", "too_close", "slower", "not_comparable"]
+    verdict: Verdict
     baseline: str
     summary: str
 
@@ -66,11 +67,16 @@ def _against(row: Json, baseline: Json, name: str) -> Judgement:
     ours, theirs = _reading(row), _reading(primary | (primary["uncertainty"] or {}))
     gap = Gap.between(ours, theirs, baseline["cohort"]["noiseBand"])
     is_worse = (ours.value > theirs.value) == lower_is_better(unit)
-    relation = "too close to call against"
-    if not gap.too_close:
-        relation = f"{gap.size} {comparatives(unit)[is_worse]} than"
+    better, worse = comparatives(unit)
+    verdict: Verdict
+    if gap.too_close:
+        verdict, relation = "too_close", "too close to call against"
+    elif is_worse:
+        verdict, relation = "slower", f"{gap.size} {worse} than"
+    else:
+        verdict, relation = "faster", f"{gap.size} {better} than"
     return Judgement(
-        "too_close" if gap.too_close else "slower" if is_worse else "faster",
+        verdict,
         baseline["run"]["digest"],
         f"{row['implementation']} at {format_value(ours.value, unit)} is {relation} {name} at "
         f"{format_value(theirs.value, unit)}. {gap.explanation}",

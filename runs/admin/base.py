@@ -113,11 +113,13 @@ class FlatAdmin(SentOnceAdmin):
 
     def buttons(self, request: HttpRequest, row: Model | None) -> list[tuple[str, str]]:
         """The name and label of each action that suits this row."""
-        actions: Any = self.get_actions(request).values()
+        permitted = self.get_actions(request)
+        actions: Any = self.actions or ()
         return [
-            (name, label)
-            for action, name, label in actions
-            if row and hasattr(action, "offered") and action.offered(row)
+            (action.__name__, action.short_description)
+            for action in actions
+            if row and hasattr(action, "offered")
+            if action.__name__ in permitted and action.offered(row)
         ]
 
     def has_publish_permission(self, request: HttpRequest) -> bool:
