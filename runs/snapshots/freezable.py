@@ -9,7 +9,6 @@ from django.conf import settings
 from django.http import QueryDict
 from django.urls import Resolver404, resolve, reverse
 
-from runs.db.bulk import raw_rows
 from runs.db.snapshot import snapshot
 from runs.models import Run, Source
 from runs.policy import caveats, scores
@@ -185,7 +184,7 @@ def _scoreboard(query: QueryDict, slug: str) -> FrozenTable:
     assert sheet
     cited = [[entry.id for entry in sheet.picks_of(system_of(row)).values()] for row in rows]
     runs = Run.objects.filter(id__among=[run for ids in cited for run in ids])
-    digests = dict(raw_rows(runs.values_list("id", "manifest_id")))
+    digests = dict(runs.values_list("id", "manifest_id"))
     lines = [
         _line(table.columns, row, [digests[run] for run in ids])
         for row, ids in zip(rows, cited, strict=True)

@@ -10,7 +10,6 @@ from runs.policy.evidence import Level
 from runs.policy.noise import Gap
 from runs.queries import groups
 from runs.queries.labels import run_labels
-from runs.queries.placed import best_rival
 from runs.tables.ranking import RankingFilters, lead_changes_table, unranked_table
 from runs.views.charts import history_chart
 from runs.views.files import (
@@ -85,10 +84,10 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
 
 def _top_two(group: ComparisonGroup) -> list[Run]:
     """The leader, and the best run of another implementation."""
-    runs = groups.runs_placed(group, 1, 2)
+    runs = groups.runs_placed(group, [1, 2])
     if len(runs) == 2 and runs[0].implementation_digest == runs[1].implementation_digest:
-        rival = best_rival(runs[0])
-        runs[1:] = groups.runs_placed(group, rival.position, rival.position) if rival else []
+        rival = groups.best_rival(runs[0])
+        runs[1:] = [rival] if rival else []
     return runs
 
 
