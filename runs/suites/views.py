@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
+from runs.charts.plots import SHAPES, Axis, Break, Dot, Plot, Trace, plot
 from runs.models import Board, BoardRow
 from runs.policy.scores import THRESHOLDS
 from runs.suites import queries
@@ -16,7 +17,6 @@ from runs.views.files import (
     table_file,
     wants_file,
 )
-from runs.views.plots import SHAPES, Axis, Break, Dot, Plot, Series, plot
 from runs.views.rendering import render_page
 
 ROWS = 50
@@ -38,7 +38,7 @@ def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
         return None
     names = [str(row) for row in drawn]
     series = [
-        Series(
+        Trace(
             f"{name} ({row.project})" if names.count(name) > 1 else name,
             [
                 Dot(p, share * 100, label=f"{name}: fast_{p:g} is {share:.0%}")
