@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,7 +13,7 @@ from attestations.actions.checking import SHOWN_PROBLEMS, check_upload, communit
 from attestations.forms.upload import UploadForm, carried
 from attestations.limits import TryLater, client_of
 from attestations.views.drafts import resumed_draft
-from attestations.views.forms import account_of, expired, form_page, posted
+from attestations.views.forms import account_of, account_view, expired, form_page, posted
 from runs.actions.ingest import label_for
 from runs.actions.writing import Refused
 from runs.importers.reading import FORMATS
@@ -50,7 +49,7 @@ def submit_page(request: HttpRequest) -> HttpResponse:
             context |= {
                 "check": check,
                 "rows": [(row, _why_unranked(row)) for row in check.forecast.get("runs", [])],
-                "source": account and community_source(account),
+                "source": community_source(account) if account else None,
                 "not_sent": wants_sending,
                 "unconfirmed": is_previewed and not is_meant,
             }
@@ -85,9 +84,7 @@ def _why_unranked(row: dict[str, Any]) -> list[str]:
     return [REASONS[reason] for reason in row["ineligibleReasons"]]
 
 
-@never_cache
-@login_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@account_view
 def submission_page(request: HttpRequest, number: int) -> HttpResponse:
     assert isinstance(request.user, User)
     batch, refusal = submissions.find_submission(request.user, number), ""
