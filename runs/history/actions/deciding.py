@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from runs.actions import corrections
@@ -70,7 +71,7 @@ def retracted_by_maintainers(project: Project) -> QuerySet[Run]:
     retractions = AuditEvent.objects.filter(run=OuterRef("id"), action=RETRACTED.made)
     runs = Run.objects.public().filter(in_state(RETRACTED), point__commit__project=project)
     latest = Subquery(retractions.order_by("-id").values("actor")[:1])
-    return runs.annotate(retracted_by=latest).filter(retracted_by=AuditEvent.MAINTAINERS)
+    return runs.filter(Exact(latest, AuditEvent.MAINTAINERS))
 
 
 def reinstate_commit(commit: Commit, *, actor: str) -> int:
