@@ -118,7 +118,7 @@ RUN_HEADING = ("run", "implementation", "result", "rank", "hardware", "evidence"
 def run_cells(row: dict[str, Any]) -> tuple[Any, ...]:
     rank = place_text(row["rank"], row["groupSize"], row["ineligibleReasons"])
     marks = [mark for mark in ("flagged", "disputed", "exposed") if row[mark]]
-    if row.get("selfPublished"):
+    if row["selfPublished"]:
         marks.append(SELF_PUBLISHED.name)
     evidence = ", ".join([row["evidence"], *marks])
     return row["id"][:12], row["implementation"], figure(row), rank, row["hardware"], evidence

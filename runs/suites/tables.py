@@ -49,11 +49,12 @@ _COUNTS = [
     Column("project", Text, lambda row: row.owner or None, key="owner", heading="Project"),
     Column("problems", int, "board.problems", heading="Problems", kind="count"),
     Column("attempted", int, heading="Attempted", kind="count", page=_WIDE),
+    # Nothing checks a reference, though JSON counts its problems as correct.
     Column(
         "correct",
         int | None,
         lambda row: None if row.is_reference else row.correct,
-        description="Null for a reference, which nothing checks.",
+        key="checkedCorrect",
         heading="Correct",
         kind="count",
         page="num",
@@ -129,6 +130,7 @@ SystemScores: Any = shape_of(
         _URL,
         json_only("ref", str, description="Names it in an address, and as a `baseline`."),
         json_only("project", Label),
+        json_only("correct", int),
         json_only("is_baseline", bool),
         json_only("fast_p", dict[str, float] | None, _fast_p),
         json_only(

@@ -18,7 +18,7 @@ class Command(ClientCommand):
         if options["json"]:
             self.print_json(result)
             return
-        self.say(" ".join([result["summary"], *result.get("caveats", ())]))
+        self.say(" ".join([result["summary"], *result["caveats"]]))
         self.say()
         self.table(RUN_HEADING, map(run_cells, result["runs"]))
         if result["differences"]:

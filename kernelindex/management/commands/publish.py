@@ -57,7 +57,8 @@ class Command(ReadingCommand, ProjectCommand):
         for skipped in sent["skipped"]:
             self.say(f"Skipped {skipped['count']:,}: {skipped['reason']}")
         # A server of an earlier release does not say.
-        if kept_private := sent.get("keptPrivate"):
+        kept_private = sent["keptPrivate"]
+        if kept_private:
             self.say(f"Files kept private: {len(kept_private):,}")
         runs, where = sent["runs"], f"{sent['project']} at {commit[:7]} on {branch}"
         summary = f"{where}: {runs['new']:,} new, {runs['known']:,} known."

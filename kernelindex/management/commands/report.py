@@ -60,7 +60,7 @@ class Command(ReadingCommand, ProjectCommand):
             named = [
                 row
                 for row, case in paired
-                if case["verdict"] != "unchanged" and not case.get("movedTogether")
+                if case["verdict"] != "unchanged" and not case["movedTogether"]
             ]
             if named:
                 self.table(_HEADING, named)

@@ -59,12 +59,12 @@ def _limit(floor: dict[str, Any]) -> dict[str, str]:
 
 def _facts(run: dict[str, Any]) -> dict[str, str | None]:
     cohort = run["cohort"]
-    review = {"Review": SELF_PUBLISHED.notice} if run.get("selfPublished") else {}
+    review = {"Review": SELF_PUBLISHED.notice} if run["selfPublished"] else {}
     return {
         "Result": _result(run),
         **_limit(run["floor"] or {}),
         "Rank": place_text(cohort["rank"], cohort["size"], cohort["ineligibleReasons"]),
-        "Evidence": ". ".join(filter(None, [run["evidence"], run.get("evidenceMissing")])),
+        "Evidence": ". ".join(filter(None, [run["evidence"], run["evidenceMissing"]])),
         **review,
         "Correctness": run["correctness"]["statement"],
         "Workload": run["workload"]["summary"],

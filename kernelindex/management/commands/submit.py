@@ -19,7 +19,7 @@ class Command(ReadingCommand, ClientCommand):
     def ask(self, server: Connection, options: dict[str, Any]) -> None:
         leave_out_logs = "true" if options["no_logs"] else "false"
         sent = self.send_to_store(server, "/submissions", options, leave_out_logs=leave_out_logs)
-        for warning in sent.get("warnings", []):
+        for warning in sent["warnings"]:
             self.warn(f"warning: {warning}")
         if options["json"]:
             self.print_json(sent)

@@ -1,5 +1,6 @@
 """What a project's token publishes speaks for the index only once a curator lists the project."""
 
+import csv
 import io
 import json
 
@@ -182,7 +183,7 @@ def test_it_ranks_in_its_group_and_is_labelled(job, client, is_listed):
     assert "nobody reviewed it" in client.get(f"{page}/cite?format=bibtex").content.decode()
     assert client.get(f"/api/v1/runs/{run.hex}").json()["selfPublished"] is True
     table = client.get("/runs?project=upstart&format=csv").content.decode().splitlines()
-    assert [row.rpartition(",")[2].lower() for row in table] == ["self_published", "yes"]
+    assert [row["self_published"] for row in csv.DictReader(table)] == ["yes"]
 
 
 def test_it_takes_away_no_record_or_win_and_flags_no_other_run(job, client):
