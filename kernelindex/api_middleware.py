@@ -37,7 +37,8 @@ def api_conventions(get_response: Handler) -> Handler:
 
 
 def _answer(request: HttpRequest, get_response: Handler) -> HttpResponse:
-    if wait := seconds_to_wait(client_of(request)):
+    wait = seconds_to_wait(client_of(request))
+    if wait:
         most = settings.LIMITS.api_reads_a_minute
         detail = f"That is past the limit of {most:,} API requests a minute. Retry in {wait} s."
         return problem(429, detail, retry_after=wait)

@@ -78,7 +78,8 @@ _pages = _in_process | {
     # When it is full, only the least recently used page goes.
     "OPTIONS": {"MAX_ENTRIES": _most_pages, "CULL_FREQUENCY": _most_pages},
 }
-if _redis := env.redis_url("KERNELINDEX_REDIS_URL"):
+_redis = env.redis_url("KERNELINDEX_REDIS_URL")
+if _redis:
     _pages = {
         "BACKEND": "django.core.cache.backends.redis.RedisCache",
         "LOCATION": _redis,

@@ -25,7 +25,8 @@ def invite(invitation: Invitation, *, actor: str) -> str:
 
 
 def find_invitation(key: str) -> Invitation:
-    if invitation := Invitation.objects.usable().filter(key_hash=token_hash(key)).first():
+    invitation = Invitation.objects.usable().filter(key_hash=token_hash(key)).first()
+    if invitation:
         return invitation
     raise NotFound(_UNUSABLE)
 

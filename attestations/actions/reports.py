@@ -28,7 +28,8 @@ def file_report(run: AnyRun, content: Mapping[str, Any], *, browser: str, client
 
 def investigate(reports: ReportQuerySet, *, actor: str, reason: str) -> int:
     with writing():
-        if resolved := reports.in_state(State.RESOLVED).first():
+        resolved = reports.in_state(State.RESOLVED).first()
+        if resolved:
             raise Refused(f"{resolved} is resolved. Only a curator can reopen it.")
         return _review(reports.in_state(State.OPEN, State.DISMISSED), actor, reason)
 

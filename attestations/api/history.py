@@ -43,7 +43,8 @@ class ProjectBearer(HttpBearer):
     openapi_description = "A project's token, made by its maintainers or with `issue_token`."
 
     def __call__(self, request: HttpRequest) -> ProjectToken:
-        if token := super().__call__(request):
+        token = super().__call__(request)
+        if token:
             return token
         if request.headers.get(self.header, "").lower().startswith("bearer "):
             raise HttpError(401, "That is no project's token: it is revoked, mistyped or personal.")

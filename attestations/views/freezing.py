@@ -22,7 +22,8 @@ def freeze_page(request: HttpRequest) -> HttpResponse:
     mine = Snapshot.objects.filter(taken_by=request.user.pk).order_by("-id")[:LISTED]
     context = {"mine": [(each, title_of(each)) for each in mine]}
     refusal = ""
-    if address := request.GET.get("of"):
+    address = request.GET.get("of")
+    if address:
         try:
             table = table_at(address)
             if request.method == "POST":

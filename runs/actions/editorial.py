@@ -114,7 +114,8 @@ def release_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str)
     is_bulk = artifacts.count() > 1
     releasable, kept = [], []
     for file in _with_content(artifacts.filter(released=False)):
-        if found := find_credential(file.content):
+        found = find_credential(file.content)
+        if found:
             kept.append(f"{file} ({file.hex[:12]}) holds what looks like {found.what}")
         elif is_bulk and file.kind == "log" and why_log_is_private(file.content):
             kept.append(f"{file} ({file.hex[:12]}) looks private, so read it and release it alone")
@@ -130,7 +131,8 @@ def release_artifacts(artifacts: QuerySet[Artifact], *, actor: str, reason: str)
 def hide_credentials() -> None:
     """For files that were released before today's patterns: on an upgrade, and in a restore."""
     released = _with_content(Artifact.objects.filter(released=True))
-    if digests := [file.digest for file in released if find_credential(file.content)]:
+    digests = [file.digest for file in released if find_credential(file.content)]
+    if digests:
         files = Artifact.objects.filter(digest__among=digests)
         hide_artifacts(
             files, actor=AuditEvent.SITE, reason="It holds what looks like a credential."

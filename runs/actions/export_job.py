@@ -42,7 +42,8 @@ def schedule_export(**signal: Any) -> None:
     if _jobs().filter(status="READY").exists():
         return
     start = timezone.now() + SETTLING
-    if last := Export.objects.order_by("-id").first():
+    last = Export.objects.order_by("-id").first()
+    if last:
         start = max(start, last.generated_at + timedelta(seconds=last.build_seconds * REST_FACTOR))
     build_export.using(run_after=start, priority=-10).enqueue()
 

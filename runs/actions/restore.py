@@ -42,7 +42,8 @@ def restore(
                 report = apply(planned, batch=batch, progress=progress)
                 if version:
                     restore_site_tables(bundle, version)
-                    if fault := next(snapshot_differences(), None):
+                    fault = next(snapshot_differences(), None)
+                    if fault:
                         raise InvalidInput.at(inputs[0].name, fault)
                     refresh_everything()
                     hide_credentials()

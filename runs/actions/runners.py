@@ -69,7 +69,8 @@ def queue_reruns(runs: QuerySet[Run], *, actor: str, reason: str) -> int:
         for run in wanted:
             if run.corrections:
                 raise Refused(f"{run} cannot be queued. It is retracted, superseded or withdrawn.")
-            if obstacle := run.rerun_obstacle:
+            obstacle = run.rerun_obstacle
+            if obstacle:
                 raise Refused(f"{run} cannot be queued. {obstacle}")
             RerunRequest.objects.create(run=run)
             audit(actor=actor, action=Action.RERUN_QUEUED, subject=run, reason=reason)
@@ -160,6 +161,7 @@ def undo_decisions(reruns: QuerySet[Rerun], *, actor: str, reason: str) -> int:
     reason, undone = required(reason), 0
     with writing():
         for rerun in list(reruns):
-            if decision := _last_decision(rerun):
+            decision = _last_decision(rerun)
+            if decision:
                 undone += _annotate([rerun], decision[0], "", decision[1], actor, reason)
     return undone

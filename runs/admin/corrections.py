@@ -89,7 +89,8 @@ def _reinstate_import(batch: Import, **who: str) -> str | int:
     said = _said("Runs reinstated", count, left=left, gone=ranked - _ranked_replaced(batch))
     if not was_retracted:
         return said
-    if first := batch.retracted_with:
+    first = batch.retracted_with
+    if first:
         return f"Its runs stay retracted with import {first.id}, until that is reinstated."
     return said or "The import stands again."
 

@@ -126,7 +126,8 @@ class MergeForm(ReasonForm):
             self.initial["into"] = largest[0]
 
     def clean_into(self) -> Project:
-        if project := Project.objects.filter(slug=self.cleaned_data["into"]).first():
+        project = Project.objects.filter(slug=self.cleaned_data["into"]).first()
+        if project:
             return project
         raise forms.ValidationError("No project has this slug.")
 

@@ -37,7 +37,8 @@ class PinnedExports(Shape):
 
 
 def _newest() -> Export:
-    if export := Export.objects.servable().first():
+    export = Export.objects.servable().first()
+    if export:
         return export
     raise HttpError(503, "No export is ready. One is built soon after each change to the record.")
 

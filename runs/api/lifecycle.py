@@ -28,7 +28,7 @@ def _retraction(run: AnyRun) -> Json | None:
 
 
 def _superseded_id(run: AnyRun) -> str | None:
-    earlier = run.supersedes.order_by("id").first()
+    earlier = run.supersedes.public().order_by("id").first()
     return earlier.hex if earlier else None
 
 

@@ -47,7 +47,8 @@ def get_manifest(request: HttpRequest, digest: str) -> Json:
     digest = whole_digest(digest) or ""
     manifest = Manifest.objects.filter(digest=digest).first()
     if manifest is None:
-        if tombstone := Tombstone.objects.filter(digest=digest).first():
+        tombstone = Tombstone.objects.filter(digest=digest).first()
+        if tombstone:
             raise Withdrawn(tombstone)
         raise NotFound("No manifest with that digest is held. Give all 64 digits.")
     if manifest.kind == kinds.RUN:

@@ -95,7 +95,8 @@ class Fingerprint(NamedTuple):
             return []
         equal = file.by_mark.get(self.row.mark, [])
         # Another kernel of the file may have tied with it.
-        if namesakes := [row for row in equal if row.names == self.row.names]:
+        namesakes = [row for row in equal if row.names == self.row.names]
+        if namesakes:
             return namesakes
         if repeated >= ENOUGH_NEIGHBOURS or self.row.figure_count >= ENOUGH_FIGURES:
             return equal

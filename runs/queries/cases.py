@@ -93,7 +93,8 @@ class Pairing:
     def sizes(self) -> str:
         if self.group is None:
             return ""
-        if (workload := self.group.workload) is None:
+        workload = self.group.workload
+        if workload is None:
             return "workload not held yet"
         return workload.summary if workload.axes or workload.is_suite else ""
 

@@ -43,7 +43,8 @@ def _fields(run: Run, part: str) -> dict[FieldPath, Any]:
     row = getattr(run.group, part)
     fields = dict(flatten(row.spec)) if row else {}
     fields.pop(("operationSpecDigest",), None)
-    if cases := fields.get(("cases",)):
+    cases = fields.get(("cases",))
+    if cases:
         fields[("cases",)] = f"{len(cases)} cases ({row.hex[:8]})"
     return fields
 

@@ -55,7 +55,8 @@ class SetUp:
             text = f"{winner} is {format_gap(ratio)} {word} on {scope}, by geometric mean."
         for side, name in enumerate(self.names):
             runs = [case.runs[side] for case in self.cases]
-            if failed := sum(run.status != "passed" for run in runs if run):
+            failed = sum(run.status != "passed" for run in runs if run)
+            if failed:
                 text += f" {name} failed {failed}, so it has no overall figure."
         if not all(case.gap and case.gap.spread_known for case in self.shared):
             text += " The spread is unknown."
@@ -86,11 +87,12 @@ class HeadToHead:
 def _side(ref: str) -> tuple[Implementation, list[Run]]:
     """A digest names one revision, and a slug all of them."""
     runs = Run.objects.public().with_setup().newest_first()
-    if (
-        one := Implementation.objects.public()
+    one = (
+        Implementation.objects.public()
         .filter(manifest=f"sha256:{ref.removeprefix('sha256:')}")
         .first()
-    ):
+    )
+    if one:
         found = list(runs.filter(implementation=one)[: MOST_RUNS + 1])
     else:
         one = find_revisions(ref)[0]
@@ -115,10 +117,12 @@ def _homes(sides: Sequence[list[Run]], facts: dict[int, Stated]) -> dict[int, Co
     for own, other in (sides, sides[::-1]):
         evaluated = defaultdict(list)
         for run in other:
-            if (stated := facts.get(run.id)) and stated.is_evaluation:
+            stated = facts.get(run.id)
+            if stated and stated.is_evaluation:
                 evaluated[stated.problem[:2], run.group.environment_digest].append(run)
         for run in own:
-            if (stated := facts.get(run.id)) and not stated.is_evaluation:
+            stated = facts.get(run.id)
+            if stated and not stated.is_evaluation:
                 served = [
                     each
                     for each in evaluated[stated.problem[:2], run.group.environment_digest]

@@ -26,7 +26,8 @@ def find_revisions(slug: str) -> list[Implementation]:
 def find_revision(revisions: list[Implementation], ref: str) -> Implementation:
     """By the digits of its digest. It may be older than any of `revisions`."""
     rows = Implementation.objects.public().filter(slug=revisions[0].slug, manifest=f"sha256:{ref}")
-    if revision := next((each for each in revisions if each.hex == ref), None) or rows.first():
+    revision = next((each for each in revisions if each.hex == ref), None) or rows.first()
+    if revision:
         return revision
     raise NotFound(f"{revisions[0]} has no revision {shown(ref)}.")
 

@@ -91,6 +91,7 @@ def by_former_slug(model: Any, slug: str) -> Any:
 
 
 def find_by_slug(model: Any, slug: str) -> Any:
-    if row := by_slug(model, slug):
+    row = by_slug(model, slug)
+    if row:
         return row
     raise NotFound(f"No {model._meta.verbose_name} goes by {shown(slug)}.")

@@ -86,7 +86,9 @@ class Trust:
     @cached_property
     def supersedes(self) -> list[Run]:
         return (
-            list(self.run.supersedes.order_by("id")[:MOST_LISTED]) if self.run.has_history else []
+            list(self.run.supersedes.public().order_by("id")[:MOST_LISTED])
+            if self.run.has_history
+            else []
         )
 
     @property

@@ -79,7 +79,8 @@ def answer(index: Index, question: Question, matches: Sequence[Match], most: int
     if question.sizes and all(each.differences for each in placed):
         others = [m for m in measured if m not in equals and m.coverage >= best.coverage - 1e-9]
         placed += _place(index, question, others[: MOST_OPERATIONS - len(equals)], plain)
-    if exact := [each for each in placed if not each.differences]:
+    exact = [each for each in placed if not each.differences]
+    if exact:
         shown = _take_turns(exact, most, lambda each: (each.match, each.case.hardware_id))
         return Answer(True, _best_runs(index, question, shown), len(exact) > most)
     placed.sort(key=lambda each: -round(each.nearness, 6))

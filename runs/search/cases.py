@@ -61,7 +61,8 @@ class Fit(NamedTuple):
 
 def _groups(index: Index, entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
     condition = Q(operation__in=[entry.id for entry in entries if entry.id])
-    if loose := [group for entry in entries for group in entry.loose_groups]:
+    loose = [group for entry in entries for group in entry.loose_groups]
+    if loose:
         condition |= Q(id__in=loose)
     return index.ranked.filter(condition)
 
@@ -102,7 +103,8 @@ def cases_of(
 def _closest(index: Index, entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
     groups = _groups(index, [entry])
     gpu = question.gpu
-    if hardware := gpu.values.intersection(entry.hardware) or gpu.near.intersection(entry.hardware):
+    hardware = gpu.values.intersection(entry.hardware) or gpu.near.intersection(entry.hardware)
+    if hardware:
         groups = groups.filter(hardware__in=hardware)
     if question.run_filters:
         best = best_run(question.run_filters | index.run_filters)

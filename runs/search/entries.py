@@ -73,7 +73,8 @@ class Entry:
         """Sets sizes and dtypes aside, and returns the words that are left."""
         words = []
         for word in split_words(self.name):
-            if dtype := dtype_named(word):
+            dtype = dtype_named(word)
+            if dtype:
                 self.name_dtypes += (dtype,)
             elif not self._read_label(word):
                 words.append(word)
@@ -81,7 +82,8 @@ class Entry:
         return words
 
     def _read_label(self, word: str) -> bool:
-        if not (match := SHORTHAND.fullmatch(word)) or len(match[1]) > 4:
+        match = SHORTHAND.fullmatch(word)
+        if not match or len(match[1]) > 4:
             return False
         equal = [axis for axis, value in self.constants.items() if value == int(match[2])]
         if equal:

@@ -108,7 +108,8 @@ def _word_scores(index: Index, question: Question) -> dict[Entry, tuple[float, f
         for entry in filterfalse(scores.__contains__, places[rarest]):
             coverage = quality = 0.0
             for term, weight in weights.items():
-                if place := places[term].get(entry):
+                place = places[term].get(entry)
+                if place:
                     coverage += weight / total
                     quality += place * weight / total
             scores[entry] = coverage, quality
@@ -145,7 +146,8 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
     # In a large index, most operations differ from many others only in their sizes.
     alike: dict[object, tuple[float, list[str]]] = {}
     for entry in _allowed(question, scores):
-        if (kind := (entry.name_terms, entry.name_dtypes, entry.dtypes)) not in alike:
+        kind = (entry.name_terms, entry.name_dtypes, entry.dtypes)
+        if kind not in alike:
             alike[kind] = _name_points(entry, question, asked, expected)
         (coverage, quality), (base, extra) = scores[entry], alike[kind]
         base += WORDS * quality
@@ -194,7 +196,8 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     if not question.run_filters:
         yield from matches
         return
-    if projects := question.run_filters.get("project__in"):
+    projects = question.run_filters.get("project__in")
+    if projects:
         theirs = Implementation.objects.filter(project__in=projects)
         worked_on = set(theirs.values_list("operation", flat=True).distinct())
         matches = [m for m in matches if m.entry.id in worked_on or m.entry.loose_groups]

@@ -61,6 +61,7 @@ def _resolve(
             each.field != "operation" for each in group.differences
         ):
             group.differences += (Difference("operation", question.text, group.operation.name),)
-    if exact := [group for group in found.groups if not group.differences]:
+    exact = [group for group in found.groups if not group.differences]
+    if exact:
         return Results(question, Answer(True, exact, found.has_more))
     return Results(question, Answer(False, found.groups))

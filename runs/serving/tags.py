@@ -58,7 +58,8 @@ def _links(held: list[holdings.Holding], by_accelerator: bool) -> dict[str, Any]
     links = []
     for model in holdings.model_choices(held):
         own = holdings.narrowed(held, model.slug)
-        for each in holdings.accelerator_choices(own) if by_accelerator else [None]:
+        accelerators = holdings.accelerator_choices(own) if by_accelerator else [None]
+        for each in accelerators:
             links.append({"model": model, "accelerator": each, "runs": (each or model).runs})
     return {"links": links[:_MOST_LINKS], "more": len(links) > _MOST_LINKS}
 
@@ -83,7 +84,8 @@ def serving_of_source(source: Source) -> dict[str, Any]:
 def serving_for_search(text: str) -> dict[str, Any]:
     if parse_ref(text):
         named = ServingRun.objects.public().matching(text).with_context()
-        if runs := list(named[:_MOST_LINKS]):
+        runs = list(named[:_MOST_LINKS])
+        if runs:
             return {"runs": runs}
     held = holdings.holdings() if holdings.is_about_serving(text) else []
     asked = holdings.asked_about(held, text)

@@ -34,10 +34,12 @@ def freeze(
         )
     text, rows = table.texts(now.date())
     same = Snapshot.objects.filter(digest=digest_of_text(text))
-    if held := same.first():
+    held = same.first()
+    if held:
         return held
     with lock():
-        if held := same.first():
+        held = same.first()
+        if held:
             return held
         recent = Snapshot.objects.filter(taken_by=account, taken_at__gt=now - timedelta(days=1))
         if recent.count() >= SNAPSHOTS_A_DAY:

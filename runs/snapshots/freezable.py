@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
-from urllib.parse import unquote, urlencode, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.http import QueryDict
@@ -22,6 +23,7 @@ from runs.suites.tables import BoardFilters, ProblemFilters, barred_column
 from runs.tables.cases import HeadToHeadFilters
 from runs.tables.column import Column
 from runs.tables.ranking import RANKING, RankingFilters, verdict_beside
+from runs.tables.shape import instant
 from runs.tables.table import Table
 
 _RANK_RULE = (
@@ -38,17 +40,25 @@ def _headings(columns: Iterable[Column]) -> list[Heading]:
     return [Heading(column.name, column.heading, column.kind) for column in _headed(columns)]
 
 
+def _cell(value: Any) -> float | str | None:
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, datetime):
+        return instant(value)
+    return str(value) or None
+
+
 def _line(columns: Iterable[Column], row: Any, digests: Sequence[str]) -> Line:
-    # The database has "" for text that is not stated.
-    cells = [column.read(row) for column in _headed(columns)]
-    return Line([None if cell == "" else cell for cell in cells], digests)
+    return Line([_cell(column.read(row)) for column in _headed(columns)], digests)
+
+
+def _credit(source: Source) -> str:
+    name = source.attribution or source.name
+    return f"{name} ({source.license})" if source.license else name
 
 
 def _credits(sources: Iterable[Source]) -> list[str]:
-    return sorted(
-        (source.attribution or source.name) + (source.license and f" ({source.license})")
-        for source in set(sources)
-    )
+    return sorted(_credit(source) for source in set(sources))
 
 
 def _first(total: int) -> list[str]:
@@ -56,8 +66,8 @@ def _first(total: int) -> list[str]:
 
 
 def _address(route: str, *arguments: str, **query: Any) -> str:
-    stated = urlencode({name: value for name, value in query.items() if value}, doseq=True)
-    return reverse(route, args=arguments) + (stated and f"?{stated}")
+    stated = {name: value for name, value in query.items() if value}
+    return reverse(route, args=arguments, query=stated)
 
 
 def _case_of(run: Run) -> str:

@@ -37,7 +37,8 @@ def with_leaders(boards: QuerySet[Board]) -> QuerySet[Board]:
 def boards_of(slug: str) -> QuerySet[Board]:
     """Page it by LARGEST_FIRST."""
     which = Q(source__slug=slug, level=None)
-    if level := re.fullmatch(rf"{kernelbench.SOURCE}-level-(-?[0-9]{{1,9}})", slug):
+    level = re.fullmatch(rf"{kernelbench.SOURCE}-level-(-?[0-9]{{1,9}})", slug)
+    if level:
         which |= Q(source__slug=kernelbench.SOURCE, level=int(level[1]))
     return _boards().filter(which).order_by(*LARGEST_FIRST)
 
@@ -45,7 +46,8 @@ def boards_of(slug: str) -> QuerySet[Board]:
 def find_board(slug: str, key: str = "") -> Board:
     """With no key, the suite's largest."""
     boards = boards_of(slug)
-    if board := (boards.filter(key=key) if key else boards).first():
+    board = (boards.filter(key=key) if key else boards).first()
+    if board:
         return board
     if key and boards.exists():
         raise NotFound(f"That suite has no board {shown(key)}.")

@@ -35,10 +35,13 @@ RANKING = [
     # The columns of files that start with `source_` are the source's own figures.
     json_only("source_score", float | None, heading="Source’s score", kind="score"),
     json_only("source_place", int | None),
+    # Files and JSON have `observed_at`.
     Column(
         "observed",
         str,
         lambda run: run.observed_at.date().isoformat(),
+        key=None,
+        in_files=False,
         heading="Observed",
         page="tight wide-only muted",
     ),

@@ -99,7 +99,8 @@ def _found(text: str) -> list[Run]:
     try:
         return [find_run(text)]
     except NotFound:
-        if runs := search(text[: settings.LIMITS.query_characters], operations=0, groups=0).runs:
+        runs = search(text[: settings.LIMITS.query_characters], operations=0, groups=0).runs
+        if runs:
             return runs
         raise
 

@@ -15,10 +15,10 @@ from django.utils.encoding import escape_uri_path
 
 from runs.models import Run, load_manifests
 from runs.policy.names import slugify
+from runs.queries.paging import BadCursor
 from runs.queries.urls import absolute_url
 from runs.tables.column import Address, value_at
 from runs.tables.table import Table
-from runs.views.rendering import table_page
 
 MOST_FIGURES = 100
 
@@ -119,7 +119,12 @@ def table_file(
     table.filters.insist()
     rows, onward = table.rows, None
     if table.order:
-        page = table_page(request, table, settings.LIMITS.api_page_rows)
+        after, before = request.GET.get("after", ""), request.GET.get("before", "")
+        try:
+            page = table.page(settings.LIMITS.api_page_rows, after=after, before=before)
+        except BadCursor as error:
+            # Starting over, as a page does, would give a script the same rows twice.
+            raise BadRequest(str(error)) from None
         rows, onward = arrange(page.rows), page.next
     columns = [column for column in table.columns if column.in_files]
     runs = [None if table.run is None else value_at(row, table.run) for row in rows]

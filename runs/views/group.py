@@ -26,9 +26,7 @@ LONGEST_BAR = 8
 
 class RankingRow(NamedTuple):
     run: Run
-    name: str
     gap: Gap | None
-    source_place: int | None
     # Whether it is a further run of an implementation that stands above it.
     is_repeat: bool
     # Whether another row has its name, so that it needs its date.
@@ -39,7 +37,8 @@ class RankingRow(NamedTuple):
 @public_page
 def group_page(request: HttpRequest, key: str) -> HttpResponse:
     group = groups.find_listed_group(key)
-    if (home := groups.home_group(group)) != group:
+    home = groups.home_group(group)
+    if home != group:
         query = f"?{request.GET.urlencode()}" if request.GET else ""
         return HttpResponseRedirect(f"{home.get_absolute_url()}{query}#unranked")
     if key != group.hex:
@@ -60,7 +59,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
     context = {
         "group": group,
         "page": page,
-        "rows": _rows(page.rows, top, by_source),
+        "rows": _rows(page.rows, top),
         "longest": _longest(page.rows, top),
         "levels_differ": levels_differ,
         "columns": [c for c in ranking.page_columns if c.name != "evidence" or levels_differ],
@@ -91,18 +90,14 @@ def _top_two(group: ComparisonGroup) -> list[Run]:
     return runs
 
 
-def _rows(
-    runs: list[Run], top: list[Run], by_source: groups.SourceOrder | None
-) -> list[RankingRow]:
+def _rows(runs: list[Run], top: list[Run]) -> list[RankingRow]:
     worst_first = sorted((*top, *runs), key=lambda run: -run.standing.position)
     best = {run.implementation_digest: run for run in worst_first}
     names = Counter(run.implementation_name for run in runs)
     return [
         RankingRow(
             run,
-            run.implementation_name,
             top[0].gap_to(run),
-            by_source.place_of(run) if by_source else None,
             best[run.implementation_digest] != run,
             names[run.implementation_name] > 1,
         )

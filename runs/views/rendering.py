@@ -13,6 +13,7 @@ from django.http import (
     HttpResponse,
     HttpResponsePermanentRedirect,
     HttpResponseRedirect,
+    QueryDict,
 )
 from django.shortcuts import render
 from django.urls import reverse
@@ -49,6 +50,7 @@ def render_page(
     context = {
         "json_url": json_url,
         "table": table,
+        "file_query": _file_query(request, table),
         "export_rows": settings.LIMITS.api_page_rows,
         **context,
     }
@@ -60,6 +62,15 @@ def render_page(
     if json_url:
         response["Link"] = f'<{json_url}>; rel="alternate"; type="application/json"'
     return response
+
+
+def _file_query(request: HttpRequest, table: Table | None) -> QueryDict:
+    """For links to the table's files, which refuse a filter that the page ignored."""
+    query = request.GET.copy()
+    if table:
+        for name in table.filters.ignored:
+            query.pop(name, None)
+    return query
 
 
 def _json_query(request: HttpRequest, table: Table | None) -> str:

@@ -92,7 +92,8 @@ def rooflines(groups: Iterable[ComparisonGroup]) -> list[Roofline]:
     computing: Reached = defaultdict(list)
     moving: Reached = defaultdict(list)
     for group in groups:
-        if (limit := group.listed_limit) and limit.floor.bytes and group.hardware:
+        limit = group.listed_limit
+        if limit and limit.floor.bytes and group.hardware:
             floor = limit.floor
             roof = Roof(group.hardware.name, floor.bandwidth, floor.arithmetic, floor.peak_tflops)
             reached = computing if floor.flops else moving

@@ -66,5 +66,6 @@ class Command(ReadingCommand, ProjectCommand):
                 self.table(_HEADING, named)
             for note in report["notes"]:
                 self.say(note)
-        if failure := _FAILURES.get(report["verdict"]):
+        failure = _FAILURES.get(report["verdict"])
+        if failure:
             raise CommandError(failure[0], returncode=failure[1])

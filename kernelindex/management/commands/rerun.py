@@ -123,7 +123,8 @@ class Command(BaseCommand):
 
     def show_reading(self, bundle: Bundle, given: ReadOptions, path: Path | None) -> None:
         lines = save_reading(path, bundle.tables, given) if path else []
-        if proposal := proposal_of(bundle.tables, bundle.skipped):
+        proposal = proposal_of(bundle.tables, bundle.skipped)
+        if proposal:
             lines += [*outline_lines(proposal), _GOING_ON]
         for line in lines:
             self.stderr.write(line, style_func=str)

@@ -28,7 +28,8 @@ class Command(ClientCommand):
 
 def _warnings(run: dict[str, Any]) -> Iterator[tuple[str, str]]:
     lifecycle = run["lifecycle"]
-    if retraction := lifecycle["retracted"]:
+    retraction = lifecycle["retracted"]
+    if retraction:
         yield "RETRACTED", f"{retraction['at'][:10]}: {retraction['reason']}"
     if lifecycle["supersededById"]:
         yield "SUPERSEDED", f"by {lifecycle['supersededById']}"
@@ -44,7 +45,8 @@ def _result(run: dict[str, Any]) -> str:
         return figure({"status": status, "value": None})
     words = f"{primary['statistic']} {primary['metric']}".removeprefix("unspecified ")
     text = f"{figure(primary)} {words.replace('_', ' ')}"
-    if not (spread := primary["uncertainty"]):
+    spread = primary["uncertainty"]
+    if not spread:
         return f"{text}, spread unknown"
     low, high = (format_value(spread[end], primary["unit"]) for end in ("low", "high"))
     return f"{text}, 95% interval {low} to {high}"

@@ -106,7 +106,8 @@ def apply(
         refresh(batch.serving_runs.all(), serving_writer.finish(bundle))
         counts = added_up(writer.decisions.counts, serving_writer.decisions.counts)
         report = replace(report, **counts)
-        if is_large := report.new["runs"] >= max(_LARGE_IMPORT, _stored_runs() / 10):
+        is_large = report.new["runs"] >= max(_LARGE_IMPORT, _stored_runs() / 10)
+        if is_large:
             refresh_statistics()
         refresh(batch.runs.all(), corrected)
         if is_large:

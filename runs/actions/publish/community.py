@@ -171,7 +171,8 @@ def _names_withdrawn(entry: RunEntry, held: _Held) -> bool:
 
 def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool, held: _Held) -> str:
     spec, details = entry.manifest.spec, entry.details
-    if name := _poses_as(entry, community, held):
+    name = _poses_as(entry, community, held)
+    if name:
         return f"names the source “{name}”"
     if replaces or details.retraction_reason or details.supersedes:
         return "would retract or supersede a run"
@@ -193,7 +194,8 @@ def _confine_runs(bundle: Bundle, community: SourceInfo) -> None:
         replacing = {each.by for each in decisions.supersessions.values() if each.by_source}
         for entry in chunk:
             digest, stated = entry.manifest.digest, entry.details
-            if attempt := _attempt(entry, community, digest in replacing, held):
+            attempt = _attempt(entry, community, digest in replacing, held)
+            if attempt:
                 _refuse(bundle, entry, attempt)
                 continue
             kept = RunDetails(
@@ -217,7 +219,8 @@ def _confine_projects(bundle: Bundle, community: SourceInfo) -> None:
         bundle.spool.remove(kinds.PROJECT, slug)
     for entry in list(bundle.each(kinds.IMPLEMENTATION)):
         slug, spec = community.slug, {"name": community.name}
-        if (stated := entry.details.project_slug or only_project) in named:
+        stated = entry.details.project_slug or only_project
+        if stated in named:
             slug = slugify(f"{community.slug} {stated}")
             spec = named[stated] | {"name": f"{named[stated]['name']}, by {community.name}"}
         own = envelope(kinds.PROJECT, spec, {"name": slug})

@@ -71,7 +71,8 @@ def _mark(bundle: Bundle, kind: str, runs: QuerySet[Any], as_read_then: Readings
         for now, before in zip(readings, paired, strict=True):
             standing.discard(now.digest)
             keys = (each.origin or each.digest for each in (before, now))
-            if replaced := next(filter(None, map(stored.get, keys)), None):
+            replaced = next(filter(None, map(stored.get, keys)), None)
+            if replaced:
                 standing.discard(replaced)
                 entry = bundle.spool.get(kind, now.digest)
                 # Merged into the entry, which keeps its place.

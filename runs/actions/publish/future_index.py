@@ -26,7 +26,8 @@ class FutureIndex:
         self.physics = lru_cache(maxsize=1024)(self._physics)
 
     def _manifest(self, digest: str, *of_kinds: str) -> Any:
-        if entry := self.bundle.get(digest, *of_kinds):
+        entry = self.bundle.get(digest, *of_kinds)
+        if entry:
             return entry.manifest
         return Manifest.objects.filter(digest=digest, kind__in=of_kinds).first()
 
@@ -44,7 +45,8 @@ class FutureIndex:
 
     def _definition(self, digest: str) -> Definition | None:
         """A stored one keeps its name, whatever the bundle calls it."""
-        if stored := definitions([digest]):
+        stored = definitions([digest])
+        if stored:
             return stored[digest]
         entry = self.bundle.get(digest, kinds.OPERATION)
         return Definition(entry.manifest.spec, entry.manifest.metadata["name"]) if entry else None
@@ -88,7 +90,8 @@ class FutureIndex:
         return names
 
     def _operation_name(self, digest: str) -> str | None:
-        if stored := Operation.objects.filter(manifest=digest).first():
+        stored = Operation.objects.filter(manifest=digest).first()
+        if stored:
             return stored.name
         entry = self.bundle.get(digest, kinds.OPERATION)
         return readable_name(entry.details.name or entry.manifest.title) if entry else None

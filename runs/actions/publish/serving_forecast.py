@@ -18,7 +18,8 @@ Json = dict[str, Any]
 
 
 def _name(bundle: Bundle, kind: str, digest: str) -> str:
-    if held := PART_MODELS[kind].objects.filter(manifest=digest).first():
+    held = PART_MODELS[kind].objects.filter(manifest=digest).first()
+    if held:
         return held.name
     entry = bundle.get(digest, kind)
     assert entry

@@ -57,6 +57,7 @@ def leave_out_repeated(bundle: Bundle, repeats: dict[str, str]) -> None:
     unused = named.difference(held, awaited.values_list("implementation_digest", flat=True))
     parts: set[Part] = set()
     for digest in unused:
-        if implementation := bundle.get(digest, kinds.IMPLEMENTATION):
+        implementation = bundle.get(digest, kinds.IMPLEMENTATION)
+        if implementation:
             parts |= {(kinds.IMPLEMENTATION, digest), *named_by([implementation], bundle)}
     _leave_out_code_and_logs(parts, bundle, of=repeats)

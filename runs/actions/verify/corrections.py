@@ -37,6 +37,7 @@ def _differences(model: Any) -> Iterator[str]:
             own = (event for event in events if event.action in (state.made, state.undone))
             latest = {getattr(event, f"{model.link}_id"): event for event in own}
             for run in runs:
-                if what := _disagreement(run, state, latest.get(run.id)):
+                what = _disagreement(run, state, latest.get(run.id))
+                if what:
                     name = model._meta.verbose_name
                     yield f"{name} {run.digest}: {what} does not match its history"

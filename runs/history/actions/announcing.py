@@ -27,7 +27,8 @@ Stage = tuple[object, ...]
 def announcing(commit: Commit) -> Iterator[None]:
     """Queues a message for the regressions that appear meanwhile, and for those confirmed."""
     wanted = Tracking.objects.filter(project=commit.project_id, default_branch=commit.branch)
-    if not (tracking := wanted.with_webhook().first()):
+    tracking = wanted.with_webhook().first()
+    if not tracking:
         yield
         return
     ids = newest_commit_ids(commit.project, commit.branch, _NEWS_COMMITS)
@@ -75,7 +76,8 @@ def send_webhook(tracking_id: int, message: dict[str, Any], tried: int = 0) -> N
     """To the address that is set now. Maintainers see the outcome beside it."""
     DBTaskResult.objects.filter(task_path=send_webhook.module_path).finished().delete()
     tracking = Tracking.objects.with_webhook().filter(id=tracking_id)
-    if not (url := tracking.values_list("webhook_url", flat=True).first()):
+    url = tracking.values_list("webhook_url", flat=True).first()
+    if not url:
         return
     now, outcome = timezone.now(), "was delivered"
     try:

@@ -153,7 +153,8 @@ def change_settings(project: Project, values: Mapping[str, Any], *, actor: str) 
     with writing():
         tracking = Tracking.objects.filter(project=project)
         stored = tracking.values(*values).get()
-        if changed := {name: value for name, value in values.items() if stored[name] != value}:
+        changed = {name: value for name, value in values.items() if stored[name] != value}
+        if changed:
             tracking.update(**changed)
             _settled(project, actor, ", ".join(changed).replace("_", " "))
 

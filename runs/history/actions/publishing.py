@@ -102,7 +102,8 @@ def plan_commit(
     confine(bundle, source, project=project.slug)
     leave_out_withdrawn(bundle)
     new = _new_runs(bundle, project, revision)
-    if unused := leave_out_unused(bundle, new, *_CONTEXT):
+    unused = leave_out_unused(bundle, new, *_CONTEXT)
+    if unused:
         bundle.skip("manifests that no new result uses", unused)
     _refuse_others_code(bundle, new, project)
     cases = cases_of(bundle, new, project, revision.branch)
@@ -116,7 +117,8 @@ def plan_commit(
     if planned.report.errors:
         raise InvalidInput(*planned.report.errors)
     exposure = warn_of_private(bundle)
-    if unlicensed := exposure["held_back"]:
+    unlicensed = exposure["held_back"]
+    if unlicensed:
         bundle.warn(
             f"Source files with no licence ({unlicensed:,}) stay private until a curator releases "
             "them."
@@ -129,7 +131,8 @@ def _source_of(project: Project) -> SourceInfo:
     while Source.objects.filter(slug=slug).exists():
         slug += f"-{project.id}"
     # Asked last, since a job that runs beside this one may just have made it.
-    if source := Tracking.objects.get(project=project).source:
+    source = Tracking.objects.get(project=project).source
+    if source:
         return SourceInfo(source.slug, source.name, source.kind)
     credit = f"Published by the maintainers of {project.name}, from their own CI"
     return SourceInfo(slug, f"{project.name} CI", SOURCE_KIND, attribution=credit)
@@ -145,7 +148,8 @@ def _state_commit(bundle: Bundle, project: Project, revision: Revision) -> None:
         spec = run.manifest.spec
         if run.details.completeness == AS_PUBLISHED:
             continue
-        if (code := spec["implementationDigest"]) not in restated:
+        code = spec["implementationDigest"]
+        if code not in restated:
             restated[code] = _restated(bundle, code, project, revision)
         native = spec["sourceNative"]
         external = " ".join(filter(None, [label, native.get("externalId")]))
@@ -163,7 +167,8 @@ def _state_commit(bundle: Bundle, project: Project, revision: Revision) -> None:
 
 def _restated(bundle: Bundle, digest: str, project: Project, revision: Revision) -> str:
     """Without this commit, and without the project's slug where `keep_apart` will add that."""
-    if not (entry := bundle.get(digest, kinds.IMPLEMENTATION)):
+    entry = bundle.get(digest, kinds.IMPLEMENTATION)
+    if not entry:
         return digest
     spec = entry.manifest.spec
     stated, entry_point = dict(spec["projectRevision"]), dict(spec["callable"])
@@ -231,7 +236,8 @@ def apply_commit(publication: Publication) -> tuple[ImportReport, Commit | None]
     with announcing(commit):
         report.warnings += add_to_series(publication.cases, commit, batch, planned.bundle)
         refresh(batch.runs.all())
-    if held := batch.runs.filter(held=True).count():
+    held = batch.runs.filter(held=True).count()
+    if held:
         report.warnings.append(
             f"{held:,} of the results seem impossible, and are held out of the history until a "
             "curator clears them. Their pages say why."

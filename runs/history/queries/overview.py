@@ -125,7 +125,8 @@ class Overview(NamedTuple):
 
 def overview_of(project: Project) -> Overview | None:
     """Of the default branch if that has results. None for a project with no history."""
-    if not (branches := branches_of(project, most=1)):
+    branches = branches_of(project, most=1)
+    if not branches:
         return None
     tracking = tracking_of(project)
     branch = tracking.default_branch
@@ -145,7 +146,8 @@ def find_commit(project: Project, ref: str, branch: str = "") -> Commit:
         if found:
             wanted = branch or tracking_of(project).default_branch
             return min(found, key=lambda commit: (commit.branch != wanted, commit.id))
-    if newest := commits_on(project, ref).first():
+    newest = commits_on(project, ref).first()
+    if newest:
         return newest
     raise NotFound(f"{project} has published no commit or branch called {shown(ref)}.")
 

@@ -66,7 +66,8 @@ def _results(file: InputFile, bundle: Bundle) -> Iterator[Printed]:
     for where, line in printed_lines(file):
         prefix = _CHOICE.match(line)
         after_prefix = line[prefix.end() :] if prefix else line
-        if found := header_in(after_prefix, "", _is_header):
+        found = header_in(after_prefix, "", _is_header)
+        if found:
             _require_values(unanswered, bundle)
             header, choice, unanswered = found, prefix[1] if prefix else "", where
         elif said := _STATEMENTS.search(line):

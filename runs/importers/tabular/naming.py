@@ -155,7 +155,8 @@ def name_roles(columns: list[Column]) -> None:
     said = {column.role for column in given}
     measures = [c for c in columns if c.role == "value" or c.parsed.is_measure or c.cell_quantity]
     for column in with_role(columns, ""):
-        if role := _template_role(column, measures):
+        role = _template_role(column, measures)
+        if role:
             # A person's choice of another column for this role leaves this one free.
             is_replaced = role in said and role not in _SHARED
             column.take("" if is_replaced else role, is_fixed=not is_replaced)

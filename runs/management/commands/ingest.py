@@ -77,7 +77,8 @@ class Command(BaseCommand):
         except Refused as refusal:
             report = ImportReport(errors=[Problem.at("command line", str(refusal))])
         except Exception as error:
-            if not (message := outage_message(error)):
+            message = outage_message(error)
+            if not message:
                 raise
             report = ImportReport(errors=[Problem.at("ingest", message)])
         if options["json"]:
@@ -151,7 +152,8 @@ class Command(BaseCommand):
             self.stdout.write(line)
         outline = outline_of(report.tables, report.skipped) if with_groups else None
         skipped = (f"skipped: {count:,} × {reason}" for reason, count in report.skipped.items())
-        for line in outline_lines(outline) if outline else skipped:
+        lines = outline_lines(outline) if outline else skipped
+        for line in lines:
             self.stdout.write(line)
 
     def describe(self, report: ImportReport, options: dict[str, Any]) -> None:

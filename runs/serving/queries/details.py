@@ -26,6 +26,7 @@ def history_of(run: ServingRun) -> list[AuditEvent]:
 
 def find_board(key: str, wishes: Wishes) -> Board:
     runs = ServingRun.objects.public().with_context().filter(group__key=whole_digest(key) or "")
-    if found := list(runs.order_by("id")):
+    found = list(runs.order_by("id"))
+    if found:
         return Board(found, wishes)
     raise NotFound("No group of serving runs has that key.")

@@ -83,7 +83,8 @@ def _filter(name: str, held: list[holdings.Holding], chosen: dict[str, str]) -> 
     choices = choices_of(left)
     if not value:
         return {"name": name, "choices": choices, "value": ""}
-    if not (current := choices_of(holdings.narrowed(left, **{name: value}))):
+    current = choices_of(holdings.narrowed(left, **{name: value}))
+    if not current:
         elsewhere = choices_of(holdings.narrowed(held, **{name: value}))
         current = [holdings.Choice(value, elsewhere[0].name if elsewhere else value, 0)]
         choices += current

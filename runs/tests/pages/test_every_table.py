@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 from django.urls import get_resolver, resolve
 from markdown_it import MarkdownIt
 
+from runs.actions import corrections
 from runs.history.tables import CHANGES
 from runs.history.tests.jobs import Job, sha
 from runs.models import Board, Series
@@ -226,9 +227,35 @@ def test_a_wrong_filter_is_named_on_the_page_and_refused_elsewhere(client, group
     page = client.get(address)
     assert f"The filter “{name}” was ignored" in s.page_text(page)
     assert page["Link"].startswith(f"</api/v1{group.get_absolute_url()}?code=True>")
+    link = re.search(r'href="([^"]*format=csv)"', page.content.decode())[1]
+    assert link == f"{group.get_absolute_url()}?code=1&amp;format=csv"
     for refused in (f"{address}&format=csv", f"/api/v1{address}"):
         response = client.get(refused)
         assert (response.status_code, f"{name}: " in response.content.decode()) == (400, True)
+
+
+def test_a_file_refuses_a_cursor_that_leads_nowhere(client, group):
+    address = group.get_absolute_url()
+    assert client.get(address, {"after": "zz"}).status_code == 200
+    assert client.get(address, {"after": "zz", "format": "csv"}).status_code == 400
+
+
+def test_a_snapshot_takes_a_column_of_dates_or_of_linked_rows(group, monkeypatch):
+    added = [Column("observed_at", heading="When"), Column("operation", heading="Operation")]
+    monkeypatch.setattr(ranking, "RANKING", added)
+    cells = table_at(group.get_absolute_url()).lines[0].cells
+    assert cells == ["2026-03-03T12:00:00.000Z", group.operation.name]
+
+
+def test_neither_kind_of_run_names_a_withdrawn_one_that_it_supersedes(client):
+    kernels = s.publish(s.result("old"), s.result("new", day=2))
+    served = serving.publish(serving.served("old"), serving.served("new"))
+    for old, new in (kernels, served):
+        address, runs = f"/api/v1{new.get_absolute_url()}", type(old).objects.filter(id=old.id)
+        corrections.supersede(old, by=new, actor="tests", reason="Measured again.")
+        assert client.get(address).json()["lifecycle"]["supersedesId"] == old.hex
+        corrections.withdraw(runs, actor="tests", reason="Private.")
+        assert client.get(address).json()["lifecycle"]["supersedesId"] is None
 
 
 def test_one_line_adds_a_column_to_a_ranking_in_every_format(client, group, monkeypatch):

@@ -92,7 +92,8 @@ def _records(file: InputFile, bundle: Bundle) -> Iterator[tuple[Record, str]]:
     header, title = None, ""
     for where, printed in printed_lines(file):
         line = printed.replace("│", "|")
-        if found := _header_of(line):
+        found = _header_of(line)
+        if found:
             header = found
         elif titled := _TITLE.fullmatch(line[:200]):
             header, title = None, titled[1]
