@@ -85,11 +85,9 @@ class Trust:
 
     @cached_property
     def supersedes(self) -> list[Run]:
-        return (
-            list(self.run.supersedes.public().order_by("id")[:MOST_LISTED])
-            if self.run.has_history
-            else []
-        )
+        if not self.run.has_history:
+            return []
+        return list(self.run.supersedes.public().order_by("id")[:MOST_LISTED])
 
     @property
     def in_brief(self) -> str:
