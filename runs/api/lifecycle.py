@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from pydantic import Field
 
+from runs.manifests.canonical import hex_of
 from runs.models import AnyRun
 from runs.policy.states import DISPUTED
 from runs.queries.citation import Citation
@@ -28,8 +29,8 @@ def _retraction(run: AnyRun) -> Json | None:
 
 
 def _superseded_id(run: AnyRun) -> str | None:
-    earlier = run.supersedes.public().order_by("id").first()
-    return earlier.hex if earlier else None
+    earlier = run.supersedes.public().order_by("id").values_list("manifest", flat=True).first()
+    return hex_of(earlier) if earlier else None
 
 
 class Lifecycle(Shape):

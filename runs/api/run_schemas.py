@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from runs.api.lifecycle import Cohort, HistoryEvent, Lifecycle, RunMeasurement
+from runs.manifests.canonical import hex_of
 from runs.manifests.kinds.run import Status
 from runs.models import Point, Run
 from runs.models.manifest import Addressed
@@ -38,9 +39,16 @@ class PrimaryMeasurement(RunMeasurement):
     maximum: Number | None
 
 
+def _leader_id(run: Run) -> str | None:
+    leader = run.group.leader_id
+    if leader is None:
+        return None
+    return hex_of(Run.objects.values_list("manifest", flat=True).get(id=leader))
+
+
 class RunCohort(Cohort):
     profile: str
-    headRunId: Annotated[str | None, Read("group.leader.hex")]
+    headRunId: Annotated[str | None, Read(_leader_id)]
     noiseBand: Annotated[float, Read("group.noise_band")]
 
 
