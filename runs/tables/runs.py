@@ -20,6 +20,8 @@ Evidence = Literal["reported", "reproducible", "verified", "replicated"]
 
 # These need no link of the run but its implementation.
 RESULT = [
+    json_only("id", str, "hex"),
+    json_only("digest", str),
     Column("implementation", str, "implementation_name", heading="Implementation"),
     Column("value", Number | None, heading="Value", kind="value"),
     Column("unit", Text, heading="Unit", kind="unit"),
@@ -31,8 +33,6 @@ RESULT = [
     Column("evidence", Evidence, "evidence_word", heading="Evidence", page="wide-only"),
     Column("flags", int, "flag_count", key="flagCount"),
     Column("url", str, page_of_row()),
-    json_only("id", str, "hex"),
-    json_only("digest", str),
 ]
 SELF_PUBLISHED = Column("self_published", bool)
 SHARE_OF_LIMIT = Column("share_of_limit", float | None, "limit.share")

@@ -42,4 +42,4 @@ def test_pages_and_places_run_on_across_the_blocks_of_the_index(client, sort, st
         page = client.get(f"{address}&cursor={cursor}").json()
         cursor, seen = page["nextCursor"], seen + [row["id"] for row in page["runs"]]
     assert seen == [run.hex for run in runs][::step]
-    assert runs_placed(runs[0].group, BLOCK - 1, BLOCK + 1) == runs[BLOCK - 2 : BLOCK + 1]
+    assert runs_placed(runs[0].group, range(BLOCK - 1, BLOCK + 2)) == runs[BLOCK - 2 : BLOCK + 1]
