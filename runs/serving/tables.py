@@ -1,9 +1,11 @@
 """The table of serving results: each group's configurations, ranked as the reader asked."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
+from pydantic_core import PydanticCustomError
 
 from runs.policy.serving import METRICS, Axis, Ceiling
 from runs.serving.queries import holdings
@@ -51,11 +53,16 @@ RESULT = [
 ServingResult: Any = shape_of("ServingResult", RESULT)
 
 
+def _check_metric(name: str) -> str:
+    """It may end in a statistic, as `ttft_ms.median` does."""
+    if not re.fullmatch(rf"({'|'.join(METRICS)})(\.\w+)?", name):
+        raise PydanticCustomError("metric", "must be one of {names}", {"names": ", ".join(METRICS)})
+    return name
+
+
 class WishFilters(Filters):
-    metric: str = Field(
-        "",
-        pattern=rf"^({'|'.join(METRICS)})(\.\w+)?$",
-        description="What to rank by. Default: the first measurement.",
+    metric: Annotated[str, AfterValidator(_check_metric)] = Field(
+        default="", description="What to rank by. Default: the first measurement."
     )
     statistic: Statistic = Field(default="p99", description="What the ceilings apply to.")
     ttft: Milliseconds | None = Field(
