@@ -6,13 +6,7 @@ from django.test import Client
 
 from attestations.actions.notes import approve_notes
 from attestations.models import Attestation
-from attestations.tests.visitors import (
-    approved_note,
-    note_on,
-    public_text,
-    send_note,
-    signed_in,
-)
+from attestations.tests.visitors import approved_note, note_on, public_text, send_note, signed_in
 from runs.actions.corrections import withdraw
 from runs.models import AuditEvent, Protocol, Run
 from runs.tests import samples

@@ -47,7 +47,7 @@ class Cohort(Shape):
     comparisonKey: Annotated[str | None, Read("group.key")]
     rank: int | None
     size: Annotated[int, Read("group.size")]
-    eligible: Annotated[bool, Read(lambda run: not run.ineligible_reasons)]
+    eligible: Annotated[bool, Read("is_eligible")]
     ineligibleReasons: list[str]
     url: Annotated[str, Read(page_of_row("group"))]
 

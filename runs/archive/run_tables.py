@@ -8,10 +8,7 @@ from django.db.models import Case, F, Q, TextField, Value, When
 from runs.archive.fingerprints import exported_fingerprints
 from runs.archive.public_rows import of_public_runs
 from runs.archive.table import SiteTable
-from runs.models import (
-    AuditEvent,
-    Tombstone,
-)
+from runs.models import AuditEvent, Tombstone
 from runs.models.run_queryset import in_state, is_public
 from runs.policy.states import CORRECTIONS, HIDING
 

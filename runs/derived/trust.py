@@ -9,14 +9,7 @@ from django.db.models import Exists, OuterRef
 from runs.derived.expected import Expected, Row, columns
 from runs.derived.flags import Findings, flags_and_sums
 from runs.derived.floors import physics_of
-from runs.models import (
-    Advisory,
-    AuditEvent,
-    Exposure,
-    Flag,
-    Rerun,
-    Run,
-)
+from runs.models import Advisory, AuditEvent, Exposure, Flag, Rerun, Run
 from runs.policy.evidence import level_of
 from runs.policy.plausibility import OUTLIER, Finding, Physics
 from runs.policy.units import to_nanoseconds

@@ -18,9 +18,7 @@ from runs.history.queries.changes import (
 )
 from runs.policy.regressions import SLOWER, UNCHANGED
 from runs.queries.urls import absolute_url
-from runs.views.files import (
-    markdown_text,
-)
+from runs.views.files import markdown_text
 
 # Up to this many changed cases are all listed. Of more, each operation shows only its worst.
 FEW, MOST_OF_AN_OPERATION = 12, 3

@@ -28,11 +28,7 @@ from runs.policy.regressions import UNCHANGED
 from runs.queries.lookup import NotFound
 from runs.queries.paging import PAGE_ROWS
 from runs.queries.urls import absolute_url
-from runs.views.files import (
-    one_line,
-    table_file,
-    wants_file,
-)
+from runs.views.files import one_line, table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 from runs.views.sharing import badge_response
 

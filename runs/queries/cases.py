@@ -113,7 +113,7 @@ class Pairing:
     @cached_property
     def gap(self) -> Gap | None:
         a, b = self.runs
-        if not (self.paired and a and b) or a.ineligible_reasons or b.ineligible_reasons:
+        if not (self.paired and a and b and a.is_eligible and b.is_eligible):
             return None
         assert a.reading
         assert b.reading
@@ -130,7 +130,7 @@ class Pairing:
     @property
     def score(self) -> float | None:
         run = self.runs[0]
-        return run.source_score if run and not run.ineligible_reasons else None
+        return run.source_score if run and run.is_eligible else None
 
     @property
     def result(self) -> str:

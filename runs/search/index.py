@@ -7,14 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q
 
-from runs.models import (
-    ComparisonGroup,
-    Hardware,
-    Implementation,
-    Operation,
-    Project,
-    Run,
-)
+from runs.models import ComparisonGroup, Hardware, Implementation, Operation, Project, Run
 from runs.models.editorial import HAS_STANDING_RUNS, ONLY_UNLISTED
 from runs.models.implementation import has_public_code
 from runs.models.merge import public_redirects

@@ -3,14 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from runs.manifests.validation import shown
 from runs.models import Run, Snapshot
 from runs.models.manifest import digest_span
-from runs.models.run_queryset import in_state
+from runs.models.run_queryset import in_any_state
 from runs.policy import caveats
 from runs.policy.frozen import Heading, cell_text
 from runs.policy.permalinks import parse_ref
@@ -153,7 +151,7 @@ def as_of_today(snapshot: Snapshot) -> Frozen:
     for row in frozen.rows:
         for digest in row.runs:
             rows_citing[digest].append(row)
-    marked = Run.objects.public().filter(reduce(or_, map(in_state, _TOLD)))
+    marked = Run.objects.public().filter(in_any_state(_TOLD))
     for run in marked.filter(manifest__in=snapshot.cited.values("digest")).order_by("id"):
         for row in rows_citing[run.digest]:
             row.corrected.append(run)

@@ -11,9 +11,7 @@ from runs.caching import public_page
 from runs.queries.urls import absolute_url
 from runs.snapshots import queries
 from runs.snapshots.queries import Frozen, FrozenLine
-from runs.views.files import (
-    file_of_lines,
-)
+from runs.views.files import file_of_lines
 from runs.views.rendering import redirect_keeping_query, render_page
 from runs.views.sharing import PLAIN_TEXT
 

@@ -7,16 +7,13 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.charts.plots import SHAPES, Axis, Break, Dot, Plot, Trace, plot
-from runs.models import Board, BoardRow
+from runs.models import BoardRow
 from runs.policy.scores import THRESHOLDS
 from runs.suites import queries
 from runs.suites.queries import Scoreboard, find_board, find_row
 from runs.suites.tables import BoardFilters, ProblemFilters, barred_column, suite_table
 from runs.views.cases import case_context
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page
 
 ROWS = 50
@@ -84,7 +81,6 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         "barred": barred,
         "baseline_mark": 1 if barred.kind == "ratio" else None,
         "full_bar": 1 if barred.kind == "share" else longest,
-        "shares": board.kind == Board.Kind.SHARED_CASES,
         "chart": _fast_p(rows),
         "one_owner": len(rows) > 1 and len({row.project_id for row in rows}) == 1,
     }

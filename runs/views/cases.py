@@ -12,10 +12,7 @@ from runs.queries.cases import Pairing, results_of
 from runs.queries.head_to_head import head_to_head
 from runs.tables.cases import HeadToHeadFilters
 from runs.tables.table import Table
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page
 
 ROWS = 100

@@ -19,11 +19,7 @@ from runs.queries.lookup import NotFound, Withdrawn, find_run
 from runs.queries.neighbours import best_few
 from runs.search.results import search
 from runs.tables.column import Address
-from runs.views.files import (
-    file_of_lines,
-    source_columns,
-    wants_file,
-)
+from runs.views.files import file_of_lines, source_columns, wants_file
 from runs.views.rendering import render_page, tombstone
 
 SUGGESTIONS = 4

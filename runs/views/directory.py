@@ -13,10 +13,7 @@ from runs.queries.lookup import find_by_slug
 from runs.queries.records import latest_records
 from runs.tables.directory import WinFilters, source_table
 from runs.tables.table import Table
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 LATEST = 10

@@ -13,10 +13,7 @@ from runs.queries.operations import MOST_RUNS_FIRST
 from runs.queries.records import latest_records
 from runs.queries.run_list import find_hardware
 from runs.tables.directory import CoverageFilters, hardware_table, unmeasured_table
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 FIRST_UNMEASURED = 8

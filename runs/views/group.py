@@ -12,10 +12,7 @@ from runs.queries import groups
 from runs.queries.labels import run_labels
 from runs.tables.ranking import RankingFilters, lead_changes_table, unranked_table
 from runs.views.charts import history_chart
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 MOST_TICKED = 50

@@ -7,10 +7,7 @@ from runs.queries import implementations
 from runs.queries.lookup import NotFound
 from runs.queries.source_diff import source_diff
 from runs.tables.runs import RevisionFilters
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 

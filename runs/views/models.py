@@ -12,10 +12,7 @@ from runs.queries import directory
 from runs.search.model_kernels import MOST_OPERATIONS, MOST_TOKENS
 from runs.tables.models import MODEL, KernelFilters, model_coverage_table
 from runs.tables.table import Table
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page
 
 MODELS_A_PAGE = 500

@@ -15,10 +15,7 @@ from runs.queries.sweep import DEPTH, Sweep, sweep
 from runs.tables.directory import OperationFilters
 from runs.tables.groups import LeaderFilters, chart_table
 from runs.views.charts import sweep_chart
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 

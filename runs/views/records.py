@@ -14,11 +14,7 @@ from runs.queries import directory
 from runs.queries.records import latest_records
 from runs.queries.urls import absolute_url
 from runs.tables.groups import RecordFilters
-from runs.views.files import (
-    one_line,
-    table_file,
-    wants_file,
-)
+from runs.views.files import one_line, table_file, wants_file
 from runs.views.rendering import render_page, table_page
 
 FEED_ENTRIES = 50

@@ -8,10 +8,7 @@ from runs.search.examples import example_questions
 from runs.search.results import TooLong, search
 from runs.tables.answers import ANSWER
 from runs.tables.table import Table
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page
 
 PARTIALS = ("results", "suggestions")

@@ -68,10 +68,6 @@ class Timeline:
         return [step for step in self.steps if step.series_id == self.series.id]
 
     @property
-    def newest_first(self) -> list[Measured]:
-        return [each for course in self.courses for each in course.results][::-1]
-
-    @property
     def metric_label(self) -> str:
         return ComparisonGroup(metric=self.series.metric).metric_label
 

@@ -5,13 +5,7 @@ from collections.abc import Iterator
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
-from runs.importers.results.printouts import (
-    Header,
-    Record,
-    printed_head,
-    printed_lines,
-    records,
-)
+from runs.importers.results.printouts import Header, Record, printed_head, printed_lines, records
 from runs.importers.results.tables import HeaderTest
 from runs.manifests.problems import Where
 

@@ -13,10 +13,7 @@ from runs.serving.queries.boards import Board, Wishes, sweeps
 from runs.serving.queries.details import find_board
 from runs.serving.tables import STATISTICS, ServingFilters, WishFilters
 from runs.serving.views.charts import trade_off_plot
-from runs.views.files import (
-    table_file,
-    wants_file,
-)
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page, requested_page
 
 GROUPS_A_PAGE, ROWS_A_GROUP, SWEEPS_A_PAGE = 12, 5, 4

@@ -9,10 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from runs.tests import samples as s
-from runs.views.files import (
-    file_of_lines,
-    one_line,
-)
+from runs.views.files import file_of_lines, one_line
 
 HOSTILE = [
     "=1+1",
