@@ -19,6 +19,7 @@ from runs.importers.formats import (
     hipblaslt,
     kernelbench,
     liger,
+    measure,
     nvbench,
     pytest_benchmark,
     sglang,
@@ -41,6 +42,8 @@ FORMATS = {
     module.FORMAT.name: module.FORMAT
     for module in (
         catalog,
+        # Before the manifests, since the code in its files may mention anything.
+        measure,
         manifests,
         vllm,
         sglang,

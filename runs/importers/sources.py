@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from runs.importers.entries import SourceInfo, origin_key
+from runs.policy import measuring
 
 LOCAL = "local"
 SOL_LEADERBOARD = "sol-execbench"
@@ -47,6 +48,12 @@ BUILT_IN = {
             "https://huggingface.co/datasets/flashinfer-ai/flashinfer-trace",
             license="Apache-2.0",
             attribution="FlashInfer-Bench (flashinfer-ai/flashinfer-trace)",
+        ),
+        SourceInfo(
+            measuring.SOURCE,
+            measuring.HARNESS,
+            TOOL,
+            attribution=f"Measured with {measuring.HARNESS}, by whoever supplied the file",
         ),
         _tool("sol-execbench-harness", "SOL-ExecBench harness", "NVIDIA/SOL-ExecBench"),
         _tool("nvbench", "NVBench", "NVIDIA/nvbench"),

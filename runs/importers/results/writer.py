@@ -32,6 +32,11 @@ def placeholder_operation(expression: str, family: str, axes: Iterable[str]) -> 
     }
 
 
+def file_ref(digest: str) -> dict[str, str]:
+    """How a manifest names a file that has no address of its own."""
+    return {"uri": f"urn:sha256:{hex_of(digest)}", "digest": digest}
+
+
 class Writer:
     """Holds a record's manifests back until `commit`, so that a bad record leaves nothing."""
 
@@ -88,8 +93,11 @@ class Writer:
         """A run's `evidence`. It is the same whether or not the log's content is kept."""
         if not log.strip():
             return {}
-        digest = self._artifact(log, "log", "log.txt").digest
-        return {"logs": {"uri": f"urn:sha256:{hex_of(digest)}", "digest": digest}}
+        return {"logs": file_ref(self._artifact(log, "log", "log.txt").digest)}
+
+    def samples(self, content: str) -> dict[str, str]:
+        """A run's `rawSamples`."""
+        return file_ref(self._artifact(content, "samples", "samples.json").digest)
 
     def commit(self) -> None:
         if len(self._digests) > _REMEMBERED:

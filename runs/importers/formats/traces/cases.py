@@ -12,7 +12,7 @@ from runs.manifests.expressions import evaluate
 from runs.policy.workloads import INPUTS_ID, UNKNOWN
 
 # What the SOL harness applies, and spells out in its traces, when a workload states none.
-_SOL_TOLERANCE = {"max_atol": 0.01, "max_rtol": 0.01, "required_matched_ratio": 0.99}
+SOL_TOLERANCE = {"max_atol": 0.01, "max_rtol": 0.01, "required_matched_ratio": 0.99}
 
 
 def _recorded(inputs: dict[str, Node]) -> dict[str, list[str]]:
@@ -27,7 +27,7 @@ def _scalar(node: Node) -> float:
     return int(node.value) if isinstance(node.value, bool) else node.number()
 
 
-def _all_axes(given: dict[str, int], declared: dict[str, Any]) -> dict[str, int]:
+def all_axes(given: dict[str, int], declared: dict[str, Any]) -> dict[str, int]:
     values = {name: axis["value"] for name, axis in declared.items() if "value" in axis} | given
     derived = {name: axis["expression"] for name, axis in declared.items() if "expression" in axis}
     # An expression may use another's result, so this goes on until a round finds nothing.
@@ -49,21 +49,22 @@ def _shape(dimensions: list[int | str], axes: dict[str, int], workload: Node) ->
     return [axes[each] if isinstance(each, str) else each for each in dimensions]
 
 
-def _spelled(number: Node) -> str:
+def spelled(number: float) -> str:
     """The number without an exponent, whose sign a token would lose."""
-    return format(Decimal(repr(number.number())).normalize(), "f")
+    return format(Decimal(repr(number)).normalize(), "f")
 
 
 def _correctness(tolerance: Node, is_sol: bool) -> dict[str, Any]:
-    limits = dict(_SOL_TOLERANCE) if is_sol else {}
-    limits |= {key: tolerance[key].number() for key in _SOL_TOLERANCE if tolerance[key]}
+    limits = dict(SOL_TOLERANCE) if is_sol else {}
+    limits |= {key: tolerance[key].number() for key in SOL_TOLERANCE if tolerance[key]}
     ratio = limits.get("required_matched_ratio")
-    usual = ratio == _SOL_TOLERANCE["required_matched_ratio"]
+    usual = ratio == SOL_TOLERANCE["required_matched_ratio"]
     # The manifest format has no key for a cap on the largest error, so it names the comparator.
     cap = tolerance["max_error_cap"]
+    comparator = token(f"{COMPARATOR} cap {spelled(cap.number())}") if cap else COMPARATOR
     return stated(
         {
-            "comparator": token(f"{COMPARATOR} cap {_spelled(cap)}") if cap else COMPARATOR,
+            "comparator": comparator,
             "infinityPolicy": "exact_match" if tolerance["allow_negative_inf"].flag() else None,
             "maxAbsoluteError": limits.get("max_atol"),
             "maxRelativeError": limits.get("max_rtol"),
@@ -78,7 +79,7 @@ def case_spec(
     """`operation` is None when the definition did not come."""
     axes, inputs = axis_values(workload["axes"]), by_token(workload["inputs"])
     arguments = operation["inputs"] if operation else []
-    bound, recorded = _all_axes(axes, operation["axes"] if operation else {}), _recorded(inputs)
+    bound, recorded = all_axes(axes, operation["axes"] if operation else {}), _recorded(inputs)
     dtypes = {each["name"]: (each.get("tensor") or each["scalar"])["dtype"] for each in arguments}
     scalars = {
         name: {"dtype": dtypes.get(name, UNKNOWN), "value": _scalar(each["value"])}
