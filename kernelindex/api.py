@@ -34,6 +34,7 @@ _ROUTERS = (
     "runs.api.search.router",
     "runs.api.groups.router",
     "runs.api.operations.router",
+    "runs.api.reproduction.router",
     "runs.api.directory.router",
     "runs.api.models.router",
     "runs.api.advisories.router",

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from runs.actions.publish.context import is_released
+from runs.actions.publish.context import is_released, newly_licensed
 from runs.actions.publish.report import SUBJECTS
 from runs.db.bulk import ids_by
 from runs.importers.bundle import ARTIFACTS, Bundle
@@ -60,6 +60,7 @@ def _new_content(bundle: Bundle) -> Iterator[ArtifactInfo]:
         offered = {info.digest: info for info in chunk if info.content is not None}
         stored = Artifact.objects.filter(digest__in=list(offered), has_content=True)
         known = set(stored.values_list("digest", flat=True))
+        known -= {info.digest for info in newly_licensed(chunk)}
         yield from (info for digest, info in offered.items() if digest not in known)
 
 

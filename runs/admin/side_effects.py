@@ -18,6 +18,7 @@ from runs.models import (
     Implementation,
     Operation,
     OperationTag,
+    ProblemText,
     Project,
     ProjectToken,
     Protocol,
@@ -50,7 +51,8 @@ def _hidden() -> Iterator[str]:
             yield f"{capfirst(model._meta.verbose_name)} {row} ({row.hex[:8]})"
     logs = RunArtifact.objects.filter(run__in=Run.objects.hidden()).values("digest")
     code = Implementation.objects.hidden().values("source_digest")
-    named = Q(digest__in=logs) | Q(digest__in=code)
+    texts = ProblemText.objects.filter(operation__in=Operation.objects.hidden()).values("artifact")
+    named = Q(digest__in=logs) | Q(digest__in=code) | Q(digest__in=texts)
     public = Artifact.objects.public().filter(named)
     for file in Artifact.objects.filter(named).exclude(pk__in=public.values("pk")).defer("content"):
         yield f"Artifact {file} ({file.hex[:8]})"

@@ -64,6 +64,8 @@ class Details:
     project_slug: str = ""
     tags: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    # The digests of the artifacts that hold an operation's problem.
+    problem_texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

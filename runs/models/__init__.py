@@ -2,7 +2,7 @@ from typing import Any
 
 from runs.db import among  # noqa: F401 (registers the lookup)
 from runs.models.advisory import Advisory, Exposure
-from runs.models.artifact import Artifact, RunArtifact
+from runs.models.artifact import Artifact, ProblemText, RunArtifact
 from runs.models.audit import AuditEvent
 from runs.models.board import Board, BoardRow
 from runs.models.editorial import Naming, SlugRedirect
@@ -69,6 +69,7 @@ __all__ = [
     "OperationAlias",
     "OperationTag",
     "Point",
+    "ProblemText",
     "Project",
     "ProjectMerge",
     "ProjectToken",

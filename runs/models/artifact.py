@@ -5,8 +5,10 @@ from django.db.models import Exists, OuterRef
 from django.urls import reverse
 
 from runs.manifests.canonical import hex_of
+from runs.models.audit import Action, AuditEvent
 from runs.models.implementation import Implementation
 from runs.models.manifest import DIGEST_LENGTH
+from runs.models.operation import Operation
 from runs.models.run import Run
 from runs.models.run_queryset import is_public
 from runs.policy.availability import NamedFile
@@ -17,8 +19,19 @@ class ArtifactQuerySet(models.QuerySet["Artifact"]):
         """All but those that only withdrawn runs name. Their content may still be unreleased."""
         logs = RunArtifact.objects.filter(digest=OuterRef("digest"))
         code = Implementation.objects.filter(source_digest=OuterRef("digest"))
-        wanted = Exists(logs.filter(is_public("run__"))) | Exists(code.public())
-        return self.filter(wanted | ~(Exists(logs) | Exists(code)))
+        problems = ProblemText.objects.filter(artifact=OuterRef("digest"))
+        wanted = (
+            Exists(logs.filter(is_public("run__")))
+            | Exists(code.public())
+            | Exists(problems.public())
+        )
+        return self.filter(wanted | ~(Exists(logs) | Exists(code) | Exists(problems)))
+
+    def awaiting_license(self) -> Self:
+        """Source that is held, and is private only because no licence came with it."""
+        hidden = AuditEvent.objects.filter(action=Action.ARTIFACT_HIDDEN).values("subject")
+        unlicensed = self.filter(kind="source", license="", has_content=True, released=False)
+        return unlicensed.filter(withheld=False).exclude(digest__in=hidden).public()
 
 
 class Artifact(models.Model):
@@ -68,3 +81,29 @@ class RunArtifact(models.Model):
 
     def __str__(self) -> str:
         return self.digest
+
+
+class ProblemTextQuerySet(models.QuerySet["ProblemText"]):
+    def public(self) -> Self:
+        """Those of public operations. Their content may still be unreleased."""
+        return self.exclude(operation__in=Operation.objects.hidden())
+
+
+class ProblemText(models.Model):
+    """A definition with its reference, or a KernelBench file, that came with an operation.
+
+    No digest covers this link, so an operation may have several. The last public one is served.
+    """
+
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="texts", db_index=False)
+    artifact = models.ForeignKey(Artifact, models.PROTECT, related_name="problems")
+
+    objects = ProblemTextQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="problem_text_once", fields=["operation", "artifact"])
+        ]
+
+    def __str__(self) -> str:
+        return self.artifact_id

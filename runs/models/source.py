@@ -15,6 +15,10 @@ class SourceQuerySet(HideableQuerySet):
 
 # The kind of a source that holds what one project's tokens publish.
 SOURCE_KIND = "project CI"
+# And of one that holds what one account submits.
+COMMUNITY = "community"
+# What these hold is in a stranger's words.
+UNVOUCHED_KINDS = (COMMUNITY, SOURCE_KIND)
 
 
 class Source(Named, Counted):

@@ -1,6 +1,7 @@
 """Whether and where one can get a file or an implementation's code, and under which licence."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from runs.policy.licenses import is_permissive
 
@@ -18,6 +19,11 @@ PLACES = {
 
 def is_web_address(text: str) -> bool:
     return text.startswith(("https://", "http://"))
+
+
+def source_refs(metadata: Mapping[str, Any]) -> list[str]:
+    """The web addresses that a manifest gives for where it came from."""
+    return [ref["url"] for ref in metadata.get("sourceRefs", []) if is_web_address(ref["url"])]
 
 
 class NamedFile(NamedTuple):
@@ -69,13 +75,22 @@ class Code(NamedTuple):
         return self.license.removeprefix("LicenseRef-") or NO_LICENSE
 
 
-def code_of(repository: str, stated_license: str, file: NamedFile | None) -> Code:
+def _file_in(address: str, refs: Sequence[str]) -> str:
+    """The file that a ref names within a repository or data set, else the address of the whole."""
+    root = address.removesuffix("/").removesuffix(".git")
+    files = (ref for ref in refs if ref.startswith((f"{root}/blob/", f"{root}/-/blob/")))
+    return next(files, address)
+
+
+def code_of(
+    repository: str, stated_license: str, file: NamedFile | None, refs: Sequence[str] = ()
+) -> Code:
     """The implementation's own licence counts, else the one that its file is published under."""
     license = stated_license or (file.license if file else "")
     if file and file.place == "here":
         return Code("here", file.url, license)
     if is_web_address(repository):
-        return Code("repository", repository, license)
+        return Code("repository", _file_in(repository, refs), license)
     if file is None:
         return Code("none", "", license)
-    return Code(file.place, file.web_address, license)
+    return Code(file.place, _file_in(file.web_address, refs), license)

@@ -4,11 +4,12 @@ from runs.models import Run
 from runs.models.run_queryset import RunQuerySet
 
 
-def _naming(digest: str) -> tuple[RunQuerySet, RunQuerySet]:
-    """As a log, and as source. Two queries, as an OR across both joins could use no index."""
+def _naming(digest: str) -> tuple[RunQuerySet, ...]:
+    """As a log, as source and as their problem. An OR across these joins could use no index."""
     return (
         Run.objects.filter(artifact_refs__digest=digest).order_by(),
         Run.objects.filter(implementation__source_digest=digest).order_by(),
+        Run.objects.filter(operation__texts__artifact=digest).order_by(),
     )
 
 

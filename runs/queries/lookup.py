@@ -7,7 +7,15 @@ from django.db.models import Q
 from django.http import Http404
 
 from runs.manifests.validation import shown
-from runs.models import ComparisonGroup, Project, Run, ServingRun, SlugRedirect, Tombstone
+from runs.models import (
+    ComparisonGroup,
+    Operation,
+    Project,
+    Run,
+    ServingRun,
+    SlugRedirect,
+    Tombstone,
+)
 from runs.models.manifest import digest_span
 from runs.models.merge import public_redirects
 from runs.policy.permalinks import parse_ref, whole_digest
@@ -95,3 +103,10 @@ def find_by_slug(model: Any, slug: str) -> Any:
     if row:
         return row
     raise NotFound(f"No {model._meta.verbose_name} goes by {shown(slug)}.")
+
+
+def find_operation(ref: str) -> Operation:
+    """By its whole digest, or by a slug."""
+    digest = whole_digest(ref)
+    operation = Operation.objects.public().filter(manifest=digest).first() if digest else None
+    return operation or find_by_slug(Operation, ref)

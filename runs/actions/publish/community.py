@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
+from runs.actions.publish.context import newly_licensed
 from runs.actions.publish.deciding import Decisions, RunEntry
 from runs.actions.publish.naming import source_slug
 from runs.actions.publish.owners import keep_apart
+from runs.actions.publish.parts import named_by
 from runs.actions.publish.unused_parts import leave_out_runs
 from runs.db.bulk import ids_by
 from runs.derived.links import LATE_LINKS
@@ -22,9 +24,12 @@ from runs.models import (
     ComparisonGroup,
     Implementation,
     Manifest,
+    Operation,
+    ProblemText,
     Run,
     RunArtifact,
     Source,
+    Workload,
 )
 from runs.models.run_queryset import is_public
 from runs.policy.evidence import artifact_refs
@@ -68,22 +73,58 @@ def confine(bundle: Bundle, community: SourceInfo, *, project: str = "") -> None
     _refuse_filling_in(bundle)
     for entry in _with_withdrawn_code(bundle):
         _refuse(bundle, entry, "would make public again what was withdrawn")
-    for entry, stored in _whether_held(bundle, kinds.OPERATION):
-        # A submitter's tags never count, and a project's only once it is listed.
-        tags = entry.details.tags if project else ()
-        described = Details(name=entry.details.name, project_slug=project, tags=tags)
-        _rewrite(bundle, entry, Details() if stored else described)
+    _confine_operations(bundle, project)
     for bounds in list(bundle.each(BOUNDS)):
         bundle.spool.remove(BOUNDS, bounds.workload_digest)
         bundle.skip("bounds, which only a curator's import may set")
+    _leave_held_files(bundle)
+
+
+def _confine_operations(bundle: Bundle, project: str) -> None:
+    """One that is held keeps its name, its tags and the text of its problem."""
+    texts_sent = named_by(bundle.each(kinds.OPERATION), bundle)
+    for entry, stored in _whether_held(bundle, kinds.OPERATION):
+        stated = entry.details
+        if stored:
+            # Its own text may come again, with the licence that it lacked.
+            own = ProblemText.objects.filter(
+                operation__manifest=entry.manifest.digest, artifact__in=stated.problem_texts
+            )
+            kept = Details(problem_texts=tuple(own.values_list("artifact", flat=True)))
+        else:
+            # A submitter's tags never count, and a project's only once it is listed.
+            kept = Details(
+                name=stated.name,
+                project_slug=project,
+                tags=stated.tags if project else (),
+                problem_texts=stated.problem_texts,
+            )
+        _rewrite(bundle, entry, kept)
+    for shelf, digest in texts_sent - named_by(
+        bundle.each(kinds.OPERATION, kinds.IMPLEMENTATION), bundle
+    ):
+        bundle.spool.remove(shelf, digest)
+
+
+def _leave_held_files(bundle: Bundle) -> None:
+    """But for source that comes whole with the licence that it lacked."""
+    licensed = {info.digest for chunk in bundle.chunks(ARTIFACTS) for info in newly_licensed(chunk)}
     for artifact in list(bundle.each(ARTIFACTS)):
+        if artifact.digest in licensed:
+            continue
         named_before = Implementation.objects.filter(source_digest=artifact.digest)
         if named_before.exists() or Artifact.objects.filter(digest=artifact.digest).exists():
             bundle.spool.remove(ARTIFACTS, artifact.digest)
 
 
+def _with_withdrawn_text() -> QuerySet[Operation]:
+    """The hidden operations whose text a new run would make public again."""
+    return Operation.objects.hidden().filter(texts__artifact__released=True)
+
+
 def _with_withdrawn_code(bundle: Bundle) -> list[Entry[Details]]:
-    """Its implementations whose source only withdrawn runs name."""
+    """Its implementations whose source, or whose problem's text, only withdrawn runs name."""
+    problems = set(_with_withdrawn_text().values_list("manifest", flat=True))
     hidden = set(Implementation.objects.hidden().values_list("source_digest", flat=True)) - {""}
     still_public = Implementation.objects.public().filter(source_digest__among=hidden)
     withdrawn = hidden.difference(still_public.values_list("source_digest", flat=True))
@@ -91,6 +132,7 @@ def _with_withdrawn_code(bundle: Bundle) -> list[Entry[Details]]:
         entry
         for entry in bundle.each(kinds.IMPLEMENTATION)
         if entry.manifest.spec.get("source", {}).get("contentDigest") in withdrawn
+        or entry.manifest.spec["operation"]["specDigest"] in problems
     ]
 
 
@@ -147,7 +189,9 @@ class _Held:
         hidden = RunArtifact.objects.filter(run__in=Run.objects.hidden()).exclude(
             Exists(still_named)
         )
+        cases = Workload.objects.filter(operation__in=_with_withdrawn_text())
         self.withdrawn = {
+            *cases.values_list("manifest", flat=True),
             *(logs and logs.intersection(hidden.values_list("digest", flat=True))),
             *Implementation.objects.hidden().values_list("manifest", flat=True),
         }
@@ -166,7 +210,7 @@ def _poses_as(entry: RunEntry, community: SourceInfo, held: _Held) -> str:
 def _names_withdrawn(entry: RunEntry, held: _Held) -> bool:
     spec = entry.manifest.spec
     logs = (ref["digest"] for ref in artifact_refs(spec).values())
-    return bool(held.withdrawn & {spec["implementationDigest"], *logs})
+    return bool(held.withdrawn & {spec["implementationDigest"], spec["workloadDigest"], *logs})
 
 
 def _attempt(entry: RunEntry, community: SourceInfo, replaces: bool, held: _Held) -> str:

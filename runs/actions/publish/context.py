@@ -24,6 +24,7 @@ from runs.models import (
     Operation,
     OperationAlias,
     OperationTag,
+    ProblemText,
     Protocol,
     Workload,
 )
@@ -100,7 +101,21 @@ def store_operations(entries: Entries) -> int:
     ]
     insert(Operation, rows)
     _store_labels(entries)
+    _link_texts(entries)
     return len(new)
+
+
+def _link_texts(entries: Entries) -> None:
+    """A text that was left out of the batch, as with a withdrawn run, gets no link."""
+    links = [(e.manifest.digest, text) for e in entries for text in e.details.problem_texts]
+    operations = ids_by(Operation, "manifest_id", (operation for operation, _ in links))
+    stored = ids_by(Artifact, "digest", (text for _, text in links))
+    rows = [
+        ProblemText(operation_id=operations[operation], artifact_id=text)
+        for operation, text in links
+        if text in stored
+    ]
+    ProblemText.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def _store_labels(entries: Entries) -> None:
@@ -155,7 +170,9 @@ def store_implementations(entries: Entries, only_project: str) -> int:
         }
         for entry in new
     ]
-    codes = code_columns([(row, e.manifest.spec) for row, e in zip(rows, new, strict=True)])
+    codes = code_columns(
+        [(row, e.manifest.spec, e.manifest.metadata) for row, e in zip(rows, new, strict=True)]
+    )
     rows = [row | code for row, code in zip(rows, codes, strict=True)]
     insert(Implementation, _with_operations(rows))
     return len(rows)
@@ -204,6 +221,15 @@ def is_released(info: ArtifactInfo) -> bool:
     return info.kind != "source" or bool(info.license)
 
 
+def newly_licensed(artifacts: list[ArtifactInfo]) -> list[ArtifactInfo]:
+    """Those that are held for lack of a licence, and now come again with one."""
+    offered = {info.digest: info for info in artifacts if info.license and is_released(info)}
+    if not offered:
+        return []
+    waiting = Artifact.objects.filter(digest__among=offered).awaiting_license()
+    return [offered[digest] for digest in waiting.values_list("digest", flat=True)]
+
+
 def _artifact_columns(info: ArtifactInfo) -> dict[str, Any]:
     content = {"content": info.content or "", "has_content": info.content is not None}
     return info.description() | content | {"released": is_released(info)}
@@ -214,6 +240,9 @@ def store_artifacts(artifacts: list[ArtifactInfo]) -> list[str]:
     stored = ids_by(Artifact, "digest", (info.digest for info in artifacts))
     new = [info for info in artifacts if info.digest not in stored]
     insert(Artifact, [_artifact_columns(info) for info in new])
+    for info in newly_licensed([info for info in artifacts if info.digest in stored]):
+        Artifact.objects.filter(digest=info.digest).update(license=info.license, released=True)
+        new.append(info)
     for info in artifacts:
         if info.digest in stored and info.content is not None:
             filled = {k: v for k, v in _artifact_columns(info).items() if v and k != "digest"}

@@ -10,8 +10,7 @@ from runs.manifests import kinds
 from runs.manifests.manifest import envelope
 from runs.manifests.problems import printable
 from runs.models import Implementation, Source
-
-COMMUNITY = "community"
+from runs.models.source import COMMUNITY
 
 
 def keep_apart(bundle: Bundle, *, share_code: bool = True) -> None:

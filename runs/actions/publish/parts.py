@@ -54,6 +54,8 @@ def _named_directly(entry: Entry[Any], bundle: Bundle) -> Iterator[Part]:
         yield from ((ARTIFACTS, ref["digest"]) for ref in artifact_refs(spec).values())
     elif kind == kinds.IMPLEMENTATION and "source" in spec:
         yield ARTIFACTS, spec["source"]["contentDigest"]
+    elif kind == kinds.OPERATION:
+        yield from ((ARTIFACTS, digest) for digest in entry.details.problem_texts)
 
 
 def named_by(entries: Iterable[Entry[Any]], bundle: Bundle) -> set[Part]:

@@ -14,7 +14,7 @@ _CODE_AND_LOGS = (kinds.IMPLEMENTATION, kinds.PROJECT, ARTIFACTS)
 
 
 def _leave_out_code_and_logs(parts: set[Part], bundle: Bundle, *, of: Container[str] = ()) -> None:
-    """Keeps those that a run names, unless it is among `of`, and the projects still in use."""
+    """Keeps those that a run names, unless it is among `of`, and what other manifests still use."""
     code_and_logs = {(shelf, key) for shelf, key in parts if shelf in _CODE_AND_LOGS}
     unused = not_named_by_runs(code_and_logs, bundle, but=of)
     if not unused:
@@ -22,7 +22,8 @@ def _leave_out_code_and_logs(parts: set[Part], bundle: Bundle, *, of: Container[
     code = bundle.each(kinds.IMPLEMENTATION)
     kept = (each for each in code if (kinds.IMPLEMENTATION, each.manifest.digest) not in unused)
     projects = {(shelf, key) for shelf, key in named_by(kept, bundle) if shelf == kinds.PROJECT}
-    for shelf, key in unused - projects:
+    problem_texts = named_by(bundle.each(kinds.OPERATION), bundle)
+    for shelf, key in unused - projects - problem_texts:
         bundle.spool.remove(shelf, key)
 
 

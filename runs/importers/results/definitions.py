@@ -1,5 +1,6 @@
 """A problem definition of SOL-ExecBench or FlashInfer-Bench, as the catalog's operation."""
 
+import json
 import re
 from typing import Any
 
@@ -14,6 +15,10 @@ COMPARATOR = "sol_execbench_eval"
 REFERENCE = "definition reference implementation"
 _CATEGORIES = {"L1", "L2", "Quant", "FlashInfer-Bench"}
 _MODEL = "model:"
+TEXT_NAME = "definition.json"
+# Whatever else a definition's file holds is not published.
+_PROBLEM_KEYS = {"name", "op_type", "type", "description", "tags", "axes", "inputs", "outputs"}
+_PROBLEM_KEYS |= {"custom_inputs_entrypoint", "reference"}
 
 
 def _axis(axis: Node) -> dict[str, Any]:
@@ -70,14 +75,25 @@ def operation_spec(definition: Node) -> dict[str, Any]:
     }
 
 
-def add_operation(writer: Writer, definition: Node, spec: dict[str, Any]) -> str:
+def add_text(writer: Writer, definition: dict[str, Any], licence: str) -> str:
+    """Keeps a definition with its reference as source, and returns that file's digest."""
+    problem = {key: value for key, value in definition.items() if key in _PROBLEM_KEYS}
+    source = writer.source(json.dumps(problem, indent=2) + "\n", TEXT_NAME, licence)
+    return str(source["contentDigest"])
+
+
+def add_operation(
+    writer: Writer, definition: Node, spec: dict[str, Any], problem_texts: tuple[str, ...] = ()
+) -> str:
     description = definition["description"].content()[:2000]
     metadata = labelled(definition["name"].text(), description=description)
     tags = tuple(
         _MODEL + slugify(tag.removeprefix(_MODEL)) if tag.startswith(_MODEL) else slugify(tag)
         for tag in _tags(definition)
     )
-    return writer.add(kinds.OPERATION, spec, metadata, Details(tags=tags))
+    return writer.add(
+        kinds.OPERATION, spec, metadata, Details(tags=tags, problem_texts=problem_texts)
+    )
 
 
 def input_dtypes(spec: dict[str, Any]) -> list[str]:

@@ -86,7 +86,19 @@ class _Reader:
     def _add_operation(self) -> str:
         definition = self.measurement["problem"].get("definition", {}) | {"name": self.name}
         described = Node(definition, self.where.at("problem", "definition"))
-        return definitions.add_operation(self.writer, described, self.operation)
+        return definitions.add_operation(self.writer, described, self.operation, self._add_text())
+
+    def _add_text(self) -> tuple[str, ...]:
+        """The digest of the problem's text, unless the file leaves the reference's code out."""
+        reference = self.measurement["implementations"][0]
+        if "text" not in reference["source"]:
+            return ()
+        self._add_source(reference, self.where.at("implementations", 0, "source"))
+        definition = self.measurement["problem"].get("definition")
+        if definition is None:
+            return (reference["source"]["digest"],)
+        whole = {"name": self.name} | definition | {"reference": reference["source"]["text"]}
+        return (definitions.add_text(self.writer, whole, reference.get("license", "")),)
 
     def _add_implementation(self, index: int, operation: str) -> str:
         code = self.measurement["implementations"][index]

@@ -80,10 +80,14 @@ class TraceReader:
 
     def _defined(self, definition: Node) -> Operation:
         spec = definitions.operation_spec(definition)
+        texts: tuple[str, ...] = ()
         if definition["reference"]:
             spec["reference"] = {"language": "python"}
+            if isinstance(definition["reference"].value, str):
+                licence = fact(self.bundle, "license").text("")
+                texts = (definitions.add_text(self.writer, definition.value, licence),)
         record, self.writer.where = self.writer.where, definition.where
-        digest = definitions.add_operation(self.writer, definition, spec)
+        digest = definitions.add_operation(self.writer, definition, spec, texts)
         self.writer.where = record
         return Operation(definition["name"].text(), digest, spec)
 
