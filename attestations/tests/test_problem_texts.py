@@ -15,6 +15,7 @@ from runs.tests.measurements import KERNEL, measurement
 from runs.tests.problems import SOLUTION_PAGE, problem_of, reproduction_of, solution
 
 DEFINITION = tool_files.DEFINITION | {"reference": "def run(x, alpha): ..."}
+TRACE = tool_files.trace(evaluation__log="")
 LATER = "2026-08-02T12:00:00.000Z"
 
 
@@ -47,13 +48,13 @@ def test_source_that_comes_again_with_a_licence_becomes_public(client, send_in):
 def test_an_operation_that_is_held_takes_no_text(client, send_in):
     tool_files.publish(DEFINITION, facts={})
     planted = DEFINITION | {"reference": "planted"}
-    send_in(json_lines([planted, tool_files.trace()]), license="MIT")
+    send_in(json_lines([planted, TRACE]), license="MIT")
     assert problem_of(client, Run.objects.get().operation.slug)["text"] is None
     assert not Artifact.objects.filter(content__contains="planted").exists()
 
 
 def test_a_new_operation_takes_one_until_a_curator_imports_another(client, send_in):
-    send_in(json_lines([DEFINITION | {"reference": "first"}, tool_files.trace()]), license="MIT")
+    send_in(json_lines([DEFINITION | {"reference": "first"}, TRACE]), license="MIT")
     slug = Run.objects.get().operation.slug
     assert json.loads(problem_of(client, slug)["text"])["reference"] == "first"
     tool_files.publish(DEFINITION, facts={"license": "MIT"})
@@ -61,7 +62,7 @@ def test_a_new_operation_takes_one_until_a_curator_imports_another(client, send_
 
 
 def test_a_new_run_cannot_bring_back_a_withdrawn_text(member):
-    tool_files.publish(DEFINITION, tool_files.trace(), facts={"license": "MIT"})
+    tool_files.publish(DEFINITION, TRACE, facts={"license": "MIT"})
     corrections.withdraw(Run.objects.all(), actor="tests", reason="Private.")
     other = [DEFINITION | {"reference": "other"}, tool_files.trace(solution="another")]
     assert "would make public again" in check(member, json_lines(other).encode()).text

@@ -9,7 +9,7 @@ from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed, Manifest
 from runs.models.operation import Operation
 from runs.models.visibility import HideableQuerySet, only_withdrawn_name, rows_of
-from runs.policy.availability import Code
+from runs.policy.availability import Code, file_in, source_refs
 
 
 def has_public_code(through: str = "") -> dict[str, str]:
@@ -92,3 +92,7 @@ class Implementation(Addressed, Named):
     @property
     def code(self) -> Code:
         return Code(self.code_place or "none", self.code_url, self.code_license)
+
+    def file_in(self, address: str) -> str:
+        """Its own file in a repository or data set, if its manifest names that."""
+        return file_in(address, source_refs(self.manifest.metadata))

@@ -75,7 +75,7 @@ class Code(NamedTuple):
         return self.license.removeprefix("LicenseRef-") or NO_LICENSE
 
 
-def _file_in(address: str, refs: Sequence[str]) -> str:
+def file_in(address: str, refs: Sequence[str]) -> str:
     """The file that a ref names within a repository or data set, else the address of the whole."""
     root = address.removesuffix("/").removesuffix(".git")
     files = (ref for ref in refs if ref.startswith((f"{root}/blob/", f"{root}/-/blob/")))
@@ -90,7 +90,7 @@ def code_of(
     if file and file.place == "here":
         return Code("here", file.url, license)
     if is_web_address(repository):
-        return Code("repository", _file_in(repository, refs), license)
+        return Code("repository", file_in(repository, refs), license)
     if file is None:
         return Code("none", "", license)
-    return Code(file.place, _file_in(file.web_address, refs), license)
+    return Code(file.place, file_in(file.web_address, refs), license)

@@ -16,6 +16,7 @@ _SOLUTION = re.compile(
     rf"/solutions/{_STEP}/(?P<problem>{_STEP}/{_STEP})/{_STEP}\.json",
     re.ASCII,
 )
+_DEFINITIONS = re.compile(rf"{re.escape(FLASHINFER_DATA)}/blob/[0-9a-f]{{7,64}}/definitions")
 _KERNELBOT_TASK = re.compile(
     rf"https://github\.com/gpu-mode/reference-kernels/blob(?:/{_STEP})+/task\.yml", re.ASCII
 )
@@ -29,6 +30,8 @@ _INDEX_TYPES = ("int32", "int64")
 class Link(NamedTuple):
     label: str
     url: str
+    # False for an address that only a manifest vouches for.
+    is_known: bool = True
 
 
 # By the source of their runs.
@@ -73,12 +76,18 @@ def raw_address(page: str) -> str:
 
 def ref_links(part: str, refs: Iterable[str]) -> list[Link]:
     """Anyone may write a manifest, so an address is described only if it is a known one."""
-    return [Link(_known_as(ref) or f"Named by the {part}", ref) for ref in refs]
+    links = []
+    for ref in refs:
+        label = _known_as(ref)
+        links.append(Link(label or f"Named by the {part}", ref, is_known=bool(label)))
+    return links
 
 
 def _known_as(ref: str) -> str:
     if _SOLUTION.fullmatch(ref):
         return "Solution"
+    if _DEFINITIONS.fullmatch(ref):
+        return "FlashInfer-Bench’s definitions"
     if _KERNELBOT_TASK.fullmatch(ref):
         return "KernelBot’s task.yml, on a moving branch"
     if ref == _KERNELBOT_DATA:
@@ -99,6 +108,11 @@ def problem_missing(refs: Iterable[str], *, can_be_had: bool, is_private: bool) 
             return [
                 "The problem’s reference is not held here. KernelBot keeps it beside its "
                 "task.yml, on a branch that may have changed since."
+            ]
+        if _DEFINITIONS.fullmatch(ref):
+            return [
+                "The problem’s reference is not held here. It is among FlashInfer-Bench’s "
+                "definitions."
             ]
         if ref.startswith(f"{_SOL_SITE}/"):
             return [

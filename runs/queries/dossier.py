@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from runs.importers.formats.measure.specs import limits_in
 from runs.models import Artifact, Run, load_manifests
 from runs.policy import kernelbench
 from runs.policy.availability import NamedFile, is_web_address
@@ -33,6 +34,24 @@ class Attachment(NamedTuple):
         uri = self.uri if is_web_address(self.uri) else artifact.uri or self.uri
         size = self.size_bytes or artifact.size_bytes
         return self._replace(artifact=artifact, uri=uri, size_bytes=size)
+
+
+def _norm_check(comparator: str) -> str:
+    """What a comparator of our own protocol requires. Empty for any other."""
+    try:
+        limits, cap = limits_in(comparator)
+    except ValueError:
+        # Anyone may name a comparator.
+        return ""
+    if not limits:
+        return ""
+    allowed = " or ".join(f"{limit:g}" for limit in limits)
+    by_output = ", depending on the output" if len(limits) > 1 else ""
+    capped = "" if cap is None else f" No element could be off by more than {cap:g}."
+    return (
+        f"The error’s norm had to be at most {allowed} times that of the reference’s "
+        f"result{by_output}.{capped}"
+    )
 
 
 class Dossier:
@@ -95,6 +114,10 @@ class Dossier:
             )
         tolerances = set(self.policy) - {"comparator", "description"}
         errors = set(self.spec.get("correctness", {})) - {"comparator"}
+        by_norm = _norm_check(self.comparator)
+        if by_norm:
+            besides = " The problem’s own tolerances had to hold too." if tolerances else ""
+            return f"It passed. {by_norm}{besides}"
         if tolerances and errors:
             return (
                 "It passed, and the source states both the tolerances and the errors it measured."
@@ -136,4 +159,7 @@ class Dossier:
             name, size = source.get("fileName", ""), source.get("sizeBytes")
             named.insert(0, Attachment(SOURCE_CODE, source["contentDigest"], "", name, size, None))
         stored = Artifact.objects.defer("content").in_bulk([each.digest for each in named])
-        return [each.filled_from(stored.get(each.digest)) for each in named]
+        files = [each.filled_from(stored.get(each.digest)) for each in named]
+        if self.implementation and self.implementation.source_digest:
+            files[0] = files[0]._replace(uri=self.implementation.file_in(files[0].uri))
+        return files

@@ -1,10 +1,12 @@
 """What can be fetched of an operation's problem, and what it takes to reproduce a run."""
 
+import json
 from functools import cached_property
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 
+from runs.importers.results.nodes import UNSTORABLE
 from runs.importers.sources import SOL_LEADERBOARD
 from runs.models import Artifact, Implementation, Operation, Run, Source, Workload
 from runs.models.source import COMMUNITY, UNVOUCHED_KINDS
@@ -39,6 +41,16 @@ class Problem:
     @property
     def text(self) -> str | None:
         return self.file.content if self.file else None
+
+    @property
+    def reference(self) -> str:
+        """Its Python text, which is all there is of a KernelBench problem."""
+        if not self.file:
+            return ""
+        hashed = self.operation.spec.get("reference", {}).get("artifact", {})
+        if hashed.get("digest") == self.file.digest:
+            return self.file.content
+        return UNSTORABLE.sub("\ufffd", json.loads(self.file.content)["reference"])
 
     @property
     def license(self) -> str:

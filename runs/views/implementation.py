@@ -24,12 +24,15 @@ def implementation_page(request: HttpRequest, slug: str) -> HttpResponse:
     shown, page = filters.shown(revisions), table_page(request, table)
     files = implementations.source_files([shown, *revisions])
     readable = [r for r in revisions if implementations.is_readable(files.get(r.source_digest))]
+    file = files.get(shown.source_digest)
     context = {
         "implementation": shown,
         "one_revision": bool(filters.revision),
         "revisions": revisions,
         "readable": readable if len({each.source_digest for each in readable}) > 1 else [],
-        "file": files.get(shown.source_digest),
+        "file": file,
+        "named_file": file and file.as_named_file._replace(uri=shown.file_in(file.uri)),
+        "in_repository": shown.file_in(shown.spec["projectRevision"].get("repository", "")),
         "recipes": implementations.recipes(shown),
         "rivals": implementations.rivals(page.rows),
         "page": page,

@@ -10,12 +10,15 @@ from runs.queries import operations
 from runs.queries.lookup import NotFound, find_by_slug
 from runs.queries.neighbours import Podium
 from runs.queries.operations import LARGEST_FIRST, ROWS
+from runs.queries.reproduction import Problem
 from runs.queries.signature import arguments
 from runs.queries.sweep import DEPTH, Sweep, sweep
+from runs.queries.urls import site_url
 from runs.tables.directory import OperationFilters
 from runs.tables.groups import LeaderFilters, chart_table
 from runs.views.charts import sweep_chart
 from runs.views.files import table_file, wants_file
+from runs.views.operation_problem import challenge_of, reference_of
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 
@@ -67,8 +70,12 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         workloads = [group.workload for group in page.rows if group.workload]
     # Coverage leaves out unlisted runs, which this page has.
     devices = [each.hardware for each in (*coverage, *page.rows)]
+    problem = Problem(operation)
     context = {
         "operation": operation,
+        "problem": problem,
+        "reference": reference_of(problem),
+        "challenge": challenge_of(problem, charted, site_url(request)),
         "arguments": arguments(operation),
         "constants": operations.constant_sizes(operation),
         "devices": list(dict.fromkeys(filter(None, devices))),

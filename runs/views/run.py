@@ -6,16 +6,19 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
+from runs.charts.samples import SampleChart, sample_chart
 from runs.models import Run
 from runs.queries import groups
 from runs.queries.citation import citation_text
 from runs.queries.dossier import Dossier
 from runs.queries.fields import labelled
+from runs.queries.measured import Measured
 from runs.queries.neighbours import Neighbours
+from runs.queries.reproduction import Reproduction
 from runs.queries.signature import arguments, case_table
 from runs.queries.source_figures import source_figures
 from runs.queries.trust import Trust
-from runs.queries.urls import absolute_url
+from runs.queries.urls import absolute_url, site_url
 from runs.views.rendering import render_page, run_view
 
 
@@ -24,6 +27,7 @@ from runs.views.rendering import render_page, run_view
 @run_view
 def run_page(request: HttpRequest, run: Run) -> HttpResponse:
     dossier = Dossier(run)
+    measured = Measured(dossier)
     permalink = absolute_url(request, run.get_absolute_url())
     context = {
         "run": run,
@@ -33,13 +37,26 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "dossier": dossier,
         "trust": Trust(dossier),
         "neighbours": Neighbours(run),
-        "figures": source_figures(dossier.source_metrics),
+        "figures": source_figures(measured.other_metrics),
+        "measured": measured,
+        "samples": _samples_drawn(measured),
+        "reproduction": Reproduction(dossier, site_url(request)),
         "permalink": permalink,
         "citation": citation_text(run, permalink, timezone.now().date()),
         "elsewhere": groups.elsewhere(run.group),
         **_folds(dossier),
     }
     return render_page(request, "runs/run.html", context, json=True)
+
+
+def _samples_drawn(measured: Measured) -> SampleChart | None:
+    own, reference = measured.samples()
+    if not own:
+        return None
+    bands = {"This run": own}
+    if reference:
+        bands["The reference"] = reference
+    return sample_chart(bands)
 
 
 def _folds(dossier: Dossier) -> dict[str, Any]:

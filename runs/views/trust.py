@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import Advisory, Run
+from runs.policy.measuring import CLOSE_GAP, ROW_ALLOWANCE
 from runs.policy.noise import AGREEMENT_BAND, DEFAULT_NOISE_BAND, OVERLAP_BAND
 from runs.policy.plausibility import FASTEST_LAUNCH_NS
 from runs.policy.serving import MOST_FAILED
@@ -26,6 +27,8 @@ def methodology(request: HttpRequest) -> HttpResponse:
         "overlap_band": f"{OVERLAP_BAND:.0%}",
         "agreement_band": f"{AGREEMENT_BAND:.0%}",
         "fastest_launch": FASTEST_LAUNCH_NS,
+        "close_gap": f"{CLOSE_GAP:.0%}",
+        "row_allowance": ROW_ALLOWANCE,
     }
     return render_page(request, "trust/methodology.html", figures)
 

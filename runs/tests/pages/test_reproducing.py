@@ -4,7 +4,7 @@ import pytest
 
 from runs.actions import corrections
 from runs.models import Run
-from runs.policy.reproducing import trace_files
+from runs.policy.reproducing import FLASHINFER_DATA, trace_files
 from runs.tests import samples as s
 from runs.tests.measurements import KERNEL, REFERENCE, code, measurement, result
 from runs.tests.problems import (
@@ -111,7 +111,67 @@ def test_a_kernelbot_run_gives_its_task_and_its_submission(client):
     operation = with_refs(s.operation(), TASK)
     submitted = solution(KERNELBOT_DATA, projectRevision={"version": "submission-4807"})
     [run] = s.publish(s.result(op=operation, impl=submitted, workload=s.suite()))
+    page = client.get(run.get_absolute_url())
+    assert f'href="{TASK}"' in page.text
+    assert "submission 4807" in s.page_text(page)
+    assert "kernelindex reproduce" not in page.text
+    assert "kernelindex fetch" not in client.get(run.operation.get_absolute_url()).text
     found = reproduction_of(client, run)
     assert "submission 4807" in found["missing"][0]
     assert [link["url"] for link in found["links"]] == [KERNELBOT_DATA, TASK]
     assert found["problem"]["cases"] == []
+
+
+def test_a_cached_page_gives_each_host_its_own_command(client, settings):
+    settings.ALLOWED_HOSTS = ["a.example", "b.example"]
+    run = measured()
+    for host in settings.ALLOWED_HOSTS:
+        page = client.get(run.get_absolute_url(), headers={"host": host})
+        assert f"kernelindex reproduce {run.hex[:12]} --server http://{host}<" in page.text
+
+
+def test_code_leads_to_the_file_on_both_pages(client):
+    [run] = s.publish(s.result(impl=solution()))
+    assert run.implementation.code.url == SOLUTION_PAGE
+    for row in (run, run.implementation):
+        page = client.get(row.get_absolute_url()).text
+        assert f'href="{SOLUTION_PAGE}"' in page
+        assert f'href="{FLASHINFER_DATA}"' not in page
+
+
+def test_an_unknown_address_is_shown_whole_and_is_not_taken_for_code(client):
+    address = "https://elsewhere.example/blob/main/k.py"
+    [run] = s.publish(s.result(impl=solution(address)))
+    assert run.implementation.code.url == FLASHINFER_DATA
+    page = client.get(run.get_absolute_url()).text
+    assert f'<a href="{address}" rel="ugc nofollow noopener">{address}</a>' in page
+
+
+def test_an_operation_shows_its_reference_and_the_commands_for_the_case_in_view(client):
+    small, large = measured(axes={"rows": 8, "cols": 4096}), measured()
+    address = large.operation.get_absolute_url()
+    text = s.page_text(client.get(address))
+    assert "return torch.softmax(x, dim=-1)" in text
+    assert "kernelindex fetch softmax-rows --server http://testserver" in text
+    measure = (
+        "kernelindex measure softmax-rows softmax-rows/candidate.py --server http://testserver"
+    )
+    assert f'{measure} --axes "rows=' in text
+    for run, rows in ((small, 8), (large, 256)):
+        chosen = client.get(address, {"workload": run.group.workload.hex})
+        assert f'{measure} --axes "rows={rows}"' in s.page_text(chosen)
+
+
+def test_a_long_reference_is_folded_and_stays_text(client):
+    run = measured(reference=REFERENCE + "# <script>\n" * 40)
+    page = client.get(run.operation.get_absolute_url()).text
+    assert "<summary>45 lines of Python</summary>" in page
+    assert "# &lt;script&gt;" in page
+
+
+def test_a_private_reference_is_not_shown(client):
+    run = measured(license="")
+    text = s.page_text(client.get(run.operation.get_absolute_url()))
+    assert "it came with no licence" in text
+    assert "torch.softmax" not in text
+    assert "kernelindex fetch" not in text
