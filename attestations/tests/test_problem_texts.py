@@ -8,7 +8,7 @@ from attestations.tests.test_submit import check, send
 from runs.actions import corrections
 from runs.models import Artifact, Import, Run
 from runs.tests import samples
-from runs.tests.admin.curating import bundle_bytes, decide, work
+from runs.tests.admin.curating import as_shown, bundle_bytes, decide, work
 from runs.tests.importers import tool_files
 from runs.tests.importers.helpers import json_lines
 from runs.tests.measurements import KERNEL, measurement
@@ -24,8 +24,9 @@ def submit(member, curator):
     def submit(content, **facts):
         send(member, check(member, content.encode(), **facts), **facts)
         work()
-        decide(curator, Import.objects.latest("id"), "publish")
-        assert Import.objects.latest("id").published_at
+        batch = Import.objects.latest("id")
+        decide(curator, batch, "publish", **as_shown(curator, batch))
+        assert batch.published_at
 
     return submit
 
