@@ -24,6 +24,9 @@ _CLIENT_COMMANDS = {
     "cite",
     "submit",
     "place",
+    "measure",
+    "fetch",
+    "reproduce",
     "validate",
     "mcp",
 }

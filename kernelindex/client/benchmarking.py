@@ -31,6 +31,11 @@ class CommandFailed(Exception):
         self.results = results if has_failure else []
 
 
+def is_our_token(variable: str) -> bool:
+    """Code that is measured has no business with one, so its environment leaves them out."""
+    return variable.startswith("KERNELINDEX_") and variable.endswith("_TOKEN")
+
+
 def measure(
     command: Sequence[str], output: Path | None, options: ReadOptions, on_read: OnRead = None
 ) -> list[dict[str, Any]]:
@@ -40,12 +45,7 @@ def measure(
         before = _written_at(target)
         to_file = output is not None or any(PLACEHOLDER in word for word in command)
         words = [word.replace(PLACEHOLDER, str(target)) for word in command]
-        # The code under test has no business with the runner's token.
-        environment = {
-            k: v
-            for k, v in os.environ.items()
-            if not k.endswith("_TOKEN") or not k.startswith("KERNELINDEX_")
-        }
+        environment = {k: v for k, v in os.environ.items() if not is_our_token(k)}
         try:
             done = subprocess.run(
                 words, env=environment, stdout=sys.__stderr__ if to_file else subprocess.PIPE

@@ -33,11 +33,18 @@ def upload(server: Connection, route: str, options: dict[str, Any], **more: str)
     fields = {**given.facts, "format": options["format"], "only": options["only"], **more}
     if given.reading:
         fields["reading"] = reading_file_text(options)
-    parts = [(f'name="{name}"', _utf8(value)) for name, value in fields.items()]
-    parts += [('name="column"', _utf8(pair)) for pair in options["column"]]
-    for path in options["files"]:
-        name = re.sub(r'["\\\x00-\x1f]', "_", path.name)
-        parts.append((f'name="file"; filename="{name}"', _content(path)))
+    pairs = [*fields.items(), *(("column", pair) for pair in options["column"])]
+    files = [(path.name, _content(path)) for path in options["files"]]
+    return send_form(server, route, pairs, files)
+
+
+def send_form(
+    server: Connection, route: str, fields: list[tuple[str, str]], files: list[tuple[str, bytes]]
+) -> Any:
+    parts = [(f'name="{name}"', _utf8(value)) for name, value in fields]
+    for name, content in files:
+        quotable = re.sub(r'["\\\x00-\x1f]', "_", name)
+        parts.append((f'name="file"; filename="{quotable}"', content))
     boundary = secrets.token_hex(16)
     body = b"".join(
         _utf8(f"--{boundary}\r\nContent-Disposition: form-data; {named}\r\n\r\n") + data + b"\r\n"

@@ -18,4 +18,6 @@ def split(content: str, file_name: str) -> list[tuple[str, str]]:
     if not _HEADING.match(content):
         return [(file_name, content)]
     parts = _HEADING.split(content)
-    return list(zip(parts[1::2], parts[2::2], strict=True))
+    # Without the newline that joining put between two files.
+    texts = [text.removesuffix("\n") for text in parts[2:-1:2]] + parts[-1:]
+    return list(zip(parts[1::2], texts, strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from runs.policy.noise import Reading
 from runs.policy.reruns import reading_of
@@ -12,7 +12,8 @@ SOURCE = "kernelindex-measure"
 HARNESS = "kernelindex measure"
 # Raise it with any change that moves the times or the check, so that new runs rank apart.
 VERSION = "1"
-CPU_TIMER, GPU_TIMER = "host_clock", "device_events"
+CPU_TIMER: Final = "host_clock"
+GPU_TIMER: Final = "device_events"
 # Fewer processes give no interval, and so no verdict.
 FEWEST_PROCESSES = 5
 CLOSE_GAP = 0.02

@@ -3,9 +3,11 @@
 import json
 import ssl
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from fnmatch import fnmatchcase
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any
@@ -44,8 +46,8 @@ class _Passing(Exception):
         self.wait = wait
 
 
-def why_not_allowed(url: str) -> str:
-    """Empty if `url` may be fetched."""
+def why_not_allowed(url: str, hosts: Sequence[str] = ()) -> str:
+    """Empty if `url` may be fetched. `hosts` are patterns, in place of the site's own list."""
     try:
         parts = urlsplit(url)
         host = parts.hostname if parts.port in (None, 443) else f"{parts.hostname}:{parts.port}"
@@ -55,6 +57,9 @@ def why_not_allowed(url: str) -> str:
         return "is not an https URL"
     if "@" in parts.netloc:
         return "holds a user name or password"
+    if hosts:
+        is_known = any(fnmatchcase(str(host), pattern) for pattern in hosts)
+        return "" if is_known else f"is not on a known host ({', '.join(hosts)})"
     allowed = [name.lower().removesuffix(":443") for name in settings.FETCH_ALLOWED_HOSTS]
     if host not in allowed:
         listed = ", ".join(allowed) or "no host"
@@ -80,14 +85,15 @@ def _retry_after(header: str) -> float:
 
 
 class Fetcher:
-    """Its downloads are spaced apart, and together they may be as large as one upload."""
+    """Its downloads are spaced apart, and together may have `most_bytes`, or else one upload's."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, hosts: Sequence[str] = (), most_bytes: int = 0) -> None:
+        self.folder, self.hosts = folder, hosts
+        self.most_bytes: int = most_bytes or settings.LIMITS.upload_bytes
         self.downloads = 0
         # Bearer tokens by the start of the addresses that get them, which a redirect may leave.
         self.tokens: dict[str, str] = {}
-        self.bytes_left: int = settings.LIMITS.upload_bytes
+        self.bytes_left = self.most_bytes
         self.opener = guarded_opener()
 
     def download(self, url: str, progress: Progress = no_progress) -> Path:
@@ -138,7 +144,7 @@ class Fetcher:
         location = url
         for hop in range(REDIRECTS + 1):
             location = iri_to_uri(location).partition("#")[0]
-            if why := why_not_allowed(location):
+            if why := why_not_allowed(location, self.hosts):
                 raise InvalidInput.at(url, f"redirects to {location}, which {why}" if hop else why)
             request = Request(location, headers=self._headers(location))
             response = self.opener.open(request, timeout=SILENCE_SECONDS)
@@ -165,7 +171,7 @@ class Fetcher:
                 if time.monotonic() > deadline:
                     raise InvalidInput.at(url, f"took more than {DOWNLOAD_SECONDS:g} seconds")
         if max(stated, size) > self.bytes_left:
-            limit = size_text(settings.LIMITS.upload_bytes)
+            limit = size_text(self.most_bytes)
             raise InvalidInput.at(url, f"is past the download limit of {limit}")
         if size < stated:
             raise _Passing(f"broke off after {size:,} of {stated:,} bytes")
