@@ -18,6 +18,7 @@ from attestations.limits import hourly
 from runs.actions import repeats
 from runs.actions.privacy import privacy_preview
 from runs.actions.publish import forecast, plan
+from runs.actions.publish.future_index import FutureIndex
 from runs.actions.writing import Refused
 from runs.importers.bundle import Bundle
 from runs.importers.entries import SourceInfo
@@ -25,11 +26,15 @@ from runs.importers.options import Progress, ReadOptions
 from runs.importers.reading import FORMATS, Input, read_bundle
 from runs.importers.readings.proposal import Outline, outline_of, proposal_of
 from runs.importers.readings.roles import TableReading
+from runs.manifests import kinds
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Problem, printable
 from runs.models import Source
+from runs.policy.groups import GroupIdentity
 from runs.policy.names import slugify, without_addresses
+from runs.queries.same_work import Setting, same_work_for
 from runs.scratch import scratch_folder
+from runs.tables.same_work import SameWork
 
 SHOWN_PROBLEMS = 50
 # A check runs inside a request that anyone can send, so its work is bounded.
@@ -69,6 +74,8 @@ class Check:
     facts: list[str] = field(default_factory=list)
     missing_facts: list[str] = field(default_factory=list)
     forecast: dict[str, Any] = field(default_factory=dict)
+    # The forecast's runs, each with its `sameWork`.
+    runs: list[dict[str, Any]] = field(default_factory=list)
     # Only for an account: why it could not send this upload, and what sending would make public.
     refusals: list[Problem] = field(default_factory=list)
     exposure: dict[str, Any] = field(default_factory=dict)
@@ -137,9 +144,30 @@ def check_upload(upload: Upload, *, account: User | None, client: str) -> Check:
                     where = upload.files[0][0]
                     check.refusals = [Problem.at(where, "holds no run that the index lacks")]
                 check.exposure = privacy_preview(bundle)
+            check.runs = _with_same_work(check.forecast["runs"], FutureIndex(bundle))
     except InvalidInput as failure:
         check.errors = failure.problems
     return check
+
+
+def _with_same_work(rows: list[dict[str, Any]], index: FutureIndex) -> list[dict[str, Any]]:
+    groups = [GroupIdentity(**row["group"]) for row in rows]
+    found = same_work_for(_setting_of(group, index) for group in set(groups))
+    return [
+        row | {"sameWork": [SameWork.values_of(other) for other in found[group]]}
+        for row, group in zip(rows, groups, strict=True)
+    ]
+
+
+def _setting_of(group: GroupIdentity, index: FutureIndex) -> Setting:
+    manifests = (
+        index.manifest(group.workload, *kinds.WORKLOADS),
+        index.manifest(group.protocol, kinds.PROTOCOL),
+        index.manifest(group.environment, kinds.ENVIRONMENT),
+    )
+    workload, protocol, environment = (each.spec if each else None for each in manifests)
+    operation = index.definition(workload["operationSpecDigest"]) if workload else None
+    return Setting(group, operation, workload, protocol, environment)
 
 
 def deadline() -> Progress:

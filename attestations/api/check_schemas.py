@@ -8,7 +8,9 @@ from attestations.actions.submissions import SubmissionState, answer_to, state_o
 from attestations.api.readings import TablesRead
 from attestations.forms.upload import FACTS
 from runs.models import Import
+from runs.policy.caveats import MEASURED_ANOTHER_WAY
 from runs.tables.column import Address
+from runs.tables.same_work import SameWork
 from runs.tables.shape import Instant, Read, Shape, Text
 
 
@@ -64,6 +66,7 @@ class PlacedRun(Shape):
     hardware: str | None
     flags: list[ForecastFlag]
     ineligibleReasons: list[str]
+    sameWork: list[SameWork] = Field(description=MEASURED_ANOTHER_WAY)
 
 
 class CheckResult(TablesRead):

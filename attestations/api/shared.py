@@ -2,7 +2,8 @@ from dataclasses import replace
 from typing import cast
 
 from django import forms
-from django.contrib.auth.models import User
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
@@ -30,8 +31,18 @@ class PersonalToken(HttpBearer):
 personal_token = PersonalToken()
 
 
+def without_token(request: HttpRequest) -> AnonymousUser | None:
+    """Admits a visitor to a public site. Put it before `personal_token`, which judges the rest."""
+    return None if settings.PRIVATE or "Authorization" in request.headers else AnonymousUser()
+
+
 def caller(request: HttpRequest) -> User:
     return cast(User, request.auth)  # type: ignore[attr-defined]
+
+
+def caller_if_any(request: HttpRequest) -> User | None:
+    account = caller(request)
+    return account if account.is_authenticated else None
 
 
 def upload_of(request: HttpRequest, form: UploadForm) -> Upload:

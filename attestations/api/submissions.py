@@ -8,7 +8,14 @@ from attestations.actions import submissions
 from attestations.actions.checking import Check, check_upload
 from attestations.api.check_schemas import CheckResult, SentSubmission, Submission, UploadOptions
 from attestations.api.readings import Unaccepted, UploadProblem, tables_read
-from attestations.api.shared import caller, personal_token, upload_of, validate
+from attestations.api.shared import (
+    caller,
+    caller_if_any,
+    personal_token,
+    upload_of,
+    validate,
+    without_token,
+)
 from attestations.forms.upload import UploadForm
 from attestations.limits import client_of
 from runs.actions.import_job import KEPT_ERRORS
@@ -25,18 +32,27 @@ Options = Annotated[UploadOptions, Form(...)]
 def _checked(request: HttpRequest, options: Any) -> Check:
     validate(form := UploadForm(options.model_dump(), request.FILES))
     return check_upload(
-        upload_of(request, form), account=caller(request), client=client_of(request)
+        upload_of(request, form), account=caller_if_any(request), client=client_of(request)
     )
 
 
-@router.post("/check", response={200: CheckResult, **problems(401, 413, 422)})
+@router.post(
+    "/check",
+    response={200: CheckResult, **problems(401, 413, 422)},
+    auth=[without_token, personal_token],
+    # An empty requirement is how OpenAPI says that the token is optional.
+    openapi_extra={"security": [{}]},
+)
 def check_result(request: HttpRequest, file: Files, options: Options) -> dict[str, Any]:
-    """Where a result file's runs would rank. Stores nothing. Faults in the file are in `errors`."""
+    """Where a result file's runs would rank. Stores nothing. Faults in the file are in `errors`.
+
+    A public site needs no token. `canSubmit`, `refusals` and `looksPrivate` are told only with one.
+    """
     check = _checked(request, options)
     return {
         "runs": [
             row | {"groupUrl": row["groupUrl"] and absolute_url(request, row["groupUrl"])}
-            for row in check.forecast.get("runs", [])
+            for row in check.runs
         ],
         "totalRuns": check.forecast.get("totalRuns", 0),
         "formats": check.formats,

@@ -46,8 +46,38 @@ def test_a_token_is_shown_once_stored_hashed_and_revocable(member, program, run)
     assert post_note(program, run).status_code == 201
     member.post(revoke)
     for caller in (program, member, Client()):
-        answers = (post_note(caller, run), upload(caller, "check"), upload(caller, "submissions"))
+        answers = (post_note(caller, run), upload(caller, "submissions"))
         assert {answer.json()["status"] for answer in answers} == {401}
+    assert upload(program, "check").status_code == 401
+
+
+def test_a_check_needs_no_token_and_then_tells_nothing_about_submitting(member, ranked):
+    # A login is no token: the API has no CSRF check, so it must not act for the account.
+    for visitor in (Client(enforce_csrf_checks=True), member):
+        checked = upload(visitor, "check").json()
+        assert [(run["rank"], run["groupSize"]) for run in checked["runs"]] == [(2, 3)]
+        assert (checked["canSubmit"], checked["refusals"]) == (False, [])
+    described = member.get("/api/v1/openapi.json").json()["paths"]["/api/v1/check"]["post"]
+    assert described["security"] == [{"PersonalToken": []}, {}]
+
+
+@pytest.mark.parametrize("header", ["Bearer wrong", "Bearer ", "wrong"])
+def test_a_check_with_a_wrong_token_is_refused(db, header):
+    assert upload(Client(headers={"Authorization": header}), "check").status_code == 401
+
+
+def test_checks_with_no_token_share_the_web_forms_limit(program, settings):
+    settings.RATES = settings.RATES | {"checks": 1}
+    assert Client().post("/submit", {"file": SimpleUploadedFile("r.json", MINE)}).status_code == 200
+    assert upload(Client(), "check").status_code == 429
+    assert upload(Client(REMOTE_ADDR="127.0.0.2"), "check").status_code == 200
+    assert upload(program, "check").status_code == 200
+
+
+def test_a_private_instance_checks_only_with_a_token(member, program, settings):
+    settings.PRIVATE = True
+    statuses = [upload(caller, "check").status_code for caller in (Client(), member, program)]
+    assert statuses == [401, 401, 200]
 
 
 def test_a_time_without_its_device_is_filed_but_not_counted(program, run):

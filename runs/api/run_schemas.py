@@ -9,11 +9,14 @@ from runs.manifests.canonical import hex_of
 from runs.manifests.kinds.run import Status
 from runs.models import Point, Run
 from runs.models.manifest import Addressed
+from runs.policy.caveats import MEASURED_ANOTHER_WAY
+from runs.queries.same_work import same_work_as
 from runs.queries.trust import Trust
 from runs.tables.column import page_of_row, value_at
 from runs.tables.directory import SourceCredit
 from runs.tables.floors import TimeFloor
 from runs.tables.runs import Evidence
+from runs.tables.same_work import SameWork
 from runs.tables.shape import Instant, Label, Number, Read, Shape, Spec, Text, Url
 
 
@@ -154,6 +157,9 @@ class RunDetail(Shape):
     flags: Annotated[list[RunFlag], Read("standing_flags")]
     clearedFlags: list[RunFlag]
     floor: Annotated[TimeFloor | None, Read("run.limit")]
+    sameWork: Annotated[list[SameWork], Read(lambda trust: same_work_as(trust.run))] = Field(
+        description=MEASURED_ANOTHER_WAY
+    )
     advisories: list[AdvisoryLabel]
     history: list[HistoryEvent]
     implementation: Annotated[SluggedPart, reference("run.implementation")]

@@ -16,6 +16,7 @@ NO_BASELINE = (
     "No speedups: KernelIndex holds no baseline with this device, problem set and, where stated, "
     "precision and cache flush."
 )
+MEASURED_ANOTHER_WAY = "The same work on the same device, measured another way. This is no ranking."
 DIFFERENT_GROUPS = "Not comparable: these runs are in different groups, so none is the winner."
 ONLY_NEWEST_RUNS = "One side has too many runs, so only its newest are considered."
 TOO_MANY_PROBLEMS = "The system has too many problems to list. Its scores cover them all."

@@ -1,5 +1,6 @@
 """The signature of a GEMM, norm or softmax that a table gives only as a name, sizes and a dtype."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from runs.policy.tensors import bits_of
 from runs.policy.workloads import INPUTS_ID
 
+GEMM = r"[sdh]?gemm|matmul|matrixmultiply|matrixmultiplication|b?mm"
 _KINDS = {
-    "gemm": r"[sdh]?gemm|matmul|matrixmultiply|matrixmultiplication|b?mm",
+    "gemm": GEMM,
     "rmsnorm": r"rmsnorm",
     "layernorm": r"layernorm",
     "softmax": r"(log)?softmax",
@@ -27,6 +29,7 @@ _INPUT_KEY = re.compile(r"t|a|b|precision|(in_|input_|a_|b_|data_?)?d?type|d?typ
 _OUTPUT_KEYS = ("out_dtype", "output_dtype", "d_type", "d", "c_type", "c")
 _INNER_KEY = re.compile(r"acc|compute|scale|bias|aux")
 _PASS_KEYS = {"pass", "mode", "direction", "phase"}
+_HARMLESS_KEY = re.compile(r"layout|trans(pose)?_?[ab]|eps(ilon)?")
 # As hipBLASLt and CUTLASS spell them.
 _SHORT_DTYPES = {
     **{"f16": "fp16", "f32": "fp32", "f64": "fp64", "xf32": "tf32"},
@@ -68,6 +71,29 @@ def _described(expression: str) -> tuple[list[str], dict[str, str]]:
     name, _, details = expression.lower().partition(" (")
     pairs = (each.partition("=") for each in details.removesuffix(")").split(", ") if each)
     return re.findall(r"[a-z0-9]+", name), {key: value for key, _, value in pairs}
+
+
+def telling_words(words: list[str]) -> list[str]:
+    """Those of a name that say what the work is."""
+    return [word for word in words if word not in _PLAIN_WORDS and not bits_of(word)]
+
+
+def product_sizes(sizes: dict[str, int]) -> tuple[int, ...] | None:
+    """A GEMM's batch, m, n and k."""
+    shapes = _shapes("gemm", set(sizes))
+    if not shapes:
+        return None
+    batch = math.prod(sizes[name] for name in sizes.keys() & _BATCH)
+    return batch, sizes["m"], sizes["n"], sizes["k"]
+
+
+def rows_and_width(sizes: dict[str, int]) -> tuple[int, ...] | None:
+    """Of a norm or a softmax."""
+    shapes = _shapes("softmax", set(sizes))
+    if not shapes:
+        return None
+    *rows, width = (sizes[name] for name in shapes[1])
+    return math.prod(rows), width
 
 
 def _shapes(kind: str, sizes: set[str]) -> tuple[dict[str, list[str]], list[str]] | None:
@@ -119,10 +145,26 @@ def _is_forward(details: dict[str, str]) -> bool:
     return passes <= {"forward", "fwd", "inference"} and not _CHANGES_THE_WORK.search(str(details))
 
 
+def plainly_described(placeholder: dict[str, Any]) -> tuple[list[str], tuple[str, str]] | None:
+    """Its name's words and its input and output types, unless a detail may change the result."""
+    words, details = _described(placeholder["semantics"].get("expression", ""))
+    dtypes = _dtypes(words, details)
+    if not dtypes or not _is_forward(details):
+        return None
+    for key, value in _spelt(details).items():
+        is_usual_type = value in dtypes or (value == "fp32" and re.search("acc|compute", key))
+        is_harmless = key in _PASS_KEYS or _HARMLESS_KEY.fullmatch(key)
+        if "bias" in key or not (is_usual_type or is_harmless):
+            return None
+    # `gemm_tf32` takes fp32.
+    is_named_otherwise = any(bits_of(word) and word not in dtypes for word in words)
+    return None if is_named_otherwise else (words, dtypes)
+
+
 def signature_for(placeholder: dict[str, Any], axes: Mapping[str, int]) -> dict[str, Any] | None:
     """An operation's spec, if the name, the sizes and the dtypes leave no doubt."""
     words, details = _described(placeholder["semantics"].get("expression", ""))
-    name = "".join(word for word in words if word not in _PLAIN_WORDS and not bits_of(word))
+    name = "".join(telling_words(words))
     kind = next((kind for kind, spelt in _KINDS.items() if re.fullmatch(spelt, name)), None)
     if not kind or not _is_forward(details):
         return None

@@ -3,22 +3,15 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from kernelindex.client.command import (
-    ANSWER_IS_NO,
-    FAILED,
-    NOT_COMPARABLE,
-    ClientCommand,
-    figure,
-    place_text,
-)
+from kernelindex.client.command import ANSWER_IS_NO, FAILED, NOT_COMPARABLE, ClientCommand
 from kernelindex.client.connection import Connection, run_path
 from kernelindex.client.gate import judge
+from kernelindex.client.placing import describe_check
 from kernelindex.client.readings import ReadingCommand
 
 
 class Command(ReadingCommand, ClientCommand):
     help = "Print where a local result would rank, or gate a CI job on it. Nothing is stored."
-    needs_token = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -39,7 +32,7 @@ class Command(ReadingCommand, ClientCommand):
         if options["json"]:
             self.print_json(check | {"gate": [each._asdict() for each in judged]})
         else:
-            self.describe(check)
+            describe_check(self, check)
             for each in judged:
                 self.say(each.summary)
         verdicts = {each.verdict for each in judged}
@@ -50,23 +43,6 @@ class Command(ReadingCommand, ClientCommand):
         if "not_comparable" in verdicts:
             raise CommandError("The result is not comparable.", returncode=NOT_COMPARABLE)
 
-    def describe(self, check: dict[str, Any]) -> None:
-        for error in check["errors"]:
-            self.warn(f"{error['where']}: {error['message']}")
-        for warning in check["warnings"]:
-            self.warn(f"warning: {warning}")
-        for found in check["looksPrivate"]:
-            self.warn(f"warning: this looks private, and a submission would publish it: {found}")
-        if rows := check["runs"]:
-            heading = ("implementation", "operation", "workload", "hardware", "result", "rank")
-            cells = [(*(row[key] for key in heading[:4]), figure(row), _rank(row)) for row in rows]
-            self.table(heading, cells)
-        for row in rows:
-            for flag in row["flags"]:
-                self.say(f"{row['implementation']} is flagged: {flag['message']}")
-        if rows and check["totalRuns"] > len(rows):
-            self.say(f"These are {len(rows):,} of its {check['totalRuns']:,} runs.")
-
 
 def _obstacle(check: dict[str, Any], *, gating: bool) -> str:
     if check["errors"]:
@@ -76,10 +52,3 @@ def _obstacle(check: dict[str, Any], *, gating: bool) -> str:
     if gating and check["totalRuns"] > len(check["runs"]):
         return "The file holds too many runs to judge. Narrow it with --only."
     return ""
-
-
-def _rank(row: dict[str, Any]) -> str:
-    place = place_text(row["rank"], row["groupSize"], row["ineligibleReasons"])
-    if row["known"]:
-        return f"{place} (already listed)"
-    return place if row["groupUrl"] else f"{place} (new group)"

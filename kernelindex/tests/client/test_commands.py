@@ -8,7 +8,7 @@ from pybtex.database import parse_string
 from kernelindex.tests.processes import MANAGE, environment
 from runs.actions.corrections import retract
 from runs.models import Import, Run
-from runs.tests import samples
+from runs.tests import measurements, samples
 from runs.tests.samples import case, digest, publish, result
 
 
@@ -135,3 +135,17 @@ def test_validate_needs_no_server_and_leaves_no_data_folder(saved, command, tmp_
     invalid = command("validate", saved(result(status="great")), "--json")
     assert invalid.status == 1
     assert "spec.status" in json.loads(invalid.out)["errors"][0]["where"]
+
+
+def test_place_needs_no_token_and_tells_the_same_work_once_a_case(
+    site, command, tmp_path, monkeypatch
+):
+    older = measurements.CPU | {"software": {"torch": "2.9.0", "threads": "2"}}
+    samples.ingest_json(measurements.measurement(40_000, device=older))
+    monkeypatch.delenv("KERNELINDEX_TOKEN")
+    done = command("place", measurements.saved(tmp_path, measurements.measurement(), "new.json"))
+    assert done.status == 0
+    ranks, elsewhere = done.out.split("measured another way")
+    assert "50.0 µs   1 of 2 (new group)" in ranks
+    assert elsewhere.count("40.0 µs by mine") == 1
+    assert "environment: pytorch 2.9.0, threads 2" in elsewhere

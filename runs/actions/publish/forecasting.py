@@ -150,6 +150,7 @@ class _Forecaster:
             **self._named(run.id),
             **self._setting(prospect.identity),
             **{name: getattr(run, name) for name in ("status", "value", "low", "high")},
+            "group": prospect.identity._asdict(),
             "minimum": run.minimum,
             "maximum": run.maximum,
             "unit": run.unit or None,

@@ -1,0 +1,54 @@
+"""Prints a server's answer to a check."""
+
+from typing import Any
+
+from kernelindex.client.command import PrintingCommand, figure, place_text
+from runs.manifests.canonical import hex_of
+from runs.policy.caveats import MEASURED_ANOTHER_WAY
+from runs.policy.same_work import by_case
+from runs.policy.states import SELF_PUBLISHED
+
+
+def describe_check(command: PrintingCommand, check: dict[str, Any]) -> None:
+    """Its errors and warnings, each run's rank and flags, and the same work elsewhere."""
+    for error in check["errors"]:
+        command.warn(f"{error['where']}: {error['message']}")
+    for warning in check["warnings"]:
+        command.warn(f"warning: {warning}")
+    for found in check["looksPrivate"]:
+        command.warn(f"warning: this looks private, and a submission would publish it: {found}")
+    rows = check["runs"]
+    if not rows:
+        return
+    heading = ("implementation", "operation", "workload", "hardware", "result", "rank")
+    cells = [(*(row[key] for key in heading[:4]), figure(row), _rank(row)) for row in rows]
+    command.table(heading, cells)
+    for row in rows:
+        for flag in row["flags"]:
+            command.say(f"{row['implementation']} is flagged: {flag['message']}")
+    if check["totalRuns"] > len(rows):
+        command.say(f"These are {len(rows):,} of its {check['totalRuns']:,} runs.")
+    _describe_same_work(command, rows)
+
+
+def _rank(row: dict[str, Any]) -> str:
+    place = place_text(row["rank"], row["groupSize"], row["ineligibleReasons"])
+    if row["known"]:
+        return f"{place} (already listed)"
+    return place if row["groupUrl"] else f"{place} (new group)"
+
+
+def _describe_same_work(command: PrintingCommand, rows: list[dict[str, Any]]) -> None:
+    cases = by_case(rows)
+    if cases:
+        command.say()
+        command.say(MEASURED_ANOTHER_WAY)
+    for case, others in cases.items():
+        command.say(case)
+        for other in others:
+            run = hex_of(other["run"])[:12]
+            mark = f", {SELF_PUBLISHED.name}" if other["selfPublished"] else ""
+            result = f"{figure(other)} by {other['implementation']}"
+            command.say(f"  {result} (run {run}{mark}), with another")
+            for difference in other["differs"]:
+                command.say(f"    {difference}")
