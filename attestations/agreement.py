@@ -3,76 +3,126 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Count
 
 from attestations.models import Attestation
 from runs.models import AnyRun, Run
-from runs.policy.noise import Reading, agrees, format_gap, ratio
-from runs.policy.reruns import hardware_mismatch
-from runs.policy.units import to_nanoseconds
+from runs.policy import reproductions
+from runs.policy.noise import Reading
+from runs.policy.reruns import AGREES, DISAGREES, FAILED, INCONCLUSIVE
 
 
-def listed_ns(run: AnyRun) -> float | None:
-    """None unless the run lists a time above zero."""
-    listed = to_nanoseconds(run.value, run.unit) if isinstance(run, Run) else None
-    return listed if listed and listed > 0 else None
+class Observation(NamedTuple):
+    """The columns of a note that its verdict rests on."""
 
-
-def why_not_counted(device: str, run_device: str | None) -> str:
-    """Empty if a time from that device may be compared with the run's."""
-    if not device:
-        return "The note does not say which device it is from."
-    if not run_device:
-        return "The run’s own device is not known yet."
-    if hardware_mismatch(run_device, device):
-        return f"The run’s device is {run_device}."
-    return ""
+    observed_ns: float | None
+    observed_low_ns: float | None
+    observed_high_ns: float | None
+    device: str
+    same_protocol: bool | None
 
 
 @dataclass(frozen=True)
 class Verdict:
-    observed_ns: float
-    listed_ns: float
-    agrees: bool
+    """`observed` is None if the code failed, and `listed` if the run has no time."""
 
-    @classmethod
-    def on(cls, observed_ns: float | None, run: AnyRun, band: float) -> "Verdict | None":
-        listed = listed_ns(run)
-        if observed_ns is None or listed is None:
+    observed: Reading | None
+    listed: Reading | None
+    outcome: str
+    sentence: str
+    # Empty on the run's own device and protocol.
+    why_apart: str
+
+    @property
+    def not_counted(self) -> str:
+        """Why it neither agrees nor disagrees. Empty if it does."""
+        if self.listed is None:
+            return reproductions.NO_LISTED_TIME
+        return self.sentence if self.outcome == INCONCLUSIVE else self.why_apart
+
+    @property
+    def agrees(self) -> bool | None:
+        """Code that fails just where the run lists a time for it disagrees with the run."""
+        return None if self.not_counted else self.outcome == AGREES
+
+    @property
+    def times(self) -> tuple[float, float] | None:
+        """The listed and the observed, where one may be set against the other."""
+        if self.listed is None or self.observed is None or self.why_apart:
             return None
-        return cls(observed_ns, listed, agrees(Reading(listed), Reading(observed_ns), band))
+        return self.listed.value, self.observed.value
 
     @property
     def difference(self) -> str:
-        """Such as `2.00× slower than`. A percentage is of the listed value, as the band is."""
-        if self.observed_ns == self.listed_ns:
-            return "the same as"
-        gap = ratio(self.observed_ns, self.listed_ns)
-        if gap < 1.5:
-            gap = 1 + abs(self.observed_ns - self.listed_ns) / self.listed_ns
-        return (
-            f"{format_gap(gap)} {'slower' if self.observed_ns > self.listed_ns else 'faster'} than"
-        )
+        return reproductions.difference(*self.times) if self.times else ""
+
+    @property
+    def refutes(self) -> bool:
+        return self.outcome in (FAILED, DISAGREES)
+
+
+def listed_time(run: AnyRun) -> Reading | None:
+    return reproductions.listed_time(run.reading, run.unit) if isinstance(run, Run) else None
+
+
+def _verdict(seen: Observation, run: Run, run_device: str | None, band: float) -> Verdict | None:
+    is_typed = seen.same_protocol is None
+    if is_typed and seen.observed_ns is None:
+        return None
+    listed, observed = listed_time(run), None
+    if seen.observed_ns is not None:
+        observed = Reading(seen.observed_ns, seen.observed_low_ns, seen.observed_high_ns)
+    # Whoever types a time is taken to have measured it as the run did.
+    same_protocol = is_typed or bool(seen.same_protocol)
+    outcome, sentence = reproductions.compare(
+        listed,
+        observed,
+        band=band,
+        listed_device=run_device,
+        device=seen.device,
+        same_protocol=same_protocol,
+    )
+    why_apart = reproductions.why_apart(
+        listed_device=run_device, device=seen.device, same_protocol=same_protocol
+    )
+    if is_typed:
+        # Nothing shows that its code was checked, as the sentence may say.
+        sentence = ""
+    return Verdict(observed, listed, outcome, sentence, why_apart)
+
+
+def verdict_on(note: Attestation) -> Verdict | None:
+    """None for a note with neither a time nor a measurement."""
+    run = note.run
+    if run is None:
+        return None
+    seen = Observation(*(getattr(note, column) for column in Observation._fields))
+    return _verdict(seen, run, run.hardware.name if run.hardware else None, run.group.noise_band)
 
 
 @dataclass(frozen=True)
 class NoteCounts:
-    """Of a run's published notes. `verdicts` counts the notes that gave each time."""
+    """Of a run's own published notes. `verdicts` counts the notes that gave each time."""
 
     verdicts: Counter[Verdict | None]
 
+    def _count(self, *, agrees: bool) -> int:
+        counts = self.verdicts.items()
+        return sum(notes for verdict, notes in counts if verdict and verdict.agrees is agrees)
+
     @property
     def agree(self) -> int:
-        return sum(notes for verdict, notes in self.verdicts.items() if verdict and verdict.agrees)
+        return self._count(agrees=True)
 
     @property
     def disagree(self) -> int:
-        return self.total - self.agree - self.other
+        return self._count(agrees=False)
 
     @property
     def other(self) -> int:
-        return self.verdicts[None]
+        return self.total - self.agree - self.disagree
 
     @property
     def total(self) -> int:
@@ -88,11 +138,11 @@ def note_counts(runs: Iterable[Run], band: float) -> dict[int, NoteCounts]:
     """By run id, for runs of one group, in one query."""
     by_id = {run.id: run for run in runs if run.is_public}
     found: dict[int, NoteCounts] = defaultdict(lambda: NoteCounts(Counter()))
-    times = Attestation.objects.published().filter(run__in=list(by_id))
-    rows = times.values_list("run", "observed_ns", "device", "run__hardware__name")
-    for run_id, observed, device, run_device, notes in rows.annotate(Count("id")):
-        counted = None if why_not_counted(device, run_device) else observed
-        found[run_id].verdicts[Verdict.on(counted, by_id[run_id], band)] += notes
+    published = Attestation.objects.published().filter(run__in=list(by_id))
+    rows = published.values_list("run", "run__hardware__name", *Observation._fields)
+    for run_id, run_device, *columns, notes in rows.annotate(Count("id")):
+        verdict = _verdict(Observation(*columns), by_id[run_id], run_device, band)
+        found[run_id].verdicts[verdict] += notes
     return found
 
 
@@ -104,18 +154,3 @@ def note_counts_of(run: AnyRun) -> NoteCounts:
 
 def noise_band_of(run: AnyRun) -> float:
     return run.group.noise_band if isinstance(run, Run) else 0
-
-
-def not_counted(note: Attestation, run: AnyRun) -> str:
-    """Why the note's time neither agrees nor disagrees. Empty if it does, or if it has none."""
-    if note.observed_ns is None:
-        return ""
-    if not isinstance(run, Run) or listed_ns(run) is None:
-        return "This run lists no time to compare it with."
-    return why_not_counted(note.device, run.hardware.name if run.hardware else None)
-
-
-def verdict_on(note: Attestation, run: AnyRun) -> Verdict | None:
-    if not_counted(note, run):
-        return None
-    return Verdict.on(note.observed_ns, run, noise_band_of(run))

@@ -20,6 +20,7 @@ urlpatterns = [
     path("serving-runs/<ref>/attest", notes.attest, SERVING, name="serving-attest"),
     path("serving-runs/<ref>/notes", notes.notes_page, SERVING, name="serving-run-notes"),
     path("serving-runs/<ref>/report", reports.report, SERVING, name="serving-report"),
+    path("operations/<slug>/notes", notes.operation_notes_page, name="operation-notes"),
     path("reports/<key>", reports.report_state, name="report-state"),
     path("projects/<slug>/settings", maintaining.settings_page, name="project-settings"),
     path("projects/<slug>/decisions", decisions.decisions_page, name="project-decisions"),

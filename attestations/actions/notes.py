@@ -10,7 +10,8 @@ from attestations.actions.deciding import decide
 from attestations.hashing import keyed_hash
 from attestations.limits import hourly
 from attestations.models import Attestation
-from runs.models import AnyRun
+from runs.actions.writing import Refused
+from runs.models import AnyRun, Operation
 from runs.models.audit import Action
 
 State = Attestation.State
@@ -18,6 +19,7 @@ Notes = QuerySet[Attestation]
 _ERASED = {
     **dict.fromkeys(("body", "author", "device", "environment", "evidence_url"), ""),
     **dict.fromkeys(("observed_ns", "observed_baseline_ns", "fingerprint"), None),
+    **dict.fromkeys(("observed_low_ns", "observed_high_ns", "same_protocol", "measured"), None),
 }
 
 
@@ -31,14 +33,21 @@ def publishes_at_once(account: User | None) -> bool:
 
 @unless_busy()
 def file_note(
-    run: AnyRun, content: Mapping[str, Any], *, account: User | None, client: str
+    subject: AnyRun | Operation, content: Mapping[str, Any], *, account: User | None, client: str
 ) -> tuple[Attestation, bool]:
-    """The note, and whether it is new. `content` is a NoteForm's. May raise TryLater."""
-    fingerprint = keyed_hash("note", run.digest, account and account.pk, content)
+    """The note, and whether it is new. `content` is a NoteForm's. May raise TryLater or Refused."""
+    if "measured" in content:
+        # One measurement counts once, whoever sends it and with whatever words.
+        fingerprint = keyed_hash("note", subject.digest, content["device"], content["measured"])
+    else:
+        fingerprint = keyed_hash("note", subject.digest, account and account.pk, content)
     if filed := Attestation.objects.filter(fingerprint=fingerprint).first():
+        if filed.account != account or content["body"] not in ("", filed.body):
+            raise Refused("This measurement has been sent already, with another note.")
         return filed, False
     hourly("notes").spend(f"account {account.pk}" if account else client)
-    columns = {**content, run.link: run, "account": account}
+    link = "operation" if isinstance(subject, Operation) else subject.link
+    columns = {**content, link: subject, "account": account}
     if account:
         columns["author"] = account.get_username()
     # A pending note changes nothing that the public sees, so it needs no lock.
@@ -60,7 +69,7 @@ def hide_notes(notes: Notes, *, actor: str, reason: str) -> int:
 
 @unless_busy()
 def withdraw_notes(notes: Notes) -> None:
-    """For their author. All that was typed is erased."""
+    """For their author. All that was typed or measured is erased."""
     if notes.exists():
         with writing_as_visitor():
             notes.update(state=State.WITHDRAWN, **_ERASED)

@@ -1,10 +1,12 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
 from attestations.actions.notes import approve_notes, hide_notes
 from attestations.admin.shared import QueueAdmin, cell
-from attestations.agreement import not_counted, verdict_on
+from attestations.agreement import verdict_on
 from attestations.models import Attestation
 from runs.admin.changes import watch
 from runs.admin.queues import register_queue, state_filter
@@ -57,12 +59,25 @@ class AttestationAdmin(QueueAdmin):
 
     def note(self, note: Attestation) -> str:
         """All that approval would make public, so that the list is enough to decide on."""
-        verdict, why_not = verdict_on(note, note.subject), not_counted(note, note.subject)
-        return cell("note", note=note, verdict=verdict, not_counted=why_not)
+        return cell("note", note=note, verdict=verdict_on(note))
+
+    @admin.display(description="About")
+    def run_facts(self, row: Attestation) -> str:
+        return (
+            cell("operation", operation=row.operation) if row.operation else super().run_facts(row)
+        )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Attestation]:
+        return super().get_queryset(request).select_related("operation")
+
+
+def _waiting() -> list[str]:
+    notes = Attestation.objects.awaiting_review().select_related("run", "serving_run", "operation")
+    return [str(note) for note in notes]
 
 
 watch(
-    lambda: map(str, Attestation.objects.awaiting_review().select_related("run", "serving_run")),
+    _waiting,
     leaving="Notes that leave the queue",
     joining="Notes that wait again",
 )

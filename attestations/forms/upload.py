@@ -42,7 +42,7 @@ def carried(files: Files) -> str:
     return text if len(text) <= _MOST_CARRIED else ""
 
 
-def _unpacked(text: str) -> Files:
+def unpacked(text: str) -> Files:
     try:
         packed = signing.Signer(salt=_SALT).unsign_object(text)
     except signing.BadSignature:
@@ -86,7 +86,7 @@ class UploadForm(PublicForm):
             message = f"That is past the upload limit of {size_text(limit)}."
             raise forms.ValidationError(message, code="too_large")
         self.chosen = [(file.name, file.read()) for file in files]
-        self.chosen = self.chosen or _unpacked(self.data.get("carried", ""))
+        self.chosen = self.chosen or unpacked(self.data.get("carried", ""))
         if not self.chosen:
             raise forms.ValidationError("Choose a result file.")
 

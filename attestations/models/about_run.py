@@ -5,7 +5,7 @@ from django.db.models import Q
 
 
 class AboutRun:
-    """A note or report has either a `run` or a `serving_run`."""
+    """A report has either a `run` or a `serving_run`. So has a note, unless it has an operation."""
 
     run: Any
     serving_run: Any

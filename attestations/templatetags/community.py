@@ -5,8 +5,9 @@ from django.template.loader import render_to_string
 
 from attestations.agreement import NoteCounts, note_counts
 from attestations.forms.upload import naming_fields
-from attestations.views.section import review_reasons, section_context
-from runs.models import AnyRun, ComparisonGroup, Import, Run
+from attestations.models.attestation import notes_shown_on
+from attestations.views.section import first_page, review_reasons, section_context
+from runs.models import AnyRun, ComparisonGroup, Import, Operation, Run
 
 register = template.Library()
 register.filter("naming_fields", naming_fields)
@@ -20,9 +21,15 @@ def added_runs(batch: Import) -> int:
 @register.simple_tag
 def community_section(run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
-    has_notes = run.is_public and run.attestations.exists()
+    has_notes = run.is_public and notes_shown_on(run).exists()
     shown = section_context(run) if has_notes else {"run": run}
     return render_to_string("attestations/section.html", shown)
+
+
+@register.simple_tag
+def operation_notes(operation: Operation) -> str:
+    context = {"operation": operation, "page": first_page(operation)}
+    return render_to_string("attestations/operation_section.html", context)
 
 
 @register.simple_tag

@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Group, User
 from django.test import Client
 
-from attestations.tests.visitors import PASSWORD, signed_in
+from attestations.tests.visitors import PASSWORD, signed_in, with_token
 from runs.history.tests.jobs import Job
 from runs.tests import samples
 
@@ -38,6 +38,11 @@ def curator(db):
 @pytest.fixture
 def member(db):
     return signed_in("member")
+
+
+@pytest.fixture
+def program(member):
+    return with_token(member)
 
 
 @pytest.fixture

@@ -1,9 +1,8 @@
-import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from attestations.models import Attestation, PersonalToken
-from attestations.tests.visitors import note_on, signed_in
+from attestations.tests.visitors import note_on, signed_in, with_token
 from runs.actions.corrections import withdraw
 from runs.models import Import, Run
 from runs.tests import samples
@@ -13,18 +12,6 @@ from runs.tests.admin.curating import act, bundle_bytes
 NOTE = {"type": "reproduced", "body": "From CI.", "observed": "11.5us", "observedBaseline": "23us"}
 NOTE |= {"device": "NVIDIA B200"}
 MINE = bundle_bytes(samples.result("mine", 6000))
-
-
-def with_token(browser):
-    secret = browser.post("/account", {"name": "CI"}).context["secret"]
-    program = Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {secret}"})
-    program.secret = secret
-    return program
-
-
-@pytest.fixture
-def program(member):
-    return with_token(member)
 
 
 def post_note(client, run, **fields):

@@ -4,6 +4,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from attestations.models import Attestation, Report
+from runs.models import Run
+from runs.tests import samples
 from runs.tests.admin.curating import act
 from runs.tests.samples import page_text
 
@@ -17,6 +19,19 @@ def signed_in(name):
     client.account = User.objects.create_user(name, f"{name}@example.org", PASSWORD)
     client.force_login(client.account)
     return client
+
+
+def with_token(browser):
+    secret = browser.post("/account", {"name": "CI"}).context["secret"]
+    program = Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {secret}"})
+    program.secret = secret
+    return program
+
+
+def published_measurement(measurement):
+    """Its runs, by their implementations' names."""
+    samples.ingest_json(measurement)
+    return {run.implementation.name: run for run in Run.objects.all()}
 
 
 def send_note(client, run, headers=None, **fields):

@@ -35,7 +35,7 @@ def account_page(request: HttpRequest) -> HttpResponse:
         except Refused as refusal:
             form.add_error("name", str(refusal))
     notes = account.attestations.exclude(state=Attestation.State.WITHDRAWN).select_related(
-        "run__implementation", "run__operation", "run__hardware"
+        "run__implementation", "run__operation", "run__hardware", "operation"
     )
     batches = account.imports.exclude(community={}).defer("preview")
     sent = requested_page(request, batches, ["-id"], prefix="s", size=_ROWS)

@@ -4,9 +4,13 @@ The pages carry it, so nothing is stored for a visitor. It is in the session onl
 that follows signing in.
 """
 
+from contextlib import suppress
+
 from django.http import HttpRequest, QueryDict
 
+from attestations.forms.measurement import chosen_measurement
 from attestations.forms.upload import UploadForm, carried
+from runs.manifests.problems import InvalidInput
 
 _KEY = "draft"
 
@@ -17,7 +21,13 @@ def draft_of(request: HttpRequest) -> str:
         return request.POST["draft"]
     fields = request.POST.copy()
     fields.pop("csrfmiddlewaretoken", None)
-    if request.FILES:
+    if "measurement" in request.FILES:
+        # One that cannot be read goes on by its name alone, and the form asks for it again.
+        fields["file_name"], fields["carried"] = request.FILES["measurement"].name, ""
+        with suppress(InvalidInput):
+            if chosen := chosen_measurement({}, request.FILES):
+                fields.update(chosen.kept())
+    elif request.FILES:
         form = UploadForm(request.POST, request.FILES)
         form.full_clean()
         fields["carried"] = carried(form.chosen)

@@ -1,25 +1,31 @@
 """What a run's page shows of its notes and reports. It is the same for every reader."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import cycle
+from typing import Any, NamedTuple
 
 from attestations.agreement import (
     NoteCounts,
-    listed_ns,
+    Verdict,
+    listed_time,
     noise_band_of,
-    not_counted,
     note_counts_of,
     verdict_on,
 )
-from attestations.models import Report
+from attestations.models import Attestation, Report
+from attestations.models.attestation import notes_shown_on
 from runs.charts.scales import Scale, Tick, value_ticks
-from runs.models import AnyRun
-from runs.policy.noise import AGREEMENT_BAND
+from runs.models import AnyRun, Operation
+from runs.policy.noise import AGREEMENT_BAND, OVERLAP_BAND, Reading
+from runs.policy.reproductions import listed_speedup
 from runs.policy.units import format_value
 from runs.queries.paging import Page, page_of
 
 NOTES_A_PAGE = 10
 NEWEST_NOTE_FIRST = ("-id",)
+_AXIS = 38
+# Neighbours take turns at these, so that their intervals do not hide each other.
+_HEIGHTS = (_AXIS, _AXIS - 9, _AXIS + 9)
 
 
 def review_reasons(run: AnyRun) -> list[Report.Reason]:
@@ -27,41 +33,89 @@ def review_reasons(run: AnyRun) -> list[Report.Reason]:
     return sorted(map(Report.Reason, reasons))
 
 
+class Mark(NamedTuple):
+    place: str
+    height: int
+    outcome: str
+    interval: tuple[str, str] | None
+
+
 @dataclass(frozen=True)
 class TimesChart:
     """The notes' times along one axis, around the listed one."""
 
     listed: Tick
+    listed_interval: tuple[str, str] | None
     band: tuple[str, str]
-    # Each time's place, and whether it agrees.
-    marks: list[tuple[str, bool]]
+    marks: list[Mark]
     ticks: list[Tick]
     is_log: bool
 
+    @property
+    def has_intervals(self) -> bool:
+        return any(mark.interval for mark in self.marks)
+
+
+def _interval(time: Reading) -> list[float]:
+    return [time.low, time.high] if time.low and time.high else []
+
 
 def _times_chart(run: AnyRun, counts: NoteCounts, band: float) -> TimesChart | None:
-    verdicts, listed = list(filter(None, counts.verdicts)), listed_ns(run)
-    if not verdicts or not listed:
+    listed = listed_time(run)
+    drawn = {
+        each.observed: each.outcome
+        for each in counts.verdicts
+        if each and each.observed and each.times
+    }
+    if not drawn or not listed:
         return None
-    times = [verdict.observed_ns for verdict in verdicts]
-    scale = Scale.over([listed / (1 + 2 * band), listed * (1 + 2 * band), *times])
+    ends = [end for time in (listed, *drawn) for end in (time.value, *_interval(time))]
+    scale = Scale.over([listed.value / (1 + 2 * band), listed.value * (1 + 2 * band), *ends])
+
+    def placed(interval: list[float]) -> tuple[str, str] | None:
+        return (scale.place(interval[0]), scale.place(interval[1])) if interval else None
+
+    marks, heights = [], cycle(_HEIGHTS)
+    for time in sorted(drawn, key=lambda time: (time.value, _interval(time))):
+        interval = placed(_interval(time))
+        height = next(heights) if interval else _AXIS
+        marks.append(Mark(scale.place(time.value), height, drawn[time], interval))
     return TimesChart(
-        scale.tick(listed, format_value(listed, "ns"), edge=15),
-        (scale.place(listed * (1 - band)), scale.place(listed * (1 + band))),
-        sorted({(scale.place(each.observed_ns), each.agrees) for each in verdicts}),
+        scale.tick(listed.value, format_value(listed.value, "ns"), edge=15),
+        placed(_interval(listed)),
+        (scale.place(listed.value * (1 - band)), scale.place(listed.value * (1 + band))),
+        list(dict.fromkeys(marks)),
         value_ticks(scale, "ns", most=5),
         scale.is_log,
     )
 
 
+def first_page(subject: AnyRun | Operation) -> Page:
+    return page_of(notes_shown_on(subject), NEWEST_NOTE_FIRST, size=NOTES_A_PAGE)
+
+
 def section_context(run: AnyRun, page: Page | None = None) -> dict[str, Any]:
-    page = page or page_of(run.attestations.published(), NEWEST_NOTE_FIRST, size=NOTES_A_PAGE)
+    page = page or first_page(run)
     counts, band = note_counts_of(run), max(AGREEMENT_BAND, noise_band_of(run))
+    own: list[tuple[Attestation, Verdict | None]] = []
+    apart: list[tuple[Attestation, Verdict | None]] = []
+    for note in page.rows:
+        if not note.operation_id:
+            verdict = verdict_on(note)
+            if verdict and verdict.why_apart and note.device and note.run.hardware:
+                apart.append((note, verdict))
+            else:
+                own.append((note, verdict))
+    has_measurements = any(note.measured for note in page.rows)
     return {
         "run": run,
         "page": page,
-        "notes": [(note, verdict_on(note, run), not_counted(note, run)) for note in page.rows],
+        "notes": own,
+        "notes_apart": apart,
+        "operation_notes": [note for note in page.rows if note.operation_id],
+        "listed_speedup": listed_speedup(run.spec) if has_measurements else None,
         "counts": counts,
         "band": f"{band * 100:g}%",
+        "overlap_band": f"{max(band, OVERLAP_BAND) * 100:g}%",
         "chart": _times_chart(run, counts, band),
     }
