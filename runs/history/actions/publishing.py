@@ -121,7 +121,7 @@ def plan_commit(
     if unlicensed:
         bundle.warn(
             f"Source files with no licence ({unlicensed:,}) stay private until a curator releases "
-            "them, or they come again with one."
+            "them."
         )
     return Publication(token, revision, source, planned, cases, exposure)
 
