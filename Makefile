@@ -3,13 +3,14 @@ BIND ?= 127.0.0.1:8000
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 8 --max-worker-restart 0 --dist loadgroup -p no:benchmark
-ON_POSTGRES := postgres or both_databases or not (browser or corpus or wheel)
+ON_POSTGRES := postgres or both_databases or not (browser or corpus or torch or wheel)
+TORCH ?= torch
 
 KERNELINDEX_TEST_CORPUS ?= $(abspath $(wildcard ../shared/data))
 export KERNELINDEX_TEST_CORPUS CATALOG
 REAL_CATALOG := "$${CATALOG:-$$KERNELINDEX_TEST_CORPUS/catalog/catalog.jsonl.zst}"
 
-.PHONY: run setup test test-slow test-postgres test-all lint bench drill screenshots
+.PHONY: run setup setup-measure test test-slow test-postgres test-all lint bench drill screenshots
 
 run: $(VENV)/.runtime
 ifdef CATALOG
@@ -19,6 +20,11 @@ endif
 	exec $(BIN)/python manage.py serve --bind "$(BIND)"
 
 setup: $(VENV)/.dev
+
+# PyTorch is large, so nothing else asks for it. TORCH names a build, as `pip install` takes it.
+setup-measure: $(VENV)/.runtime
+	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[measure]'
 
 test: setup
 	env -u DATABASE_URL $(PYTEST) -m 'not slow' $(ARGS)

@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -51,11 +52,12 @@ def pytest_collection_modifyitems(items):
     missing = {
         "corpus": not CORPUS.is_dir() and "KERNELINDEX_TEST_CORPUS does not name the real data set",
         "browser": not CHROMIUM and "Chromium is not on PATH",
+        "torch": not find_spec("torch") and "PyTorch is not installed; see `make setup-measure`",
         "postgres": connection.vendor != "postgresql" and ONE_DATABASE["postgres"],
         "sqlite": connection.vendor != "sqlite" and ONE_DATABASE["sqlite"],
     }
     for item in items:
-        if any(map(item.get_closest_marker, ("browser", "corpus", "wheel"))):
+        if any(map(item.get_closest_marker, ("browser", "corpus", "torch", "wheel"))):
             item.add_marker("slow")
         if "catalog" in item.fixturenames:
             # One process loads the real catalog for them all.

@@ -33,12 +33,15 @@ if TYPE_CHECKING:
 
 _NO_PYTORCH = (
     "Measuring needs PyTorch, which is not installed here. Install the build for your device "
-    "(see https://pytorch.org), then `pip install '.[measure]'` in KernelIndex's checkout."
+    "(https://pytorch.org has the command), and then `pip install numpy safetensors`. In a "
+    "checkout, `make setup-measure` does both."
 )
 _UNTRIED = (
     "Measuring on a GPU is untried: this code has only ever run on processors. Check it on your "
     "device with `kernelindex measure --self-test` before you trust a result."
 )
+# How far apart the ends of an interval are on a machine that is not quiet.
+_UNSTEADY = 1.5
 
 
 def _above_zero(text: str) -> float:
@@ -155,6 +158,10 @@ class MeasuringCommand(PrintingCommand):
         self.columns(rows + [_cells(result) for result in case.results])
         if has_share and case.floor:
             self.say(" ".join([f"The limit is {case.floor.basis}.", *case.floor.caveats]))
+        time = case.results[0].time
+        if time and time.low and time.high and time.high > _UNSTEADY * time.low:
+            spread = " to ".join(format_value(end, "ns") for end in (time.low, time.high))
+            self.say(f"The reference took from {spread}: something else may be using this device.")
         for result in case.results:
             if result.reason:
                 self.say(f"{result.name} failed. {result.reason}")

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter_ns
@@ -29,6 +30,8 @@ _SETTINGS = {
     "KMP_BLOCKTIME": "5",
     # A pool of compilers would go on starting while others are timed.
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    # A kernel in the working folder may be called numpy.py.
+    "PYTHONSAFEPATH": "1",
 }
 _SECONDS_TO_LEAVE = 2
 
@@ -41,7 +44,7 @@ def preload(*modules: str) -> None:
 @contextmanager
 def _environment_for_children() -> Iterator[None]:
     before = dict(os.environ)
-    os.environ.update(_SETTINGS)
+    os.environ.update(_SETTINGS, PYTHONPATH=os.pathsep.join(sys.path))
     for name in filter(is_our_token, before):
         del os.environ[name]
     try:
