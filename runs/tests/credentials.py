@@ -14,7 +14,7 @@ GITHUB_TOKEN = "gh" + "p_" + random_text(36)
 
 
 def traced(log, code="def run(x, alpha): ...", **solution):
-    """A definition, a solution with a licence, and its trace."""
+    """A definition with no reference, a solution with a licence, and its trace."""
     sources = [{"path": "main.py", "content": code}]
     solution = tools.SOLUTION | {"license": "MIT", "sources": sources} | solution
-    return tools.DEFINITION, solution, tools.trace(evaluation__log=log)
+    return tools.DEFINITION | {"reference": None}, solution, tools.trace(evaluation__log=log)

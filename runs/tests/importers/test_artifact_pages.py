@@ -14,7 +14,7 @@ pytestmark = pytest.mark.django_db
 def source_url(files, facts):
     sources = [{"path": path, "content": content} for path, content in files.items()]
     publish(DEFINITION, SOLUTION | {"sources": sources}, TRACE, facts=facts)
-    return Artifact.objects.get(kind="source").get_absolute_url()
+    return Artifact.objects.get(kind="source", problems=None).get_absolute_url()
 
 
 def test_each_file_is_highlighted_as_text_and_downloads_whole(client):
@@ -46,7 +46,7 @@ def test_artifacts_go_when_the_last_run_that_names_them_is_withdrawn(client):
     urls = [a.get_absolute_url() + end for a in Artifact.objects.all() for end in ("", "/raw")]
     for run, status in zip(Run.objects.all(), (200, 410), strict=True):
         withdraw(Run.objects.filter(id=run.id), actor="tests", reason="Its author asked.")
-        assert [client.get(url).status_code for url in urls] == [status] * 4
+        assert [client.get(url).status_code for url in urls] == [status] * 6
 
 
 @pytest.mark.parametrize("line", ["a=[1,2]<b\n", "字"])

@@ -91,7 +91,7 @@ def test_a_fuller_copy_supersedes_and_a_thinner_one_is_known():
     assert publish(TRACE, DEFINITION, SOLUTION).superseded == 1
     assert publish(TRACE, DEFINITION).new["runs"] == 0
     assert Run.objects.get(superseded_by=None).implementation.language == "triton"
-    assert not Artifact.objects.get(kind="source").released
+    assert not Artifact.objects.get(file_name="main.py").released
 
 
 @pytest.mark.django_db

@@ -129,9 +129,9 @@ def test_query_counts_do_not_grow_with_the_data(client, settings):
         "/operations": 1,
         "/api/v1/runs": 1,
         f"/api/v1/runs/{run.hex}": 4,
-        run.get_absolute_url(): 7,
+        run.get_absolute_url(): 9,
         run.group.get_absolute_url(): 9,
-        run.operation.get_absolute_url(): 7,
+        run.operation.get_absolute_url(): 10,
         f"/compare?run={run.hex}&run={rival.hex}": 3,
     }
     assert counts() == paths
