@@ -38,6 +38,7 @@ _NCU_REPORT = ("an Nsight Compute report", "Write it as CSV: ncu --import FILE -
 _LLAMA_BENCH = ("llama-bench's CSV or JSON", "Run it with -o md.")
 _BY_NAME = (
     Kind(r"\.ncu-rep$", *_NCU_REPORT),
+    Kind(r"\.py$", "Python code", "Import the results that running it gives."),
     Kind(r"\.(nsys-rep|qdrep)$", "an Nsight Systems report", _NSYS),
 )
 _BY_FIRST_BYTES = (

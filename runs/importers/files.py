@@ -34,6 +34,10 @@ class InputFile:
     def where(self) -> Where:
         return Where(self.name)
 
+    @property
+    def is_code(self) -> bool:
+        return self.name.lower().endswith(".py")
+
     @cached_property
     def size(self) -> int:
         return self.path.stat().st_size

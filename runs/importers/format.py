@@ -17,6 +17,8 @@ class Format:
     facts: tuple[str, ...] = ()
     # Its files hold manifests, which no fact changes.
     is_published_as_written: bool = False
+    # It also takes Python files, which no other format is asked about: code may quote anything.
+    takes_code: bool = False
 
     @property
     def all_facts(self) -> tuple[str, ...]:

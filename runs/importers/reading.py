@@ -120,7 +120,9 @@ def _format_list() -> str:
 def _format_of(file: InputFile, forced: str) -> str | None:
     if forced and file.named:
         return forced
-    candidates = [FORMATS[forced]] if forced else FORMATS.values()
+    candidates = [FORMATS[forced]] if forced else list(FORMATS.values())
+    if file.is_code:
+        candidates = [format for format in candidates if format.takes_code]
     return next((format.name for format in candidates if format.recognises(file)), None)
 
 

@@ -1,4 +1,4 @@
-"""KernelBench's baseline timings and evaluation results."""
+"""KernelBench's baseline timings and evaluation results, with the kernels that were evaluated."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,19 @@ from pathlib import PurePath
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.format import Format
+from runs.importers.formats.kernelbench_kernels import (
+    Kernels,
+    Sample,
+    kernels_by_results,
+    sample_of,
+)
 from runs.importers.results.builder import Builder, Code, Method, Result
 from runs.importers.results.dates import instant
 from runs.importers.results.facts import PROVENANCE, fact, require
 from runs.importers.results.figures import Figure
 from runs.importers.results.nodes import Node, documents, json_with_keys
 from runs.importers.results.spelling import parameter_text, token
+from runs.manifests.problems import InvalidInput
 from runs.policy import kernelbench
 from runs.policy.workloads import UNKNOWN
 
@@ -27,6 +34,7 @@ _UNSTATED = {
     "precision": ("their precision, which for baselines is bf16 since 2026-01-19", "fp32 or bf16"),
     "cache_flush": ("if the cache was flushed, as it is since 2025-12-15", "yes or no"),
 }
+_NO_KERNEL = "Kernel not found"
 _SUSPICIOUS = "KernelBench marked its speedup as excessive."
 
 
@@ -84,7 +92,7 @@ def _status(record: Node, log: str) -> str:
     is_correct = compiled and record["correctness"].flag()
     if is_correct and record["runtime"].number() != -1:
         return "passed"
-    if log.startswith("Kernel not found"):
+    if log.startswith(_NO_KERNEL):
         return "incomplete_evidence"
     if "out of memory" in log.lower():
         return "resource_exceeded"
@@ -108,17 +116,31 @@ def _device(record: Node) -> str:
     return (record["runtime_stats"]["hardware"] or record["metadata"]["hardware"]).text("")
 
 
-def _evaluation(number: str, record: Node, bundle: Bundle) -> Result:
-    level = fact(bundle, "level")
-    level = Node(level.text().lower().removeprefix("level"), level.where)
-    result, details = _problem(record, level.integer(), number, bundle), record["metadata"]
+def _level(report: Node, kernels: Kernels, bundle: Bundle) -> int:
+    given = fact(bundle, "level")
+    if not given:
+        return min(kernels.levels)
+    level = Node(given.text().lower().removeprefix("level"), given.where).integer()
+    if kernels.levels and level not in kernels.levels:
+        message = (
+            f"has kernels of level {min(kernels.levels)} beside it, but the fact level is {level}"
+        )
+        raise InvalidInput.at(report.where.file, message)
+    return level
+
+
+def _evaluation(level: int, number: str, record: Node, kernels: Kernels, bundle: Bundle) -> Result:
+    result, details = _problem(record, level, number, bundle), record["metadata"]
     texts = (details[key] for key in (*_ERROR_KEYS, "correctness_issue", *_LATER_ERROR_KEYS))
     result.log = "\n".join(Node(str(t.value), t.where).content() for t in texts if t)
     result.status, result.gpu = _status(record, result.log), _device(record)
     result.comparator = kernelbench.COMPARATOR
     system = fact(bundle, "implementation").text("")
-    name = kernelbench.sample_name(system or UNKNOWN, record["sample_id"].count())
-    result.code = Code(name, listed_under=system)
+    sample = record["sample_id"].count() or 0
+    result.code = Code(kernelbench.sample_name(system or UNKNOWN, sample), listed_under=system)
+    # A file that the evaluation did not find was written after it.
+    if record["sample_id"] and not result.log.startswith(_NO_KERNEL):
+        result.source_file = kernels.source_of(Sample(level, int(number), sample))
     if result.status == "passed":
         result.figures = [_figure(record["runtime_stats"], record["runtime"])]
     if details["excessive_speedup"].value:
@@ -134,14 +156,16 @@ def _records(report: Node) -> Iterator[tuple[str, Node]]:
             yield str(int(number)), record
 
 
-def _evaluations(report: Node, builder: Builder) -> None:
+def _evaluations(report: Node, kernels: Kernels, builder: Builder) -> None:
     bundle, records, results = builder.bundle, list(_records(report)), []
-    require(bundle, report.where, "observed_at", "level")
+    needed = ["observed_at"] if len(kernels.levels) == 1 else ["observed_at", "level"]
+    require(bundle, report.where, *needed)
+    level = _level(report, kernels, bundle)
     if not fact(bundle, "implementation"):
         bundle.warn(f"{report.where.file} does not name its system; give the fact implementation.")
     for number, record in records:
         with bundle.collecting():
-            results.append(_evaluation(number, record, bundle))
+            results.append(_evaluation(level, number, record, kernels, bundle))
     devices = {result.gpu for result in results} - {""}
     for result in results:
         if not result.gpu and len(devices) == 1 and not fact(bundle, "gpu"):
@@ -173,17 +197,24 @@ def _holds_evaluations(file: InputFile) -> bool:
 
 def read(files: list[InputFile], bundle: Bundle) -> None:
     builder = Builder(bundle, kernelbench.SOURCE)
-    only_baselines = not any(map(_holds_evaluations, files))
+    reports = [file for file in files if not sample_of(file)]
+    evaluations = list(filter(_holds_evaluations, reports))
+    kernels = kernels_by_results(list(filter(sample_of, files)), evaluations, bundle)
+    if not reports:
+        if len(bundle.formats) <= len(files):
+            bundle.error(files[0].where, "is a generated kernel; give its eval_results.json too")
+        return
+    only_baselines = not evaluations
     for name, (what, values) in _UNSTATED.items():
         if not fact(bundle, name):
             bundle.warn(
                 f"KernelBench's files do not say {what}. "
                 f"Give the fact {name} ({values}) to keep unlike runs apart."
             )
-    for report in documents(files, bundle):
+    for report in documents(reports, bundle):
         with bundle.collecting():
             if not any(re.fullmatch(_LEVEL, key) for key, _ in report.pairs()):
-                _evaluations(report, builder)
+                _evaluations(report, kernels.get(report.where.file, Kernels()), builder)
                 continue
             _baselines(report, builder, only_baselines)
             if not only_baselines:
@@ -191,9 +222,14 @@ def read(files: list[InputFile], bundle: Bundle) -> None:
                     f"{report.where.file} gets the evaluations' date, problem set and precision. "
                     "If it was timed at another time, import it apart, or its speedups are false."
                 )
+    if not bundle.problems:
+        for name, beside in kernels.items():
+            beside.warn_of_unpaired(name, bundle)
 
 
 def recognises(file: InputFile) -> bool:
+    if file.is_code:
+        return sample_of(file) is not None
     if _holds_evaluations(file):
         return True
     return any(json_with_keys(file, _LEVEL, key) for key in ("mean", r'[^"\n]{1,200}\.py'))
@@ -208,4 +244,5 @@ FORMAT = Format(
         *("observed_at", "implementation", "baseline", "level", "problem_set"),
         *("precision", "cache_flush", "gpu", *PROVENANCE),
     ),
+    takes_code=True,
 )

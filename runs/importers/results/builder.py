@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from runs.importers.bundle import Bundle
-from runs.importers.entries import Details, RunDetails, origin_key
+from runs.importers.entries import WITH_SOLUTION, Details, RunDetails, origin_key
 from runs.importers.files import InputFile
 from runs.importers.readings.groups import AddedRun
 from runs.importers.results.dates import instant
@@ -63,6 +63,12 @@ class Code:
     takes_facts: bool = True
 
 
+class SourceFile(NamedTuple):
+    name: str
+    language: str
+    text: str
+
+
 @dataclass
 class Result:
     where: Where
@@ -96,6 +102,8 @@ class Result:
     name: str = ""
     # In place of the batch's, since a table may have facts of its own.
     set_up_facts: Facts | None = None
+    # Code that came in a file of its own. The run then supersedes a copy that came without.
+    source_file: SourceFile | None = None
 
 
 class Builder:
@@ -135,7 +143,8 @@ class Builder:
         }
         metadata = labelled(f"{_shown(name)} · {case_title}", description=result.note[:2000])
         origin = _origin(result, spec, name, axes)
-        details = RunDetails(suspicious=result.suspicious, origin=origin, completeness=0)
+        completeness = WITH_SOLUTION if result.source_file else 0
+        details = RunDetails(suspicious=result.suspicious, origin=origin, completeness=completeness)
         self.writer.commit_run(spec, metadata, details)
         is_checked = result.comparator != UNCHECKED
         return AddedRun(spec, _shown(name), title, listed(axes), gpu or result.cpu, is_checked)
@@ -171,7 +180,11 @@ class Builder:
             "support": {"hardwareArchitectures": [UNKNOWN], "dtypes": []},
             "licensing": stated({"declared": licence}),
         }
-        if code.source:
+        if result.source_file:
+            file = result.source_file
+            spec["callable"] |= {"language": file.language, "path": file.name}
+            spec["source"] = self.writer.source(file.text, file.name, licence)
+        elif code.source:
             file_name = slugify(name) + (".py" if code.language == "python" else ".txt")
             spec["source"] = self.writer.source(code.source, file_name, licence)
         project = (
