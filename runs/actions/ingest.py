@@ -87,8 +87,11 @@ def _warn_of_earlier_imports(planned: Plan, files: Iterable[Original]) -> None:
     results = (content for name, content in files if is_among(name, planned.result_files))
     for earlier in earlier_imports(checksum_and_size(content)[0] for content in results):
         page = reverse("admin:runs_import_change", args=[earlier.id])
+        others = (
+            "Its runs that this does not supersede" if planned.report.superseded else "Its runs"
+        )
         planned.bundle.warn(
-            f"{was_import(earlier)} Its runs stay as they are; retract or correct it at {page}"
+            f"{was_import(earlier)} {others} stay as they are; retract or correct it at {page}"
         )
 
 

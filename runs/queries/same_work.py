@@ -1,7 +1,7 @@
 """The best listed run of each other group that measured the same work on the same device."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -41,7 +41,8 @@ class Setting:
     def work(self) -> WorkIdentity:
         if self.operation and self.workload:
             return identify_work(self.operation, self.workload)
-        return WorkIdentity((self.identity.workload,), names="")
+        stated = self.workload.get("axes", {}) if self.workload else {}
+        return WorkIdentity((self.identity.workload,), names="", sizes=tuple(stated.values()))
 
     @cached_property
     def device(self) -> tuple[str, int] | None:
@@ -112,17 +113,18 @@ def _candidates(asked: list[Setting]) -> list[ComparisonGroup]:
     if names:
         may_do_it |= Q(family__iregex=names) | Q(manifest__metadata__name__iregex=names)
     workload_digests = {each.identity.workload for each in asked}
+    operations = list(Operation.objects.filter(may_do_it).values_list("id", flat=True))
     led = ComparisonGroup.objects.filter(
-        Q(operation__in=Operation.objects.filter(may_do_it))
-        | Q(workload_digest__among=workload_digests),
+        Q(operation__among=operations) | Q(workload_digest__among=workload_digests),
         hardware__slug__among={each.device[0] for each in asked if each.device},
         listed_leader__isnull=False,
     )
-    fits = _size_test([each.work for each in asked])
+    # A summary has the sizes too, and thousands are read far sooner than their JSON.
+    is_possible = _size_test([each.work for each in asked])
     ids = [
         group_id
-        for group_id, digest, axes in led.values_list("id", "workload_digest", "workload__axes")
-        if digest in workload_digests or fits(axes or {})
+        for group_id, summary in led.values_list("id", "workload__summary")
+        if all(map(is_possible, (summary or "").split(", ")))
     ]
     found = ComparisonGroup.objects.filter(id__among=ids).defer("outline", "history")
     groups = list(found.select_related(*_PARTS, "listed_leader__implementation"))
@@ -130,18 +132,20 @@ def _candidates(asked: list[Setting]) -> list[ComparisonGroup]:
     return groups
 
 
-def _size_test(works: list[WorkIdentity]) -> Callable[[Mapping[str, int]], bool]:
-    """Whether each size of a case is one of these works', or a factor of one's first."""
+def _size_test(works: list[WorkIdentity]) -> Callable[[str], bool]:
+    """Whether a term such as `rows=8` is a size of one of these works, or a factor of its first."""
     sizes = {size for work in works for size in work.sizes}
     products = {work.sizes[0] for work in works if work.sizes}
 
     @cache
-    def is_possible(name: str, size: int) -> bool:
-        if size in sizes or not sizes_among({name: size}):
+    def is_possible(term: str) -> bool:
+        name, _, digits = term.partition("=")
+        size = int(digits) if digits.isdecimal() else 0
+        if not size or size in sizes or not sizes_among({name: size}):
             return True
-        return size > 0 and any(product % size == 0 for product in products)
+        return any(product % size == 0 for product in products)
 
-    return lambda axes: all(is_possible(name, size) for name, size in axes.items())
+    return is_possible
 
 
 def _differences(ours: Setting, theirs: Setting, group: ComparisonGroup) -> list[str]:

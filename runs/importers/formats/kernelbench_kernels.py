@@ -9,6 +9,7 @@ from typing import NamedTuple
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
 from runs.importers.results.builder import SourceFile
+from runs.importers.results.nodes import Node
 
 # An upload's second file of one name is stored as `NAME (2).py`.
 _NAME = re.compile(
@@ -48,7 +49,7 @@ class Kernels:
     def source_of(self, sample: Sample) -> SourceFile | None:
         self.asked.add(sample)
         # Uploads lose their folders, so several files may have one name.
-        texts = {file.text() for file in self.files.get(sample, [])}
+        texts = {Node(file.text(), file.where).content() for file in self.files.get(sample, [])}
         if len(texts) == 1 and "" not in texts:
             return SourceFile(sample.file_name, "python", texts.pop())
         self.lacking.append(sample.file_name)

@@ -122,6 +122,7 @@ def test_python_is_never_read_as_results(tmp_path, code):
 @pytest.mark.parametrize("licence", ["MIT", ""])
 def test_the_fuller_copy_supersedes_and_the_board_has_one_system(tmp_path, client, licence):
     folder = run_folder(tmp_path / "a")
+    (folder / kernel_name(2, 0)).write_text("PostgreSQL cannot store \0")
     options = ReadOptions(facts=WITH_LEVEL | {"license": licence})
     for path in (folder / "eval_results.json", folder, folder, folder / "eval_results.json"):
         assert ingest([path], actor="tests", options=options).errors == []

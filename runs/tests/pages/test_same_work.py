@@ -12,6 +12,7 @@ from runs.models import Project, Run
 from runs.queries.same_work import MOST_SHOWN
 from runs.tests import measurements as m
 from runs.tests import samples as s
+from runs.tests.importers import tool_files
 
 pytestmark = pytest.mark.django_db
 RMSNORM = s.operation(
@@ -48,6 +49,12 @@ def test_a_table_finds_the_best_run_of_its_case_on_its_device(client):
     assert "metric: mean latency" in found["differs"]
     assert checked(client, gpu="H100") == []
     assert checked(client, TABLE.replace("bf16", "fp16")) == []
+
+
+def test_a_listed_batch_of_sequences_counts_as_rows(client):
+    tool_files.publish(TABLE, facts={"gpu": "B200", "observed_at": "2026-08-01"})
+    [run] = s.publish(listed())
+    assert [found["value"] for found in beside(client, run)] == [30_000]
 
 
 def test_the_web_check_tells_it_once_for_a_case(client):
