@@ -46,8 +46,8 @@ def identify_work(operation: Definition, workload: Json) -> WorkIdentity:
     which, names = operation_key(operation, workload["operationSpecDigest"])
     if "cases" in workload:
         cases = sorted(_sizes(operation, case) for case in workload["cases"])
-        key = (which, digest_of(workload["aggregation"]), tuple(cases))
-        return WorkIdentity(key, names, particulars=particulars)
+        suite = (which, digest_of(workload["aggregation"]), tuple(cases))
+        return WorkIdentity(suite, names, particulars=particulars)
     sizes = _sizes(operation, workload)
     key = (which, sizes, _dtypes(operation, workload))
     values = (1, *(size for _, size in sizes))

@@ -149,7 +149,8 @@ def _size_test(works: list[WorkIdentity]) -> Callable[[str], bool]:
 
 
 def _differences(ours: Setting, theirs: Setting, group: ComparisonGroup) -> list[str]:
-    mine, other, told = ours.identity, theirs.identity, {}
+    mine, other = ours.identity, theirs.identity
+    told: dict[str, str] = {}
     if ours.workload and theirs.workload and mine.workload != other.workload:
         told |= _workload_differences(ours.workload, theirs.workload, group)
     if mine.protocol != other.protocol:
