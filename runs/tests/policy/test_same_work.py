@@ -1,7 +1,11 @@
 import pytest
 
+from kernelindex.measure.built_in import BUILT_IN
+from runs.importers.results.definitions import operation_spec
+from runs.importers.results.nodes import Node
 from runs.importers.results.writer import placeholder_operation
 from runs.manifests.canonical import digest_of
+from runs.manifests.problems import Where
 from runs.policy.same_work import identify_work
 from runs.policy.work import Definition
 from runs.tests.samples import signature
@@ -98,3 +102,12 @@ def test_the_same_work(one, other):
 def test_other_work_or_doubt(one, other):
     assert not one.is_same_as(other)
     assert not other.is_same_as(one)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_each_built_in_problem_is_of_a_known_kind(name):
+    spec = operation_spec(Node(BUILT_IN[name].definition(), Where(name)))
+    for case in BUILT_IN[name].workloads(on_cpu=False):
+        identity = work(spec, name, case["axes"])
+        assert identity.key.kind == name.removeprefix("fused_")
+        assert set(identity.sizes) >= set(case["axes"].values())
