@@ -11,7 +11,7 @@ from runs.manifests.canonical import hex_of
 from runs.manifests.problems import InvalidInput, Where
 from runs.models import Run
 from runs.policy import measuring
-from runs.policy.workloads import INPUTS_ID, sizes, summary
+from runs.policy.workloads import INPUTS_ID, has_signature, sizes, summary
 
 _MOST_NAMED = 5
 
@@ -38,14 +38,11 @@ def code_of(run: Run, measurement: Measurement, where: Where) -> int:
 
 
 def _is_called_as(code: Code, entry: Spec) -> bool:
-    if "interface" in entry:
-        if code["interface"] != entry["interface"]:
-            return False
-    elif code["interface"] == measuring.COMPILED:
+    # The compiled reference has the reference's source, and only our own runs can be of it.
+    if "interface" not in entry and code["interface"] == measuring.COMPILED:
         return False
-    elif code["interface"] == measuring.MODEL:
-        # Such a file has one entry point, and another harness's symbol is only a name for it.
-        return True
+    if entry.get("interface", code["interface"]) != code["interface"]:
+        return False
     # An owner's batch puts its project before the symbol.
     return "symbol" not in entry or entry["symbol"].rpartition("::")[2] == code["symbol"]
 
@@ -66,6 +63,9 @@ def case_of(run: Run, measurement: Measurement, where: Where) -> Case:
         raise InvalidInput.at(where, message)
 
     is_ours = measuring.is_ours(protocol.spec)
+    if not is_ours and not has_signature(listed.operation.spec):
+        message = "cannot be matched to this run, whose inputs are not stated. Type your figures"
+        raise InvalidInput.at(where, message)
     operation = specs.operation_spec(measurement, where)
     digest = specs.digest_of_spec(kinds.OPERATION, operation)
     problem = f"is of another problem than this run: {measurement['problem']['name']}"
