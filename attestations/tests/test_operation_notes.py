@@ -104,7 +104,9 @@ def test_more_notes_cost_no_more_queries(client, member, moderator, run, path):
 
 def test_older_notes_are_a_page_away(client, run):
     for number in range(11):
-        Attestation.objects.create(operation=run.operation, body=f"No. {number}.", state="published")
+        Attestation.objects.create(
+            operation=run.operation, body=f"No. {number}.", state="published"
+        )
     assert "No. 0." not in public_text(run.operation)
     cursor = Attestation.objects.get(body="No. 1.").id
     for page in (run, run.operation):

@@ -23,7 +23,7 @@ def draft_of(request: HttpRequest) -> str:
     fields.pop("csrfmiddlewaretoken", None)
     if "measurement" in request.FILES:
         # One that cannot be read goes on by its name alone, and the form asks for it again.
-        fields["file_name"], fields["carried"] = request.FILES["measurement"].name, ""
+        fields["file_name"], fields["carried"] = str(request.FILES["measurement"]), ""
         with suppress(InvalidInput):
             if chosen := chosen_measurement({}, request.FILES):
                 fields.update(chosen.kept())

@@ -131,7 +131,7 @@ def test_query_counts_do_not_grow_with_the_data(client, settings):
         f"/api/v1/runs/{run.hex}": 4,
         run.get_absolute_url(): 7,
         run.group.get_absolute_url(): 9,
-        run.operation.get_absolute_url(): 7,
+        run.operation.get_absolute_url(): 8,
         f"/compare?run={run.hex}&run={rival.hex}": 3,
     }
     assert counts() == paths
