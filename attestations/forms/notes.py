@@ -149,7 +149,7 @@ class NoteForm(PublicForm):
         return columns | {"type": columns["type"] or self._implied_type(columns)}
 
     def _implied_type(self, columns: dict[str, Any]) -> str:
-        if not self.chosen:
+        if not (self.chosen and isinstance(self.subject, Run)):
             return Attestation.Type.ENVIRONMENT_NOTE
         verdict = verdict_on(Attestation(run=self.subject, **columns))
         if verdict and verdict.refutes:

@@ -10,13 +10,21 @@ from django.apps import apps
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, transaction
 from django.test import Client
 
 from attestations.actions.tokens import issue_token
 from attestations.models import Attestation
-from attestations.tests.visitors import PASSWORD, approved_note, report_on, signed_in
+from attestations.tests.visitors import (
+    PASSWORD,
+    approved_note,
+    note_on,
+    published_measurement,
+    report_on,
+    signed_in,
+)
 from kernelindex.tests.processes import manage
 from runs.actions.corrections import retract
 from runs.actions.imports import import_files
@@ -27,7 +35,7 @@ from runs.models import Manifest, Run
 from runs.models.group import BLOCK
 from runs.models.imports import ImportFile
 from runs.queries.groups import ORDERS, ranked_runs
-from runs.tests import samples
+from runs.tests import measurements, samples
 
 MOMENT = datetime(2026, 3, 1, 12, 0, 0, 123456, UTC)
 TEXT = 'µs 😀 \u2028 \\N \\. "quoted"\n\ttabbed'
@@ -75,6 +83,11 @@ def test_a_whole_site_moves_to_sqlite_and_back_unchanged(transactional_db, tmp_p
     curator.account.groups.add(Group.objects.get(name="Curator"))
     User.objects.filter(username="curator").update(is_staff=True, date_joined=MOMENT)
     approved_note(member, curator, run, body=TEXT, observed="0.1 ns")
+    note_on(Client(), run, about="operation")
+    measured = measurements.measurement(51_000)
+    listed = published_measurement(measurements.measurement())["mine"]
+    file = SimpleUploadedFile("m.json", json.dumps(measured).encode())
+    note_on(Client(), listed, measurement=file, device="")
     _, private_link = report_on(Client(), run)
     token = issue_token(member.account, "laptop")
     original = bytes(range(256)) + os.urandom(CHUNK_BYTES)
