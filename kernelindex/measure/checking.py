@@ -12,8 +12,9 @@ from runs.importers.formats.traces.cases import SOL_TOLERANCE
 from runs.importers.results.nodes import Node
 from runs.policy.measuring import ROW_ALLOWANCE
 
-# Compared at a time, as fp64, so that a large output needs little more memory.
-_ELEMENTS_AT_ONCE = 2**22
+# Compared at a time, as fp64, so that a large output needs little more memory. A processor is
+# quickest with what fits its cache.
+_ELEMENTS_ON_CPU, _ELEMENTS_ON_GPU = 2**17, 2**24
 _INTEGER_OF_WIDTH = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 # An error up to this looks like the rounding of a narrower type, not like a mistake.
 _ROUNDING = 0.05
@@ -32,7 +33,8 @@ def _in_rows(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
     if tensor.is_complex():
         tensor = torch.view_as_real(tensor)
     width = tensor.shape[-1] if tensor.dim() > 1 else 1
-    for rows in tensor.reshape(-1, width).split(max(1, _ELEMENTS_AT_ONCE // width)):
+    at_once = _ELEMENTS_ON_GPU if tensor.is_cuda else _ELEMENTS_ON_CPU
+    for rows in tensor.reshape(-1, width).split(max(1, at_once // width)):
         yield rows.double()
 
 

@@ -30,6 +30,7 @@ from kernelindex.measure.errors import Failure, in_one_line
 from kernelindex.measure.problems import REFERENCE_FILE
 from kernelindex.measure.tasks import PACKAGE, dtype_name
 from runs.manifests.kinds.run import Status
+from runs.manifests.limits import MIB
 from runs.policy import measuring
 
 CALL, READ_AGAIN, TIME_A_WAIT, NAME_FILES = "call", "read again", "time a wait", "name files"
@@ -39,6 +40,7 @@ _PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
 _OURS = (str(Path(torch.__file__).parent), __file__, loading.__file__)
 _QUIET_NS, _LONGEST_UNREST_NS = 5_000_000, 2_000_000_000
 _LATE_SECONDS = 0.3
+_HEAP_FACTOR, _LARGEST_HEAP = 20, 256 * MIB
 
 
 @dataclass
@@ -147,6 +149,14 @@ def _load(assignment: Assignment, device: Cpu) -> Callable[..., Any]:
     return torch.compile(entry) if code.interface == measuring.COMPILED else entry
 
 
+def _grow_heap(assignment: Assignment) -> None:
+    """Touches and frees memory now. The heap would otherwise grow during the first timed calls."""
+    tensors = [each for each in (*assignment.inputs, *assignment.outputs) if each is not None]
+    wanted = min(_HEAP_FACTOR * sum(tensor.nbytes for tensor in tensors), _LARGEST_HEAP)
+    blocks = [torch.zeros(MIB, dtype=torch.uint8, device="cpu") for _ in range(wanted // MIB)]
+    blocks.clear()
+
+
 class _Worker:
     def __init__(self, assignment: Assignment, answer: Callable[..., None]) -> None:
         self.assignment, self.answer = assignment, answer
@@ -155,6 +165,7 @@ class _Worker:
         torch.set_grad_enabled(False)
         self.modules_before = set(sys.modules)
         self.entry = _load(assignment, self.device)
+        _grow_heap(assignment)
         self.returned: Any = None
         self.destinations: list[torch.Tensor] = []
 

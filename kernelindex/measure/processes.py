@@ -23,8 +23,8 @@ from runs.manifests.limits import MIB
 _CONTEXT = multiprocessing.get_context("forkserver")
 _SETTINGS = {
     # glibc would give memory back to the system after some calls and not others, and the page
-    # faults would make equal code differ threefold. Now it keeps memory, as a GPU's allocator does.
-    "MALLOC_MMAP_MAX_": "0",
+    # faults would make equal code differ. With these it keeps blocks up to its limit of 32 MiB.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * MIB),
     "MALLOC_TRIM_THRESHOLD_": str(2**40),
     # The threads of Intel's and LLVM's OpenMP would spin for 200 ms after each call.
     "KMP_BLOCKTIME": "5",

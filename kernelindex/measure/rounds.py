@@ -15,9 +15,9 @@ MOST_PROCESSES = 9
 _WARM_UP_ROUNDS, _FEWEST_ROUNDS = 2, 3
 # The most rounds in a process, and its seconds for each implementation. The first goes on
 # longer, to meet a kernel that stops working after a while.
-_FIRST_PROCESS, _LATER_PROCESS = (50, 2.0), (12, 0.5)
+_FIRST_PROCESS, _LATER_PROCESS = (50, 1.5), (12, 0.4)
 # For each implementation. Past this, slow work gets only the fewest processes.
-_CASE_SECONDS = 10
+_CASE_SECONDS = 12
 
 
 class Contest:
