@@ -26,14 +26,10 @@ from runs.manifests.manifest import envelope, parse_manifest
 from runs.manifests.problems import InvalidInput, Where
 from runs.policy import measuring
 
-DEFINITION_FILE, WORKLOAD_FILE = "definition.json", "workload.jsonl"
+DEFINITION_FILE, WORKLOAD_FILE = definitions.TEXT_NAME, "workload.jsonl"
 REFERENCE_FILE = "reference.py"
 MODEL_CLASS = "Model"
 _KERNELBENCH_NAMES = (MODEL_CLASS, "get_inputs", "get_init_inputs")
-_PROBLEM_KEYS = (
-    *("name", "op_type", "type", "description", "tags"),
-    *("axes", "inputs", "outputs", "custom_inputs_entrypoint"),
-)
 _AXES = Where("--axes")
 
 
@@ -56,7 +52,8 @@ class Problem:
     def description(self) -> dict[str, Any]:
         """The definition without its reference, and without whatever else its file holds."""
         stated = self.definition.value if self.definition else {}
-        return {key: stated[key] for key in _PROBLEM_KEYS if stated.get(key) is not None}
+        keys = definitions.PROBLEM_KEYS - {"reference"}
+        return {key: value for key, value in stated.items() if key in keys and value is not None}
 
 
 def defined_problem(definition: Node, workloads: list[Node], folder: Path | None = None) -> Problem:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from runs.policy.tensors import INDEX_DTYPES
 from runs.policy.workloads import UNKNOWN, sizes
 
 Spec = Mapping[str, Any]
@@ -24,7 +25,6 @@ _KERNELBOT_DATA = "https://huggingface.co/datasets/GPUMODE/kernelbot-data"
 _SOL_SITE = "https://research.nvidia.com/benchmarks/sol-execbench"
 # As the trace formats name the languages whose code is imported as Python.
 PYTHON_LANGUAGES = {"python", "pytorch", "triton", "cute_dsl", "cutile", "cudnn_frontend"}
-_INDEX_TYPES = ("int32", "int64")
 
 
 class Link(NamedTuple):
@@ -168,7 +168,7 @@ def inputs_missing(workload: Spec, *, has_workloads_file: bool) -> list[str]:
         generator = tensor.get("data", {}).get("generator")
         if generator == "safetensors" and not has_workloads_file:
             recorded.append(name)
-        elif generator == "random" and tensor["dtype"] in _INDEX_TYPES:
+        elif generator == "random" and tensor["dtype"] in INDEX_DTYPES:
             indices.append(name)
     missing = []
     if recorded:

@@ -17,8 +17,8 @@ _CATEGORIES = {"L1", "L2", "Quant", "FlashInfer-Bench"}
 _MODEL = "model:"
 TEXT_NAME = "definition.json"
 # Whatever else a definition's file holds is not published.
-_PROBLEM_KEYS = {"name", "op_type", "type", "description", "tags", "axes", "inputs", "outputs"}
-_PROBLEM_KEYS |= {"custom_inputs_entrypoint", "reference"}
+PROBLEM_KEYS = {"name", "op_type", "type", "description", "tags", "axes", "inputs", "outputs"}
+PROBLEM_KEYS |= {"custom_inputs_entrypoint", "reference"}
 
 
 def _axis(axis: Node) -> dict[str, Any]:
@@ -77,7 +77,7 @@ def operation_spec(definition: Node) -> dict[str, Any]:
 
 def add_text(writer: Writer, definition: dict[str, Any], licence: str) -> str:
     """Keeps a definition with its reference as source, and returns that file's digest."""
-    problem = {key: value for key, value in definition.items() if key in _PROBLEM_KEYS}
+    problem = {key: value for key, value in definition.items() if key in PROBLEM_KEYS}
     source = writer.source(json.dumps(problem, indent=2) + "\n", TEXT_NAME, licence)
     return str(source["contentDigest"])
 

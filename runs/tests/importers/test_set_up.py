@@ -10,7 +10,7 @@ from runs.importers.results.facts import idle_fact
 from runs.models import Import, Run, ServingRun
 from runs.policy.environments import summary
 from runs.serving.tests.samples import SGLANG, VLLM
-from runs.tests import samples
+from runs.tests import measurements, samples
 from runs.tests.admin.curating import work
 from runs.tests.importers import tool_files
 from runs.tests.importers.tool_files import LIGER, TABLE, TRACE, publish, read
@@ -26,6 +26,7 @@ FILES = {
         tool_files.SOLUTION,
         tool_files.trace(evaluation__environment__libs={"torch": "2.9"}),
     ],
+    "measure": measurements.measurement(device=measurements.GPU),
     "vllm": VLLM,
     "sglang": SGLANG,
 }

@@ -120,7 +120,7 @@ def test_a_charts_table_can_be_downloaded(client):
 def test_the_starter_examples_give_way_to_real_results(client):
     ingest([STARTER], actor="tests")
     assert "holds only its starter data" in s.page_text(client.get("/"))
-    assert "CPU example" in s.page_text(client.get("/runs"))
+    assert "by_norm" in s.page_text(client.get("/runs"))
     s.publish(s.result(op=s.operation("scaled_softmax")))
     assert "holds only its starter data" not in s.page_text(client.get("/"))
     assert not any(run.hardware.is_cpu for run in client.get("/runs").context["page"].rows)
