@@ -26,8 +26,10 @@ _SETTINGS = {
     # faults would make equal code differ. With these it keeps blocks up to its limit of 32 MiB.
     "MALLOC_MMAP_THRESHOLD_": str(32 * MIB),
     "MALLOC_TRIM_THRESHOLD_": str(2**40),
-    # The threads of Intel's and LLVM's OpenMP would spin for 200 ms after each call.
-    "KMP_BLOCKTIME": "5",
+    # OpenMP's idle threads would spin for 5 to 200 ms. With anything else running, two of them on
+    # one core would then make a call tens of times slower. This still bridges a call's steps.
+    "GOMP_SPINCOUNT": "10000",
+    "KMP_BLOCKTIME": "1",
     # A pool of compilers would go on starting while others are timed.
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
     # A kernel in the working folder may be called numpy.py.
