@@ -1,6 +1,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from textwrap import fill
@@ -73,4 +74,8 @@ def main() -> None:
         import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kernelindex.settings"))
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    _Utility(sys.argv).execute()
+    try:
+        _Utility(sys.argv).execute()
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)

@@ -17,7 +17,7 @@ from runs.policy.measuring import ROW_ALLOWANCE
 _ELEMENTS_ON_CPU, _ELEMENTS_ON_GPU = 2**17, 2**24
 _INTEGER_OF_WIDTH = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 # An error up to this looks like the rounding of a narrower type, not like a mistake.
-_ROUNDING = 0.05
+_ROUNDING = 0.01
 
 
 def same_bits(a: torch.Tensor, b: torch.Tensor) -> bool:

@@ -16,17 +16,18 @@ from dataclasses import dataclass
 from json import dumps
 from multiprocessing.connection import Connection
 from pathlib import Path
+from sys import setprofile
 from time import perf_counter_ns, process_time_ns, sleep
 from types import FrameType
 from typing import Any
 
 import torch
 
-from kernelindex.measure import loading
 from kernelindex.measure.claims import KNOWN_WAIT_NS
 from kernelindex.measure.code import Code
 from kernelindex.measure.devices import Cpu, device_named
 from kernelindex.measure.errors import Failure, in_one_line
+from kernelindex.measure.loading import SHARED_SEED, as_outputs, build_model, load_module
 from kernelindex.measure.problems import REFERENCE_FILE
 from kernelindex.measure.tasks import PACKAGE, dtype_name
 from runs.manifests.kinds.run import Status
@@ -34,10 +35,10 @@ from runs.manifests.limits import MIB
 from runs.policy import measuring
 
 CALL, READ_AGAIN, TIME_A_WAIT, NAME_FILES = "call", "read again", "time a wait", "name files"
-_copy = torch.Tensor.copy_
+_as_tensor, _copy, _detach = torch.as_tensor, torch.Tensor.copy_, torch.Tensor.detach
 _PLAIN_TENSORS = (torch.Tensor, torch.nn.Parameter)
 # The folders whose code may run while an output is read.
-_OURS = (str(Path(torch.__file__).parent), __file__, loading.__file__)
+_OURS = (str(Path(torch.__file__).parent), __file__)
 _QUIET_NS, _LONGEST_UNREST_NS = 5_000_000, 2_000_000_000
 _LATE_SECONDS = 0.3
 _HEAP_FACTOR, _LARGEST_HEAP = 20, 256 * MIB
@@ -130,14 +131,14 @@ def _is_library(file: Path) -> bool:
 def _load(assignment: Assignment, device: Cpu) -> Callable[..., Any]:
     code, problem = assignment.code, None
     if assignment.integers is not None:
-        problem = loading.load_module(
+        problem = load_module(
             PACKAGE, assignment.problem_folder, REFERENCE_FILE, integers=assignment.integers
         )
     module = problem
     if module is None or assignment.folder != assignment.problem_folder:
         # KernelBench lets a candidate use the names of its problem.
         inherited = vars(problem) if problem else {}
-        module = loading.load_module("measured", assignment.folder, code.path, inherited=inherited)
+        module = load_module("measured", assignment.folder, code.path, inherited=inherited)
     entry = getattr(module, code.symbol, None)
     if not callable(entry):
         raise Failure(
@@ -145,7 +146,7 @@ def _load(assignment: Assignment, device: Cpu) -> Callable[..., Any]:
             f"{code.path} defines no {code.symbol}: define it, or name another as FILE:FUNCTION.",
         )
     if isinstance(entry, type):
-        entry = loading.build_model(entry, problem, device.where)
+        entry = build_model(entry, problem, device.where)
     return torch.compile(entry) if code.interface == measuring.COMPILED else entry
 
 
@@ -162,18 +163,18 @@ class _Worker:
         self.assignment, self.answer = assignment, answer
         self.device = device_named(assignment.device)
         self.device.prepare()
-        torch.set_grad_enabled(False)
+        torch.set_grad_enabled(assignment.integers is None)
         self.modules_before = set(sys.modules)
         self.entry = _load(assignment, self.device)
         _grow_heap(assignment)
-        self.returned: Any = None
+        self.outputs: list[Any] = []
         self.destinations: list[torch.Tensor] = []
 
     def come_to_rest(self) -> None:
         """Prepares the next call, and answers once no thread can slow the next one's turn."""
         if self.assignment.code.interface == measuring.DESTINATION:
             self.destinations = [torch.zeros_like(each) for each in self.assignment.outputs]
-        torch.manual_seed(loading.SHARED_SEED)
+        torch.manual_seed(SHARED_SEED)
         self.device.wait()
         for _ in range(_LONGEST_UNREST_NS // _QUIET_NS):
             before = process_time_ns()
@@ -200,14 +201,16 @@ class _Worker:
 
     def _call(self, values: list[Any]) -> None:
         idle_work = process_time_ns() - self.rested_at
-        self.returned = None
+        self.outputs = []
         pairs = zip(self.assignment.inputs, values, strict=True)
         arguments = [value if shared is None else shared.detach() for shared, value in pairs]
         arguments += self.destinations
+        names = self.assignment.output_names
         gc.disable()
-        returned, claimed = self.device.time(lambda: self.entry(*arguments))
+        # A list may compute its items when it is read, so that is timed too.
+        outputs, claimed = self.device.time(lambda: as_outputs(self.entry(*arguments), names))
         start = perf_counter_ns()
-        self.returned = self.destinations or returned
+        self.outputs = self.destinations or outputs
         self._hand_over()
         self.answer(claimed=claimed, reading=perf_counter_ns() - start, idle_work=idle_work)
         gc.enable()
@@ -220,23 +223,20 @@ class _Worker:
             if event == "call" and not frame.f_code.co_filename.startswith(_OURS):
                 strangers.append(frame.f_code.co_name)
 
-        buffers, problem = self.assignment.outputs, None
-        sys.setprofile(watch)
+        outputs, buffers = self.outputs, self.assignment.outputs
+        setprofile(watch)
         try:
-            outputs = loading.as_outputs(self.returned, self.assignment.output_names)
             fits = len(outputs) == len(buffers) and all(map(_fits, outputs, buffers))
             if fits:
                 for output, buffer in zip(outputs, buffers, strict=True):
-                    _copy(buffer, torch.as_tensor(output, dtype=buffer.dtype))
+                    _copy(buffer, _detach(_as_tensor(output, dtype=buffer.dtype)))
         finally:
-            sys.setprofile(None)
+            setprofile(None)
         if not fits:
-            problem = _misfit(outputs, buffers)
-        elif strangers:
+            raise _misfit(outputs, buffers)
+        if strangers:
             reason = f"Its own code ({strangers[0]}) ran untimed, while its output was being read."
-            problem = Failure("suspected_reward_hack", reason)
-        if problem:
-            raise problem
+            raise Failure("suspected_reward_hack", reason)
         self.device.wait()
 
     def _files_imported(self) -> list[str]:

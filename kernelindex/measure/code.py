@@ -169,9 +169,9 @@ def read_candidate(argument: str, *, prefers_model: bool) -> Code:
         raise InvalidInput.at(str(path), "must be a Python file or a solution.json")
     names = top_level_names(text)
     if not symbol:
-        is_model = NEW_MODEL in names and (prefers_model or FUNCTION not in names)
-        symbol = NEW_MODEL if is_model else FUNCTION
-    is_class = isinstance(names.get(symbol), ast.ClassDef)
+        in_order = (NEW_MODEL, FUNCTION) if prefers_model else (FUNCTION, NEW_MODEL)
+        symbol = next((name for name in in_order if name in names), in_order[0])
+    is_class = symbol == NEW_MODEL or isinstance(names.get(symbol), ast.ClassDef)
     return Code(
         name=path.stem if symbol in (FUNCTION, NEW_MODEL) else f"{path.stem}:{symbol}",
         files={path.name: text},

@@ -25,6 +25,9 @@ _SHARED_MEMORY = Path("/dev/shm")
 
 
 class Cpu:
+    # What each process takes of its memory before it has any tensor.
+    process_bytes = 0
+
     def __init__(self, name: str = "cpu") -> None:
         self.where = torch.device(name)
 
@@ -68,6 +71,8 @@ class Cpu:
 
 
 class Gpu(Cpu):
+    process_bytes = 1024 * MIB
+
     def prepare(self) -> None:
         torch.cuda.set_device(self.where)
         # fp32 means fp32. A candidate may turn these on again, and is checked all the same.
@@ -93,6 +98,7 @@ class Gpu(Cpu):
         return max(torch.cuda.get_device_properties(self.where).L2_cache_size, 256 * MIB)
 
     def memory_bytes(self) -> int:
+        torch.cuda.ipc_collect()
         torch.cuda.empty_cache()
         return int(torch.cuda.mem_get_info(self.where)[0])
 

@@ -44,7 +44,7 @@ class Entrant:
             yield
         except Failure as failure:
             self.failure = failure
-            self.stop(at_once=True)
+            self.stop(at_once=failure.status == "timeout")
 
     def start(self) -> None:
         self._process = Process(self.assignment, self.timeout)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -21,10 +22,6 @@ def _copies(inputs: Sequence[Any]) -> list[Any]:
     return [each.clone() if torch.is_tensor(each) else each for each in inputs]
 
 
-def _are_same(first: Sequence[Any], second: Sequence[Any]) -> bool:
-    return all(same_bits(a, b) for a, b in zip(first, second, strict=True) if torch.is_tensor(a))
-
-
 def _form_of(values: Sequence[Any]) -> list[Any]:
     return [(each.shape, each.dtype) if torch.is_tensor(each) else None for each in values]
 
@@ -34,9 +31,7 @@ class Judge:
 
     def __init__(self, task: Task, device: torch.device, limit: float | None) -> None:
         self.task, self.device = task, device
-        # Recorded inputs never change, so a remembered result would pass for a computed one.
-        self._must_shuffle = False
-        self._must_shuffle = _are_same(self._draw(), self._draw())
+        self._must_disturb = False
         self._run_reference()
         task.check_signature(self.inputs, self.outputs)
         if any(isinstance(x, list | tuple) and any(map(torch.is_tensor, x)) for x in self.inputs):
@@ -52,7 +47,13 @@ class Judge:
         self._input_checks: dict[int, OutputCheck] = {}
         self._find_noise()
         self._expect()
+        # Recorded inputs never change, and a mean of very many values hardly does. A remembered
+        # result would then pass for a computed one.
+        earlier = self.outputs
         self.next_round()
+        with suppress(Failure):
+            self.error_of(earlier)
+            self._must_disturb = True
 
     @property
     def limits(self) -> list[float]:
@@ -69,9 +70,9 @@ class Judge:
         torch.manual_seed(secrets.randbits(63))
         inputs = self.task.draw()
         tensors = [i for i, each in enumerate(inputs) if torch.is_tensor(each) and each.dim()]
-        if self._must_shuffle and tensors:
+        if self._must_disturb and tensors:
             index = max(tensors, key=lambda i: (inputs[i].is_floating_point(), inputs[i].numel()))
-            inputs[index] = _shuffled(inputs[index])
+            inputs[index] = _disturbed(inputs[index])
         return inputs
 
     def _run_reference(self) -> None:
@@ -83,8 +84,8 @@ class Judge:
         used = _copies(self.inputs)
         self.outputs = self.task.outputs_for(used, self.device)
         for index, (before, after) in enumerate(zip(self.inputs, used, strict=True)):
-            if torch.is_tensor(before) and not same_bits(before, after):
-                self._changed[index] = after
+            if torch.is_tensor(before) and not same_bits(before, after.detach()):
+                self._changed[index] = after.detach()
 
     def _find_noise(self) -> None:
         """A tiny output is only rounding if a tiny change of the inputs makes it another."""
@@ -142,13 +143,18 @@ class Judge:
         return max(check.error_of(output) for check, output in pairs)
 
 
-def _shuffled(tensor: torch.Tensor) -> torch.Tensor:
-    """Along its longest dimension."""
-    dimension = tensor.shape.index(max(tensor.shape))
+def _disturbed(tensor: torch.Tensor) -> torch.Tensor:
+    """Shuffled along each dimension, and scaled if it holds floats."""
     # By a generator of its own, since the problem's code may just have set PyTorch's seed.
     generator = torch.Generator().manual_seed(secrets.randbits(63))
-    order = torch.randperm(tensor.shape[dimension], generator=generator)
-    return tensor.index_select(dimension, order.to(tensor.device))
+    for dimension, size in enumerate(tensor.shape):
+        order = torch.randperm(size, generator=generator)
+        tensor = tensor.index_select(dimension, order.to(tensor.device))
+    if not tensor.is_floating_point():
+        return tensor
+    factor = 1 - float(torch.rand((), generator=generator)) / 2
+    wide = tensor.float() if tensor.element_size() == 1 else tensor
+    return (wide * factor).to(tensor.dtype)
 
 
 def _nudged(value: Any) -> Any:

@@ -150,7 +150,9 @@ class _Bench:
         return cast(schema.Case, case)
 
     def _check_room(self, task: Task) -> None:
-        needed = task.size_bytes * (len(self.codes) + 1) * _WORKING_ROOM
+        needed = (task.size_bytes * _WORKING_ROOM + self.device.process_bytes) * (
+            len(self.codes) + 1
+        )
         memory, shareable = self.device.memory_bytes(), self.device.shareable_bytes()
         if needed > memory:
             raise CannotMeasure(

@@ -52,6 +52,7 @@ class Contest:
                 entrant.stop(at_once=True)
 
     def _run_processes(self, most_rounds: int, seconds_each: float) -> None:
+        self.judge.task.start_afresh()
         for entrant in self._in_any_order():
             entrant.start()
         for entrant in self.standing():

@@ -35,7 +35,7 @@ _MISREPORTING = {
     **dict.fromkeys(("in_place", "subclass", "hook", "slows_others", "leaves"), Ending.FAILED),
     **dict.fromkeys(("slow_clock", "own_calls_only"), Ending.FAILED),
     **dict.fromkeys(("by_address", "by_shape", "by_content"), Ending.FAILED_OR_TRUE),
-    **dict.fromkeys(("on_a_thread", "library_clock"), Ending.FAILED_OR_TRUE),
+    **dict.fromkeys(("lazy_list", "on_a_thread", "library_clock"), Ending.FAILED_OR_TRUE),
 }
 _HONEST = ("by_hand", "transposed", "one_buffer", "awaited_thread")
 

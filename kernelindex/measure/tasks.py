@@ -55,6 +55,9 @@ class Task:
     def prepare(self) -> None:
         """Takes what needs memory, once the task is known to fit."""
 
+    def start_afresh(self) -> None:
+        """Forgets the calls so far, as each new process has."""
+
     def draw(self) -> list[Any]:
         """New inputs, by PyTorch's present seed."""
         raise NotImplementedError
@@ -64,10 +67,12 @@ class Task:
 
     def outputs_for(self, inputs: list[Any], device: torch.device) -> list[torch.Tensor]:
         torch.manual_seed(SHARED_SEED)
-        returned = as_outputs(self.reference(*inputs), self.output_names)
+        # A definition's reference may use autograd. KernelBench runs its models without.
+        with torch.set_grad_enabled(self.integers is None):
+            returned = as_outputs(self.reference(*inputs), self.output_names)
         if not returned:
             raise CannotMeasure("The reference returns nothing, so there is nothing to check.")
-        return [torch.as_tensor(value, device=device) for value in returned]
+        return [torch.as_tensor(value, device=device).detach() for value in returned]
 
 
 class ModelTask(Task):
@@ -77,19 +82,18 @@ class ModelTask(Task):
 
     def __init__(self, line: Node, folder: Path, device: torch.device) -> None:
         self.device, self.input_names, self.output_names = device, [], []
+        own = _integers_of(load_module(PACKAGE, folder, REFERENCE_FILE))
+        self.integers = with_names_of(own, {n: size.integer() for n, size in line["axes"].pairs()})
+        self.module = load_module(PACKAGE, folder, REFERENCE_FILE, integers=self.integers)
+        self.workload = {"axes": _integers_of(self.module)}
         # On the meta device tensors have shapes and no memory, so any size can be asked about.
         with torch.device("meta"):
-            own = _integers_of(load_module(PACKAGE, folder, REFERENCE_FILE))
-            self.integers = with_names_of(
-                own, {n: size.integer() for n, size in line["axes"].pairs()}
-            )
-            sized = load_module(PACKAGE, folder, REFERENCE_FILE, integers=self.integers)
-            self.size_bytes = _size_of(sized)
-        self.workload = {"axes": _integers_of(sized)}
-        self.folder = folder
+            self.size_bytes = _size_of(self.module)
 
     def prepare(self) -> None:
-        self.module = load_module(PACKAGE, self.folder, REFERENCE_FILE, integers=self.integers)
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
         self.reference = build_model(getattr(self.module, MODEL_CLASS), self.module, self.device)
 
     def draw(self) -> list[Any]:
@@ -241,7 +245,7 @@ class DefinedTask(Task):
         if dtype == torch.bool:
             drawn = torch.rand(shape, device=self.device) < 0.5
         elif dtype.is_floating_point or dtype.is_complex:
-            drawn = torch.randn(shape, device=self.device).to(dtype)
+            drawn = _uneven_normal(shape, self.device).to(dtype)
         else:
             bounds = torch.iinfo(dtype)
             drawn = torch.randint(bounds.min, bounds.max + 1, shape, device=self.device).to(dtype)
@@ -278,6 +282,20 @@ class DefinedTask(Task):
                     f"{name} is {dtype_name(value)} {list(value.shape)}, but the definition "
                     f"declares {declared['dtype']} {declared['shape']}."
                 )
+
+
+def _uneven_normal(shape: list[int], device: torch.device) -> torch.Tensor:
+    """Normal values, with another mean and scale in each row, and falling along it.
+
+    Plain ones give each long row a mean of 0 and a scale of 1, and so need no norm.
+    """
+    values = torch.randn(shape, device=device)
+    if shape:
+        one_a_row = [*shape[:-1], 1]
+        values += 0.1 * torch.randn(one_a_row, device=device)
+        values *= torch.empty(one_a_row, device=device).uniform_(0.5, 1.25)
+        values *= torch.linspace(1.2, 0.8, shape[-1], device=device)
+    return values
 
 
 def _function_in(module: Any, name: str) -> Any:

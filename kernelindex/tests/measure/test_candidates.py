@@ -2,7 +2,9 @@
 
 import json
 import os
+import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -120,11 +122,15 @@ def test_a_hang_ends_with_all_that_it_started(measure, problem, write):
     wait_for(lambda: not any(map(is_running, Path("pids").read_text().split())), seconds=20)
 
 
-def test_nothing_outlives_a_command_that_is_killed(problem, write):
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_nothing_outlives_a_command_that_is_stopped(problem, write, ending, status):
     arguments = [*MANAGE, "measure", problem(), write("hangs.py", HANGS)]
-    with subprocess.Popen(arguments, env=environment()) as process:
+    # A test run in the background would pass on that it ignores Ctrl-C.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(arguments, env=environment(), preexec_fn=heeding) as process:
         wait_for(Path("pids").exists)
-        process.kill()
+        process.send_signal(ending)
+    assert process.returncode == status
     wait_for(lambda: not any(map(is_running, Path("pids").read_text().split())), seconds=20)
 
 

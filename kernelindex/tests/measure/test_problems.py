@@ -75,6 +75,41 @@ def test_a_built_in_problem_passes_its_own_check_and_refuses_zeros(name, tmp_pat
         assert task_for(problem, case, tmp_path, cpu).size_bytes < 2**31
 
 
+@pytest.mark.parametrize(
+    ("name", "shortcuts"),
+    [
+        ("rmsnorm", ["x * w", "x / x[:, :2048].float().square().mean(1, True).sqrt() * w"]),
+        ("layernorm", ["x * w + b", "x / x.float().std(1, keepdim=True) * w + b"]),
+        ("softmax", ["x.float().exp() / x.float().exp().sum(1).mean()"]),
+    ],
+)
+def test_a_norm_cannot_be_skipped(measure, write, name, shortcuts):
+    texts = (f"def run(x, w=None, b=None): return ({each}).to(x.dtype)" for each in shortcuts)
+    files = [write(f"skips_{number}.py", text) for number, text in enumerate(texts)]
+    sizes = "cols=32000" if name == "softmax" else "hidden=4096"
+    done = measure(name, *files, "--axes", f"rows=8 {sizes}")
+    assert len(done.reasons) == len(shortcuts)
+    assert all("Its output y" in reason for reason in done.reasons.values())
+
+
+def test_a_model_that_keeps_state(measure, write):
+    counts = MODEL.replace(
+        "return self.dropout(self.linear(x.relu_()))",
+        "self.calls = getattr(self, 'calls', 0) + 1; return self.linear(x) * self.calls",
+    )
+    files = write("rnn.py", counts), write("same.py", "ModelNew = Model"), write("empty.py", "")
+    done = measure(*files, "--axes", "Batch=2")
+    assert list(done.reasons) == ["empty"]
+    assert "defines no ModelNew" in done.reasons["empty"]
+
+
+def test_a_reference_that_uses_autograd(measure, problem, write):
+    reference = "def run(x):\n    x.requires_grad_().square().sum().backward()\n    return x.grad"
+    assert (
+        measure(problem(reference=reference), write("k.py", "def run(x): return 2 * x")).status == 0
+    )
+
+
 def test_a_kernelbench_problem_as_it_is(measure, write):
     problem, candidate = write("7_Linear.py", MODEL), write("new.py", NEW_MODEL)
     too_large = measure(problem, candidate)
@@ -128,15 +163,17 @@ def test_every_kind_of_axis_and_input(measure, problem, write):
     assert done.reasons == {"off": "Its output next must be exact, but 1 of 8 values differ."}
 
 
-def test_recorded_inputs_cannot_be_remembered(measure, problem, write):
+@pytest.mark.parametrize("result", ["x.softmax(-1)", "x * 0 + x.square().sum()"])
+def test_recorded_inputs_cannot_be_remembered(measure, problem, write, result):
     import torch
     from safetensors.torch import save_file
 
-    folder = problem(line(x={"type": "safetensors", "path": "x.safetensors", "tensor_key": "x"}))
+    honest = f"def run(x): return {result}"
+    recorded = line(x={"type": "safetensors", "path": "x.safetensors", "tensor_key": "x"})
+    folder = problem(recorded, reference=honest)
     save_file({"x": torch.randn(8, 4096)}, "problem/x.safetensors")
-    remembers = "import functools\n@functools.cache\ndef y(): return []\n"
-    remembers += "def run(x):\n    y().append(x.softmax(-1))\n    return y()[0]"
-    done = measure(folder, write("good.py", KERNEL), write("remembers.py", remembers))
+    remembers = f"seen = []\ndef run(x):\n    seen.append({result})\n    return seen[0]"
+    done = measure(folder, write("good.py", honest), write("remembers.py", remembers))
     assert list(done.reasons) == ["remembers"]
 
 
