@@ -13,6 +13,7 @@ from runs.models.implementation import has_public_code
 from runs.models.merge import public_redirects
 from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
+from runs.policy.gpus import CPU
 from runs.policy.licenses import is_permissive
 from runs.queries.directory import listed_projects, listed_sources
 from runs.search.entries import Entry
@@ -47,6 +48,11 @@ class Index:
         self.sources = list(sources.order_by("id").values_list("id", "slug", "name"))
         examples = Run.objects.filter(id__among=outgrown_examples()).values_list("operation")
         self.examples = {operation for (operation,) in examples}
+        # They are of built-in problems, which are real operations once measured on a GPU.
+        on_gpus = self.ranked.filter(operation__among=self.examples).exclude(
+            hardware__architecture=CPU
+        )
+        self.examples.difference_update(on_gpus.values_list("operation", flat=True))
         loose = _loose_groups()
         benchmarks = sorted(owner for owner in loose if isinstance(owner, str))
         self.lexicon = Lexicon(benchmarks, with_unlisted)

@@ -151,11 +151,12 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
             alike[kind] = _name_points(entry, question, asked, expected)
         (coverage, quality), (base, extra) = scores[entry], alike[kind]
         base += WORDS * quality
-        if entry in question.named:
-            base += NAMED
-        base += RUNS * log10(1 + entry.run_count)
+        # An example has the plainest name, `rmsnorm`, and whoever types that wants real results.
         if entry.id in index.examples and not question.gpu.closeness(entry.hardware):
             base -= EXAMPLE
+        elif entry in question.named:
+            base += NAMED
+        base += RUNS * log10(1 + entry.run_count)
         if not question.model.values.isdisjoint(entry.models):
             base += MODEL
         yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))

@@ -111,7 +111,11 @@ def test_a_restore_gives_back_the_same_public_record(client, tmp_path):
     superseded = Run.objects.filter(superseded_by__isnull=False)
     named = superseded.filter(history__other_run=F("superseded_by"))
     assert superseded.count() == named.count() == 2
-    assert Artifact.objects.get(released=True).content == "// open code"
+    released = Artifact.objects.filter(released=True)
+    assert released.get(content__startswith="//").content == "// open code"
+    # The starter's measurements keep their samples, and the texts of their problems.
+    assert released.filter(kind="samples").count() == 12
+    assert released.filter(problems__isnull=False).count() == 2
     again = io.BytesIO()
     export_to(again)
     assert len(zstd.decompress(again.getvalue()).splitlines()) == len(text.splitlines())

@@ -81,7 +81,7 @@ def test_limits_come_from_the_settings(ingest, settings):
 def test_only_keeps_matching_benchmarks(ingest, pattern):
     report = ingest("--starter", "--only", pattern)
     assert report["runs"] == {"new": 1, "known": 0}
-    assert report["skipped"] == [{"reason": "does not match --only", "count": 22}]
+    assert report["skipped"] == [{"reason": "does not match --only", "count": 16}]
 
 
 def test_results_go_to_standard_output_and_progress_does_not(capsys):

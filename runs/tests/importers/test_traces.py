@@ -20,7 +20,7 @@ def test_a_trace_with_its_definition_and_solution():
     assert result.part("workload")["tensors"]["x"]["shape"] == [8, 32]
     assert result.part("workload")["scalars"] == {"alpha": {"dtype": "fp32", "value": 0.5}}
     assert result.part("environment")["hardware"]["product"] == "NVIDIA B200"
-    assert sorted(artifact.kind for artifact in result.artifacts) == ["log", "source"]
+    assert sorted(each.kind for each in result.artifacts) == ["log", "source", "source"]
 
 
 def test_each_folder_keeps_its_own_definition():

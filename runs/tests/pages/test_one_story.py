@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pytest
 
@@ -11,6 +12,7 @@ from runs.actions.verify import differences
 from runs.manifests.canonical import digest_of_bytes
 from runs.models import Artifact, Run
 from runs.tests import samples as s
+from runs.tests.measurements import GPU
 
 pytestmark = pytest.mark.django_db
 WHO = {"actor": "curator", "reason": "A test"}
@@ -45,7 +47,7 @@ def test_a_licence_that_only_the_source_file_states_is_told_everywhere(client):
 def test_withheld_code_is_never_called_public(client):
     ingest([STARTER], actor="tests")
     run = Run.objects.filter(hardware__architecture="cpu").first()
-    code = Artifact.objects.filter(digest=run.implementation.source_digest)
+    code = Artifact.objects.filter(kind="source")
 
     def told():
         found = client.get("/api/v1/search", {"q": f"{run.operation_name} open source"}).json()
@@ -126,6 +128,9 @@ def test_the_starter_examples_give_way_to_real_results(client):
     assert not any(run.hardware.is_cpu for run in client.get("/runs").context["page"].rows)
     found = client.get("/api/v1/search?q=softmax").json()
     assert found["operations"][0]["slug"] == "scaled-softmax"
+    on_a_gpu = json.loads((STARTER.path / "cpu-softmax.json").read_text()) | {"device": GPU}
+    assert s.ingest_json(on_a_gpu).errors == []
+    assert client.get("/api/v1/search?q=softmax").json()["operations"][0]["slug"] == "softmax"
 
 
 def test_a_gpu_is_selected_however_it_was_spelled(client):
