@@ -46,7 +46,7 @@ def test_first_start_sets_up_and_the_second_repeats_nothing(variables, tmp_path,
         assert not has_ended(replacement)
     assert server.process.returncode == 0
     assert has_ended(replacement)
-    assert Run.objects.count() == 23
+    assert Run.objects.count() == 17
     curator = User.objects.get(is_superuser=True)
     assert curator.username == "curator2"
     assert curator.check_password(password)
