@@ -14,13 +14,15 @@ import torch
 from kernelindex.measure import processes
 from kernelindex.measure.child import Assignment
 from kernelindex.measure.code import Code, inner_path, named_apart, read_python, write_files
+from kernelindex.measure.defined_task import DefinedTask
 from kernelindex.measure.devices import Cpu
 from kernelindex.measure.entrants import Entrant, shared_like
 from kernelindex.measure.errors import CannotMeasure, in_one_line
 from kernelindex.measure.judging import Judge
+from kernelindex.measure.model_task import ModelTask
 from kernelindex.measure.problems import Problem
 from kernelindex.measure.rounds import MOST_PROCESSES, Contest
-from kernelindex.measure.tasks import Task, described, task_for
+from kernelindex.measure.tasks import Task, described
 from runs.importers.formats.measure import schema
 from runs.importers.options import Progress, no_progress
 from runs.importers.results.nodes import Node
@@ -89,6 +91,13 @@ def measure(
         record["implementations"] = [_recorded(code, settings.license) for code in bench.sources()]
         measured.record = cast(schema.Measurement, record | {"cases": cases})
     return measured
+
+
+def task_for(problem: Problem, line: Node, folder: Path, device: torch.device) -> Task:
+    """`folder` holds the reference's file."""
+    if problem.definition is None:
+        return ModelTask(line, folder, device)
+    return DefinedTask(problem, line, folder, device)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models.functions import Left
 
+from runs.importers.formats.measure.schema import LONGEST_SAMPLE_NS, MOST_RECORDED_PROCESSES
 from runs.models import Artifact
 from runs.policy import measuring
 from runs.policy.measuring import Samples, Speedup
@@ -16,7 +17,6 @@ from runs.queries.dossier import Dossier
 
 # More than the samples of any file that `measure` writes.
 _MOST_CHARACTERS = 400_000
-_MOST_PROCESSES = 32
 _LONGEST_REASON = 500
 _SPEEDUP_METRICS = ("speedup", "speedup_low", "speedup_high")
 _VERDICTS = {
@@ -36,11 +36,15 @@ def _public_start(ref: dict[str, str] | None, characters: int) -> str:
 def _is_process(calls: Any) -> bool:
     if not isinstance(calls, list) or not calls:
         return False
-    return all(type(call) is int and 0 < call < 10**15 for call in calls)
+    return all(type(call) is int and 0 < call < LONGEST_SAMPLE_NS for call in calls)
 
 
 def _as_samples(value: Any) -> Samples:
-    if isinstance(value, list) and len(value) <= _MOST_PROCESSES and all(map(_is_process, value)):
+    if (
+        isinstance(value, list)
+        and len(value) <= MOST_RECORDED_PROCESSES
+        and all(map(_is_process, value))
+    ):
         return value
     return []
 

@@ -59,8 +59,8 @@ def test_a_built_in_problem_passes_its_own_check_and_refuses_zeros(name, tmp_pat
     from kernelindex.measure.code import write_files
     from kernelindex.measure.errors import Failure
     from kernelindex.measure.judging import Judge
+    from kernelindex.measure.measuring import task_for
     from kernelindex.measure.problems import read_problem
-    from kernelindex.measure.tasks import task_for
 
     problem, cpu = read_problem(name, on_cpu=True), torch.device("cpu")
     write_files(problem.reference.files, tmp_path)

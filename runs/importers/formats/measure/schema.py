@@ -12,8 +12,9 @@ from runs.manifests.validation import validate
 from runs.policy.measuring import FEWEST_PROCESSES
 
 MARK = "kernelindexMeasure"
-_MOST_PROCESSES, _MOST_CALLS = 32, 256
-_Nanoseconds = Annotated[int, Field(gt=0, lt=10**15)]
+MOST_RECORDED_PROCESSES, _MOST_CALLS = 32, 256
+LONGEST_SAMPLE_NS = 10**15
+_Nanoseconds = Annotated[int, Field(gt=0, lt=LONGEST_SAMPLE_NS)]
 _Process = Annotated[list[_Nanoseconds], Field(min_length=1, max_length=_MOST_CALLS)]
 _Name = Annotated[Text, Field(min_length=1, max_length=200)]
 
@@ -55,7 +56,9 @@ class Result(TypedDict):
     # The largest that any call had, as the norm of the error over that of the reference.
     error: NotRequired[Amount]
     samples: NotRequired[
-        Annotated[list[_Process], Field(min_length=FEWEST_PROCESSES, max_length=_MOST_PROCESSES)]
+        Annotated[
+            list[_Process], Field(min_length=FEWEST_PROCESSES, max_length=MOST_RECORDED_PROCESSES)
+        ]
     ]
 
 
