@@ -2,7 +2,7 @@ from django.db import models
 
 # Raise it with any change to what `runs.derived` gives for the same manifests and corrections,
 # and with a new pattern of credential.
-RULES_VERSION = 10
+RULES_VERSION = 11
 
 
 class SiteState(models.Model):
