@@ -49,7 +49,9 @@ def public_runners() -> QuerySet[Runner]:
 
 def hardware_without_environment() -> QuerySet[Hardware]:
     has_runner = Q(id__in=public_runners().values("hardware"))
-    devices = Hardware.objects.filter(Q(environments=None) | has_runner).distinct()
+    devices = Hardware.objects.filter(
+        Q(environments=None, serving_groups=None) | has_runner
+    ).distinct()
     return devices.exclude(id__in=Environment.objects.public().values("hardware"))
 
 

@@ -140,6 +140,7 @@ SITE_TABLES = {
         hardware_without_environment,
         "slug name vendor architecture",
         since=2,
+        unless_held="slug",
     ),
     "site_runners": SiteTable(
         Runner,

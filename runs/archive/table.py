@@ -35,6 +35,8 @@ class SiteTable:
     added: dict[str, int] = field(default_factory=dict)
     # Rows that publishing makes afresh, and that give way to the export's originals.
     replaces: Callable[[], QuerySet[Any]] | None = None
+    # A unique column. A row that publishing has made already, by this column, is not added again.
+    unless_held: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -92,4 +94,7 @@ class SiteTable:
                 row[self.model._meta.pk.attname if name == self.key else name] = ids.get(
                     str(known_as)
                 )
+        if self.unless_held:
+            held = ids_by(self.model, self.unless_held, (row[self.unless_held] for row in rows))
+            rows = [row for row in rows if row[self.unless_held] not in held]
         (update if self.key else insert)(self.model, rows)

@@ -75,10 +75,11 @@ STEPS = (
     Step(Operation, summaries.of_operations),
     Step(Project, summaries.of_projects),
     Step(Project, wins.of_projects),
-    Step(Hardware, summaries.of_hardware),
     Step(Source, summaries.of_sources),
     Step(ServingRun, serving_ranks.of_runs, ("group",)),
+    Step(ServingGroup, serving_ranks.devices_of_groups, ("hardware",)),
     Step(ServingGroup, serving_ranks.of_groups),
+    Step(Hardware, summaries.of_hardware),
     Step(ComparisonGroup, boards.of_groups, at_once=True),
 )
 # What a manifest alone decides is written with it, and only new rules change it.

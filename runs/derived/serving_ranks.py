@@ -5,9 +5,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.db.models import BigIntegerField
+
 from runs.db.bulk import ids_by
 from runs.derived.expected import Expected, Row, columns
+from runs.derived.stated import device_columns
 from runs.models import (
+    Hardware,
     ServedModel,
     ServingConfiguration,
     ServingGroup,
@@ -17,6 +21,7 @@ from runs.models import (
 )
 from runs.policy import serving
 from runs.policy.serving import Spec
+from runs.policy.serving_words import accelerators, gpu_of
 
 _UNRANKED = dict.fromkeys(serving.Place._fields)
 
@@ -24,6 +29,12 @@ _UNRANKED = dict.fromkeys(serving.Place._fields)
 def _named(model: Any, specs: Sequence[Spec], key: str) -> dict[str, Any]:
     rows = model.objects.filter(manifest__among={spec[key] for spec in specs})
     return {row.digest: row for row in rows.select_related("manifest")}
+
+
+def _count(topology: Spec) -> int | None:
+    """It is the product of two stated numbers, so it may not fit its column."""
+    count = accelerators(topology)
+    return count if count and count <= BigIntegerField.MAX_BIGINT else None
 
 
 def stated_by(specs: Sequence[Spec]) -> list[tuple[Row, Row]]:
@@ -47,6 +58,7 @@ def stated_by(specs: Sequence[Spec]) -> list[tuple[Row, Row]]:
             "model_id": model.id,
             "workload_id": workload.id,
             "accelerator": spec["topology"]["acceleratorModel"],
+            "accelerator_count": _count(spec["topology"]),
         }
         stated.append((run, group))
     return stated
@@ -75,6 +87,22 @@ def of_runs(ids: list[int]) -> Iterator[Expected]:
         },
     )
     yield columns(ServingGroup, {groups[g["key"]]: g for _, g in stated if g["key"] in groups})
+
+
+def devices_of_groups(ids: list[int]) -> Iterator[Expected]:
+    """Adds the devices that nothing else has named, and links each group to its own."""
+    names = ServingGroup.objects.filter(id__among=ids).values_list("id", "accelerator")
+    devices = {group: gpu_of(name) for group, name in names}
+    by_slug = {device.slug: device for device in devices.values() if device}
+    held = ids_by(Hardware, "slug", by_slug)
+    new = [{"slug": slug} | device_columns(by_slug[slug]) for slug in by_slug if slug not in held]
+    yield Expected(Hardware.objects.none(), ("slug",), new)
+    held = ids_by(Hardware, "slug", by_slug)
+    links = {
+        group: {"hardware_id": held.get(device.slug) if device else None}
+        for group, device in devices.items()
+    }
+    yield columns(ServingGroup, links)
 
 
 def of_groups(ids: list[int]) -> Iterator[Expected]:

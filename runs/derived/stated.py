@@ -20,8 +20,8 @@ from runs.models import (
     Workload,
 )
 from runs.policy import workloads
-from runs.policy.environments import device_of
 from runs.policy.evidence import artifact_refs, has_raw_evidence, has_source
+from runs.policy.gpus import Device
 from runs.policy.groups import GroupIdentity, correctness_key
 from runs.policy.names import first_author
 from runs.policy.primary import primary_of, sample_range
@@ -58,8 +58,7 @@ def implementation_columns(manifest: ValidManifest) -> Row:
     }
 
 
-def device_columns(environment_spec: dict[str, Any]) -> Row:
-    device = device_of(environment_spec)
+def device_columns(device: Device) -> Row:
     return {"name": device.product, "vendor": device.vendor, "architecture": device.architecture}
 
 

@@ -16,9 +16,12 @@ from runs.models import (
     Operation,
     Project,
     Run,
+    ServingGroup,
     Source,
     Win,
 )
+from runs.policy.environments import device_of
+from runs.policy.serving_words import gpu_of
 
 
 def _coverage(operation_ids: list[int]) -> Expected:
@@ -77,13 +80,21 @@ def of_projects(ids: list[int]) -> Iterator[Expected]:
 
 
 def _device_facts(ids: list[int]) -> Expected:
-    """As its first environment with a listed run states them, whoever named the device first."""
+    """As its first environment with a listed run states them, else its first serving runs.
+
+    It does not matter who named the device first.
+    """
     ranked = ComparisonGroup.objects.filter(environment=OuterRef("id"), listed_size__gt=0)
     used = Environment.objects.filter(Exists(ranked)).select_related("manifest").order_by("id")
+    served = ServingGroup.objects.filter(run_count__gt=0).order_by("id")
     rows = {}
     for key in ids:
         if environment := used.filter(hardware=key).first():
-            rows[key] = device_columns(environment.spec)
+            rows[key] = device_columns(device_of(environment.spec))
+        elif group := served.filter(hardware=key).first():
+            device = gpu_of(group.accelerator)
+            if device:
+                rows[key] = device_columns(device)
     return columns(Hardware, rows)
 
 
@@ -95,6 +106,7 @@ def of_hardware(ids: list[int]) -> Iterator[Expected]:
         ids,
         operation_count=_total(covered, "hardware", ids),
         group_count=_total(covered, "hardware", ids, Sum("group_count")),
+        serving_run_count=_total(ServingGroup.objects.all(), "hardware", ids, Sum("run_count")),
     )
 
 

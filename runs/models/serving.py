@@ -85,6 +85,12 @@ class ServingGroup(models.Model):
     model = models.ForeignKey(ServedModel, models.PROTECT, related_name="groups")
     workload = models.ForeignKey(ServingWorkload, models.PROTECT, related_name="groups")
     accelerator = models.TextField()
+    # In all nodes. Null if it was not stated.
+    accelerator_count = models.BigIntegerField(null=True)
+    # Null for a mixed fleet.
+    hardware = models.ForeignKey(
+        "runs.Hardware", models.PROTECT, null=True, related_name="serving_groups"
+    )
     # How many configurations have a rank, and how many runs stand.
     size = models.IntegerField(default=0)
     run_count = models.IntegerField(default=0)
@@ -103,7 +109,16 @@ class ServingGroup(models.Model):
 class ServingRunQuerySet(CorrectableQuerySet["ServingRun"]):
     def with_context(self) -> Self:
         parts = ("group__model", "group__workload", "configuration", "configuration__stack")
-        return self.select_related("manifest", "source", *(f"{part}__manifest" for part in parts))
+        return self.select_related(
+            "manifest", "source", "group__hardware", *(f"{part}__manifest" for part in parts)
+        )
+
+    def with_shared_context(self) -> Self:
+        """For many runs: a model, workload or stack that they share is fetched and parsed once."""
+        of_group = ("model__manifest", "workload__manifest", "hardware")
+        return self.select_related("manifest").prefetch_related(
+            "source", "configuration__stack", *(f"group__{part}" for part in of_group)
+        )
 
 
 class ServingRun(Correctable):
@@ -121,7 +136,7 @@ class ServingRun(Correctable):
     source = models.ForeignKey(Source, models.PROTECT, related_name="serving_runs")
     group = models.ForeignKey(ServingGroup, models.PROTECT, related_name="runs")
     configuration = models.ForeignKey(ServingConfiguration, models.PROTECT, related_name="runs")
-    # Its configuration's place, by the median of the repeats' first measurement.
+    # Its configuration's place, by the median of the repeats' main metric.
     # A reader's other metric is ranked when it is asked for.
     rank = models.IntegerField(null=True)
     median = models.FloatField(null=True)
@@ -181,11 +196,29 @@ class ServingRun(Correctable):
         return serving_words.harness_text(self.spec["harness"])
 
     @property
+    def round_name(self) -> str:
+        return serving_words.round_text(self.spec["harness"])
+
+    @property
     def load_name(self) -> str:
-        """MLPerf's workloads are titled after one of the two benchmarks that use them."""
+        """With the round, since two rounds never share a group."""
+        load = self.group.workload.name
+        # MLPerf's workloads are titled after one of the two benchmarks that use them.
         if self.spec.get("sourceNative", {}).get("scenario"):
-            return serving_words.scenario_text(self.scenario)
-        return self.group.workload.name
+            load = serving_words.scenario_text(self.scenario)
+        return f"{load}, {self.round_name}" if self.round_name else load
+
+    @property
+    def setting_name(self) -> str:
+        """What tells its group from others of the same model and accelerators."""
+        harness = "" if self.round_name else self.harness_name
+        quality = serving_words.quality_text(self.spec["qualityPolicy"])
+        return ", ".join(filter(None, (self.load_name, harness, quality)))
+
+    @property
+    def group_name(self) -> str:
+        model = serving_words.plain_model(self.group.model.name)
+        return f"{model} on {self.hardware_name}, {self.setting_name}"
 
     @property
     def title(self) -> str:

@@ -20,7 +20,7 @@ class ProtocolQuerySet(HideableQuerySet):
 
 class HardwareQuerySet(HideableQuerySet):
     def hidden(self) -> Self:
-        return self.filter(only_withdrawn_name("hardware"))
+        return self.filter(only_withdrawn_name("hardware", serving_paths=("group__hardware",)))
 
 
 class EnvironmentQuerySet(HideableQuerySet):
@@ -52,7 +52,7 @@ class Protocol(Addressed):
 
 
 class Hardware(Counted):
-    """One GPU or CPU product, however its environments spell it."""
+    """One GPU or CPU product, however environments and serving runs spell it."""
 
     slug = models.CharField(max_length=220, unique=True)
     name = models.TextField()
@@ -61,6 +61,8 @@ class Hardware(Counted):
     # Of those with a ranked result.
     operation_count = models.IntegerField(default=0, editable=False)
     group_count = models.IntegerField(default=0, editable=False)
+    # Those that stand. `run_count` is of kernel runs alone.
+    serving_run_count = models.IntegerField(default=0, editable=False)
 
     objects = HardwareQuerySet.as_manager()
 

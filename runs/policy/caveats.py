@@ -24,7 +24,14 @@ HISTORY_IS_CUT = (
     "The lead changed too often to list: these are the first leader and the newest ones."
 )
 UNREVIEWED = "This rests on self-published runs, which nobody reviewed."
-LIMITS_STAND_IN = "Here the workload’s limits meet your ceilings. No such latency was reported."
+LIMITS_STAND_IN = (
+    "A latency marked “limit” is not a measurement: it is the most that the workload allows a "
+    "valid run."
+)
+EACH_GROUP_APART = (
+    "Each row is the leader of its own group. Groups differ in hardware, workload or round, so "
+    "their order is no ranking."
+)
 
 
 def _counted(number: int, noun: str) -> str:
@@ -59,11 +66,11 @@ def source_order(has_other_leader: bool) -> str:
 
 
 def over_ceilings(number: int) -> str:
-    return f"Left out, as not shown to meet your ceilings: {_counted(number, 'configuration')}."
+    return f"Left out, as too slow or of unknown latency: {_counted(number, 'configuration')}."
 
 
 def largest_groups_only(most_runs: int) -> str:
-    return f"Only the largest groups, with up to {_counted(most_runs, 'run')}, were weighed."
+    return f"Only the largest groups, with up to {_counted(most_runs, 'run')}, are included."
 
 
 def among_rules(rules: Iterable[str]) -> list[str]:

@@ -165,7 +165,7 @@ def medians(repeats: Iterable[Figures]) -> dict[Axis, float]:
 
 
 def first_axis(runs: Iterable[Figures]) -> Axis | None:
-    """What a group is ranked by unless a reader chooses: what most of its runs state first."""
+    """A group's main metric, which ranks it by default: what most of its runs state first."""
     firsts = Counter(next(iter(figures)) for figures in runs)
     return min(firsts, key=lambda axis: (-firsts[axis], axis), default=None)
 
@@ -187,7 +187,7 @@ class Place(NamedTuple):
 
 
 def places(eligible: Mapping[K, Spec]) -> tuple[dict[K, Place], int]:
-    """Each ranked run's place by the first measurement, and how many places the group has."""
+    """Each ranked run's place by the main metric, and how many places the group has."""
     figures = {key: figures_of(run) for key, run in eligible.items()}
     axis = first_axis(figures.values())
     if axis is None:
@@ -212,6 +212,48 @@ def pareto_front(costs: Mapping[K, tuple[float, float]]) -> list[K]:
     return front
 
 
+class Latency(NamedTuple):
+    """What is known of one of a run's latencies: a measurement, or its workload's limit."""
+
+    axis: Axis
+    value: float
+    is_limit: bool = False
+
+    @property
+    def basis(self) -> str:
+        return f"{self.axis.statistic} {'limit' if self.is_limit else 'measured'}"
+
+
+def _percentile(statistic: str) -> float | None:
+    """None for a statistic that is no percentile, such as the mean."""
+    number = re.fullmatch(r"p([0-9]{1,2}(?:_[0-9]+)?)", statistic)
+    if number:
+        return float(number[1].replace("_", "."))
+    return {"median": 50, "max": 100}.get(statistic)
+
+
+def _bounds(upper: Axis, lower: Axis) -> bool:
+    """Whether `lower` can be no more than `upper`, as a median is no more than the p99."""
+    if (upper.metric, upper.unit) != (lower.metric, lower.unit):
+        return False
+    high, low = _percentile(upper.statistic), _percentile(lower.statistic)
+    return upper == lower or (high is not None and low is not None and high >= low)
+
+
+def known_latency(axis: Axis, figures: Figures, limits: Sequence[Spec]) -> Latency | None:
+    """Its measurement, else the lowest figure that it cannot exceed."""
+    if axis in figures:
+        return Latency(axis, figures[axis])
+    known = [Latency(other, value) for other, value in figures.items()]
+    for limit in limits:
+        limited, most = axis_of(limit), limit["value"]
+        is_broken = any(_bounds(limited, other) and figures[other] > most for other in figures)
+        if not is_broken:
+            known.append(Latency(limited, most, is_limit=True))
+    bounding = [each for each in known if _bounds(each.axis, axis)]
+    return min(bounding, key=lambda each: each.value, default=None)
+
+
 class Ceiling(NamedTuple):
     """A latency that a reader will not accept more than."""
 
@@ -222,10 +264,8 @@ class Ceiling(NamedTuple):
         return f"{self.axis.label} at most {self.axis.text(self.most)}"
 
     def is_met(self, figures: Figures, limits: Sequence[Spec]) -> bool:
-        """A measurement decides. Without one, the workload's own limit may vouch for the run."""
-        if self.axis in figures:
-            return figures[self.axis] <= self.most
-        return any(axis_of(each) == self.axis and each["value"] <= self.most for each in limits)
+        known = known_latency(self.axis, figures, limits)
+        return known is not None and known.value <= self.most
 
 
 def axis_of(limit: Spec) -> Axis:

@@ -19,6 +19,7 @@ MLPERF = "mlperf-inference"
 _HARNESSES = {"vllm_bench": "vLLM’s benchmark", "sglang_bench": "SGLang’s benchmark"}
 _SIDES = {"tokens in": "prompt", "out": "output"}
 _BRACKETED = re.compile(r"\s*\([^)]*\)\s*$")
+_NOTE = re.compile(r"\([^)]*\)|\[[^]]*\]")
 _MEMORY = re.compile(r"[- ]\d+ ?GB( HBM\w*)?", re.I)
 # Words for a fine-tune or a maker, which the kernel index's model tags may or may not carry.
 _VARIANTS = {"meta", "instruct", "chat", "it", "hf"}
@@ -28,12 +29,16 @@ def accelerators(topology: Spec) -> int | None:
     return topology["acceleratorsPerNode"] * topology["nodeCount"] or None
 
 
+def _is_mixed(accelerator: str) -> bool:
+    """A mixed fleet's name holds its own numbers, as in `MI300X (x8), MI325X`."""
+    return "(x" in accelerator
+
+
 def system_text(topology: Spec) -> str:
     name, count, nodes = topology["acceleratorModel"], accelerators(topology), topology["nodeCount"]
     if count is None:
         return f"{name} (number not stated)"
-    # A mixed fleet's name holds its own numbers.
-    text = f"{count} accelerators, {name}" if "(x" in name else f"{count} × {name}"
+    text = f"{count} accelerators, {name}" if _is_mixed(name) else f"{count} × {name}"
     return f"{text} in {nodes} nodes" if nodes > 1 else text
 
 
@@ -66,11 +71,14 @@ def quality_text(policy: str) -> str:
     return "" if policy == "unchecked" else policy.replace("_", " ")
 
 
+def round_text(harness: Spec) -> str:
+    """Empty for a harness that has no rounds."""
+    return f"MLPerf {harness['version']}" if harness["name"] == "mlperf_loadgen" else ""
+
+
 def harness_text(harness: Spec) -> str:
     name, version = harness["name"], harness["version"]
-    if name == "mlperf_loadgen":
-        return f"MLPerf {version}"
-    return _HARNESSES.get(name, name.replace("_", " ")) + (
+    return round_text(harness) or _HARNESSES.get(name, name.replace("_", " ")) + (
         "" if version == "unspecified" else f" {version}"
     )
 
@@ -120,3 +128,16 @@ def model_key(name: str) -> str:
 def device_of(accelerator: str) -> gpus.Device | None:
     """MLPerf adds the memory to a device's name. A mixed or altered fleet is no known device."""
     return gpus.known_device(accelerator) or gpus.known_device(_MEMORY.sub("", accelerator))
+
+
+@lru_cache(maxsize=1024)
+def gpu_of(accelerator: str) -> gpus.Device | None:
+    """The device on whose page its results are, however it was set up. A mixed fleet has none.
+
+    Importers hash what `device_of` gives, so only this one may learn new spellings.
+    """
+    if _is_mixed(accelerator):
+        return None
+    name = " ".join(_NOTE.sub("", accelerator).split()).removeprefix("Virtualized ")
+    known = device_of(accelerator) or device_of(name) or device_of(name.replace("-SXM", ""))
+    return known or gpus.identify(name or accelerator)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Prefetch, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet, Sum
 
 from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Run, ServingRun, Source
@@ -23,7 +23,13 @@ def listed_projects() -> QuerySet[Project]:
     return Project.objects.filter(HAS_STANDING_RUNS)
 
 
+def devices_with_results() -> QuerySet[Hardware]:
+    """Of kernels or of serving."""
+    return Hardware.objects.filter(Q(run_count__gt=0) | Q(serving_run_count__gt=0))
+
+
 def listed_hardware() -> QuerySet[Hardware]:
+    """Those with kernel runs."""
     return Hardware.objects.filter(run_count__gt=0).order_by("-run_count", "id")
 
 

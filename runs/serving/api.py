@@ -28,7 +28,7 @@ class ServingResults(Shape):
 
 @router.get("/serving", response=ServingResults)
 def list_serving_results(request: HttpRequest, filters: Query[ServingFilters]) -> Json:
-    """The ranked configurations of each group, the largest group first."""
+    """The ranked configurations of each group. A model's groups come best leader first."""
     groups = weighing.groups_of(filters.narrowed(holdings.holdings()))
     weighed = weighing.weigh(groups, filters.wishes)
     return {"results": filters.table(weighed.passing, weighed.caveats).rows}
@@ -52,7 +52,7 @@ def list_serving_runs(
     source: str = "",
     group: str = "",
 ) -> Json:
-    """Serving runs, the most recently observed first. Ranks are by the first measurement."""
+    """Serving runs, the most recently observed first. Ranks are by each group's main metric."""
     runs = ServingRun.objects.public()
     if filters.chosen:
         runs = holdings.runs_in(filters.narrowed(holdings.holdings_among(runs)))

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from runs.api.lifecycle import Cohort, HistoryEvent, Lifecycle, RunMeasurement
 from runs.manifests.kinds.serving import ServingStatus
-from runs.policy.serving_words import accelerators
 from runs.serving.queries.details import history_of, manifests_of
 from runs.tables.directory import SourceCredit
 from runs.tables.shape import Instant, Label, Number, Read, Shape, Spec, Url
@@ -16,7 +15,7 @@ def _stated(key: str) -> Read:
     return Read(lambda run: run.spec[key])
 
 
-def _first_measurement(key: str) -> Read:
+def _main_metric(key: str) -> Read:
     return Read(lambda run: run.spec["measurements"][0][key])
 
 
@@ -36,12 +35,12 @@ class ServingRunRow(Shape):
     url: Url
     status: ServingStatus
     observedAt: Instant
-    metric: Annotated[str, _first_measurement("metric")]
-    statistic: Annotated[str, _first_measurement("statistic")]
-    value: Annotated[Number, _first_measurement("value")] = Field(
-        description="The first measurement. A throughput is the whole system's."
+    metric: Annotated[str, _main_metric("metric")]
+    statistic: Annotated[str, _main_metric("statistic")]
+    value: Annotated[Number, _main_metric("value")] = Field(
+        description="Its main metric, which it states first. A throughput is the whole system's."
     )
-    unit: Annotated[str, _first_measurement("unit")]
+    unit: Annotated[str, _main_metric("unit")]
     measurements: Annotated[list[RunMeasurement], _stated("measurements")]
     comparisonKey: Annotated[str, Read("group.key")]
     rank: int | None = Field(description="Its configuration's, which all its repeats share.")
@@ -57,9 +56,9 @@ class ServingRunRow(Shape):
     workload: Annotated[str, Read("group.workload.name")]
     scenario: str
     accelerator: Annotated[str, Read("group.accelerator")]
-    acceleratorCount: Annotated[
-        int | None, Read(lambda run: accelerators(run.spec["topology"]))
-    ] = Field(description="In all nodes. Null if it was not stated.")
+    acceleratorCount: Annotated[int | None, Read("group.accelerator_count")] = Field(
+        description="In all nodes. Null if it was not stated."
+    )
     source: Annotated[str, Read("source.slug")]
     mlperf: Annotated[MlperfEntry | None, Read("mlperf_entry")]
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 from pydantic import AfterValidator, Field
 from pydantic_core import PydanticCustomError
 
-from runs.policy.serving import METRICS, Axis, Ceiling
+from runs.policy.caveats import EACH_GROUP_APART
+from runs.policy.serving import METRICS, Axis, Ceiling, Latency
 from runs.serving.queries import holdings
 from runs.serving.queries.boards import Board, Placing, Wishes
 from runs.tables.column import Column, page_of_row, through
@@ -23,7 +24,21 @@ Name = Annotated[str, Field(max_length=300, description="A name or its slug.")]
 class _Result(NamedTuple):
     board: Board
     placing: Placing
+    ttft: Latency | None
+    tpot: Latency | None
     caveats: str
+
+    @property
+    def latencies(self) -> list[tuple[str, Latency | None]]:
+        return [("first token", self.ttft), ("per token", self.tpot)]
+
+
+def _latency_columns(name: str, words: str) -> list[Column]:
+    basis = "Its statistic, and whether it was `measured` or is the workload's `limit`."
+    return [
+        Column(f"{name}_ms", Number | None, f"{name}.value", description=f"The {words}."),
+        Column(f"{name}_basis", Text, f"{name}.basis", description=basis),
+    ]
 
 
 _OF_RUN = [
@@ -47,6 +62,11 @@ RESULT = [
     Column("url", str, page_of_row("placing.run")),
     Column("group_url", str, page_of_row("board.group")),
     Column("repeats", int, lambda row: len(row.placing.spread)),
+    Column("group", str, "placing.run.group_name"),
+    Column("group_size", int, "board.size", description="How many configurations are ranked."),
+    Column("accelerator_count", int | None, "board.group.accelerator_count"),
+    *_latency_columns("ttft", "time to first token"),
+    *_latency_columns("tpot", "time per output token"),
     # Each run and group has caveats of its own, so every format has them in a column.
     Column("caveats", Text),
 ]
@@ -62,31 +82,42 @@ def _check_metric(name: str) -> str:
 
 class WishFilters(Filters):
     metric: Annotated[str, AfterValidator(_check_metric)] = Field(
-        default="", description="What to rank by. Default: the first measurement."
+        default="",
+        description="What to rank by. Default: the benchmark's main metric, such as its output "
+        "throughput.",
     )
-    statistic: Statistic = Field(default="p99", description="What the ceilings apply to.")
+    statistic: Statistic = Field(
+        default="p99", description="Which statistic of a latency `ttft` and `tpot` are about."
+    )
     ttft: Milliseconds | None = Field(
-        default=None, description="A ceiling on the time to first token."
+        default=None, description="The longest time to first token to accept, in ms."
     )
     tpot: Milliseconds | None = Field(
-        default=None, description="A ceiling on the time per output token."
+        default=None, description="The longest time per output token to accept, in ms."
     )
+
+    def _latency(self, metric: str) -> Axis:
+        return Axis(metric, self.statistic, "ms")
 
     @property
     def wishes(self) -> Wishes:
         ceilings = [
-            Ceiling(Axis(metric, self.statistic, "ms"), most)
+            Ceiling(self._latency(metric), most)
             for metric, most in (("ttft_ms", self.ttft), ("tpot_ms", self.tpot))
             if most is not None
         ]
         return Wishes(self.metric, ceilings)
 
+    def _result(self, board: Board, placing: Placing, caveats: Sequence[str]) -> _Result:
+        repeats = placing.repeats
+        ttft, tpot = (repeats.latency(self._latency(name)) for name in ("ttft_ms", "tpot_ms"))
+        return _Result(board, placing, ttft, tpot, " ".join([*caveats, *repeats.caveats]))
+
     def table(self, boards: Iterable[Board], caveats: Sequence[str] = ()) -> Table:
         rows = []
         for board in boards:
             shared = [*board.caveats, *caveats]
-            for placing in board.rows:
-                rows.append(_Result(board, placing, " ".join([*shared, *placing.repeats.caveats])))
+            rows += [self._result(board, placing, shared) for placing in board.rows]
         return Table("serving results", RESULT, rows, filters=self)
 
 
@@ -94,14 +125,30 @@ class HoldingFilters(Filters):
     model: Name = ""
     scenario: Name = ""
     accelerator: Name = ""
+    accelerator_count: int | None = Field(
+        default=None, ge=1, description="How many accelerators the system has, in all its nodes."
+    )
 
     @property
-    def names(self) -> dict[str, str]:
-        return {"model": self.model, "scenario": self.scenario, "accelerator": self.accelerator}
+    def narrowing(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in HoldingFilters.model_fields}
 
     def narrowed(self, held: list[holdings.Holding]) -> list[holdings.Holding]:
-        return holdings.narrowed(held, **self.names)
+        return holdings.narrowed(held, **self.narrowing)
 
 
 class ServingFilters(WishFilters, HoldingFilters):
     """Those of the list of all groups."""
+
+    leaders: bool = Field(
+        default=False, description="Only each group's leader, as the page shows them."
+    )
+
+    def table(self, boards: Iterable[Board], caveats: Sequence[str] = ()) -> Table:
+        if not self.leaders:
+            return super().table(boards, caveats)
+        rows = [
+            self._result(board, board.leader, [EACH_GROUP_APART, *board.caveats, *caveats])
+            for board in boards
+        ]
+        return Table("serving leaders", RESULT, rows, filters=self)

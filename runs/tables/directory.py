@@ -116,6 +116,7 @@ HARDWARE = [
     Column("groups", int, "group_count", key="groupCount"),
     _RUNS,
     _URL,
+    Column("serving_runs", int, "serving_run_count", key="servingRunCount"),
     _SLUG,
     json_only("vendor", str),
     json_only("peak_bandwidth_gb_s", int | None, "peaks.bandwidth"),
@@ -129,7 +130,7 @@ HardwareRow: Any = shape_of("HardwareRow", HARDWARE)
 
 
 def hardware_table() -> Table:
-    rows = directory.listed_hardware()
+    rows = directory.devices_with_results()
     return Table("gpus", HARDWARE, rows, MOST_RUNS_FIRST, steady_order=_AS_ADDED)
 
 

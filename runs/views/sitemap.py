@@ -37,7 +37,7 @@ SECTIONS = {
     "operations": Section(lambda: Operation.objects.filter(is_listed=True)),
     "implementations": Section(Implementation.objects.public),
     "projects": Section(directory.listed_projects),
-    "gpus": Section(directory.listed_hardware),
+    "gpus": Section(directory.devices_with_results),
     "sources": Section(directory.listed_sources),
 }
 

@@ -194,10 +194,11 @@ def store_protocols(entries: Entries) -> int:
 def store_environments(entries: Entries) -> int:
     rows = []
     # Hardware that only a runner has named takes its facts from its first environment.
-    awaited = set(Hardware.objects.filter(environments=None).values_list("slug", flat=True))
+    unused = Hardware.objects.filter(environments=None, serving_groups=None)
+    awaited = set(unused.values_list("slug", flat=True))
     for manifest in (entry.manifest for entry in store_manifests(entries)):
         device = environments.device_of(manifest.spec)
-        facts = device_columns(manifest.spec)
+        facts = device_columns(device)
         if device.slug in awaited:
             awaited.remove(device.slug)
             Hardware.objects.filter(slug=device.slug).update(**facts)

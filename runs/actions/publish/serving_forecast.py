@@ -12,7 +12,7 @@ from runs.models import ServingGroup, ServingRun
 from runs.models.serving import PART_MODELS
 from runs.policy import serving
 from runs.policy.serving import Place, Spec
-from runs.policy.serving_words import rank_basis, system_text
+from runs.policy.serving_words import rank_basis, round_text, system_text
 
 Json = dict[str, Any]
 
@@ -83,6 +83,7 @@ def serving_forecast(bundle: Bundle, listed: int, most_chunks: int) -> Json:
             ),
             "model": _name(bundle, kinds.SERVED_MODEL, spec["modelDigest"]),
             "workload": _name(bundle, kinds.SERVING_WORKLOAD, spec["workloadDigest"]),
+            "round": round_text(spec["harness"]),
             "system": system_text(spec["topology"]),
             "display": axis.text(value) if spec["status"] == "valid" else spec["status"],
             "known": digest in known,

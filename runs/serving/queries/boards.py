@@ -10,7 +10,8 @@ from typing import NamedTuple
 from runs.manifests.canonical import canonical_text
 from runs.models import ServingGroup, ServingRun
 from runs.policy import caveats, serving
-from runs.policy.serving import LATENCIES, THROUGHPUTS, Axis, Ceiling
+from runs.policy.serving import LATENCIES, THROUGHPUTS, Axis, Ceiling, Latency
+from runs.policy.serving_words import model_key
 
 _LOAD_KEYS = (
     "loadGeneration",
@@ -36,6 +37,13 @@ class Repeats:
         stated = (caveat for run in self.runs for caveat in run.spec.get("caveats", ()))
         return list(dict.fromkeys(stated))
 
+    @property
+    def limits(self) -> Sequence[serving.Spec]:
+        return self.run.group.workload.spec.get("slo", ())
+
+    def latency(self, axis: Axis) -> Latency | None:
+        return serving.known_latency(axis, self.figures, self.limits)
+
     @classmethod
     def among(cls, runs: Sequence[ServingRun]) -> list["Repeats"]:
         return [cls(each) for each in serving.repeats_among({run: run.spec for run in runs})]
@@ -43,7 +51,7 @@ class Repeats:
 
 @dataclass(frozen=True)
 class Wishes:
-    # An axis's name, or a metric alone. Empty for the first measurement.
+    # An axis's name, or a metric alone. Empty for each group's main metric.
     metric: str = ""
     ceilings: Sequence[Ceiling] = ()
 
@@ -59,8 +67,7 @@ class Wishes:
         return min(named, key=_preference, default=None)
 
     def admits(self, repeats: Repeats) -> bool:
-        limits = repeats.run.group.workload.spec.get("slo", ())
-        return all(ceiling.is_met(repeats.figures, limits) for ceiling in self.ceilings)
+        return all(ceiling.is_met(repeats.figures, repeats.limits) for ceiling in self.ceilings)
 
 
 def _preference(axis: Axis) -> tuple[int, int]:
@@ -82,7 +89,7 @@ class TradeOff(NamedTuple):
     @classmethod
     def of(cls, entrants: Sequence[Repeats], wishes: Wishes) -> "TradeOff | None":
         """On the axes that the reader named, as far as they did."""
-        if len(entrants) < 2:
+        if len(entrants) < 2 or len(entrants[0].figures) < 2:
             return None
         axes = sorted((axis for axis in shared_axes(entrants) if axis.can_rank), key=_preference)
         named = [wishes.axis_among(entrants), *(ceiling.axis for ceiling in wishes.ceilings)]
@@ -114,6 +121,13 @@ class Placing(NamedTuple):
         return self.repeats.run
 
 
+class Measure(NamedTuple):
+    """What groups must share before their leaders' values are listed in order."""
+
+    model: str
+    axis: Axis | None
+
+
 class Board:
     """`runs` are the group's public runs, with their context."""
 
@@ -129,9 +143,13 @@ class Board:
     @property
     def caveats(self) -> list[str]:
         found = [caveats.over_ceilings(self.left_out)] if self.left_out else []
-        if self.rows and self.vouched_for:
+        if self.rests_on_limits:
             found.append(caveats.LIMITS_STAND_IN)
         return found
+
+    @cached_property
+    def measure(self) -> Measure:
+        return Measure(model_key(self.group.model.name), self.axis)
 
     @cached_property
     def trade_off(self) -> TradeOff | None:
@@ -167,6 +185,15 @@ class Board:
         return sorted(rows, key=lambda row: (row.rank is None, row.rank, row.run.digest))
 
     @property
+    def leader(self) -> Placing:
+        """Of several that tie, the first."""
+        return self.rows[0]
+
+    @property
+    def is_led_jointly(self) -> bool:
+        return any(row.rank == 1 for row in self.rows[1:])
+
+    @property
     def size(self) -> int:
         return sum(row.rank is not None for row in self.rows)
 
@@ -175,9 +202,11 @@ class Board:
         return max((row.value or 0 for row in self.rows), default=0)
 
     @property
-    def vouched_for(self) -> list[Ceiling]:
-        """The ceilings that only the workload's limits, and no measurement, show to be met."""
-        return [each for each in self.wishes.ceilings if each.axis not in self.sample.figures]
+    def rests_on_limits(self) -> bool:
+        """Whether only the workload's limit, and no measurement, shows a ceiling to be met."""
+        ceilings = self.wishes.ceilings
+        known = (each.latency(ceiling.axis) for each in self.admitted for ceiling in ceilings)
+        return any(latency and latency.is_limit for latency in known)
 
 
 def boards_of(runs: Iterable[ServingRun], wishes: Wishes) -> dict[int, Board]:
@@ -188,21 +217,8 @@ def boards_of(runs: Iterable[ServingRun], wishes: Wishes) -> dict[int, Board]:
     return {group: Board(each, wishes) for group, each in members.items()}
 
 
-def _all_but_load(run: ServingRun) -> str:
+def all_but_load(run: ServingRun) -> str:
     workload = run.group.workload.spec
     unloaded = {key: value for key, value in workload.items() if key not in _LOAD_KEYS}
     parts = serving.key_parts(run.spec, run.group.model.spec, unloaded | {"loadGeneration": ""})
     return canonical_text(parts | {"workloadDigest": unloaded})
-
-
-def sweeps(boards: Iterable[Board], wishes: Wishes) -> list[TradeOff]:
-    """Groups that differ only in their load, drawn together. No rank crosses them."""
-    families = defaultdict(list)
-    for board in boards:
-        if board.other_axis:
-            families[_all_but_load(board.sample)].append(board)
-    swept = (family for family in families.values() if len(family) > 1)
-    found = (
-        TradeOff.of([e for board in family for e in board.admitted], wishes) for family in swept
-    )
-    return sorted(filter(None, found), key=lambda sweep: -len(sweep.entrants))

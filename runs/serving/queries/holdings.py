@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from django.db.models import Count
+from django.db.models.functions import Coalesce
 
 from runs.models import Hardware, ServedModel, ServingRun
 from runs.models.serving import ServingRunQuerySet
+from runs.policy.gpus import DEVICES
 from runs.policy.names import slugify
-from runs.policy.serving_words import device_of, model_key, plain_model, scenario_text
+from runs.policy.serving_words import gpu_of, model_key, plain_model, scenario_text
 
 _SERVING_WORDS = {"serving", "mlperf", "vllm", "sglang", "ttft", "tpot", "goodput"}
+_COUNT = Coalesce("group__accelerator_count", 0)
 
 
 class Holding(NamedTuple):
@@ -21,6 +24,8 @@ class Holding(NamedTuple):
     model_slug: str
     scenario: str
     accelerator: str
+    # 0 where it was not stated.
+    accelerator_count: int
     runs: int
 
 
@@ -37,7 +42,7 @@ def holdings(**which: object) -> list[Holding]:
 
 def holdings_among(runs: ServingRunQuerySet) -> list[Holding]:
     columns = ("group__model", "group__model__name", "group__model__slug", "scenario")
-    rows = runs.values_list(*columns, "group__accelerator")
+    rows = runs.values_list(*columns, "group__accelerator", _COUNT)
     return sorted(map(Holding._make, rows.annotate(Count("id"))))
 
 
@@ -64,10 +69,21 @@ def accelerator_choices(held: Iterable[Holding]) -> list[Choice]:
     return _choices(held, lambda each: each.accelerator)
 
 
+def count_choices(held: Iterable[Holding]) -> list[Choice]:
+    """The fewest accelerators first."""
+    stated = [each for each in held if each.accelerator_count]
+    choices = _choices(stated, lambda each: str(each.accelerator_count))
+    return sorted(choices, key=lambda choice: int(choice.name))
+
+
 def narrowed(
-    held: list[Holding], model: str = "", scenario: str = "", accelerator: str = ""
+    held: list[Holding],
+    model: str = "",
+    scenario: str = "",
+    accelerator: str = "",
+    accelerator_count: int | None = None,
 ) -> list[Holding]:
-    """Each is a name or its slug, and empty for any."""
+    """A name may be given by its slug. Whatever is empty means any."""
     if model:
         key = model_key(model)
         held = [h for h in held if model == h.model_slug or key == model_key(h.model_name)]
@@ -75,11 +91,15 @@ def narrowed(
         held = [h for h in held if slugify(h.scenario) == slugify(scenario)]
     if accelerator:
         held = [h for h in held if slugify(h.accelerator) == slugify(accelerator)]
+    if accelerator_count:
+        held = [h for h in held if h.accelerator_count == accelerator_count]
     return held
 
 
 def runs_in(held: list[Holding]) -> ServingRunQuerySet:
-    return ServingRun.objects.public().filter(
+    runs = ServingRun.objects.public().alias(accelerator_count=_COUNT)
+    return runs.filter(
+        accelerator_count__in={each.accelerator_count for each in held},
         group__model__among={each.model_id for each in held},
         scenario__among={each.scenario for each in held},
         group__accelerator__among={each.accelerator for each in held},
@@ -90,9 +110,11 @@ def on_hardware(held: list[Holding], hardware: Hardware) -> list[Holding]:
     """With its variants, as a `B200 SXM` is a `B200`."""
 
     def matches(accelerator: str) -> bool:
-        device = device_of(accelerator)
-        slug = device.slug if device else slugify(accelerator)
-        return slug == hardware.slug or bool(device and slug.startswith(f"{hardware.slug}-"))
+        device = gpu_of(accelerator)
+        if not device:
+            return False
+        is_variant = device in DEVICES and device.slug.startswith(f"{hardware.slug}-")
+        return device.slug == hardware.slug or is_variant
 
     names = set(filter(matches, {each.accelerator for each in held}))
     return [each for each in held if each.accelerator in names]

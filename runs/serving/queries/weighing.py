@@ -1,5 +1,7 @@
-"""Many groups at once. Ceilings and metrics are judged in memory, so their number is bounded."""
+"""Many groups at once, best first. They are judged in memory, so their number is bounded."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -7,7 +9,7 @@ from django.db.models import QuerySet
 from runs.models import ServingGroup, ServingRun
 from runs.policy.caveats import largest_groups_only
 from runs.serving.queries import holdings
-from runs.serving.queries.boards import Board, Wishes, boards_of
+from runs.serving.queries.boards import Board, TradeOff, Wishes, all_but_load, boards_of
 
 MOST_WEIGHED = 5000
 LARGEST_FIRST = ("-size", "id")
@@ -19,8 +21,27 @@ class Weighed(NamedTuple):
 
     @property
     def passing(self) -> list[Board]:
-        """Those with a run that meets the wishes."""
-        return [board for board in self.boards if board.rows and board.axis]
+        """Those with a run that meets the wishes, best first."""
+        return best_first([board for board in self.boards if board.admitted and board.axis])
+
+
+def best_first(boards: Sequence[Board]) -> list[Board]:
+    """Values are set in order only within one model, metric and unit: a `Board.measure`.
+
+    The models with the most groups come first, and so do each model's measures.
+    """
+    of_measure = Counter(board.measure for board in boards)
+    of_model = Counter(board.measure.model for board in boards)
+
+    def order(board: Board) -> tuple[object, ...]:
+        measure, leader = board.measure, board.leader
+        cost = 0.0
+        if leader.rank and leader.value is not None and board.axis:
+            cost = leader.value if board.axis.lower_is_better else -leader.value
+        section = (-of_model[measure.model], measure.model, -of_measure[measure], measure)
+        return *section, cost, board.sample.setting_name, board.group.key
+
+    return sorted(boards, key=order)
 
 
 def groups_of(held: list[holdings.Holding]) -> QuerySet[ServingGroup]:
@@ -28,9 +49,9 @@ def groups_of(held: list[holdings.Holding]) -> QuerySet[ServingGroup]:
     return ServingGroup.objects.filter(id__in=runs.values("group"))
 
 
-def boards_by_id(group_ids: list[int], wishes: Wishes) -> list[Board]:
-    runs = ServingRun.objects.public().with_context().filter(group__among=group_ids)
-    boards = boards_of(runs.order_by("id"), wishes)
+def _boards_by_id(group_ids: list[int], wishes: Wishes) -> list[Board]:
+    runs = ServingRun.objects.public().filter(group__among=group_ids).order_by("id")
+    boards = boards_of(runs.with_shared_context(), wishes)
     return [boards[group] for group in group_ids]
 
 
@@ -42,6 +63,23 @@ def weigh(groups: QuerySet[ServingGroup], wishes: Wishes) -> Weighed:
     for group, count in sizes[: MOST_WEIGHED + 1]:
         total += count
         if ids and total > MOST_WEIGHED:
-            return Weighed(boards_by_id(ids, wishes), [largest_groups_only(MOST_WEIGHED)])
+            return Weighed(_boards_by_id(ids, wishes), [largest_groups_only(MOST_WEIGHED)])
         ids.append(group)
-    return Weighed(boards_by_id(ids, wishes), [])
+    return Weighed(_boards_by_id(ids, wishes), [])
+
+
+def sweep_through(board: Board, among: Sequence[Board] | None = None) -> TradeOff | None:
+    """With the groups that differ from it only in their load. No rank crosses them."""
+    if not board.other_axis:
+        return None
+    group = board.group
+    if among is None:
+        alike = ServingGroup.objects.filter(
+            model=group.model_id, accelerator=group.accelerator, run_count__gt=0
+        )
+        among = weigh(alike, board.wishes).boards
+    setting = all_but_load(board.sample)
+    family = [each for each in among if each.admitted and all_but_load(each.sample) == setting]
+    if len(family) < 2:
+        return None
+    return TradeOff.of([entrant for each in family for entrant in each.admitted], board.wishes)

@@ -23,13 +23,13 @@ SGLANG = {
 }
 
 
-def served(name="swift", tps=1000, ttft=None, load=(), **spec):
+def served(name="swift", tps=1000, ttft=None, load=(), model_name="Otter-3.1-8B", **spec):
     """The five manifests of one run."""
 
     def made(kind, body, title):
         return envelope(kind, body, {"name": title.lower(), "title": title})
 
-    model = made("ModelRevision", {"model": "Otter-3.1-8B"}, "Otter-3.1-8B")
+    model = made("ModelRevision", {"model": model_name}, model_name)
     stack = made("ServingStackRevision", {"project": {"name": name}, "revision": {}}, name)
     setup = {"stackDigest": digest(stack), "dtype": "fp8"}
     configuration = made("ServingConfiguration", setup, name)

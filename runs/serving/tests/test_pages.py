@@ -7,7 +7,7 @@ from django.template import Context, Template
 from attestations.models import Attestation, Report
 from attestations.tests.visitors import NOTE, REPORT
 from runs.models import Hardware, ServingRun
-from runs.serving.tests.samples import LIMIT, publish, served, topology
+from runs.serving.tests.samples import LIMIT, publish, served, stored, topology
 from runs.tests import samples as kernels
 from runs.tests.admin.curating import act, staff
 from runs.tests.samples import digest, ingest_json, page_text
@@ -44,8 +44,14 @@ def test_a_workloads_limit_meets_a_ceiling_but_is_never_shown_as_measured(client
     publish(served("bound", load={"slo": [LIMIT]}), served("unbound"))
     assert table(client, "ttft=500") == [("bound", "1", "1000")]
     text = page_text(client.get("/serving?ttft=500"))
-    assert "limits, not measured: p99 time to first token ≤ 450 ms" in text
+    assert "≤ 450 ms (p99 limit)" in text
+    assert "“limit” is not a measurement" in text
     assert "Pareto" not in text
+    assert table(client, "ttft=500&statistic=median") == [("bound", "1", "1000")]
+    assert table(client, "ttft=500&statistic=mean") == table(client, "ttft=449") == []
+    [row] = client.get("/api/v1/serving?ttft=500&statistic=p90").json()["results"]
+    assert (row["ttftMs"], row["ttftBasis"], row["tpotMs"]) == (450, "p99 limit", None)
+    assert "not a measurement" in row["caveats"]
 
 
 def test_filters_narrow_by_model_scenario_and_accelerator(client, runs):
@@ -69,8 +75,8 @@ def test_the_trade_off_marks_the_runs_that_nothing_beats(client, runs):
 def test_loads_are_drawn_together_but_ranked_apart(client):
     loads = [served("swift", 100 * n, 10 * n, {"requestRatePerSecond": n}) for n in (1, 2, 4)]
     publish(*loads, served("swift", 5, 5, {"requestRatePerSecond": 8}, topology=topology(count=1)))
-    [(_, plot)] = client.get("/serving").context["sweeps"]
-    assert plot.dots == 3
+    for address in ("/serving?accelerator_count=8", stored(loads[0]).group.get_absolute_url()):
+        assert len(client.get(address).context["sweep"].drawn[0].marks) == 3
     assert {rank for _, rank, _ in table(client)} == {"1"}
 
 

@@ -108,8 +108,7 @@ def test_a_ceiling_and_a_readers_metric_go_by_the_median(client):
 def test_a_sweep_draws_each_load_once(client):
     figures = [(1, 100), (1, 110), (1, 900), (2, 200)]
     publish(*(served("swift", tps, 10, {"requestRatePerSecond": n}) for n, tps in figures))
-    [(_, plot)] = client.get("/serving").context["sweeps"]
-    assert plot.dots == 2
+    assert len(client.get("/serving").context["sweep"].drawn[0].marks) == 2
 
 
 def test_only_eligible_repeats_make_the_median(client):

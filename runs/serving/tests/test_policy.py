@@ -70,6 +70,41 @@ def test_a_measurement_decides_a_ceiling_before_a_limit_does(figures, limits, is
     assert Ceiling(TTFT, 500).is_met(figures, limits) is is_met
 
 
+@pytest.mark.parametrize(
+    ("statistic", "figures", "basis"),
+    [
+        ("median", {}, "p99 limit"),
+        ("p95", {TTFT: 90}, "p99 measured"),
+        ("p95", {TTFT._replace(statistic="median"): 90}, "p99 limit"),
+        ("p95", {TTFT._replace(statistic="median"): 900}, None),
+        ("p99_9", {}, None),
+        ("mean", {TTFT: 90}, None),
+    ],
+)
+def test_a_higher_percentile_bounds_a_lower_unless_a_measurement_denies_it(
+    statistic, figures, basis
+):
+    known = serving.known_latency(TTFT._replace(statistic=statistic), figures, [LIMIT])
+    assert (known and known.basis) == basis
+
+
+@pytest.mark.parametrize(
+    ("accelerator", "product"),
+    [
+        ("NVIDIA H100-SXM-80GB", "NVIDIA H100 SXM"),
+        ("Virtualized NVIDIA H100-SXM-80GB", "NVIDIA H100 SXM"),
+        ("NVIDIA B300-SXM-270GB", "NVIDIA B300"),
+        ("AMD Instinct MI300X 192GB HBM3 (Power Cap 600 W)", "AMD Instinct MI300X"),
+        ("Intel(R) Gaudi(R) 3", "Intel Gaudi 3"),
+        ("(prototype)", "(prototype)"),
+        ("NVIDIA L4 (x2), NVIDIA L40S", None),
+    ],
+)
+def test_an_accelerators_name_leads_to_its_device(accelerator, product):
+    device = serving_words.gpu_of(accelerator)
+    assert (device and device.product) == product
+
+
 def test_spellings_of_a_model_share_a_key_and_other_sizes_do_not():
     names = ("acme/Meta-Otter-3.1-8B-Instruct", "otter3.1-8b", "Otter-3.1-8B (MLPerf reference)")
     assert len(set(map(serving_words.model_key, names))) == 1

@@ -1,26 +1,32 @@
 """The list of serving groups, and one group."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
+from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
+from runs.policy import caveats
 from runs.policy.serving import METRICS
+from runs.queries.paging import Page
 from runs.serving.queries import holdings, weighing
-from runs.serving.queries.boards import Board, Wishes, sweeps
+from runs.serving.queries.boards import Board, Wishes
 from runs.serving.queries.details import find_board
 from runs.serving.tables import STATISTICS, ServingFilters, WishFilters
 from runs.serving.views.charts import trade_off_plot
+from runs.serving.views.leaders_chart import leaders_plot
 from runs.views.files import table_file, wants_file
-from runs.views.rendering import render_page, requested_page
+from runs.views.rendering import render_page
 
-GROUPS_A_PAGE, ROWS_A_GROUP, SWEEPS_A_PAGE = 12, 5, 4
+GROUPS_A_PAGE = 15
 _FILTERS = {
-    "model": holdings.model_choices,
-    "scenario": holdings.scenario_choices,
-    "accelerator": holdings.accelerator_choices,
+    "model": ("Model", holdings.model_choices),
+    "scenario": ("Scenario", holdings.scenario_choices),
+    "accelerator": ("Accelerator", holdings.accelerator_choices),
+    "accelerator_count": ("Number of accelerators", holdings.count_choices),
 }
 
 
@@ -31,10 +37,53 @@ def _wish_context(wishes: Wishes, boards: Iterable[Board]) -> dict[str, Any]:
     return {"wishes": wishes, "metrics": axes, "statistics": STATISTICS}
 
 
-def _own_plot(board: Board, drawn_together: set[int]) -> Any:
-    if board.trade_off and board.group.id not in drawn_together:
-        return trade_off_plot(board.trade_off)
-    return None
+def _page(query: QueryDict, rows: list[Any]) -> Page:
+    """A cursor is a group's id. One that has gone stale gives the first page."""
+    ids = [str(row.board.group.id) for row in rows]
+    start, end = 0, GROUPS_A_PAGE
+    if query.get("before") in ids[1:]:
+        end = ids.index(query["before"])
+        start = max(0, end - GROUPS_A_PAGE)
+    elif query.get("after") in ids[:-1]:
+        start = ids.index(query["after"]) + 1
+        end = start + GROUPS_A_PAGE
+    previous = ids[start] if start else None
+    return Page(rows[start:end], previous, ids[end - 1] if end < len(ids) else None)
+
+
+def _sections(page: Page, boards: Sequence[Board]) -> list[dict[str, Any]]:
+    """The page's rows by measure, each with the value at which its bars are full on any page."""
+    sections = []
+    for measure, rows in groupby(page.rows, lambda row: row.board.measure):
+        most = max(board.leader.value or 0 for board in boards if board.measure == measure)
+        sections.append({"axis": measure.axis, "rows": list(rows), "most": most})
+    return sections
+
+
+def _chart(first: Board, boards: Sequence[Board]) -> dict[str, Any]:
+    """Of the groups that are listed in order with the page's first."""
+    alike = [board for board in boards if board.measure == first.measure]
+    sweep = weighing.sweep_through(first, alike)
+    if sweep and len({each.run.group_id for each in sweep.entrants}) == len(alike):
+        return {"sweep": trade_off_plot(sweep)}
+    if len(alike) == 1 and first.trade_off:
+        return {"trade_off": trade_off_plot(first.trade_off)}
+    return {"plot": leaders_plot(alike)}
+
+
+def _filter(name: str, held: list[holdings.Holding], chosen: dict[str, Any]) -> dict[str, Any]:
+    """Its choices are those that the other filters leave."""
+    (label, choices_of), value = _FILTERS[name], chosen[name]
+    left = holdings.narrowed(held, **chosen | {name: ""})
+    choices = choices_of(left)
+    field = {"name": name, "label": label, "choices": choices, "value": ""}
+    if not value:
+        return field
+    current = choices_of(holdings.narrowed(left, **{name: value}))
+    if not current:
+        elsewhere = choices_of(holdings.narrowed(held, **{name: value}))
+        current = [holdings.Choice(str(value), elsewhere[0].name if elsewhere else str(value), 0)]
+    return field | {"choices": list(dict.fromkeys(choices + current)), "value": current[0].slug}
 
 
 @require_safe
@@ -42,50 +91,36 @@ def _own_plot(board: Board, drawn_together: set[int]) -> Any:
 def serving_page(request: HttpRequest) -> HttpResponse:
     held, filters = holdings.holdings(), ServingFilters.read(request.GET)
     matching, wishes = filters.narrowed(held), filters.wishes
-    models, groups = holdings.model_choices(matching), weighing.groups_of(matching)
-    weighed = weighing.Weighed([], [])
-    if wishes or len(models) == 1 or wants_file(request):
-        weighed = weighing.weigh(groups, wishes)
-    table = filters.table(weighed.passing, weighed.caveats)
+    weighed = weighing.weigh(weighing.groups_of(matching), wishes)
+    boards = weighed.passing
     if wants_file(request):
-        return table_file(request, table)
-    if wishes:
-        groups = groups.filter(id__among=[board.group.id for board in weighed.passing])
-    page = requested_page(request, groups, weighing.LARGEST_FIRST, size=GROUPS_A_PAGE)
-    boards = weighing.boards_by_id([group.id for group in page.rows], wishes)
-    swept = sweeps(weighed.passing, wishes)[:SWEEPS_A_PAGE] if len(models) == 1 else []
-    drawn = {each.run.group_id for sweep in swept for each in sweep.entrants}
+        return table_file(request, filters.table(boards, weighed.caveats))
+    filters.leaders = True
+    table = filters.table(boards, weighed.caveats)
+    page = _page(request.GET, table.rows)
+    latencies = [each for row in page.rows for _, each in row.latencies if each]
+    has_limits = any(each.is_limit for each in latencies)
     context = {
-        "filters": [_filter(name, held, filters.names) for name in _FILTERS],
-        "has_any": bool(held),
-        "models": models,
-        "page": page,
-        "group_count": groups.count(),
-        "caveats": weighed.caveats,
-        "sweeps": [] if page.previous else [(s.entrants[0].run, trade_off_plot(s)) for s in swept],
-        "boards": [(board, _own_plot(board, drawn)) for board in boards],
-        "most_rows": ROWS_A_GROUP,
-        "sources": dict.fromkeys(
-            run.source for board in boards for each in board.admitted for run in each.runs
+        "filters": [_filter(name, held, filters.narrowing) for name in _FILTERS],
+        "file_query": QueryDict(urlencode(filters.chosen)),
+        "wish_query": urlencode(
+            {n: v for n, v in filters.chosen.items() if n in WishFilters.model_fields}
         ),
-        **_wish_context(wishes, weighed.boards or boards),
+        "has_any": bool(held),
+        "models": holdings.model_choices(matching),
+        "page": page,
+        "group_count": len(boards),
+        "left_out": len(weighed.boards) - len(boards),
+        "unranked": [] if wishes else [each for each in weighed.boards if not each.admitted],
+        "cut_short": weighed.caveats,
+        "caveats": [caveats.EACH_GROUP_APART, *([caveats.LIMITS_STAND_IN] if has_limits else [])],
+        "has_latencies": bool(latencies),
+        "sections": _sections(page, boards),
+        "sources": dict.fromkeys(row.placing.run.source for row in page.rows),
+        **(_chart(page.rows[0].board, boards) if boards else {}),
+        **_wish_context(wishes, weighed.boards),
     }
     return render_page(request, "serving/index.html", context, partials=["results"], table=table)
-
-
-def _filter(name: str, held: list[holdings.Holding], chosen: dict[str, str]) -> dict[str, Any]:
-    """Its choices are those that the other filters leave."""
-    choices_of, value = _FILTERS[name], chosen[name]
-    left = holdings.narrowed(held, **chosen | {name: ""})
-    choices = choices_of(left)
-    if not value:
-        return {"name": name, "choices": choices, "value": ""}
-    current = choices_of(holdings.narrowed(left, **{name: value}))
-    if not current:
-        elsewhere = choices_of(holdings.narrowed(held, **{name: value}))
-        current = [holdings.Choice(value, elsewhere[0].name if elsewhere else value, 0)]
-        choices += current
-    return {"name": name, "choices": choices, "value": current[0].slug}
 
 
 @require_safe
@@ -97,8 +132,10 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
     if wants_file(request):
         return table_file(request, table)
     ranked = [run for each in board.admitted for run in each.runs]
+    sweep = weighing.sweep_through(board)
     context = {
         "board": board,
+        "sweep": sweep and trade_off_plot(sweep),
         "plot": board.trade_off and trade_off_plot(board.trade_off),
         "sources": dict.fromkeys(run.source for run in (*ranked, *board.set_aside)),
         **_wish_context(filters.wishes, [board]),

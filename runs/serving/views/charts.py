@@ -11,17 +11,19 @@ from runs.policy.serving_words import concurrency_limit
 from runs.serving.queries.boards import Repeats, TradeOff
 
 
-def _axis(axis: Axis, log: bool | None = None) -> plots.Axis:
+def figure_axis(axis: Axis, log: bool | None = None) -> plots.Axis:
     if axis.unit == "ms":
         return plots.Axis(axis.label.capitalize(), "ns", log=log)
     return plots.Axis(f"{axis.label}, {axis.unit_label}", log=log)
 
 
+def plotted(axis: Axis, value: float) -> float:
+    """A chart's times are in nanoseconds."""
+    return value * 1e6 if axis.unit == "ms" else value
+
+
 def _place(each: Repeats, pair: TradeOff) -> tuple[float, float]:
-    latency = each.figures[pair.latency]
-    if pair.latency.unit == "ms":
-        latency *= 1e6  # Its axis is in nanoseconds.
-    return latency, each.figures[pair.throughput]
+    return plotted(pair.latency, each.figures[pair.latency]), each.figures[pair.throughput]
 
 
 def _dot(each: Repeats, pair: TradeOff) -> Dot:
@@ -64,8 +66,8 @@ def trade_off_plot(pair: TradeOff) -> Plot:
         steps += [(latency, throughput), (next_latency, throughput)]
     return plots.plot(
         f"{pair.throughput.label} against {pair.latency.label}",
-        _axis(pair.latency),
-        _axis(pair.throughput, log=False),
+        figure_axis(pair.latency),
+        figure_axis(pair.throughput, log=False),
         traces,
         guides=[Guide("Pareto front", steps)],
     )

@@ -90,7 +90,7 @@ def tables(group):
         ("/suites", "suites", "boards", None),
         (LEVEL_1, "boards.0.rows", "system", ["other", "model"]),
         (f"{system}?result=slower&sort=worst", "problems", "speedup", ["0.5"]),
-        ("/serving?metric=output_token_throughput_tps", "results", "value", ["200", "100"]),
+        ("/serving?metric=output_token_throughput_tps&leaders=1", "results", "value", ["200"]),
         (served.group.get_absolute_url(), "results", "configuration", ["large", "small"]),
         ("/projects/nightly/history?q=shift", "series", "verdict", ["slower"]),
         (shift.get_absolute_url(), "results", "commit", [sha(1), sha(0)]),
