@@ -139,7 +139,15 @@ def assert_same_record(expected, but=()):
     for path, then in expected["json"].items():
         if path not in but:
             response = client.get(path)
-            differences += changes(then, [response.status_code, response.json()], path)
+            now = response.json()
+            if path == "/api/v1/hardware":
+                # The list has gained the devices that only serving runs use.
+                known = {row["slug"] for row in then[1]["hardware"]}
+                rows = now["hardware"]
+                now["hardware"] = [
+                    r for r in rows if r["slug"] in known or not r["servingRunCount"]
+                ]
+            differences += changes(then, [response.status_code, now], path)
     assert differences == []
     # What tokens had published is labelled now, and stays on the shared pages.
     assert set(Run.objects.filter(self_published=True)) == set(Run.objects.exclude(point=None))

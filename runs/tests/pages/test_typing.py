@@ -103,7 +103,10 @@ def test_a_note_that_is_sent_back_keeps_what_was_added_since(page, live_server):
     expect(note).to_have_value("Clocks were locked.")
 
 
-def test_a_published_note_leaves_a_half_written_report(page, live_server, admin_client):
+def test_a_published_note_leaves_a_half_written_report(
+    page, live_server, admin_client, monkeypatch
+):
+    monkeypatch.setattr("attestations.actions.notes.publishes_at_once", lambda account: True)
     [run] = s.publish(s.result())
     session = admin_client.cookies["sessionid"].value
     page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
