@@ -30,6 +30,7 @@ from runs.manifests import kinds
 from runs.manifests.limits import Limits
 from runs.manifests.problems import InvalidInput, Problem, printable
 from runs.models import Source
+from runs.policy.floors import limit_of
 from runs.policy.groups import GroupIdentity
 from runs.policy.names import slugify, without_addresses
 from runs.queries.same_work import Setting, same_work_for
@@ -144,19 +145,23 @@ def check_upload(upload: Upload, *, account: User | None, client: str) -> Check:
                     where = upload.files[0][0]
                     check.refusals = [Problem.at(where, "holds no run that the index lacks")]
                 check.exposure = privacy_preview(bundle)
-            check.runs = _with_same_work(check.forecast["runs"], FutureIndex(bundle))
+            check.runs = _with_bearings(check.forecast["runs"], FutureIndex(bundle))
     except InvalidInput as failure:
         check.errors = failure.problems
     return check
 
 
-def _with_same_work(rows: list[dict[str, Any]], index: FutureIndex) -> list[dict[str, Any]]:
+def _with_bearings(rows: list[dict[str, Any]], index: FutureIndex) -> list[dict[str, Any]]:
+    """What says how good a result is even in a group of its own: its floor, and the same work."""
     groups = [GroupIdentity(**row["group"]) for row in rows]
     found = same_work_for(_setting_of(group, index) for group in set(groups))
-    return [
-        row | {"sameWork": [SameWork.values_of(other) for other in found[group]]}
-        for row, group in zip(rows, groups, strict=True)
-    ]
+    completed = []
+    for row, group in zip(rows, groups, strict=True):
+        floor = index.physics(group).time_floor
+        limit = limit_of(floor, row["status"], row["value"], row["unit"] or "")
+        same_work = [SameWork.values_of(other) for other in found[group]]
+        completed.append(row | {"floor": limit, "sameWork": same_work})
+    return completed
 
 
 def _setting_of(group: GroupIdentity, index: FutureIndex) -> Setting:

@@ -10,6 +10,7 @@ from attestations.forms.upload import FACTS
 from runs.models import Import
 from runs.policy.caveats import MEASURED_ANOTHER_WAY
 from runs.tables.column import Address
+from runs.tables.floors import TimeFloor
 from runs.tables.same_work import SameWork
 from runs.tables.shape import Instant, Read, Shape, Text
 
@@ -66,6 +67,7 @@ class PlacedRun(Shape):
     hardware: str | None
     flags: list[ForecastFlag]
     ineligibleReasons: list[str]
+    floor: TimeFloor | None
     sameWork: list[SameWork] = Field(description=MEASURED_ANOTHER_WAY)
 
 

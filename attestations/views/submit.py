@@ -19,7 +19,6 @@ from runs.actions.writing import Refused
 from runs.importers.reading import FORMATS
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.picker import previews_of, role_picker
-from runs.policy.caveats import MEASURED_ANOTHER_WAY
 from runs.policy.eligibility import REASONS
 from runs.policy.same_work import by_case
 from runs.views.rendering import render_page, requested_page
@@ -52,7 +51,6 @@ def submit_page(request: HttpRequest) -> HttpResponse:
                 "check": check,
                 "rows": [(row, _why_unranked(row)) for row in check.runs],
                 "same_work": by_case(check.runs).items(),
-                "same_work_caveat": MEASURED_ANOTHER_WAY,
                 "source": community_source(account) if account else None,
                 "not_sent": wants_sending,
                 "unconfirmed": is_previewed and not is_meant,

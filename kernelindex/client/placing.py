@@ -5,12 +5,13 @@ from typing import Any
 from kernelindex.client.command import PrintingCommand, figure, place_text
 from runs.manifests.canonical import hex_of
 from runs.policy.caveats import MEASURED_ANOTHER_WAY
-from runs.policy.same_work import by_case
+from runs.policy.floors import floor_sentence, format_share
+from runs.policy.same_work import by_case, case_title
 from runs.policy.states import SELF_PUBLISHED
 
 
 def describe_check(command: PrintingCommand, check: dict[str, Any]) -> None:
-    """Its errors and warnings, each run's rank and flags, and the same work elsewhere."""
+    """Its errors and warnings, each run's rank, flags and floor, and the same work elsewhere."""
     for error in check["errors"]:
         command.warn(f"{error['where']}: {error['message']}")
     for warning in check["warnings"]:
@@ -21,14 +22,29 @@ def describe_check(command: PrintingCommand, check: dict[str, Any]) -> None:
     if not rows:
         return
     heading = ("implementation", "operation", "workload", "hardware", "result", "rank")
-    cells = [(*(row[key] for key in heading[:4]), figure(row), _rank(row)) for row in rows]
+    cells = [(*(row[key] for key in heading[:4]), _result(row), _rank(row)) for row in rows]
     command.table(heading, cells)
     for row in rows:
         for flag in row["flags"]:
             command.say(f"{row['implementation']} is flagged: {flag['message']}")
     if check["totalRuns"] > len(rows):
         command.say(f"These are {len(rows):,} of its {check['totalRuns']:,} runs.")
+    _describe_floors(command, rows)
     _describe_same_work(command, rows)
+
+
+def _result(row: dict[str, Any]) -> str:
+    share = (row.get("floor") or {}).get("share")
+    return f"{figure(row)} ({format_share(share)} of the limit)" if share else figure(row)
+
+
+def _describe_floors(command: PrintingCommand, rows: list[dict[str, Any]]) -> None:
+    floors = {case_title(row): row["floor"] for row in rows if row.get("floor")}
+    if floors:
+        command.say()
+    for case, floor in floors.items():
+        parts = (floor[key] for key in ("nanoseconds", "tight", "basis", "caveats"))
+        command.say(f"{case}: {floor_sentence(*parts)}")
 
 
 def _rank(row: dict[str, Any]) -> str:

@@ -14,9 +14,11 @@ from runs.actions.writing import Refused
 from runs.admin.base import FlatAdmin, actor_of, link, list_of
 from runs.admin.floors import set_work_action
 from runs.admin.fresh_edits import FreshAdmin, FreshForm
+from runs.admin.joining import JOINING_ACTIONS
 from runs.admin.queues import register_queue
 from runs.admin.reasons import ReasonForm, reason_action, reason_field
 from runs.models import Implementation, Operation, Project, ProjectMerge, Run, Source
+from runs.queries.operations import same_problem
 from runs.sync.feeds import FEEDS
 
 _LONGEST_LABEL = 300
@@ -97,9 +99,16 @@ class OperationAdmin(EditableAdmin):
     digest_field = "manifest__digest"
     readonly_fields = (
         *("manifest", "family", "dtypes", "bytes_expression", "flops_expression"),
-        *("naming", "its_runs"),
+        *("same_problem_as", "naming", "its_runs"),
     )
-    actions = [set_work_action]
+    actions = [set_work_action, *JOINING_ACTIONS]
+
+    @admin.display(description="One problem with")
+    def same_problem_as(self, operation: Operation) -> str:
+        slugs = ", ".join(other.slug for other in same_problem(operation, Operation.objects.all()))
+        if operation.join_key:
+            return f"{slugs} (joined by a curator)"
+        return slugs or ("None: a curator parted it" if operation.is_apart else "None")
 
 
 @admin.register(Implementation)

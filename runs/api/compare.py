@@ -28,11 +28,14 @@ class RunsToCompare(Schema):
 class FieldDifference(Shape):
     field: str
     values: list[Any]
+    label: str = Field(description="With `texts`, the same as people are shown it.")
+    texts: list[str]
 
 
 class RunComparison(Shape):
     verdict: Literal["faster", "too_close", "not_comparable"]
     winner: Annotated[str | None, Read("winner.digest")]
+    subject: str = Field(description="The operations and GPUs that the runs measured.")
     summary: str
     gap: RunGap | None
     caveats: list[str]

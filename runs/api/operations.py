@@ -45,6 +45,7 @@ class OperationDetail(Paged):
     spec: Spec
     aliases: list[str]
     models: list[str]
+    sameProblem: list[OperationRow] = Field(description="This problem as others define it.")
     namesakes: list[OperationRow]
     coverage: list[HardwareCoverage]
     groups: list[GroupRow]
@@ -61,6 +62,7 @@ def get_operation(
         "spec": operation.spec,
         "aliases": sorted(operation.aliases.values_list("alias", flat=True)),
         "models": operations.model_names(operation),
+        "sameProblem": operations.same_problem(operation),
         "namesakes": operations.namesakes(operation),
         "coverage": operations.coverage_of(operation),
         **listing.page("groups", filters.table(operation)),

@@ -40,6 +40,14 @@ class Interpretation(Shape):
     hints: list[str]
 
 
+OperationSource: Any = shape_of(
+    "OperationSource",
+    [
+        *through("entry", OPERATION_REF),
+        Column("source", Text),
+        Column("run_count", int, "entry.run_count"),
+    ],
+)
 OperationMatch: Any = shape_of(
     "OperationMatch",
     [
@@ -47,7 +55,12 @@ OperationMatch: Any = shape_of(
         Column("family", Text, "entry.family"),
         Column("dtypes", list[str], "entry.dtypes"),
         Column("hardware", list[str], "gpus"),
-        Column("run_count", int, "entry.run_count"),
+        Column("run_count", int),
+        Column(
+            "sources",
+            list[OperationSource],
+            description="Where several operations define this problem, each of them.",
+        ),
         Column(
             "unlisted",
             bool,

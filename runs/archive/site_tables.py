@@ -98,7 +98,13 @@ SITE_TABLES = {
         "manifest_id",
         links={"described_by_id": (Project, "slug")},
         masks={"described_by_id": PUBLIC_DESCRIBER},
-        added={"bytes_expression": 2, "flops_expression": 2, "described_by_id": 3},
+        added={
+            "bytes_expression": 2,
+            "flops_expression": 2,
+            "described_by_id": 3,
+            "join_key": 3,
+            "is_apart": 3,
+        },
     ),
     "site_implementations": SiteTable(
         Implementation, Implementation.objects.public, "name naming", "manifest_id"

@@ -17,6 +17,7 @@ from runs.derived import (
     links,
     listing,
     ranks,
+    same_work,
     serving_ranks,
     stated,
     steps,
@@ -59,6 +60,7 @@ class Step(NamedTuple):
 # Each reads only what those before it have settled.
 STEPS = (
     Step(Workload, links.of_workloads, ("groups",)),
+    Step(Workload, same_work.of_workloads),
     Step(Implementation, availability.of_implementations),
     Step(Implementation, links.of_implementations, ("runs",)),
     Step(ComparisonGroup, links.of_groups, ("runs",)),

@@ -26,10 +26,17 @@ from runs.policy.groups import GroupIdentity, correctness_key
 from runs.policy.names import first_author
 from runs.policy.primary import primary_of, sample_range
 from runs.policy.rates import stated_rates
+from runs.policy.same_work import problem_key
+from runs.policy.work import Definition
 
 
 def operation_columns(manifest: ValidManifest) -> Row:
-    return {"family": manifest.spec["family"], "dtypes": workloads.dtypes(manifest.spec)}
+    definition = Definition(manifest.spec, manifest.metadata["name"])
+    return {
+        "family": manifest.spec["family"],
+        "dtypes": workloads.dtypes(manifest.spec),
+        "problem_key": problem_key(definition, manifest.digest),
+    }
 
 
 def workload_columns(manifest: ValidManifest) -> Row:

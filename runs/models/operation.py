@@ -9,6 +9,7 @@ from runs.manifests.expressions import LONGEST
 from runs.models.editorial import Counted, Named
 from runs.models.manifest import DIGEST_LENGTH, Addressed
 from runs.models.visibility import HideableQuerySet, only_withdrawn_name, rows_of
+from runs.policy.same_work import KEY_LENGTH, ProblemIdentity, identify_problem
 from runs.policy.work import Definition
 
 
@@ -31,6 +32,12 @@ class Operation(Addressed, Named, Counted):
     # A curator's account of one call's work, in place of what the signature says.
     bytes_expression = models.CharField("bytes moved", max_length=LONGEST, blank=True)
     flops_expression = models.CharField("arithmetic", max_length=LONGEST, blank=True)
+    # Equal for one problem as two sources define it. Derived.
+    problem_key = models.CharField(max_length=KEY_LENGTH, default="", editable=False)
+    # Shared by the operations that a curator has joined.
+    join_key = models.CharField(max_length=KEY_LENGTH, default="", blank=True, editable=False)
+    # Whether a curator has parted it from those that its name and signature would join it to.
+    is_apart = models.BooleanField(default=False, editable=False)
     # The project whose token brought its name and tags, until a curator edits or imports it.
     described_by = models.ForeignKey(
         "runs.Project", models.SET_NULL, null=True, related_name="+", editable=False
@@ -45,6 +52,8 @@ class Operation(Addressed, Named, Counted):
             models.Index(name="operation_by_runs", fields=["-run_count", "id"]),
             models.Index(name="operation_by_family", fields=["family", "-run_count", "id"]),
             models.Index(Lower("name"), name="operation_by_name"),
+            models.Index(name="operation_by_problem", fields=["problem_key"]),
+            models.Index(name="operation_by_join", fields=["join_key"]),
         ]
 
     def get_absolute_url(self) -> str:
@@ -53,7 +62,12 @@ class Operation(Addressed, Named, Counted):
     @property
     def definition(self) -> Definition:
         name = self.manifest.metadata["name"]
-        return Definition(self.spec, name, self.bytes_expression, self.flops_expression)
+        expressions = (self.bytes_expression, self.flops_expression)
+        return Definition(self.spec, name, *expressions, self.join_key, self.is_apart)
+
+    @property
+    def problem(self) -> ProblemIdentity:
+        return identify_problem(self.definition, self.digest, self.problem_key)
 
 
 class OperationTagQuerySet(models.QuerySet["OperationTag"]):
@@ -101,8 +115,14 @@ class Workload(Addressed):
     correctness_key = models.CharField(max_length=DIGEST_LENGTH)
     # The source's own `boundNs` and `baselineNs` for each case. Not hashed.
     bounds = models.JSONField(default=list)
+    # Its CaseIdentity, by which the same work is found. Empty until its operation is held.
+    case_key = models.CharField(max_length=KEY_LENGTH, default="")
+    work_kind = models.TextField(default="")
 
     objects = WorkloadQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(name="workload_by_case", fields=["case_key"])]
 
     def __str__(self) -> str:
         return self.summary

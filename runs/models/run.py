@@ -16,7 +16,7 @@ from runs.models.setup import Hardware
 from runs.models.source import Source
 from runs.policy.eligibility import kernel_faults
 from runs.policy.evidence import Level
-from runs.policy.floors import Limit
+from runs.policy.floors import Limit, limit_of
 from runs.policy.groups import profile
 from runs.policy.names import readable_name
 from runs.policy.noise import Gap, Reading
@@ -196,8 +196,7 @@ class Run(Correctable):
     @property
     def limit(self) -> Limit | None:
         """How it stands against its group's floor."""
-        floor = self.group.floor if self.status == "passed" else None
-        return floor.limit(self.value, self.unit) if floor else None
+        return limit_of(self.group.floor, self.status, self.value, self.unit)
 
     def gap_to(self, other: "Run") -> Gap | None:
         """None unless both are ranked in one group: no ratio is ever given otherwise."""

@@ -31,6 +31,11 @@ def format_share(share: float) -> str:
     return f"{share:,.0%}" if share >= 0.0995 else f"{share:.1%}"
 
 
+def floor_sentence(nanoseconds: float, tight: bool, basis: str, caveats: list[str]) -> str:
+    time = f"{'' if tight else 'at least '}{format_value(nanoseconds, 'ns')}"
+    return " ".join([f"The floor is {time}, from {basis}.", *caveats])
+
+
 @dataclass(frozen=True)
 class TimeFloor:
     """Rates are those of all the devices together. What is not known is 0 or empty."""
@@ -105,6 +110,10 @@ class TimeFloor:
         )
         return [note for applies, note in notes if applies]
 
+    @property
+    def sentence(self) -> str:
+        return floor_sentence(self.nanoseconds, self.tight, self.basis, self.caveats)
+
     def limit(self, value: float | None, unit: str) -> "Limit | None":
         """For a passed run's measurement. A rate stands for the time that this work would take."""
         time = to_nanoseconds(value, unit)
@@ -155,6 +164,11 @@ class Limit(NamedTuple):
             return ""
         reached = f"{self.share_text} of the limit, {self.floor.binding}."
         return " ".join([": ".join(filter(None, [self.rate_text, reached])), *self.floor.caveats])
+
+
+def limit_of(floor: TimeFloor | None, status: str, value: float | None, unit: str) -> Limit | None:
+    """A run that did not pass may have skipped the work, so it reaches no share of a limit."""
+    return floor.limit(value, unit) if floor and status == "passed" else None
 
 
 def _on_device(work: Work, peaks: Peaks, count: int) -> TimeFloor | None:

@@ -1,77 +1,125 @@
-"""Whether two workloads are the same work, however each was measured.
+"""Whether two operations are one problem, and two workloads the same work, however measured.
 
 A kind of work is told by a name and a signature together. Where they leave doubt, an operation is
-the same work only as itself.
+the same work only as itself, until a curator joins it to another.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from runs.manifests.canonical import digest_of
-from runs.policy import work_kinds
+from runs.manifests.canonical import digest_of, hex_of
+from runs.policy import named_work, work_kinds
 from runs.policy.tensors import bound_axes
 from runs.policy.work import Definition
 from runs.policy.workloads import INPUTS_ID, has_signature
 
 Json = dict[str, Any]
+KEY_LENGTH = 32
 # Two strangers may each call a problem `kernel` or `my_op`.
 _FEWEST_TELLING_WORDS = 3
 _NOT_SIZES = (INPUTS_ID, "seed")
 
 
-@dataclass(frozen=True)
-class WorkIdentity:
-    # Equal for the same work.
-    key: tuple[Any, ...]
-    # A regular expression that finds the name or family of any other operation that does it.
-    # Empty if no other can.
-    names: str
-    # The first may be the product of several axes, as rows are of a batch and a sequence.
-    sizes: tuple[int, ...] = ()
-    # What only some sources state. Where both do, they must agree.
-    particulars: Mapping[str, Any] = field(default_factory=dict)
+class ProblemIdentity(NamedTuple):
+    digest: str
+    key: str
+    name: str
+    # The digest of its reference code, if it states one.
+    reference: str
+    join_key: str
+    is_apart: bool
 
-    def is_same_as(self, other: "WorkIdentity") -> bool:
-        both_state = self.particulars.keys() & other.particulars.keys()
-        agree = all(self.particulars[name] == other.particulars[name] for name in both_state)
-        return self.key == other.key and agree
+    def is_same_as(self, other: "ProblemIdentity") -> bool:
+        if self.digest == other.digest or self.is_joined_to(other):
+            return True
+        return self.key == other.key and self.may_match(other)
 
+    def is_joined_to(self, other: "ProblemIdentity") -> bool:
+        return bool(self.join_key) and self.join_key == other.join_key
 
-def identify_work(operation: Definition, workload: Json) -> WorkIdentity:
-    particulars = _reference(operation)
-    known = None if "cases" in workload else work_kinds.recognise(operation, workload)
-    if known:
-        return WorkIdentity(known, work_kinds.KINDS[known.kind].stem, known.sizes, particulars)
-    which, names = operation_key(operation, workload["operationSpecDigest"])
-    if "cases" in workload:
-        cases = sorted(_sizes(operation, case) for case in workload["cases"])
-        suite = (which, digest_of(workload["aggregation"]), tuple(cases))
-        return WorkIdentity(suite, names, particulars=particulars)
-    sizes = _sizes(operation, workload)
-    key = (which, sizes, _dtypes(operation, workload))
-    values = (1, *(size for _, size in sizes))
-    return WorkIdentity(key, names, values, particulars | _inputs(workload))
+    def may_match(self, other: "ProblemIdentity") -> bool:
+        """A problem that kept its name and changed its reference may compute something else."""
+        references = {self.reference, other.reference} - {""}
+        has_changed = self.name == other.name and len(references) > 1
+        return not (has_changed or self.is_apart or other.is_apart)
 
 
-def operation_key(operation: Definition, digest: str) -> tuple[Any, str]:
-    """What is equal for one problem in two sources, and a pattern for its name in either.
+def identify_problem(operation: Definition, digest: str, key: str = "") -> ProblemIdentity:
+    """`key` is its `problem_key`, where that is stored."""
+    return ProblemIdentity(
+        digest,
+        key or problem_key(operation, digest),
+        " ".join(work_kinds.words_of(operation.name)),
+        operation.spec.get("reference", {}).get("artifact", {}).get("digest", ""),
+        operation.join_key,
+        operation.is_apart,
+    )
 
-    They keep its name and signature, but not its family or number.
-    """
+
+def problem_key(operation: Definition, digest: str) -> str:
+    """Equal for one problem in two sources. They keep its name and signature, not its number."""
     words = work_kinds.words_of(operation.name)
     is_telling = len(words) >= _FEWEST_TELLING_WORDS or work_kinds.kind_named(words)
     if not is_telling or not has_signature(operation.spec):
-        return digest, ""
+        return _key(digest)
     signature = {part: operation.spec[part] for part in ("axes", "inputs", "outputs", "semantics")}
-    return (*words, digest_of(signature)), "[^a-z0-9]+".join(words)
+    return _key(words, digest_of(signature))
 
 
-def _reference(operation: Definition) -> Json:
-    """A problem that kept its name and changed its reference may compute something else."""
-    digest = operation.spec.get("reference", {}).get("artifact", {}).get("digest")
-    name = " ".join(work_kinds.words_of(operation.name))
-    return {f"reference of {name}": digest} if digest else {}
+class CaseIdentity(NamedTuple):
+    # Equal for equal sizes and types, whatever the operation.
+    key: str
+    # Such as `gemm bf16 fp32`, with the types of its inputs and output. Empty if it is in doubt.
+    kind: str = ""
+
+
+def identify_case(operation: Definition, workload: Json) -> CaseIdentity:
+    if "cases" in workload:
+        cases = sorted(_sizes(operation, case) for case in workload["cases"])
+        return CaseIdentity(_key(digest_of(workload["aggregation"]), cases))
+    known = work_kinds.recognise(operation, workload)
+    if known:
+        dtypes = (*known.input_dtypes, known.output_dtype)
+        return CaseIdentity(_key(known.sizes, sorted(set(dtypes))), " ".join((known.kind, *dtypes)))
+    sizes = _unnamed_sizes(operation) | named_work.sizes_among(dict(_sizes(operation, workload)))
+    stated = {*_dtypes(operation, workload).values()}
+    if not has_signature(operation.spec):
+        stated = named_work.input_dtypes(operation.spec)
+    types = sorted(set(map(work_kinds.short_dtype, stated)))
+    return CaseIdentity(_key(work_kinds.sizes_by_meaning(sizes) or sorted(sizes.items()), types))
+
+
+@dataclass(frozen=True)
+class WorkIdentity:
+    problem: ProblemIdentity
+    case: CaseIdentity
+    # What only some sources state. With work of no known kind, each may decide how much there is.
+    particulars: Mapping[str, Any]
+
+    def is_same_as(self, other: "WorkIdentity") -> bool:
+        if self.case.key != other.case.key:
+            return False
+        is_one_problem = self.problem.is_same_as(other.problem)
+        if self.case.kind != other.case.kind:
+            is_one_problem = self.problem.is_joined_to(other.problem)
+        elif self.case.kind:
+            return is_one_problem or self.problem.may_match(other.problem)
+        both_state = self.particulars.keys() & other.particulars.keys()
+        agree = all(self.particulars[name] == other.particulars[name] for name in both_state)
+        return is_one_problem and agree
+
+
+def identify_work(operation: Definition, workload: Json) -> WorkIdentity:
+    return WorkIdentity(
+        identify_problem(operation, workload["operationSpecDigest"]),
+        identify_case(operation, workload),
+        {} if "cases" in workload else _particulars(operation, workload),
+    )
+
+
+def _key(*parts: Any) -> str:
+    return hex_of(digest_of({"parts": repr(parts)}))[:KEY_LENGTH]
 
 
 def _sizes(operation: Definition, case: Json) -> tuple[tuple[str, int], ...]:
@@ -79,21 +127,39 @@ def _sizes(operation: Definition, case: Json) -> tuple[tuple[str, int], ...]:
     return tuple(sorted(pair for pair in axes.items() if pair[0] not in _NOT_SIZES))
 
 
-def _dtypes(operation: Definition, case: Json) -> tuple[str, ...]:
-    """A case may give a tensor another type than the signature does."""
+def _unnamed_sizes(operation: Definition) -> dict[str, int]:
+    """Those that a signature writes as numbers. A single one is taken for the width."""
+    arguments = operation.spec["inputs"] + operation.spec["outputs"]
+    shapes = (each["tensor"]["shape"] for each in arguments if "tensor" in each)
+    sizes = {size for shape in shapes for size in shape if isinstance(size, int) and size > 1}
+    if len(sizes) == 1:
+        return {"width": sizes.pop()}
+    return {str(size): size for size in sizes}
+
+
+def _dtypes(operation: Definition, case: Json) -> dict[str, str]:
+    """By argument. A case may give a tensor another type than the signature does."""
     arguments, declared = operation.spec["inputs"] + operation.spec["outputs"], case["tensors"]
-    tensors = (declared.get(each["name"], each.get("tensor")) for each in arguments)
-    return tuple(tensor["dtype"] for tensor in tensors if tensor)
+    tensors = {each["name"]: declared.get(each["name"], each.get("tensor")) for each in arguments}
+    return {name: tensor["dtype"] for name, tensor in tensors.items() if tensor}
 
 
-def _inputs(case: Json) -> Json:
-    """With work of no known kind, a flag or a recorded input may decide how much there is."""
-    stated = {f"scalar {name}": each["value"] for name, each in case.get("scalars", {}).items()}
+def _particulars(operation: Definition, case: Json) -> Json:
+    stated: Json = {f"axis {name}": size for name, size in _sizes(operation, case)}
+    for name, scalar in case.get("scalars", {}).items():
+        stated[f"scalar {name}"] = scalar["value"]
+    for name, dtype in _dtypes(operation, case).items():
+        stated[f"type of {name}"] = work_kinds.short_dtype(dtype)
     for name, tensor in case["tensors"].items():
-        stated[f"tensor {name}"] = (tensor["shape"], tensor["dtype"])
+        stated[f"tensor {name}"] = (tensor["shape"], work_kinds.short_dtype(tensor["dtype"]))
     if INPUTS_ID in case["axes"]:
         stated[INPUTS_ID] = case["axes"][INPUTS_ID]
     return stated
+
+
+def case_title(checked_run: Json) -> str:
+    work = ", ".join(filter(None, [checked_run["operation"], checked_run["workload"]]))
+    return " on ".join(filter(None, [work or "A workload", checked_run["hardware"]]))
 
 
 def by_case(checked_runs: Iterable[Json]) -> dict[str, list[Json]]:
@@ -101,7 +167,6 @@ def by_case(checked_runs: Iterable[Json]) -> dict[str, list[Json]]:
     cases: dict[str, dict[str, Json]] = {}
     # A run that measured nothing says nothing about how the metrics differ.
     for row in sorted(checked_runs, key=lambda row: row["value"] is None):
-        work = ", ".join(filter(None, [row["operation"], row["workload"]])) or "A workload"
         for other in row.get("sameWork", []):
-            cases.setdefault(f"{work} on {row['hardware']}", {}).setdefault(other["run"], other)
+            cases.setdefault(case_title(row), {}).setdefault(other["run"], other)
     return {title: list(others.values()) for title, others in cases.items()}

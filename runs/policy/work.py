@@ -31,12 +31,14 @@ _MOST_LISTED = 8
 
 
 class Definition(NamedTuple):
-    """An operation: its spec, the name in its manifest, and a curator's expressions."""
+    """An operation: its spec, the name in its manifest, and what a curator says of it."""
 
     spec: dict[str, Any]
     name: str = ""
     bytes_expression: str = ""
     flops_expression: str = ""
+    join_key: str = ""
+    is_apart: bool = False
 
     @property
     def words(self) -> str:

@@ -90,8 +90,6 @@ def _loss_of_each_row(inputs: list[Tensor], output: Tensor) -> Sizes | None:
 class Kind(NamedTuple):
     # Its name without separators. Any other word may change the work.
     spelling: str
-    # What all its spellings hold, to search a database by.
-    stem: str
     of_signature: Callable[[list[Tensor], Tensor], Sizes | None]
     # For a table, which has no signature. None where tools mean unlike things by the same axes.
     of_axes: Callable[[Axes], Sizes | None] | None = None
@@ -99,19 +97,27 @@ class Kind(NamedTuple):
 
 _ROWS = named_work.rows_and_width
 KINDS = {
-    "gemm": Kind(named_work.GEMM, "mm|mat", _product, named_work.product_sizes),
-    "rmsnorm": Kind("rmsnorm", "rms", partial(_row_wise, 1, 1), _ROWS),
-    "add_rmsnorm": Kind("addrmsnorm", "rms", partial(_row_wise, 2, 1), _ROWS),
-    "layernorm": Kind("layernorm", "layer.?norm", partial(_row_wise, 1, 2), _ROWS),
-    "softmax": Kind("softmax", "soft.?max", partial(_row_wise, 1, 0), _ROWS),
-    "log_softmax": Kind("logsoftmax", "soft.?max", partial(_row_wise, 1, 0), _ROWS),
-    "silu_mul": Kind("silumul", "silu", partial(_row_wise, 2, 0)),
-    "rope": Kind("rope", "rope", _rotation),
-    "causal_attention": Kind(
-        "causalatt(entio)?n|att(entio)?ncausal", "causal", _attention, _attention_sizes
-    ),
-    "cross_entropy": Kind("crossentropy(loss)?", "entropy", _loss_of_each_row),
+    "gemm": Kind(named_work.GEMM, _product, named_work.product_sizes),
+    "rmsnorm": Kind("rmsnorm", partial(_row_wise, 1, 1), _ROWS),
+    "add_rmsnorm": Kind("addrmsnorm", partial(_row_wise, 2, 1), _ROWS),
+    "layernorm": Kind("layernorm", partial(_row_wise, 1, 2), _ROWS),
+    "softmax": Kind("softmax", partial(_row_wise, 1, 0), _ROWS),
+    "log_softmax": Kind("logsoftmax", partial(_row_wise, 1, 0), _ROWS),
+    "silu_mul": Kind("silumul", partial(_row_wise, 2, 0)),
+    "rope": Kind("rope", _rotation),
+    "causal_attention": Kind("causalatt(entio)?n|att(entio)?ncausal", _attention, _attention_sizes),
+    "cross_entropy": Kind("crossentropy(loss)?", _loss_of_each_row),
 }
+
+
+def sizes_by_meaning(sizes: Axes) -> Sizes | None:
+    """In the order of a known kind's, where the axes are those of one, whatever they are called.
+
+    A batch and a sequence do not count as rows here, since the work may run along the sequence.
+    """
+    if len(sizes) == 2:
+        return named_work.rows_and_width(sizes)
+    return named_work.product_sizes(sizes) or _attention_sizes(sizes)
 
 
 def words_of(name: str) -> list[str]:
@@ -130,7 +136,7 @@ def kind_named(words: list[str]) -> str | None:
     return next((name for name in KINDS if re.fullmatch(KINDS[name].spelling, spelling)), None)
 
 
-def _short(dtype: str) -> str:
+def short_dtype(dtype: str) -> str:
     return dtype.replace("bfloat", "bf").replace("float", "fp")
 
 
@@ -152,12 +158,14 @@ def _with_signature(operation: Definition, case: dict[str, Any]) -> KnownWork | 
     other_sizes = named_work.sizes_among(axes).keys() - {n for t in tensors for n in t.labels}
     other_scalars = {each["name"] for each in spec["inputs"] if "scalar" in each} - _EPSILON
     # `gemm_mxfp4` takes bf16, and may quantize it first.
-    other_dtypes = {_short(w) for w in words if bits_of(w)} - {_short(t.dtype) for t in tensors}
+    other_dtypes = {short_dtype(w) for w in words if bits_of(w)} - {
+        short_dtype(t.dtype) for t in tensors
+    }
     sizes = KINDS[kind].of_signature(inputs, output)
     if not sizes or other_sizes or other_scalars or other_dtypes:
         return None
-    dtypes = tuple(dict.fromkeys(_short(each.dtype) for each in inputs))
-    return KnownWork(kind, sizes, dtypes, _short(output.dtype))
+    dtypes = tuple(dict.fromkeys(short_dtype(each.dtype) for each in inputs))
+    return KnownWork(kind, sizes, dtypes, short_dtype(output.dtype))
 
 
 def _with_sizes_in(words: list[str], stated: Axes) -> Axes:
@@ -182,7 +190,7 @@ def _without_signature(placeholder: dict[str, Any], case: dict[str, Any]) -> Kno
     sizes = of_axes(axes) if of_axes else None
     if not kind or not sizes:
         return None
-    return KnownWork(kind, sizes, (_short(dtype),), _short(output_dtype))
+    return KnownWork(kind, sizes, (short_dtype(dtype),), short_dtype(output_dtype))
 
 
 def recognise(operation: Definition, case: dict[str, Any]) -> KnownWork | None:

@@ -1,7 +1,10 @@
 """Two to eight runs set against each other."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from runs.manifests.canonical import hex_of
@@ -9,11 +12,14 @@ from runs.models import Run, load_manifests
 from runs.policy.caveats import DIFFERENT_GROUPS, UNREVIEWED, source_order
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
-from runs.queries.fields import FieldPath, flatten
+from runs.queries.fields import FieldPath, flatten, label_of, text_of
 from runs.queries.labels import run_labels
 from runs.queries.lookup import find_each
 
 FEWEST, MOST = 2, 8
+_NAMED_BY_THEIR_KEYS = ("axes", "tensors", "scalars")
+_MOST_FIELDS_NAMED = 3
+_CASES = ("cases",)
 
 
 class Aligned(NamedTuple):
@@ -21,10 +27,23 @@ class Aligned(NamedTuple):
 
     path: FieldPath
     values: list[Any]
+    # What people are shown in place of values that are digests.
+    names: list[str] | None = None
 
     @property
     def field(self) -> str:
         return ".".join(self.path)
+
+    @property
+    def label(self) -> str:
+        inner = self.path[1:] or self.path
+        if inner[0] in _NAMED_BY_THEIR_KEYS and len(inner) > 1:
+            return " ".join(inner[1:])
+        return label_of(inner)
+
+    @property
+    def texts(self) -> list[str]:
+        return self.names or [text_of(self.path[1:] or self.path, value) for value in self.values]
 
     @property
     def differs(self) -> bool:
@@ -39,13 +58,26 @@ def find_runs(refs: list[str]) -> list[Run]:
     return runs
 
 
+def _named_apart(names: list[str], identities: Sequence[object]) -> list[str]:
+    """Unlike things of one name are lettered, as `suite of 16 cases (B)`."""
+    bearers = defaultdict(list)
+    for name, identity in dict.fromkeys(zip(names, identities, strict=True)):
+        bearers[name].append(identity)
+    return [
+        f"{name} ({ascii_uppercase[bearers[name].index(identity)]})"
+        if len(bearers[name]) > 1
+        else name
+        for name, identity in zip(names, identities, strict=True)
+    ]
+
+
 def _fields(run: Run, part: str) -> dict[FieldPath, Any]:
     row = getattr(run.group, part)
     fields = dict(flatten(row.spec)) if row else {}
     fields.pop(("operationSpecDigest",), None)
-    cases = fields.get(("cases",))
+    cases = fields.get(_CASES)
     if cases:
-        fields[("cases",)] = f"{len(cases)} cases ({row.hex[:8]})"
+        fields[_CASES] = f"{len(cases)} cases ({row.hex[:8]})"
     return fields
 
 
@@ -114,24 +146,46 @@ class Comparison:
         """Whether the best two are one implementation, measured twice."""
         return bool(self.gap) and len({run.implementation_digest for run in self.ranked[:2]}) == 1
 
+    @cached_property
+    def subjects(self) -> list[str]:
+        """What each run measured, and on what."""
+        return [f"{run.operation_name} on {run.hardware_name}" for run in self.runs]
+
+    @property
+    def subject(self) -> str:
+        """The same for all of them, with their workload if they share it."""
+        told = "; ".join(dict.fromkeys(self.subjects))
+        workloads = {run.group.workload for run in self.runs}
+        shared = workloads.pop() if len(workloads) == 1 else None
+        return f"{told}, {shared}" if shared else told
+
+    @property
+    def group_names(self) -> list[str]:
+        groups = list(dict.fromkeys(run.group_id for run in self.runs))
+        return [f"Group {ascii_uppercase[groups.index(run.group_id)]}" for run in self.runs]
+
     def aligned(self, part: str) -> list[Aligned]:
         """The fields of the runs' workloads, protocols or environments."""
-        digests = [getattr(run.group, f"{part}_digest") for run in self.runs]
+        whole = self._whole(part)
         if not all(getattr(run.group, part) for run in self.runs):
-            return [Aligned((part,), digests)]
+            return [whole]
         if part == "workload" and self._operations.differs:
-            return [
-                Aligned(
-                    (part,),
-                    [
-                        f"{run.group.workload} ({hex_of(d)[:8]})"
-                        for run, d in zip(self.runs, digests, strict=True)
-                    ],
-                )
+            values = [
+                f"{run.group.workload} ({hex_of(run.group.workload_digest)[:8]})"
+                for run in self.runs
             ]
+            return [whole._replace(values=values)]
         specs = [_fields(run, part) for run in self.runs]
-        paths = sorted({path for spec in specs for path in spec})
-        return [Aligned((part, *path), [spec.get(path) for spec in specs]) for path in paths]
+        fields = []
+        for path in sorted({path for spec in specs for path in spec}):
+            values = [spec.get(path) for spec in specs]
+            fields.append(Aligned((part, *path), values, whole.names if path == _CASES else None))
+        return fields
+
+    def _whole(self, part: str) -> Aligned:
+        digests = [getattr(run.group, f"{part}_digest") for run in self.runs]
+        names = [str(getattr(run.group, part) or "not held yet") for run in self.runs]
+        return Aligned((part,), digests, _named_apart(names, digests))
 
     @cached_property
     def _operations(self) -> Aligned:
@@ -146,7 +200,8 @@ class Comparison:
         ]
         if len(set(digests)) == 1:
             names = [names[0] for _ in names]
-        return Aligned(("operation",), names)
+        shown = _named_apart([run.operation_name for run in self.runs], digests)
+        return Aligned(("operation",), names, shown)
 
     @cached_property
     def differences(self) -> list[Aligned]:
@@ -157,7 +212,26 @@ class Comparison:
         for part in ("workload", "protocol", "environment"):
             differing = [field for field in self.aligned(part) if field.differs]
             # An empty mapping is hashed, but has no field to show.
-            digests = Aligned((part,), [getattr(run.group, f"{part}_digest") for run in self.runs])
-            fields += differing or [digests]
-        fields.append(Aligned(("metric",), [run.group.metric for run in self.runs]))
+            fields += differing or [self._whole(part)]
+        groups = [run.group for run in self.runs]
+        labels = [
+            f"{group.metric_label} in {group.unit}" if group.unit else group.metric_label
+            for group in groups
+        ]
+        fields.append(Aligned(("metric",), [group.metric for group in groups], labels))
         return [field for field in fields if field.differs]
+
+    @property
+    def differing_parts(self) -> list[str]:
+        """The same in brief, such as `protocol: timer, harness version`."""
+        labels: dict[str, list[str]] = {field.path[0]: [] for field in self.differences}
+        for field in self.differences:
+            if len(field.path) > 1:
+                labels[field.path[0]].append(field.label.lower())
+        parts = []
+        for part, fields in labels.items():
+            named = ", ".join(fields[:_MOST_FIELDS_NAMED])
+            if len(fields) > _MOST_FIELDS_NAMED:
+                named += f" and {len(fields) - _MOST_FIELDS_NAMED} more"
+            parts.append(f"{part}: {named}" if named else part)
+        return parts

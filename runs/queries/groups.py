@@ -9,10 +9,12 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from runs.models import ComparisonGroup, Run, Standing
 from runs.models.group import BEST_FIRST, BLOCK, placed_between
 from runs.models.implementation import has_public_code
+from runs.models.manifest import digest_span
 from runs.models.run_queryset import SET_ASIDE, RunQuerySet
 from runs.policy import caveats
 from runs.policy.groups import NO_METRIC
-from runs.queries.lookup import NotFound, find_group
+from runs.policy.permalinks import parse_ref
+from runs.queries.lookup import NotFound
 
 ORDERS = {
     "rank": tuple(f"standing__{column}" for column in BEST_FIRST),
@@ -32,11 +34,23 @@ def listed_groups() -> QuerySet[ComparisonGroup]:
     return ComparisonGroup.objects.filter(_HAS_PUBLIC_RUN)
 
 
+def key_starts(digits: str) -> Q:
+    span = digest_span(digits)
+    return Q(key__range=span) | Q(provisional_key__range=span)
+
+
 def find_listed_group(key: str) -> ComparisonGroup:
-    group = find_group(key)
-    if not group.size and not listed_groups().filter(id=group.id).exists():
+    """By its comparison key or its provisional one, or the first 8 or more digits of either."""
+    digits, found = parse_ref(key), []
+    if isinstance(digits, str):
+        groups = ComparisonGroup.objects.filter(key_starts(digits), Q(size__gt=0) | _HAS_PUBLIC_RUN)
+        parts = ("workload", "protocol", "environment", "operation", "hardware", "leader")
+        found = list(groups.select_related(*parts)[:2])
+    if not found:
         raise NotFound("No comparison group has that key.")
-    return group
+    if len(found) > 1:
+        raise NotFound("Several groups have a key that starts so. Give more digits.")
+    return found[0]
 
 
 def home_group(group: ComparisonGroup) -> ComparisonGroup:

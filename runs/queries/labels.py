@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from runs.models import Implementation, Run
+from runs.policy.units import format_value
 
 # A name is that of a link, which is fetched only if it tells the rows apart.
 _OF_RUNS: Sequence[str | Callable[[Run], Any]] = (
@@ -14,6 +15,8 @@ _OF_RUNS: Sequence[str | Callable[[Run], Any]] = (
     "hardware",
     lambda run: run.group.workload and run.group.workload.summary[:60],
     lambda run: f"{run.observed_at:%Y-%m-%d}",
+    lambda run: run.value and format_value(run.value, run.unit),
+    lambda run: f"{run.observed_at:%H:%M:%S} UTC",
     lambda run: f"run {run.hex[:8]}",
 )
 _OF_IMPLEMENTATIONS: Sequence[str | Callable[[Implementation], Any]] = (

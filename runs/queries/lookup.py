@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q
 from django.http import Http404
 
 from runs.manifests.validation import shown
 from runs.models import (
-    ComparisonGroup,
     Operation,
     Project,
     Run,
@@ -69,17 +67,6 @@ def _only_match(runs: Any, ref: str) -> Any:
     if len(found) > 1:
         raise NotFound(f"Several runs start with {shown(ref)}. Give more digits.")
     return found[0]
-
-
-def find_group(key: str) -> ComparisonGroup:
-    """By its comparison key or its provisional one."""
-    digest = whole_digest(key)
-    groups = ComparisonGroup.objects.select_related(
-        "workload", "protocol", "environment", "operation", "hardware", "leader"
-    )
-    if digest and (group := groups.filter(Q(key=digest) | Q(provisional_key=digest)).first()):
-        return group
-    raise NotFound("No comparison group has that key.")
 
 
 def by_slug(model: Any, slug: str) -> Any:

@@ -1,9 +1,9 @@
-"""Operations, their groups, and their namesakes."""
+"""Operations, their groups, and other definitions of their problem or name."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
@@ -26,6 +26,23 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
     rows = Operation.objects.filter(is_listed=True)
     rows = rows.annotate(source_name=Subquery(newest.values("source__name")[:1]))
     return rows.filter(family=family) if family else rows
+
+
+def same_problem(operation: Operation, among: QuerySet[Operation] | None = None) -> list[Operation]:
+    """The same problem as others define it, among the listed operations by default."""
+    alike = Q(problem_key=operation.problem_key)
+    if operation.join_key:
+        alike |= Q(join_key=operation.join_key)
+    # Most have none, and this is far cheaper than the query that names their sources.
+    ids = list(
+        Operation.objects.filter(alike).exclude(id=operation.id).values_list("id", flat=True)
+    )
+    if not ids:
+        return []
+    others = (listed_operations() if among is None else among).filter(id__among=ids)
+    ours = operation.problem
+    found = others.select_related("manifest").order_by(*MOST_RUNS_FIRST)
+    return [other for other in found if ours.is_same_as(other.problem)]
 
 
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:

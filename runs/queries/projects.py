@@ -27,14 +27,16 @@ def win_counts(hardware: Hardware | None, source: Source | None) -> QuerySet[Win
     return WinCount.objects.filter(hardware=hardware, source=source).select_related("project")
 
 
-def counts_of(project: Project) -> tuple[WinCount, list[WinCount]]:
-    """In all, and for each device and source that it has runs in."""
+def counts_of(
+    project: Project, hardware: Hardware | None = None, source: Source | None = None
+) -> tuple[WinCount, list[WinCount]]:
+    """Within that device and source, and then for each pair of them that it has runs in."""
     counts = list(
         project.win_counts.select_related("hardware", "source").order_by(*MOST_WINS_FIRST)
     )
     nothing = WinCount(project=project, run_count=0, clear=0, close=0)
-    total = next((each for each in counts if not (each.hardware or each.source)), nothing)
-    return total, [each for each in counts if each.hardware and each.source]
+    asked = (each for each in counts if (each.hardware, each.source) == (hardware, source))
+    return next(asked, nothing), [each for each in counts if each.hardware and each.source]
 
 
 def wins_of(

@@ -1,17 +1,16 @@
 """The best listed run of each other group that measured the same work on the same device."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from runs.models import ComparisonGroup, Operation, Run, load_manifests
 from runs.policy import environments, workloads
 from runs.policy.groups import NO_METRIC, GroupIdentity
-from runs.policy.named_work import sizes_among
 from runs.policy.same_work import WorkIdentity, identify_work
 from runs.policy.work import Definition
 from runs.queries.fields import flatten, label_of, text_of
@@ -38,11 +37,10 @@ class Setting:
         return cls(group.identity, operation, *(part.spec if part else None for part in parts))
 
     @cached_property
-    def work(self) -> WorkIdentity:
+    def work(self) -> WorkIdentity | None:
         if self.operation and self.workload:
             return identify_work(self.operation, self.workload)
-        stated = self.workload.get("axes", {}) if self.workload else {}
-        return WorkIdentity((self.identity.workload,), names="", sizes=tuple(stated.values()))
+        return None
 
     @cached_property
     def device(self) -> tuple[str, int] | None:
@@ -65,24 +63,107 @@ class Elsewhere(NamedTuple):
     differs: list[str]
 
 
-def same_work_as(run: Run) -> list[Elsewhere]:
-    group = run.group
-    return same_work_for([Setting.of(group)])[group.identity]
+class _Sought(NamedTuple):
+    """The stored keys that another group must share in part, if it is to hold the same work."""
+
+    case_key: str
+    kind: str
+    problem_key: str
+    join_key: str
+
+
+def same_work_as(group: ComparisonGroup) -> list[Elsewhere]:
+    candidates = _candidates_for([group], group.operation).exclude(id=group.id)
+    return _among([group], candidates).get(group, [])
+
+
+def in_other_operations(
+    operation: Operation, groups: Sequence[ComparisonGroup]
+) -> dict[ComparisonGroup, list[Elsewhere]]:
+    """For those of an operation's groups that have any."""
+    for group in groups:
+        group.operation = operation
+    return _among(groups, _candidates_for(groups, operation).exclude(operation=operation))
 
 
 def same_work_for(settings: Iterable[Setting]) -> dict[GroupIdentity, list[Elsewhere]]:
-    """For each, those measured most like it come first, then the newest: no order by value."""
+    """For groups that need not be stored."""
     asked = list(settings)
+    works = [each.work for each in asked if each.work]
+    sought = [_Sought(*each.case, each.problem.key, each.problem.join_key) for each in works]
+    devices = {each.device[0] for each in asked if each.device}
+    by_digest = _of_workloads({each.identity.workload for each in asked})
+    ids: set[int] = set()
+    for groups in (_with_keys(sought), by_digest):
+        ids.update(groups.filter(hardware__slug__among=devices).values_list("id", flat=True))
+    return _matched(asked, _loaded(ids))
+
+
+def _of_workloads(digests: Iterable[str]) -> QuerySet[ComparisonGroup]:
+    return ComparisonGroup.objects.filter(workload_digest__among=digests, listed_size__gt=0)
+
+
+def _with_keys(sought: Sequence[_Sought]) -> QuerySet[ComparisonGroup]:
+    may_do_it = (
+        Q(workload__work_kind__among={each.kind for each in sought} - {""})
+        | Q(operation__problem_key__among={each.problem_key for each in sought})
+        | Q(operation__join_key__among={each.join_key for each in sought} - {""})
+    )
+    cases = {each.case_key for each in sought}
+    return ComparisonGroup.objects.filter(
+        may_do_it, workload__case_key__among=cases, listed_size__gt=0
+    )
+
+
+def _candidates_for(
+    groups: Sequence[ComparisonGroup], operation: Operation | None
+) -> QuerySet[ComparisonGroup]:
+    if operation:
+        cases = {(each.case_key, each.work_kind) for group in groups if (each := group.workload)}
+        found = _with_keys([_Sought(*c, operation.problem_key, operation.join_key) for c in cases])
+    else:
+        found = _of_workloads({group.workload_digest for group in groups})
+    return found.filter(hardware__among={group.hardware_id for group in groups} - {None})
+
+
+def _among(
+    groups: Sequence[ComparisonGroup], candidates: QuerySet[ComparisonGroup]
+) -> dict[ComparisonGroup, list[Elsewhere]]:
+    """Most groups have no candidate, and then no manifest is read."""
+    ids = list(candidates.values_list("id", flat=True))
+    if not ids:
+        return {}
+    found = _matched(_settings(groups), _loaded(ids))
+    return {group: found[group.identity] for group in groups if found[group.identity]}
+
+
+def _loaded(ids: Iterable[int]) -> list[ComparisonGroup]:
+    groups = ComparisonGroup.objects.filter(id__among=ids).defer("outline", "history")
+    leader = ("listed_leader__implementation", "listed_leader__source")
+    return list(groups.select_related(*_PARTS, *leader))
+
+
+def _settings(groups: Sequence[ComparisonGroup]) -> list[Setting]:
+    load_manifests(*(getattr(group, part) for group in groups for part in _PARTS))
+    return [Setting.of(group) for group in groups]
+
+
+def _matched(
+    asked: list[Setting], candidates: list[ComparisonGroup]
+) -> dict[GroupIdentity, list[Elsewhere]]:
+    """For each, those measured most like it come first, then the newest: no order by value."""
     index: dict[Any, dict[ComparisonGroup, Setting]] = defaultdict(dict)
-    for group in _candidates([each for each in asked if each.device]):
-        theirs = Setting.of(group)
-        for work in (theirs.work.key, theirs.identity.workload):
-            index[theirs.device, work][group] = theirs
+    for group, theirs in zip(candidates, _settings(candidates), strict=True):
+        index[theirs.device, theirs.identity.workload][group] = theirs
+        if theirs.work:
+            index[theirs.device, theirs.work.case.key][group] = theirs
     answers = {}
     for ours in asked:
-        alike = index[ours.device, ours.work.key].items()
-        others = {group: theirs for group, theirs in alike if ours.work.is_same_as(theirs.work)}
-        others |= index[ours.device, ours.identity.workload]
+        others = dict(index[ours.device, ours.identity.workload])
+        if ours.work:
+            for group, theirs in index[ours.device, ours.work.case.key].items():
+                if theirs.work and ours.work.is_same_as(theirs.work):
+                    others[group] = theirs
         groups = [group for group, theirs in others.items() if not ours.is_set_up_as(theirs)]
         groups.sort(key=lambda group: _distance(ours.identity, group))
         answers[ours.identity] = [
@@ -101,51 +182,6 @@ def _distance(ours: GroupIdentity, group: ComparisonGroup) -> tuple[Any, ...]:
     unlike = sum(mine != theirs for mine, theirs in zip(ours, group.identity, strict=True))
     has_other_unit = ours.unit != group.unit
     return has_other_unit, unlike, -_leader(group).observed_at.timestamp(), group.provisional_key
-
-
-def _candidates(asked: list[Setting]) -> list[ComparisonGroup]:
-    """The groups that may hold this work, narrowed by names and sizes before a manifest is read."""
-    if not asked:
-        return []
-    digests = {each.workload["operationSpecDigest"] for each in asked if each.workload}
-    may_do_it = Q(manifest__among=digests)
-    names = "|".join(sorted({each.work.names for each in asked} - {""}))
-    if names:
-        may_do_it |= Q(family__iregex=names) | Q(manifest__metadata__name__iregex=names)
-    workload_digests = {each.identity.workload for each in asked}
-    operations = list(Operation.objects.filter(may_do_it).values_list("id", flat=True))
-    led = ComparisonGroup.objects.filter(
-        Q(operation__among=operations) | Q(workload_digest__among=workload_digests),
-        hardware__slug__among={each.device[0] for each in asked if each.device},
-        listed_leader__isnull=False,
-    )
-    # A summary has the sizes too, and thousands are read far sooner than their JSON.
-    is_possible = _size_test([each.work for each in asked])
-    ids = [
-        group_id
-        for group_id, summary in led.values_list("id", "workload__summary")
-        if all(map(is_possible, (summary or "").split(", ")))
-    ]
-    found = ComparisonGroup.objects.filter(id__among=ids).defer("outline", "history")
-    groups = list(found.select_related(*_PARTS, "listed_leader__implementation"))
-    load_manifests(*(getattr(group, part) for group in groups for part in _PARTS))
-    return groups
-
-
-def _size_test(works: list[WorkIdentity]) -> Callable[[str], bool]:
-    """Whether a term such as `rows=8` is a size of one of these works, or a factor of its first."""
-    sizes = {size for work in works for size in work.sizes}
-    products = {work.sizes[0] for work in works if work.sizes}
-
-    @cache
-    def is_possible(term: str) -> bool:
-        name, _, digits = term.partition("=")
-        size = int(digits) if digits.isdecimal() else 0
-        if not size or size in sizes or not sizes_among({name: size}):
-            return True
-        return any(product % size == 0 for product in products)
-
-    return is_possible
 
 
 def _differences(ours: Setting, theirs: Setting, group: ComparisonGroup) -> list[str]:

@@ -20,6 +20,7 @@ from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon
 from runs.search.makers import Maker, Makers
+from runs.search.problems import Problems
 from runs.search.words import key_of, split_words
 
 MOST_LOOSE_GROUPS = 5000
@@ -79,6 +80,10 @@ class Index:
             else:
                 entry.run_count = sum(group.size for group in groups)
                 entry.loose_url = groups[0].get_absolute_url()
+
+    @cached_property
+    def problems(self) -> Problems:
+        return Problems(self.lexicon.by_id)
 
     @cached_property
     def sources_by_key(self) -> dict[str, dict[int, str]]:

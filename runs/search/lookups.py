@@ -8,6 +8,7 @@ from runs.models import ComparisonGroup, Implementation, Run, Workload
 from runs.models.group import placed_between
 from runs.models.manifest import digest_span
 from runs.models.run_queryset import RunQuerySet
+from runs.queries.groups import key_starts
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.makers import Maker, Makers
@@ -37,9 +38,7 @@ def _referenced(question: Question, authors: Sequence[Maker]) -> Iterator[RunQue
     for ref in question.digests[:3]:
         yield runs.matching(ref)
         if "-" not in ref:
-            keyed = ComparisonGroup.objects.filter(
-                _starts("key", ref) | _starts("provisional_key", ref)
-            )
+            keyed = ComparisonGroup.objects.filter(key_starts(ref))
             best = runs.filter(placed_between(1, MOST, "standing__"), standing__group__in=keyed)
             yield best.order_by("standing__position", "id")
             yield runs.filter(

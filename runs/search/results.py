@@ -13,6 +13,7 @@ from runs.search.index import Index, current_index
 from runs.search.lookups import find_authors, find_projects, find_runs, operations_by_digest
 from runs.search.makers import Maker
 from runs.search.parsing import understand
+from runs.search.problems import Definition
 from runs.search.question import Question
 from runs.search.ranking import Match, rank
 from runs.search.words import key_of
@@ -32,14 +33,16 @@ class Found:
     gpus: list[str]
     # Whether all its runs are self-published by unlisted projects.
     is_unlisted: bool = False
+    # Where several operations define its problem, each of them, beginning with `entry`.
+    sources: list[Definition] = field(default_factory=list)
 
     @property
     def gpu_list(self) -> str:
         return ", ".join(self.gpus)
 
     @property
-    def run_count(self) -> str:
-        return f"{self.entry.run_count:,}" if self.entry.run_count else ""
+    def run_count(self) -> int:
+        return sum(each.entry.run_count for each in self.sources) or self.entry.run_count
 
     @property
     def detail(self) -> str:
@@ -131,10 +134,11 @@ def _search(index: Index, text: str, operations: int, groups: int) -> Results:
         question.note("id", question.text, (0, len(question.text)))
     if groups:
         results.answer = answer(index, question, matches, groups)
-    entries = [match.entry for match in matches[:operations]]
+    entries = [match.entry for match in matches]
     theirs = (index.lexicon.by_id.get(run.operation_id or 0) for run in results.runs)
-    entries = entries or list(dict.fromkeys(filter(None, theirs)))[:operations]
-    results.operations = [Found(entry, gpu_names(index, entry)) for entry in entries]
+    entries = entries or list(dict.fromkeys(filter(None, theirs)))
+    shown = index.problems.each_once(entries)[:operations] if operations else []
+    results.operations = [_found(index, entry) for entry in shown]
     question.hints += _hints(index, results, matches)
     return results
 
@@ -153,8 +157,15 @@ def _is_a_reference(question: Question) -> bool:
     )
 
 
-def gpu_names(index: Index, entry: Entry) -> list[str]:
-    return sorted(index.hardware[each].name for each in entry.hardware if each in index.hardware)
+def _found(index: Index, entry: Entry) -> Found:
+    sources = index.problems.definitions_of(entry)
+    gpus = gpu_names(index, entry, *(each.entry for each in sources))
+    return Found(entry, gpus, sources=sources)
+
+
+def gpu_names(index: Index, *entries: Entry) -> list[str]:
+    devices = {device for entry in entries for device in entry.hardware}
+    return sorted(index.hardware[each].name for each in devices if each in index.hardware)
 
 
 def _hints(index: Index, results: Results, matches: list[Match]) -> list[str]:

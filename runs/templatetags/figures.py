@@ -11,6 +11,7 @@ from django.utils.safestring import mark_safe
 
 from runs.manifests.canonical import hex_of
 from runs.policy import noise, ranking, units
+from runs.policy.caveats import MEASURED_ANOTHER_WAY
 from runs.policy.evidence import Level
 from runs.policy.frozen import cell_text
 from runs.policy.states import SELF_PUBLISHED
@@ -148,6 +149,11 @@ def self_published_badge() -> str:
     """For something other than a run, all of whose runs are."""
     state = SELF_PUBLISHED
     return common("badge", tone=state.tone, to=state.section, text=state.name)
+
+
+@register.simple_tag
+def measured_another_way() -> str:
+    return MEASURED_ANOTHER_WAY
 
 
 @register.filter

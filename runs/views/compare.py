@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import ComparisonGroup, Run
+from runs.policy.noise import Gap
 from runs.policy.permalinks import parse_ref
 from runs.queries.comparison import FEWEST, MOST, Aligned, Comparison, find_runs
-from runs.queries.fields import label_of, text_of
 from runs.queries.labels import run_labels
 from runs.queries.lookup import NotFound, Withdrawn, find_run
 from runs.queries.neighbours import best_few
@@ -43,6 +43,16 @@ _ABOUT: dict[str, Callable[[Run], Any]] = {
 Offer = tuple[Run, str, str]
 
 
+class Compared(NamedTuple):
+    run: Run
+    label: str
+    subject: str
+    group_name: str
+    gap_to_best: Gap | None
+    # The address of the comparison without it.
+    without: str
+
+
 class FieldRow(NamedTuple):
     label: str
     texts: list[str]
@@ -55,12 +65,7 @@ def compare_url(runs: Sequence[Run]) -> str:
 
 
 def _row(field: Aligned, label: str = "") -> FieldRow:
-    inner = field.path[1:] or field.path
-    if not label:
-        label = (
-            " ".join(inner[1:]) if inner[0] in ("axes", "tensors", "scalars") else label_of(inner)
-        )
-    return FieldRow(label, [text_of(inner, value) for value in field.values], field.differs)
+    return FieldRow(label or field.label, field.texts, field.differs)
 
 
 @dataclass(frozen=True)
@@ -183,9 +188,20 @@ def _comparison_context(runs: list[Run]) -> dict[str, Any]:
         "best": best,
         "with_spread": any(run.low is not None for run in runs),
         "longest": best and max(run.value or 0 for run in comparison.ranked),
+        "subject": comparison.subject,
+        "subjects_differ": len(set(comparison.subjects)) > 1,
         "columns": [
-            (run, label, best and best.gap_to(run), compare_url([r for r in runs if r != run]))
-            for run, label in comparison.labels.items()
+            Compared(
+                run,
+                comparison.labels[run],
+                subject,
+                group_name,
+                best.gap_to(run) if best else None,
+                compare_url([other for other in runs if other != run]),
+            )
+            for run, subject, group_name in zip(
+                runs, comparison.subjects, comparison.group_names, strict=True
+            )
         ],
         "sections": _sections(comparison),
         "suggestions": _suggestions(runs),

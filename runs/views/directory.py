@@ -68,7 +68,7 @@ def project_page(request: HttpRequest, slug: str) -> HttpResponse:
     table = filters.wins_table(project)
     if wants_file(request):
         return table_file(request, table)
-    total, places = projects.counts_of(project)
+    total, places = projects.counts_of(project, *filters.scope)
     return _page(
         request,
         "project",

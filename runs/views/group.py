@@ -8,10 +8,12 @@ from runs.caching import public_page
 from runs.models import ComparisonGroup, Run
 from runs.policy.evidence import Level
 from runs.policy.noise import Gap
+from runs.policy.permalinks import whole_digest
 from runs.queries import groups
 from runs.queries.labels import run_labels
 from runs.tables.ranking import RankingFilters, lead_changes_table, unranked_table
 from runs.views.charts import history_chart
+from runs.views.elsewhere import elsewhere_context
 from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
@@ -39,7 +41,9 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         query = f"?{request.GET.urlencode()}" if request.GET else ""
         return HttpResponseRedirect(f"{home.get_absolute_url()}{query}#unranked")
     if key != group.hex:
-        return redirect_keeping_query(request, group.get_absolute_url(), permanent=True)
+        # A short key may come to fit a second group.
+        is_whole = bool(whole_digest(key))
+        return redirect_keeping_query(request, group.get_absolute_url(), permanent=is_whole)
     by_source = groups.source_order(group)
     ranking = RankingFilters.read(request.GET).table(group, by_source)
     if wants_file(request):
@@ -73,7 +77,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         "history_chart": history_chart(group, history.rows) if len(history.rows) > 1 else None,
         "history_caveats": history.caveats,
         "unranked": table_page(request, unranked_table(group), UNRANKED_ROWS, prefix="u"),
-        "elsewhere": groups.elsewhere(group),
+        **elsewhere_context(group),
     }
     return render_page(request, "runs/group.html", context, partials=["results"], table=ranking)
 

@@ -11,6 +11,7 @@ from runs.queries.lookup import NotFound, find_by_slug
 from runs.queries.neighbours import Podium
 from runs.queries.operations import LARGEST_FIRST, ROWS
 from runs.queries.reproduction import Problem
+from runs.queries.same_work import in_other_operations
 from runs.queries.signature import arguments
 from runs.queries.sweep import DEPTH, Sweep, sweep
 from runs.queries.urls import site_url
@@ -71,6 +72,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     # Coverage leaves out unlisted runs, which this page has.
     devices = [each.hardware for each in (*coverage, *page.rows)]
     problem = Problem(operation)
+    twins = operations.same_problem(operation)
     context = {
         "operation": operation,
         "problem": problem,
@@ -84,7 +86,9 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         "hardware": hardware,
         "workload": workload,
         "workloads": operations.workload_choices(workloads),
-        "namesakes": operations.namesakes(operation),
+        "twins": twins,
+        "namesakes": [other for other in operations.namesakes(operation) if other not in twins],
+        "same_work": in_other_operations(operation, page.rows),
         "models": operations.model_names(operation),
         "page": page,
         "setups": _by_setup(page.rows),

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_safe
 from runs.caching import public_page
 from runs.charts.samples import SampleChart, sample_chart
 from runs.models import Run
-from runs.queries import groups
 from runs.queries.citation import citation_text
 from runs.queries.dossier import Dossier
 from runs.queries.fields import labelled
@@ -19,6 +18,7 @@ from runs.queries.signature import arguments, case_table
 from runs.queries.source_figures import source_figures
 from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url, site_url
+from runs.views.elsewhere import elsewhere_context
 from runs.views.rendering import render_page, run_view
 
 
@@ -43,7 +43,7 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "reproduction": Reproduction(dossier, site_url(request)),
         "permalink": permalink,
         "citation": citation_text(run, permalink, timezone.now().date()),
-        "elsewhere": groups.elsewhere(run.group),
+        **elsewhere_context(run.group),
         **_folds(dossier),
     }
     return render_page(request, "runs/run.html", context, json=True)

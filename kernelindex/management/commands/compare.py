@@ -18,6 +18,7 @@ class Command(ClientCommand):
         if options["json"]:
             self.print_json(result)
             return
+        self.say(result["subject"])
         self.say(" ".join([result["summary"], *result["caveats"]]))
         self.say()
         self.table(RUN_HEADING, map(run_cells, result["runs"]))
@@ -25,5 +26,5 @@ class Command(ClientCommand):
             self.say()
             self.table(
                 ("differs in", *(run["id"][:12] for run in result["runs"])),
-                [(each["field"], *each["values"]) for each in result["differences"]],
+                [(each["label"], *each["texts"]) for each in result["differences"]],
             )

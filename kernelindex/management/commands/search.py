@@ -45,7 +45,7 @@ class Command(ClientCommand):
     def show_matches(self, found: dict[str, Any]) -> None:
         tables: dict[tuple[str, ...], list[Any]] = {
             ("operation", "runs", "hardware"): [
-                (each["slug"], each["runCount"], ", ".join(each["hardware"]))
+                (_slugs(each), each["runCount"], ", ".join(each["hardware"]))
                 for each in found["operations"]
             ],
             ("project", "runs"): [(each["slug"], each["runCount"]) for each in found["projects"]],
@@ -58,3 +58,8 @@ class Command(ClientCommand):
                 self.table(heading, rows)
         if not any(tables.values()):
             self.say("Nothing matches. Try fewer words, or the operation's usual name.")
+
+
+def _slugs(operation: dict[str, Any]) -> str:
+    """One entry may stand for one problem in several sources."""
+    return " + ".join(each["slug"] for each in operation.get("sources") or [operation])

@@ -6,6 +6,7 @@ from runs.actions.publish import naming
 from runs.db.bulk import ids_by, insert
 from runs.derived.availability import code_columns
 from runs.derived.links import operation_links
+from runs.derived.same_work import case_columns
 from runs.derived.stated import (
     device_columns,
     implementation_columns,
@@ -137,8 +138,12 @@ def _with_operations(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def store_workloads(entries: Entries) -> int:
-    new = (entry.manifest for entry in store_manifests(entries))
-    rows = [workload_columns(manifest) | {"manifest_id": manifest.digest} for manifest in new]
+    new = [entry.manifest for entry in store_manifests(entries)]
+    cases = case_columns([manifest.spec for manifest in new])
+    rows = [
+        workload_columns(manifest) | case | {"manifest_id": manifest.digest}
+        for manifest, case in zip(new, cases, strict=True)
+    ]
     insert(Workload, _with_operations(rows))
     return len(rows)
 

@@ -16,6 +16,10 @@ pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter((found) => ["serious", "critical"].includes(found.impact))
     .map((found) => `${found.id}: ${found.nodes[0].html}`)"""
+SMALL_TARGETS = """() => [...document.querySelectorAll("a, button, summary")]
+    .filter((each) => each.checkVisibility() && !each.closest("svg, .skip"))
+    .filter((each) => each.getBoundingClientRect().height < 24)
+    .map((each) => `too small to tap: ${each.outerHTML}`).slice(0, 3)"""
 
 
 def every_page_type():
@@ -55,6 +59,8 @@ def findings_on(page, site, paths, *, phone=True):
         page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
         if phone and page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             findings.append((path, "wider than the screen"))
+        if phone:
+            findings += [(path, finding) for finding in page.evaluate(SMALL_TARGETS)]
         findings += [(path, finding) for finding in page.evaluate(SERIOUS_FINDINGS)]
     return findings
 

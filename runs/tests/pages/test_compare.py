@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from runs.tests import samples as s
@@ -35,6 +37,26 @@ def test_across_groups_the_differing_field_is_named_and_no_ratio_given(client):
     ]
     assert "Not comparable" in s.page_text(response)
     assert "×" not in s.page_text(response)
+
+
+def test_it_names_its_subject_and_shows_no_field_path_or_digest(client):
+    other = s.operation("sum_rows", family="reduction")
+    first, second, third, fourth = s.publish(
+        s.result(workload=s.suite([8, 16])),
+        s.result(workload=s.suite([8, 32]), method=s.protocol(setupIncluded=True)),
+        s.result(op=other, workload=s.case(op=other), env=s.environment("NVIDIA H100", "sm_90")),
+        s.result(ns=6500, workload=s.suite([8, 16])),
+    )
+    assert "Compare runs Scale rows on NVIDIA B200, suite of 2 cases" in s.page_text(
+        compare(client, first, fourth)
+    )
+    for runs in ((first, second), (first, third), (first, fourth)):
+        text = s.page_text(compare(client, *runs))
+        assert not re.search(r"\b[0-9a-f]{8,}\b|\w\.[a-z]+\.[a-z]", text)
+    assert "suite of 2 cases (A) suite of 2 cases (B)" in s.page_text(
+        compare(client, first, second)
+    )
+    assert "B200; Sum rows on NVIDIA H100" in s.page_text(compare(client, first, third))
 
 
 def test_a_case_is_never_set_against_a_suite(client):

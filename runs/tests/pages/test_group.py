@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from runs.models import ComparisonGroup
 from runs.tests import samples as s
 
 pytestmark = pytest.mark.django_db
@@ -64,3 +65,20 @@ def test_the_sources_own_order_is_shown_when_it_differs(client):
     url = run.group.get_absolute_url()
     assert "own order differs" in s.page_text(client.get(url))
     assert listed(client.get(url, {"sort": "source"})) == ["scorer", "quick"]
+
+
+def test_the_short_key_that_its_page_shows_opens_it(client):
+    [run] = s.publish(s.result())
+    group = run.group
+    assert f"Comparison group {group}" in s.page_text(client.get(group.get_absolute_url()))
+    for key in (str(group), group.hex[:8].upper()):
+        response = client.get(f"/groups/{key}?view=projects")
+        assert (response.status_code, response.url) == (302, f"/groups/{group.hex}?view=projects")
+        assert group.hex in client.get(f"/api/v1/groups/{key}").text
+    assert client.get(f"/groups/{group.hex[:7]}").status_code == 404
+
+
+def test_a_short_key_of_two_groups_asks_for_more_digits(client):
+    first, second = s.publish(s.result(), s.result(workload=s.case(64)))
+    ComparisonGroup.objects.filter(id=second.group_id).update(key=first.group.key[:-8] + "0" * 8)
+    assert "Give more digits" in s.page_text(client.get(f"/groups/{first.group}"), 404)

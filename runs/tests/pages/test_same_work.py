@@ -163,3 +163,45 @@ def test_many_groups_are_cut_to_the_newest_in_no_more_queries(
     with django_assert_max_num_queries(MOST_SHOWN):
         found = beside(client, runs[0])
     assert [each["run"] for each in found] == [run.digest for run in runs[:1:-1]]
+
+
+def test_a_check_gives_the_floor_of_a_new_group(client):
+    floor = send(client, TABLE).json()["runs"][0]["floor"]
+    moved = (2 * 8804 * 4096 + 4096) * 2
+    assert (floor["bytes"], floor["share"]) == (moved, floor["nanoseconds"] / 30_000)
+    text = s.page_text(send(client, TABLE, "/submit"))
+    assert "The floor is 18.0 µs" in text
+    assert "60% of the limit" in text
+
+
+def test_the_pages_of_a_run_its_group_and_its_operation_show_it(client):
+    tool_files.publish(TABLE, facts={"gpu": "B200", "observed_at": "2026-08-01"})
+    run, other_case = s.publish(listed(), listed(rows=64))
+    for row in (run, run.group, run.operation):
+        text = s.page_text(client.get(row.get_absolute_url()))
+        section = text.partition("The same work elsewhere")[2]
+        assert "This is no ranking" in section
+        assert ("30.0 µs" in section, "35.0 µs" in section) == (True, False)
+    assert "same work elsewhere" not in s.page_text(client.get(other_case.get_absolute_url()))
+
+
+def test_a_group_of_the_same_workload_is_shown_once(client):
+    run, *_ = s.publish(
+        listed(),
+        listed(ns=51_000, method=s.protocol("2")),
+        listed(ns=92_000, env=s.environment("NVIDIA H100", "sm_90")),
+    )
+    text = s.page_text(client.get(run.get_absolute_url()))
+    same_device, _, others = text.partition("Other groups of this workload")
+    assert ("51.0 µs" in same_device, "92.0 µs" in same_device) == (True, False)
+    assert ("51.0 µs" in others, "92.0 µs" in others) == (False, True)
+
+
+def test_an_operation_that_arrives_late_finds_its_work(client):
+    tool_files.publish(TABLE, facts={"gpu": "B200", "observed_at": "2026-08-01"})
+    rest = [manifest for manifest in listed() if manifest != RMSNORM]
+    assert s.ingest_json([s.project(), *rest]).errors == []
+    run = Run.objects.get(value=47_300)
+    assert beside(client, run) == []
+    assert s.ingest_json([RMSNORM]).errors == []
+    assert [found["value"] for found in beside(client, run)] == [30_000]

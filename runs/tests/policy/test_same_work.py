@@ -109,5 +109,4 @@ def test_each_built_in_problem_is_of_a_known_kind(name):
     spec = operation_spec(Node(BUILT_IN[name].definition(), Where(name)))
     for case in BUILT_IN[name].workloads(on_cpu=False):
         identity = work(spec, name, case["axes"])
-        assert identity.key.kind == name.removeprefix("fused_")
-        assert set(identity.sizes) >= set(case["axes"].values())
+        assert identity.case.kind.split()[0] == name.removeprefix("fused_")
