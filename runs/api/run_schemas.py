@@ -157,7 +157,7 @@ class RunDetail(Shape):
     flags: Annotated[list[RunFlag], Read("standing_flags")]
     clearedFlags: list[RunFlag]
     floor: Annotated[TimeFloor | None, Read("run.limit")]
-    sameWork: Annotated[list[SameWork], Read(lambda trust: same_work_as(trust.run.group))] = Field(
+    sameWork: Annotated[list[SameWork], Read(lambda trust: same_work_as(trust.run))] = Field(
         description=MEASURED_ANOTHER_WAY
     )
     advisories: list[AdvisoryLabel]

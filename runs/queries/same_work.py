@@ -72,7 +72,15 @@ class _Sought(NamedTuple):
     join_key: str
 
 
-def same_work_as(group: ComparisonGroup) -> list[Elsewhere]:
+def same_work_as(run: Run) -> list[Elsewhere]:
+    group = run.group
+    if group.operation_id:
+        # The run has it at hand.
+        group.operation = run.operation
+    return in_other_groups(group)
+
+
+def in_other_groups(group: ComparisonGroup) -> list[Elsewhere]:
     candidates = _candidates_for([group], group.operation).exclude(id=group.id)
     return _among([group], candidates).get(group, [])
 
@@ -96,7 +104,9 @@ def same_work_for(settings: Iterable[Setting]) -> dict[GroupIdentity, list[Elsew
     ids: set[int] = set()
     for groups in (_with_keys(sought), by_digest):
         ids.update(groups.filter(hardware__slug__among=devices).values_list("id", flat=True))
-    return _matched(asked, _loaded(ids))
+    candidates = _loaded(ids)
+    _load_manifests_of(candidates)
+    return _matched(asked, candidates)
 
 
 def _of_workloads(digests: Iterable[str]) -> QuerySet[ComparisonGroup]:
@@ -133,7 +143,9 @@ def _among(
     ids = list(candidates.values_list("id", flat=True))
     if not ids:
         return {}
-    found = _matched(_settings(groups), _loaded(ids))
+    others = _loaded(ids)
+    _load_manifests_of([*groups, *others])
+    found = _matched([Setting.of(group) for group in groups], others)
     return {group: found[group.identity] for group in groups if found[group.identity]}
 
 
@@ -143,9 +155,8 @@ def _loaded(ids: Iterable[int]) -> list[ComparisonGroup]:
     return list(groups.select_related(*_PARTS, *leader))
 
 
-def _settings(groups: Sequence[ComparisonGroup]) -> list[Setting]:
+def _load_manifests_of(groups: Sequence[ComparisonGroup]) -> None:
     load_manifests(*(getattr(group, part) for group in groups for part in _PARTS))
-    return [Setting.of(group) for group in groups]
 
 
 def _matched(
@@ -153,7 +164,8 @@ def _matched(
 ) -> dict[GroupIdentity, list[Elsewhere]]:
     """For each, those measured most like it come first, then the newest: no order by value."""
     index: dict[Any, dict[ComparisonGroup, Setting]] = defaultdict(dict)
-    for group, theirs in zip(candidates, _settings(candidates), strict=True):
+    for group in candidates:
+        theirs = Setting.of(group)
         index[theirs.device, theirs.identity.workload][group] = theirs
         if theirs.work:
             index[theirs.device, theirs.work.case.key][group] = theirs

@@ -2,12 +2,11 @@ from typing import Any
 
 from runs.models import ComparisonGroup
 from runs.queries import groups
-from runs.queries.same_work import same_work_as
+from runs.queries.same_work import Elsewhere
 
 
-def elsewhere_context(group: ComparisonGroup) -> dict[str, Any]:
+def elsewhere_context(group: ComparisonGroup, same_work: list[Elsewhere]) -> dict[str, Any]:
     """For `runs/_elsewhere.html`: the same work on this device, then other groups."""
-    same_work = same_work_as(group)
     shown = {other.run.group_id for other in same_work}
     return {
         "same_work": {group: same_work} if same_work else {},

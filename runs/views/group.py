@@ -11,6 +11,7 @@ from runs.policy.noise import Gap
 from runs.policy.permalinks import whole_digest
 from runs.queries import groups
 from runs.queries.labels import run_labels
+from runs.queries.same_work import in_other_groups
 from runs.tables.ranking import RankingFilters, lead_changes_table, unranked_table
 from runs.views.charts import history_chart
 from runs.views.elsewhere import elsewhere_context
@@ -77,7 +78,7 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         "history_chart": history_chart(group, history.rows) if len(history.rows) > 1 else None,
         "history_caveats": history.caveats,
         "unranked": table_page(request, unranked_table(group), UNRANKED_ROWS, prefix="u"),
-        **elsewhere_context(group),
+        **elsewhere_context(group, in_other_groups(group)),
     }
     return render_page(request, "runs/group.html", context, partials=["results"], table=ranking)
 

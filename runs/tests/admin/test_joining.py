@@ -1,12 +1,17 @@
 """One problem in two sources, and a curator's word on it."""
 
-import pytest
+from io import StringIO
 
+import pytest
+from django.core.management import call_command
+
+from runs.actions import joining
 from runs.actions.corrections import withdraw
 from runs.admin.base import list_of, page_of
 from runs.derived import differences
 from runs.models import Operation, Run
 from runs.tests import samples as s
+from runs.tests.actions.test_export import export_and_forget
 
 pytestmark = pytest.mark.django_db
 JOIN, PART, UNDO = "join_as_one_problem", "part_from_the_others", "undo_joining_or_parting"
@@ -92,3 +97,20 @@ def test_joining_matches_cases_by_their_sizes_and_types(client, curator, twins):
     assert list(differences()) == []
     act(curator, UNDO, same)
     assert (beside(client, same), beside(client, twins[0])) == ([], [9000])
+
+
+def test_a_curators_word_survives_an_export(client, tmp_path):
+    def build():
+        _, second, _ = s.publish(
+            result("rmsnorm-h4096", "rmsnorm", 7000, rows=8),
+            result("025-rmsnorm-h4096", "normalization", 9000, rows=8),
+            result("llama-normalise", "other", 5000, rows=8),
+        )
+        operations, why = Operation.objects.all(), {"actor": "curator", "reason": "Read both"}
+        joining.part_operations(operations.filter(id=second.operation_id), **why)
+        joining.join_operations(operations.exclude(id=second.operation_id), **why)
+
+    export_and_forget(client, tmp_path / "site", build)
+    call_command("ingest", tmp_path / "site", "--restore", stdout=StringIO(), stderr=StringIO())
+    found = {run.value: beside(client, run) for run in Run.objects.all()}
+    assert found == {7000: [5000], 5000: [7000], 9000: []}

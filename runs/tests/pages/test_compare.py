@@ -43,8 +43,10 @@ def test_it_names_its_subject_and_shows_no_field_path_or_digest(client):
     other = s.operation("sum_rows", family="reduction")
     first, second, third, fourth = s.publish(
         s.result(workload=s.suite([8, 16])),
-        s.result(workload=s.suite([8, 32]), method=s.protocol(setupIncluded=True)),
-        s.result(op=other, workload=s.case(op=other), env=s.environment("NVIDIA H100", "sm_90")),
+        s.result(ns=7000, workload=s.suite([8, 32]), method=s.protocol(setupIncluded=True)),
+        s.result(
+            ns=8000, op=other, workload=s.case(op=other), env=s.environment("NVIDIA H100", "sm_90")
+        ),
         s.result(ns=6500, workload=s.suite([8, 16])),
     )
     assert "Compare runs Scale rows on NVIDIA B200, suite of 2 cases" in s.page_text(
