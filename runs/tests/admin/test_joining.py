@@ -100,7 +100,7 @@ def test_joining_matches_cases_by_their_sizes_and_types(client, curator, twins):
 
 
 def test_a_curators_word_survives_an_export(client, tmp_path):
-    def build():
+    def build(client):
         _, second, _ = s.publish(
             result("rmsnorm-h4096", "rmsnorm", 7000, rows=8),
             result("025-rmsnorm-h4096", "normalization", 9000, rows=8),
