@@ -141,8 +141,12 @@ class Board:
         self.axis = wishes.axis_among(eligible or Repeats.among(runs))
 
     @property
+    def left_out_text(self) -> str:
+        return caveats.over_ceilings(self.left_out)
+
+    @property
     def caveats(self) -> list[str]:
-        found = [caveats.over_ceilings(self.left_out)] if self.left_out else []
+        found = [self.left_out_text] if self.left_out else []
         if self.rests_on_limits:
             found.append(caveats.LIMITS_STAND_IN)
         return found

@@ -5,8 +5,11 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
+from attestations.models import Attestation
+from attestations.tests.visitors import NOTE
 from runs.serving.tests import samples as serving
 from runs.tests import samples as s
+from runs.tests.admin.curating import act
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 
@@ -103,11 +106,10 @@ def test_a_note_that_is_sent_back_keeps_what_was_added_since(page, live_server):
     expect(note).to_have_value("Clocks were locked.")
 
 
-def test_a_published_note_leaves_a_half_written_report(
-    page, live_server, admin_client, monkeypatch
-):
-    monkeypatch.setattr("attestations.actions.notes.publishes_at_once", lambda account: True)
+def test_a_published_note_leaves_a_half_written_report(page, live_server, admin_client):
     [run] = s.publish(s.result())
+    admin_client.post(f"{run.get_absolute_url()}/attest", NOTE)
+    act(admin_client, "approve", [Attestation.objects.get()], reason="Fine.")
     session = admin_client.cookies["sessionid"].value
     page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
     page.goto(live_server.url + run.get_absolute_url())
@@ -117,5 +119,5 @@ def test_a_published_note_leaves_a_half_written_report(
     page.get_by_label("Reproduced").check()
     page.get_by_label("Note", exact=True).fill("Same here.")
     page.get_by_role("button", name="Send the note").click()
-    expect(page.locator(".note")).to_contain_text("Same here.")
+    expect(page.locator(".note")).to_have_count(2)
     expect(page.get_by_label("Details")).to_have_value("It returns")
