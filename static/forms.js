@@ -11,9 +11,9 @@ function isEdited(field) {
   return edited.has(field) || (!field.options && !isTick(field) && field.value !== field.defaultValue);
 }
 
-// The same for a field and the one that replaces it.
+// The same for a field and the one that replaces it. Fields that share a name differ in id or value.
 function keyOf(field) {
-  return JSON.stringify([field.form?.getAttribute("action"), field.name, isTick(field) && field.value]);
+  return JSON.stringify([field.form?.getAttribute("action"), field.id, field.name, isTick(field) && field.value]);
 }
 
 // What a filter has put into the address is the server's to show, or to clear once it is used.
