@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Count
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import In
 
 from runs.models import Hardware, ServedModel, ServingRun
 from runs.models.serving import ServingRunQuerySet
@@ -97,9 +98,8 @@ def narrowed(
 
 
 def runs_in(held: list[Holding]) -> ServingRunQuerySet:
-    runs = ServingRun.objects.public().alias(accelerator_count=_COUNT)
-    return runs.filter(
-        accelerator_count__in={each.accelerator_count for each in held},
+    return ServingRun.objects.public().filter(
+        In(_COUNT, {each.accelerator_count for each in held}),
         group__model__among={each.model_id for each in held},
         scenario__among={each.scenario for each in held},
         group__accelerator__among={each.accelerator for each in held},

@@ -40,12 +40,13 @@ def _wish_context(wishes: Wishes, boards: Iterable[Board]) -> dict[str, Any]:
 def _page(query: QueryDict, rows: list[Any]) -> Page:
     """A cursor is a group's id. One that has gone stale gives the first page."""
     ids = [str(row.board.group.id) for row in rows]
+    before, after = query.get("before", ""), query.get("after", "")
     start, end = 0, GROUPS_A_PAGE
-    if query.get("before") in ids[1:]:
-        end = ids.index(query["before"])
+    if before in ids[1:]:
+        end = ids.index(before)
         start = max(0, end - GROUPS_A_PAGE)
-    elif query.get("after") in ids[:-1]:
-        start = ids.index(query["after"]) + 1
+    elif after in ids[:-1]:
+        start = ids.index(after) + 1
         end = start + GROUPS_A_PAGE
     previous = ids[start] if start else None
     return Page(rows[start:end], previous, ids[end - 1] if end < len(ids) else None)
@@ -74,7 +75,8 @@ def _chart(first: Board, boards: Sequence[Board]) -> dict[str, Any]:
 def _filter(name: str, held: list[holdings.Holding], chosen: dict[str, Any]) -> dict[str, Any]:
     """Its choices are those that the other filters leave."""
     (label, choices_of), value = _FILTERS[name], chosen[name]
-    left = holdings.narrowed(held, **chosen | {name: ""})
+    others = {other: chosen[other] for other in chosen if other != name}
+    left = holdings.narrowed(held, **others)
     choices = choices_of(left)
     field = {"name": name, "label": label, "choices": choices, "value": ""}
     if not value:
