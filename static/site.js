@@ -29,7 +29,20 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
+// The search box shows only the search page's own fragments, never a proxy's error or its sign-in page.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const { xhr, requestConfig } = detail;
+  if (requestConfig.elt.id !== "search-input" || xhr.getResponseHeader("X-Search-Fragment")) return;
+  detail.shouldSwap = false;
+  detail.isError = true;
+});
+
 function showFailure({ detail }) {
+  if (detail.target.id === "suggestions") {
+    const textContent = "Suggestions are not available. Press Enter to search.";
+    detail.target.replaceChildren(Object.assign(document.createElement("p"), { textContent }));
+    return;
+  }
   document.getElementById("request-failed")?.remove();
   const notice = Object.assign(document.createElement("p"), {
     id: "request-failed",

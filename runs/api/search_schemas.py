@@ -68,6 +68,39 @@ class AuthorMatch(Shape):
     project: Annotated[str, Read("slug")]
 
 
+class ModelMatch(Label):
+    url: Url = Field(description="Its page, with the GPU and the tokens that were asked for.")
+    hardware: Label | None
+    tokens: int | None
+
+
+class ScoreboardMatch(Shape):
+    suite: Annotated[str, Read("suite_slug")]
+    name: Annotated[str, Read("suite_name")]
+    key: str
+    hardware: Label
+    setup: str
+    systems: int
+    problems: int
+    selfPublished: Annotated[bool, Read("source.is_self_published")]
+    url: Url
+
+
+class ServingMatch(Shape):
+    model: str
+    accelerator: Text = Field(description="Null for all.")
+    scenario: Text = Field(description="Null for all.")
+    runCount: int
+    url: Url
+
+
+class ServingRunMatch(Shape):
+    id: Annotated[str, Read("hex")]
+    title: str
+    result: Annotated[str, Read("result_text")]
+    url: Url
+
+
 class BestAnswer(Shape):
     match: Literal["exact", "nearest", "none"]
     groups: list[BestOfGroup]
@@ -81,6 +114,10 @@ class SearchResults(Shape):
     projects: list[ProjectMatch]
     authors: list[AuthorMatch]
     runs: list[RunRow]
+    models: list[ModelMatch]
+    scoreboards: Annotated[list[ScoreboardMatch], Read("boards")]
+    serving: list[ServingMatch]
+    servingRuns: list[ServingRunMatch]
 
 
 class ResolvePolicy(BaseModel):

@@ -1,5 +1,7 @@
 """What can be said about a workload from its manifest."""
 
+import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +10,21 @@ INPUTS_ID = "inputs_id"
 UNKNOWN = "unknown"
 # The comparators that mean that nothing checked the output: ours, and that of newer catalogs.
 UNCHECKED_COMPARATORS = ("none", "not_asserted")
+# Some sources list a random seed or a token's id among the axes.
+_NOT_A_SIZE = re.compile(r"(^|_)(seed|id)$")
+
+
+def is_size(axis: str) -> bool:
+    return not _NOT_A_SIZE.search(axis)
+
+
+def headline_order(ranked_runs: int, axes: Mapping[str, int]) -> tuple[int, int]:
+    """Sorts groups so that the most contested comes first, and of those the largest case.
+
+    A small case measures little but the launch. A suite has no axes, so it follows the cases.
+    """
+    volume = math.prod(max(size, 1) for axis, size in axes.items() if is_size(axis))
+    return -ranked_runs, -volume
 
 
 def sizes(axes: Mapping[str, int]) -> dict[str, int]:

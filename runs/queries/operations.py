@@ -10,7 +10,7 @@ from django.db.models.lookups import Exact
 from runs.models import ComparisonGroup, Hardware, Operation, OperationTag, Run, Workload
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
-from runs.policy.workloads import sizes
+from runs.policy.workloads import headline_order, sizes
 
 MOST_RUNS_FIRST = ("-run_count", "id")
 LARGEST_FIRST = ("-size", "id")
@@ -65,6 +65,13 @@ def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:
 
 def group_size_order(group: ComparisonGroup) -> tuple[object, ...]:
     return size_order(group.workload) if group.workload else ()
+
+
+def headline_first(groups: Iterable[ComparisonGroup]) -> list[ComparisonGroup]:
+    def place(group: ComparisonGroup) -> tuple[int, int]:
+        return headline_order(group.size, group.workload.axes if group.workload else {})
+
+    return sorted(groups, key=place)
 
 
 @dataclass(frozen=True)

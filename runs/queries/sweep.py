@@ -1,6 +1,5 @@
 """An operation's results along one size axis, within one protocol, environment and metric."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from django.urls import reverse
 from runs.manifests.canonical import hex_of
 from runs.models import ComparisonGroup, Implementation
 from runs.policy.states import SELF_PUBLISHED
-from runs.policy.workloads import sizes
+from runs.policy.workloads import is_size, sizes
 from runs.queries.groups import near_top
 from runs.queries.labels import implementation_labels
 
@@ -19,8 +18,6 @@ MOST_SERIES = 5
 MOST_POINTS = 150
 # How far down each group's ranking a charted implementation is looked for.
 DEPTH = 30
-# Some sources list a random seed or a token's id among the axes.
-_NOT_A_SIZE = re.compile(r"(^|_)(seed|id)$")
 
 
 class SweepCase(NamedTuple):
@@ -94,7 +91,7 @@ def sweep(
 
 
 def _sizes(axes: dict[str, int]) -> dict[str, int]:
-    return {name: size for name, size in sizes(axes).items() if not _NOT_A_SIZE.search(name)}
+    return {name: size for name, size in sizes(axes).items() if is_size(name)}
 
 
 def _by_setup(groups: Sequence[ComparisonGroup]) -> list[list[SweepCase]]:

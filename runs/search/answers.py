@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runs.models import ComparisonGroup, Run
+from runs.policy.workloads import headline_order
 from runs.search.cases import Difference, MeasuredCase, best_run, best_usable_run, cases_of
 from runs.search.entries import Entry
 from runs.search.filters import LICENSES
@@ -110,7 +111,7 @@ def _place(
         allowed = {group for group, run in firsts if run}
     for match in matches:
         shared = tuple(_operation_differences(index, question, match, plain))
-        for case in sorted(cases[match], key=_most_contested):
+        for case in sorted(cases[match], key=_headline_first):
             on_gpu = case.hardware_id in question.gpu.values
             if (question.gpu.strict and not on_gpu) or (
                 allowed is not None and case.group_id not in allowed
@@ -130,8 +131,9 @@ def _place(
             yield Candidate(match, case, nearness, differences)
 
 
-def _most_contested(case: MeasuredCase) -> tuple[int, list[tuple[str, int]], int]:
-    return -case.size, sorted(case.shapes[0].items()), case.group_id
+def _headline_first(case: MeasuredCase) -> tuple[int, int, int]:
+    axes = {} if case.is_suite else case.shapes[0]
+    return *headline_order(case.size, axes), case.group_id
 
 
 def _is_another_kind(match: Match, plain: bool) -> bool:

@@ -11,8 +11,8 @@ _MEANINGS = {
     for line in (
         "hidden hiddensize hiddendim hiddendimension dhidden dmodel modeldim embeddim",
         "batch batchsize bs bsz b",
-        "seq seqlen sequence sequencelength seqlength sq sl context contextlength length",
-        "tokens numtokens ntokens",
+        "seq seqlen sequence sequencelength seqlength sq sl context contextlength ctx length",
+        "tokens token toks numtokens ntokens",
         "heads head numheads nheads numqoheads numqheads numattentionheads qheads qoheads"
         " queryheads attentionheads",
         "kvheads kvhead numkvheads numkeyvalueheads keyvalueheads",
@@ -40,6 +40,11 @@ _LOOSE = {
     "tokens": ("seq", "batch"),
 }
 _GENERIC = frozenset({"num", "size", "len", "dim"})
+
+
+def meaning_of(name: str) -> str:
+    """`batch` for `bs`."""
+    return _MEANINGS.get(name, name)
 
 
 @lru_cache(maxsize=4096)

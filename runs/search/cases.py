@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from math import log2
+from operator import add
 from typing import Any, NamedTuple
 
 from django.db.models import (
@@ -19,10 +20,11 @@ from django.db.models import (
     When,
 )
 from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Abs, Cast, Least
+from django.db.models.functions import Abs, Cast, Coalesce, Greatest, Least, Ln
 
 from runs.models import ComparisonGroup, Manifest, Standing
 from runs.models.group import BEST_FIRST
+from runs.policy.workloads import is_size
 from runs.search.entries import Entry
 from runs.search.filters import LICENSES, PUBLIC_CODE
 from runs.search.index import Index
@@ -115,17 +117,28 @@ def _closest(index: Index, entry: Entry, question: Question) -> QuerySet[Compari
         if any(entry.constants.get(axis) == size.value for axis in axes):
             continue
         gaps = [
-            Abs(Cast(KeyTextTransform(axis, "workload__axes"), FloatField()) - float(size.value))
-            / float(size.value + 1)
+            Abs(_size_along(axis) - float(size.value)) / float(size.value + 1)
             for axis in axes
             if axis in entry.variables
         ]
         if gaps:
             gap = Least(*gaps) if len(gaps) > 1 else gaps[0]
             distance = gap if distance is None else distance + gap
-    if distance is None:
-        return groups.order_by(f"-{index.size}", "id")
-    return groups.alias(distance=distance).order_by(F("distance").asc(nulls_last=True), "id")
+    # As `headline_order`, so that the headline is among those read. A product could overflow.
+    logarithms = [
+        Ln(Greatest(Coalesce(_size_along(axis), 1.0), 1.0))
+        for axis in filter(is_size, entry.variables)
+    ]
+    order: list[Any] = [f"-{index.size}"]
+    if logarithms:
+        order.append(reduce(add, logarithms).desc())
+    if distance is not None:
+        order.insert(0, distance.asc(nulls_last=True))
+    return groups.order_by(*order, "id")
+
+
+def _size_along(axis: str) -> Cast:
+    return Cast(KeyTextTransform(axis, "workload__axes"), FloatField())
 
 
 def best_run(filters: Mapping[str, Any]) -> F | Subquery:

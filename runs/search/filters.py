@@ -7,6 +7,8 @@ from typing import Any
 from runs.models.implementation import has_public_code
 from runs.policy.evidence import Level
 from runs.policy.licenses import is_permissive, names_license
+from runs.policy.model_names import model_name
+from runs.policy.serving_words import plain_model
 from runs.search.dtypes import answers_to, dtype_named
 from runs.search.hardware import same_model
 from runs.search.index import Index
@@ -46,6 +48,10 @@ def apply_filter(question: Question, index: Index, name: str, value: str, strict
     found, shown = _meaning(index, name, value)
     if not found:
         question.hints.append(_no_such(index, name, value))
+        if name in ("gpu", "model"):
+            question.absences[value] = question.hints[-1]
+    if name == "source":
+        question.sources |= found
     if name in _LOOKUPS:
         question.run_filters.setdefault(_LOOKUPS[name], set()).update(found)
     elif name == "evidence":
@@ -60,6 +66,9 @@ def apply_filter(question: Question, index: Index, name: str, value: str, strict
         wanted.strict |= strict
         if name == "gpu":
             wanted.near |= same_model(index.gpus, value)
+            question.accelerators = _serving(index, name, value).union(question.accelerators or ())
+        elif name == "model":
+            question.served |= _serving(index, name, value)
     return shown
 
 
@@ -72,6 +81,10 @@ def exclude(question: Question, index: Index, name: str, value: str) -> str | No
             question.gpu = Wanted([f"not {shown}"], set(index.hardware))
         question.gpu.values -= found
         question.gpu.strict = True
+        allowed = question.accelerators
+        if allowed is None:
+            allowed = index.serving.accelerators
+        question.accelerators = allowed - _serving(index, name, value)
     elif name == "dtype":
         question.excluded.update(e for e in entries if any(map(e.has_dtype, found)))
     elif name == "family":
@@ -87,9 +100,16 @@ def exclude(question: Question, index: Index, name: str, value: str) -> str | No
         )
     else:
         return None
-    if not found:
+    if not (found or _serving(index, name, value)):
         question.hints.append(_no_such(index, name, value))
     return shown
+
+
+def _serving(index: Index, name: str, value: str) -> set[str]:
+    """What serving runs call this GPU or model."""
+    if name == "gpu":
+        return index.serving.accelerators_called(value)
+    return index.serving.models.meant_by(value) if name == "model" else set()
 
 
 def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
@@ -105,7 +125,7 @@ def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
             )
             return {dtype} if known else set(), dtype
         case "model":
-            return index.lexicon.models.get(key, set()), value
+            return index.lexicon.models.meant_by(value), value
         case "family":
             asked = _terms(value)
             families = index.lexicon.families
@@ -148,6 +168,8 @@ def _no_such(index: Index, name: str, value: str) -> str:
     offered = known if len(known) <= 8 else close
     advice = f" Try {', '.join(offered)}." if offered else ""
     label = {"gpu": "GPU", "license": "licence"}.get(name, name)
+    if _serving(index, name, value):
+        return f"The index has serving results for the {label} “{value}”, but no kernel results."
     return f"The index has no results for the {label} “{value}”.{advice}"
 
 
@@ -158,7 +180,8 @@ def _choices(index: Index, name: str) -> Iterable[str]:
         case "dtype":
             return (each for e in index.lexicon.entries for d in e.dtypes for each in answers_to(d))
         case "model":
-            return (model for entry in index.lexicon.entries for model in entry.models)
+            tagged, served = index.lexicon.models.parts, index.serving.models.parts
+            return (*map(model_name, tagged), *map(plain_model, served))
         case "family":
             return index.lexicon.families
         case "source":

@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from runs.models import Hardware
-from runs.policy.gpus import DEVICES, GENERATIONS
+from runs.policy.gpus import DEVICES, GENERATIONS, identify
+from runs.policy.serving_words import device_of
 from runs.search.words import key_of, split_words
 
+T = TypeVar("T")
 _BRANDS = frozenset({"nvidia", "amd", "intel", "geforce", "tesla", "instinct", "radeon", "quadro"})
 
 
@@ -23,6 +26,18 @@ def hardware_names(known: Iterable[Hardware]) -> dict[str, set[int]]:
             for name in _names(spelling, row.vendor, row.architecture):
                 names[name].add(row.id)
     return {name: ids for name, ids in names.items() if name not in ("", "unknown")}
+
+
+def accelerator_names(accelerators: Iterable[str]) -> dict[str, set[str]]:
+    """The same for serving runs, which state their accelerator as text."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for accelerator in accelerators:
+        written = re.sub(r"\((?:R|TM)\)", "", accelerator)
+        device = device_of(written) or identify(written)
+        for spelling in (written, device.product, *device.spellings):
+            for name in _names(spelling, device.vendor, device.architecture):
+                names[name].add(accelerator)
+    return {name: found for name, found in names.items() if name not in ("", "unknown")}
 
 
 def _names(product: str, vendor: str, architecture: str) -> Iterator[str]:
@@ -46,7 +61,7 @@ def _names(product: str, vendor: str, architecture: str) -> Iterator[str]:
                         yield name.rstrip("xa")
 
 
-def same_model(names: Mapping[str, set[int]], asked: str) -> set[int]:
+def same_model(names: Mapping[str, set[T]], asked: str) -> set[T]:
     """The hardware that the name covers once its form factor and memory are left off."""
     words = split_words(re.sub(r"(?i)(?<=[0-9])(?=sxm|pcie|nvl)", " ", asked))
     models = ("".join(words[:end]) for end in range(len(words) - 1, 0, -1))

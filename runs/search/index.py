@@ -20,6 +20,7 @@ from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
 from runs.search.lexicon import Lexicon
 from runs.search.makers import Maker, Makers
+from runs.search.serving import ServingIndex
 from runs.search.words import key_of, split_words
 
 MOST_LOOSE_GROUPS = 5000
@@ -43,7 +44,10 @@ class Index:
 
         has_runs = HAS_STANDING_RUNS if with_unlisted else Q(run_count__gt=0)
         self.hardware = {row.id: row for row in Hardware.objects.filter(has_runs).order_by("id")}
+        self.serving = ServingIndex()
         self.gpus = hardware_names(self.hardware.values())
+        for name in self.serving.accelerators_by_key:
+            self.gpus.setdefault(name, set())
         sources = listed_sources() if with_unlisted else listed_sources().exclude(ONLY_UNLISTED)
         self.sources = list(sources.order_by("id").values_list("id", "slug", "name"))
         examples = Run.objects.filter(id__among=outgrown_examples()).values_list("operation")
@@ -56,7 +60,11 @@ class Index:
         loose = _loose_groups()
         benchmarks = sorted(owner for owner in loose if isinstance(owner, str))
         self.lexicon = Lexicon(benchmarks, with_unlisted)
+        self.model_names = (self.lexicon.models, self.serving.models)
         self._count(loose)
+
+    def starts_a_model(self, key: str) -> bool:
+        return any(key in names.by_start for names in self.model_names)
 
     def _count(self, loose: dict[int | str, list[ComparisonGroup]]) -> None:
         counted = F("run_count") + F("unlisted_count") if self.with_unlisted else F("run_count")

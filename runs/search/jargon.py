@@ -28,5 +28,14 @@ CONTEXT = _stems(
     "tilelang helion vllm sglang tensorrt version llm eps epsilon atol rtol tolerance alpha beta",
     "theta temperature",
 )
+# A number after one of these is a model's version, even if the index has no such model.
+MODEL_FAMILIES = frozenset(
+    word
+    for line in (
+        "llama codellama mistral mixtral ministral gemma qwen deepseek phi gpt glm kimi falcon",
+        "olmo granite nemotron jamba grok internlm baichuan starcoder vicuna bloom pythia resnet",
+    )
+    for word in line.split()
+)
 # The BLAS names that state a dtype.
 BLAS_DTYPES = {"hgemm": "fp16", "sgemm": "fp32", "dgemm": "fp64"}

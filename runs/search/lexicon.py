@@ -1,7 +1,6 @@
 """The words, axes and models of every operation, and which operations each one finds."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from sys import intern
@@ -12,7 +11,8 @@ from runs.models import Operation, OperationAlias, OperationTag
 from runs.policy.names import readable_name, slugify
 from runs.search.axes import COMMON_NAMES, core_of
 from runs.search.entries import MODEL_TAG, Entry
-from runs.search.words import SYNONYM_WORDS, key_of, split_words
+from runs.search.named_models import ModelNames
+from runs.search.words import SYNONYM_WORDS, key_of
 
 
 class Lexicon:
@@ -33,7 +33,7 @@ class Lexicon:
         self.labels = {label for entry in self.entries for label in entry.labels}
         axes = {axis for entry in self.entries for axis in (*entry.constants, *entry.variables)}
         self.axis_names = {*map(key_of, axes), *map(core_of, axes), *self.labels, *COMMON_NAMES}
-        self.models = _model_names({model for entry in self.entries for model in entry.models})
+        self.models = ModelNames({model for entry in self.entries for model in entry.models})
 
     def _read_operations(self, with_unlisted: bool) -> None:
         aliases = _grouped(OperationAlias.objects.order_by("id").values_list("operation", "alias"))
@@ -70,14 +70,3 @@ def _grouped(pairs: Iterable[tuple[int, str]]) -> dict[int, list[str]]:
     for row_id, text in pairs:
         grouped[row_id].append(text)
     return grouped
-
-
-def _model_names(models: Iterable[str]) -> dict[str, set[str]]:
-    """`llama`, `llama3` and `llama 3.1 8b` all name `llama-3-1-8b`."""
-    names = defaultdict(set)
-    for model in models:
-        words = split_words(model)
-        names[re.sub(r"\d+$", "", "".join(words[:1]))].add(model)
-        for end in range(1, len(words) + 1):
-            names["".join(words[:end])].add(model)
-    return dict(names)

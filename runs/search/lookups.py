@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import Q
 
-from runs.models import ComparisonGroup, Implementation, Run, Workload
+from runs.models import ComparisonGroup, Implementation, Run, ServingRun, Workload
 from runs.models.group import placed_between
 from runs.models.manifest import digest_span
 from runs.models.run_queryset import RunQuerySet
+from runs.policy.permalinks import parse_ref
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.makers import Maker, Makers
@@ -74,6 +75,12 @@ def find_runs(question: Question, authors: Sequence[Maker]) -> list[Run]:
         return []
     rows = Run.objects.with_context().filter(**question.run_filters).in_bulk(ids)
     return [rows[row_id] for row_id in ids if row_id in rows]
+
+
+def find_serving_runs(question: Question) -> list[ServingRun]:
+    if not parse_ref(question.text):
+        return []
+    return list(ServingRun.objects.public().matching(question.text).with_context()[:MOST])
 
 
 def _called(makers: Makers, question: Question) -> list[Maker]:

@@ -4,29 +4,23 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 from runs.search.axes import COMMON_NAMES
 from runs.search.dtypes import dtype_named
 from runs.search.entries import SHORTHAND
 from runs.search.index import Index
 from runs.search.jargon import BLAS_DTYPES, CONTEXT
-from runs.search.marked import NUMBER, MarkedReader, number_in
+from runs.search.marked import NUMBER, number_in
+from runs.search.model_reading import ModelReader
 from runs.search.notation import NOT_WHOLE, SERIES, VARIANT
-from runs.search.question import Question, Size, Span
+from runs.search.question import Question, Size
 from runs.search.spelling import mend
-from runs.search.words import FILLER, fold, key_of, phrase_at, stem, terms_of
+from runs.search.topics import TopicReader
+from runs.search.word_reader import Word
+from runs.search.words import key_of, phrase_at, stem, terms_of
 
-_WORD = re.compile(r"(?<![0-9],)[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![\w,])|[^\W_]+")
 _LONGEST_NAME = 8
-
-
-class Word(NamedTuple):
-    """Empty once something has claimed it."""
-
-    text: str
-    start: int
-    end: int
+_NUMBERED = ("level", "problem")
 
 
 def understand(text: str, index: Index) -> Question:
@@ -36,11 +30,11 @@ def understand(text: str, index: Index) -> Question:
     return question
 
 
-class _Reader(MarkedReader):
+class _Reader(ModelReader, TopicReader):
     def __init__(self, question: Question, index: Index) -> None:
         super().__init__(question, index)
-        self.lexicon = index.lexicon
-        self.words: list[Word] = []
+        # The places of words that are part of an operation's name, although they have digits.
+        self.in_names: set[int] = set()
 
     def read(self) -> None:
         self.read_marked()
@@ -51,32 +45,47 @@ class _Reader(MarkedReader):
             self.question.named = by_slug or list(named)
         self.read_gpu_counts()
         self.read_dimensions()
-        self.words = [Word(fold(m[0]), *m.span()) for m in _WORD.finditer(self.rest)]
+        self.split()
         self.read_names()
         self.read_nicknames()
+        self.read_scoreboards()
+        self.read_serving()
         self.read_settings()
         self.read_sizes()
         self.read_terms()
         self.read_any_gpu()
         self.read_negations()
 
-    def claim(self, start: int, end: int) -> Span:
-        span = self.words[start].start, self.words[end - 1].end
-        self.words[start:end] = [word._replace(text="") for word in self.words[start:end]]
-        return span
-
-    def joined(self, start: int, end: int) -> str:
-        texts = [word.text for word in self.words[max(start, 0) : end]]
-        return "".join(texts) if len(texts) == end - start and all(texts) else ""
-
     def read_names(self) -> None:
+        """The longest at each word."""
         for start in range(len(self.words)):
-            for end in range(min(len(self.words), start + _LONGEST_NAME), start, -1):
-                if (key := self.joined(start, end)) and (kind := self.kind_of(key, start, end)):
-                    span = self.claim(start, self.variant_end(end) if kind == "gpu" else end)
-                    typed = self.question.text[span[0] : span[1]]
-                    self.add_filter(kind, typed, span, strict=kind in ("source", "project"))
+            model_end = self.model_end(start) or start
+            for end in range(min(len(self.words), start + _LONGEST_NAME), model_end, -1):
+                if self.read_name(start, end):
                     break
+            else:
+                if model_end > start:
+                    self.read_model(start, model_end)
+
+    def read_name(self, start: int, end: int) -> bool:
+        key = self.joined(start, end)
+        kind = self.kind_of(key, start, end) if key else None
+        if kind:
+            span = self.claim(start, self.variant_end(end) if kind == "gpu" else end)
+            typed = self.question.text[span[0] : span[1]]
+            self.add_filter(kind, typed, span, strict=kind in ("source", "project"))
+        return bool(kind)
+
+    def read_model(self, start: int, end: int) -> None:
+        """A model that the index lacks may still be a project's name, or part of an operation's."""
+        typed = self.question.text[self.words[start].start : self.words[end - 1].end]
+        if not any(names.meant_by(typed) for names in self.index.model_names):
+            if self.read_name(start, end):
+                return
+            if stem(self.words[start].text) in self.lexicon.name_terms or self.question.named:
+                self.in_names.update(range(start, end))
+                return
+        self.add_filter("model", typed, self.claim(start, end), strict=False)
 
     def read_nicknames(self) -> None:
         """`H100s`, and `on a 4090`."""
@@ -108,15 +117,8 @@ class _Reader(MarkedReader):
                 return "gpu"
         phrase = phrase_at(texts, start)
         is_term = any(stem(text) in self.lexicon.name_terms for text in texts[start:end])
-        if (
-            (phrase and phrase[1] >= end)
-            or key in FILLER
-            or key in self.lexicon.axis_names
-            or len(key) < 3
-        ):
+        if (phrase and phrase[1] >= end) or self.is_common(key):
             return None
-        if key in self.lexicon.models and not (is_term and end - start == 1):
-            return "model"
         if is_term and end - start == 1:
             return None
         if key != "bench" and key in index.sources_by_key:
@@ -125,20 +127,6 @@ class _Reader(MarkedReader):
             t.isalnum() and not t.isdigit() and self.is_unheard(t) for t in texts[start:end]
         )
         return "project" if unheard and index.projects.having(("key", key)) else None
-
-    def is_unheard(self, text: str) -> bool:
-        known = text in self.lexicon.spellings or text in FILLER or text in self.lexicon.axis_names
-        return not (known or stem(text) in self.lexicon.postings or phrase_at([text], 0))
-
-    def is_axis(self, start: int, end: int) -> bool:
-        key = self.joined(start, end)
-        if end - start == 1 and key not in COMMON_NAMES and key not in self.lexicon.labels:
-            return (
-                bool(key)
-                and key in self.lexicon.axis_names
-                and stem(key) not in self.lexicon.name_terms
-            )
-        return bool(key) and key in self.lexicon.axis_names
 
     def read_settings(self) -> None:
         """`cuda 12.8`, `rocm 7` and `eps 1e-6` hold no size."""
@@ -150,7 +138,7 @@ class _Reader(MarkedReader):
         ]
         for first, last in spans:
             inside = [n for n, w in enumerate(self.words) if w.text and first <= w.start < last]
-            if inside:
+            if inside and self.in_names.isdisjoint(inside):
                 start = inside[0] - self.names_a_setting(inside[0] - 1)
                 self.leave_out(self.claim(start, inside[-1] + 1), "it is not a size")
 
@@ -172,27 +160,17 @@ class _Reader(MarkedReader):
                 self.add_size(Size(number_in(text), name), self.claim(start, end))
 
     def is_part_of_name(self, at: int) -> bool:
-        """A problem's number such as `025`, or the 2 of `mamba 2`."""
+        """A problem's number such as `025` or that of `level 1`, or the 2 of `mamba 2`."""
         text = self.words[at].text
-        return (text.startswith("0") and text in self.lexicon.postings) or self.ends_a_phrase(at)
+        before = self.joined(at - 1, at)
+        is_numbered = before in _NUMBERED and not self.is_axis(at - 1, at)
+        if (text.startswith("0") or is_numbered) and text in self.lexicon.postings:
+            return True
+        return at in self.in_names or self.ends_a_phrase(at)
 
     def ends_a_phrase(self, at: int) -> bool:
         phrase = phrase_at([word.text for word in self.words], at - 1) if at else None
         return bool(phrase and phrase[1] > at)
-
-    def axis_beside(self, at: int) -> tuple[str, int, int]:
-        """The name before or after the number at this place, and the range of both together."""
-        stop = at - 1 if self.joined(at - 1, at) in ("of", "is") else at
-        ranges = [(stop - n, stop) for n in (4, 3, 2, 1)] + [(at + 1, at + n) for n in (4, 3, 2)]
-        for start, end in ranges:
-            if self.is_axis(start, end):
-                # In `4096 batch 64`, the name belongs to the number after it.
-                follows = start > at and self.joined(end, end + 1).isdigit()
-                if follows and not any(self.is_axis(end + 1, end + n) for n in (2, 3)):
-                    break
-                name = " ".join(word.text for word in self.words[start:end])
-                return name, min(start, at), max(end, at + 1)
-        return "", at, at + 1
 
     def is_a_name(self, text: str) -> bool:
         return len(text) > 3 and text in self.index.project_words

@@ -78,6 +78,15 @@ class Question:
     dtype: Wanted = field(default_factory=Wanted)
     model: Wanted = field(default_factory=Wanted)
     family: Wanted = field(default_factory=Wanted)
+    # What its models, GPUs and scenarios are called in serving runs. None if it names no GPU.
+    served: set[str] = field(default_factory=set)
+    accelerators: set[str] | None = None
+    scenarios: set[str] = field(default_factory=set)
+    wants_serving: bool = False
+    wants_boards: bool = False
+    levels: set[int] = field(default_factory=set)
+    # The ids of the sources that it names.
+    sources: set[int] = field(default_factory=set)
     # Lookups that a run must satisfy.
     run_filters: dict[str, Any] = field(default_factory=dict)
     # Operations that it rules out, as with `-backward`.
@@ -88,12 +97,18 @@ class Question:
     external_ids: list[str] = field(default_factory=list)
     chips: list[Chip] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
+    # Those of the hints that say that no kernel has some GPU or model, by its name.
+    absences: dict[str, str] = field(default_factory=dict)
 
     def note(self, kind: str, value: str, span: Span, *, is_filter: bool = False) -> None:
         start, end = span
         without = " ".join(f"{self.text[:start]} {self.text[end:]}".split())
         self.chips.append(Chip(kind, value, self.text[start:end], without, start, is_filter))
         self.chips.sort(key=lambda chip: chip.start)
+
+    def drop_absences(self, names: Collection[str]) -> None:
+        dropped = {self.absences[name] for name in names}
+        self.hints = [hint for hint in self.hints if hint not in dropped]
 
     @property
     def has_conditions(self) -> bool:

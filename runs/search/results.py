@@ -5,19 +5,27 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from runs.models import Hardware, Run
-from runs.policy.model_names import model_name
+from runs.models import Board, Run, ServingRun
 from runs.search.answers import Answer, answer
 from runs.search.entries import Entry
 from runs.search.index import Index, current_index
-from runs.search.lookups import find_authors, find_projects, find_runs, operations_by_digest
+from runs.search.lookups import (
+    find_authors,
+    find_projects,
+    find_runs,
+    find_serving_runs,
+    operations_by_digest,
+)
 from runs.search.makers import Maker
+from runs.search.model_links import ModelLink, find_models
 from runs.search.parsing import understand
 from runs.search.question import Question
 from runs.search.ranking import Match, rank
+from runs.search.scoreboards import find_boards
+from runs.search.serving import ServingLink, find_serving
+from runs.search.topics import SERVING_ENGINES
 from runs.search.words import key_of
 
-MOST_MODELS = 6
 # Places at the end of the list of operations, for those that have only unlisted runs.
 MOST_UNLISTED = 3
 
@@ -57,18 +65,26 @@ class Results:
     projects: list[Maker] = field(default_factory=list)
     authors: list[Maker] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
-
-    # The one GPU that it asks for, if it does.
-    hardware: Hardware | None = None
+    models: list[ModelLink] = field(default_factory=list)
+    boards: list[Board] = field(default_factory=list)
+    serving: list[ServingLink] = field(default_factory=list)
+    serving_runs: list[ServingRun] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        return not (self.operations or self.projects or self.authors or self.runs or self.models)
+        return not (self.operations or self.models or self.runs or self.has_other_matches)
 
     @property
-    def models(self) -> list[tuple[str, str]]:
-        """The slug and name of each model that it names."""
-        return [(tag, model_name(tag)) for tag in sorted(self.question.model.values)[:MOST_MODELS]]
+    def has_other_matches(self) -> bool:
+        """Whether something other than kernels matches."""
+        return any((self.projects, self.authors, self.boards, self.serving, self.serving_runs))
+
+    @property
+    def serving_leads(self) -> bool:
+        """It follows the kernels of an operation that was asked for, or of a mere GPU."""
+        question = self.question
+        is_asked_for = question.wants_serving or question.served
+        return not self.operations or bool(is_asked_for and not question.terms)
 
     @property
     def has_headline(self) -> bool:
@@ -104,6 +120,8 @@ def from_best_index(index: Index, ask: Callable[[Index], Results]) -> Results:
     if _fit(whole) > _fit(listed) or not (listed.answer.groups or whole.is_empty):
         return whole
     listed.operations += unlisted[:MOST_UNLISTED]
+    if unlisted:
+        listed.question.drop_absences(listed.question.absences.keys() - whole.question.absences)
     return listed
 
 
@@ -120,11 +138,14 @@ def _search(index: Index, text: str, operations: int, groups: int) -> Results:
     question = understand(text, index)
     question.named += operations_by_digest(index, question)
     results = Results(question, projects=find_projects(index, question))
-    if len(question.gpu.values) == 1:
-        results.hardware = index.hardware[min(question.gpu.values)]
     results.authors = find_authors(index, question)
     results.runs = find_runs(question, results.authors)
-    matches = [] if _is_only_a_name(results) or _is_a_reference(question) else rank(index, question)
+    results.models = find_models(index, question)
+    results.boards = find_boards(question)
+    results.serving = find_serving(index.serving, question)
+    results.serving_runs = find_serving_runs(question)
+    is_answered = _is_only_a_name(results) or _is_a_reference(question) or _is_a_topic(results)
+    matches = [] if is_answered else rank(index, question)
     if results.runs and not matches and question.text.isdigit():
         question.sizes.clear()
         question.chips.clear()
@@ -135,6 +156,12 @@ def _search(index: Index, text: str, operations: int, groups: int) -> Results:
     theirs = (index.lexicon.by_id.get(run.operation_id or 0) for run in results.runs)
     entries = entries or list(dict.fromkeys(filter(None, theirs)))[:operations]
     results.operations = [Found(entry, gpu_names(index, entry)) for entry in entries]
+    if results.serving:
+        question.unknown = [
+            word for word in question.unknown if word.lower() not in SERVING_ENGINES
+        ]
+    if results.has_other_matches and not (question.terms or matches or results.models):
+        question.drop_absences(question.absences)
     question.hints += _hints(index, results, matches)
     return results
 
@@ -144,6 +171,15 @@ def _is_only_a_name(results: Results) -> bool:
     question = results.question
     whole, makers = key_of(question.text), results.projects + results.authors
     return bool(question.unknown) and not question.named and any(whole in m.key for m in makers)
+
+
+def _is_a_topic(results: Results) -> bool:
+    """`serving H100` and `leaderboard H100` do not ask for every kernel on an H100."""
+    question = results.question
+    is_met = (question.wants_boards and results.boards) or (
+        question.wants_serving and results.serving
+    )
+    return bool(is_met) and not (question.terms or question.named)
 
 
 def _is_a_reference(question: Question) -> bool:

@@ -7,7 +7,6 @@ from django import template
 from runs.models import Hardware, ServingRun, Source
 from runs.policy import serving_words
 from runs.policy.names import slugify
-from runs.policy.permalinks import parse_ref
 from runs.policy.serving import Axis, Spec, number_text
 from runs.queries.fields import flatten, label_of, text_of
 from runs.serving.queries import holdings
@@ -78,16 +77,3 @@ def serving_on_hardware(hardware: Hardware) -> dict[str, Any]:
 @register.inclusion_tag("serving/_links.html")
 def serving_of_source(source: Source) -> dict[str, Any]:
     return _links(holdings.holdings(source=source), by_accelerator=False)
-
-
-@register.inclusion_tag("serving/_links.html")
-def serving_for_search(text: str) -> dict[str, Any]:
-    if parse_ref(text):
-        named = ServingRun.objects.public().matching(text).with_context()
-        runs = list(named[:_MOST_LINKS])
-        if runs:
-            return {"runs": runs}
-    held = holdings.holdings() if holdings.is_about_serving(text) else []
-    asked = holdings.asked_about(held, text)
-    of_its_models = [h for h in held if h.model_id in {each.model_id for each in asked}]
-    return _links(asked, by_accelerator=len(asked) < len(of_its_models))

@@ -71,6 +71,8 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
     # Coverage leaves out unlisted runs, which this page has.
     devices = [each.hardware for each in (*coverage, *page.rows)]
     problem = Problem(operation)
+    if not workload:
+        charted = operations.headline_first(charted)
     context = {
         "operation": operation,
         "problem": problem,

@@ -22,6 +22,14 @@ def _answer_table(request: HttpRequest, text: str) -> HttpResponse:
     return table_file(request, Table(f"search {text}", ANSWER, groups))
 
 
+def _render(request: HttpRequest, context: dict[str, object], status: int = 200) -> HttpResponse:
+    response = render_page(request, "search/search.html", context, partials=PARTIALS, status=status)
+    if getattr(request, "htmx", None):
+        # By this, site.js tells the answer from whatever a proxy sends in its place.
+        response["X-Search-Fragment"] = "true"
+    return response
+
+
 @require_safe
 @public_page
 def search_page(request: HttpRequest) -> HttpResponse:
@@ -35,11 +43,11 @@ def search_page(request: HttpRequest) -> HttpResponse:
         results = search(text, operations=6, groups=1) if brief else search(text)
     except TooLong as refusal:
         context["refusal"] = str(refusal)
-        return render_page(request, "search/search.html", context, partials=PARTIALS, status=400)
+        return _render(request, context, status=400)
     context["results"] = results
     if results.is_empty and not brief:
         context["examples"] = example_questions()
-    response = render_page(request, "search/search.html", context, partials=PARTIALS)
+    response = _render(request, context)
     json = reverse("api:search", query={"q": text})
     response["Link"] = f'<{json}>; rel="alternate"; type="application/json"'
     return response

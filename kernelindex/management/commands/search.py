@@ -5,6 +5,10 @@ from kernelindex.client.command import RUN_HEADING, ClientCommand, run_cells
 from kernelindex.client.connection import Connection
 
 
+def _suite(board: dict[str, Any]) -> str:
+    return f"{board['suite']} (self-published)" if board["selfPublished"] else board["suite"]
+
+
 class Command(ClientCommand):
     help = "Ask a server for the best kernels, in plain words."
 
@@ -44,6 +48,18 @@ class Command(ClientCommand):
 
     def show_matches(self, found: dict[str, Any]) -> None:
         tables: dict[tuple[str, ...], list[Any]] = {
+            ("model", "page"): [(each["name"], each["url"]) for each in found["models"]],
+            ("scoreboard", "hardware", "systems", "page"): [
+                (_suite(each), each["hardware"]["name"], each["systems"], each["url"])
+                for each in found["scoreboards"]
+            ],
+            ("served model", "accelerator", "runs", "page"): [
+                (each["model"], each["accelerator"] or "all", each["runCount"], each["url"])
+                for each in found["serving"]
+            ],
+            ("serving run", "title", "result"): [
+                (each["id"][:12], each["title"], each["result"]) for each in found["servingRuns"]
+            ],
             ("operation", "runs", "hardware"): [
                 (each["slug"], each["runCount"], ", ".join(each["hardware"]))
                 for each in found["operations"]

@@ -1,18 +1,15 @@
 """Which models, scenarios and accelerators have serving results, and how other pages find them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from django.db.models import Count
 
-from runs.models import Hardware, ServedModel, ServingRun
+from runs.models import Hardware, ServingRun
 from runs.models.serving import ServingRunQuerySet
 from runs.policy.names import slugify
 from runs.policy.serving_words import device_of, model_key, plain_model, scenario_text
-
-_SERVING_WORDS = {"serving", "mlperf", "vllm", "sglang", "ttft", "tpot", "goodput"}
 
 
 class Holding(NamedTuple):
@@ -96,35 +93,3 @@ def on_hardware(held: list[Holding], hardware: Hardware) -> list[Holding]:
 
     names = set(filter(matches, {each.accelerator for each in held}))
     return [each for each in held if each.accelerator in names]
-
-
-def _scores(model_names: Iterable[str], text: str) -> dict[str, int]:
-    """For each model whose first word is in the text, how many of its words are."""
-    parts = set(re.findall(r"[a-z]+|[0-9]+", text.lower()))
-    keys = {name: model_key(name).split("-") for name in set(model_names)}
-    return {name: len(parts & set(key)) for name, key in keys.items() if key[0] in parts}
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+", text.lower()))
-
-
-def is_about_serving(text: str) -> bool:
-    """Whether a search speaks of serving or names a model. It reads no run."""
-    names = ServedModel.objects.values_list("name", flat=True)
-    return bool(_words(text) & _SERVING_WORDS or _scores(names, text))
-
-
-def asked_about(held: list[Holding], text: str) -> list[Holding]:
-    """What a search names: the models that match it best, or all if it speaks of serving."""
-    words = _words(text)
-    scores = _scores((each.model_name for each in held), text)
-    if scores:
-        held = [each for each in held if scores.get(each.model_name) == max(scores.values())]
-    elif not words & _SERVING_WORDS:
-        return []
-    devices = {word for word in words if re.fullmatch(r"[a-z]+[0-9]+[a-z]?", word)}
-    named = {
-        name for name in {h.accelerator for h in held} if devices & set(slugify(name).split("-"))
-    }
-    return [each for each in held if each.accelerator in named or not named]
