@@ -12,7 +12,7 @@ _MEANINGS = {
         "hidden hiddensize hiddendim hiddendimension dhidden dmodel modeldim embeddim",
         "batch batchsize bs bsz b",
         "seq seqlen sequence sequencelength seqlength sq sl context contextlength ctx length",
-        "tokens token toks numtokens ntokens",
+        "tokens token toks numtokens ntokens totaltokens inputtokens prompttokens",
         "heads head numheads nheads numqoheads numqheads numattentionheads qheads qoheads"
         " queryheads attentionheads",
         "kvheads kvhead numkvheads numkeyvalueheads keyvalueheads",

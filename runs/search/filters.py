@@ -91,6 +91,7 @@ def exclude(question: Question, index: Index, name: str, value: str) -> str | No
         question.excluded.update(e for e in entries if e.family in found)
     elif name == "model":
         question.excluded.update(e for e in entries if found.intersection(e.models))
+        question.excluded_served |= _serving(index, name, value)
     elif name in ("source", "language", "license"):
         every = (
             {row[0] for row in index.sources} if name == "source" else {"", *_choices(index, name)}

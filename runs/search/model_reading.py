@@ -15,7 +15,8 @@ from runs.search.words import FILLER, phrase_at, split_words, stem
 _MOST_WORDS = 12
 # As in `meta-llama/Llama-2-70b` and `Meta Llama 3`.
 _PUBLISHER = re.compile(r"[a-z][a-z-]*/(?=[\w.]+-)|meta[- ](?=llama)", re.I)
-_RELEASE = re.compile(r"[vrk][0-9]")
+# As in `DeepSeek V2`, `Gemma 3n` and `GPT-4o`.
+_RELEASE = re.compile(r"v[0-9]|[0-9][no]")
 
 
 class ModelReader(WordReader):
@@ -50,7 +51,8 @@ class ModelReader(WordReader):
     def after_publisher(self, start: int) -> int:
         publisher = _PUBLISHER.match(self.rest, self.words[start].start)
         words = split_words(publisher[0]) if publisher else []
-        if words and stem(words[0]) in self.lexicon.name_terms:
+        is_term = words and stem(words[0]) in self.lexicon.name_terms
+        if is_term and not self.index.starts_a_model(words[0]):
             return start
         end = start + len(words)
         return end if self.joined(start, end) else start
@@ -64,6 +66,8 @@ class ModelReader(WordReader):
     def further_words(self, first: int, at: int) -> int:
         """How many words from here carry on the name."""
         text, following = self.joined(at, at + 1), self.joined(at + 1, at + 2)
+        if len(text) == 1 and text.isalpha() and PARAMETERS.fullmatch(following):
+            return 2
         if not text.isdigit():
             return int(bool(text) and self.carries_on(family_of(self.words[first].text), text))
         # `70 B`, unless that is the batch of `b 8`.
@@ -82,7 +86,12 @@ class ModelReader(WordReader):
             return True
         if dtype_named(text) or self.is_common(text) or stem(text) in self.lexicon.name_terms:
             return False
-        return any(text in each.words_of_family.get(family, ()) for each in self.index.model_names)
+        names = self.index.model_names
+        known = {word for each in names for word in each.words_beside.get(family, ())}
+        # `Kimi K3` would follow K2, while the `k8` of `qwen3 k8` is a size.
+        if re.fullmatch("[a-z][0-9]", text):
+            return any(re.fullmatch(f"{text[0]}[0-9]", word) for word in known)
+        return text in known
 
     def is_attached(self, at: int) -> bool:
         """To the word before, as the 1 of `3.1` is."""
@@ -100,6 +109,6 @@ class ModelReader(WordReader):
 
     def is_new_name(self, text: str) -> bool:
         """Neither a word that search knows, nor a slip for one."""
-        if not text.isalpha() or text in self.index.gpus or dtype_named(text):
+        if len(text) < 2 or not text.isalpha() or text in self.index.gpus or dtype_named(text):
             return False
         return self.is_unheard(text) and not mend(text, self.lexicon.spellings, unfinished=False)

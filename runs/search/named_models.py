@@ -26,11 +26,12 @@ class ModelNames:
         self.parts = {model: _parts(model) for model in models}
         # `llama`, `llama3` and `llama 3.1 8b` all start `llama-3-1-8b`.
         self.by_start: dict[str, set[str]] = {}
-        self.words_of_family: dict[str, set[str]] = defaultdict(set)
+        self.words_beside: dict[str, set[str]] = defaultdict(set)
         for model in self.parts:
             words = split_words(plain_model(model))
             family = family_of("".join(words[:1]))
-            self.words_of_family[family].update(words)
+            for word in words:
+                self.words_beside[family_of(word)].update(words)
             starts = ("".join(words[:end]) for end in range(1, len(words) + 1))
             for start in filter(None, (family, *starts)):
                 self.by_start.setdefault(start, set()).add(model)

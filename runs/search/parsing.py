@@ -20,7 +20,6 @@ from runs.search.word_reader import Word
 from runs.search.words import key_of, phrase_at, stem, terms_of
 
 _LONGEST_NAME = 8
-_NUMBERED = ("level", "problem")
 
 
 def understand(text: str, index: Index) -> Question:
@@ -48,6 +47,7 @@ class _Reader(ModelReader, TopicReader):
         self.split()
         self.read_names()
         self.read_nicknames()
+        self.mend_topics()
         self.read_scoreboards()
         self.read_serving()
         self.read_settings()
@@ -82,10 +82,16 @@ class _Reader(ModelReader, TopicReader):
         if not any(names.meant_by(typed) for names in self.index.model_names):
             if self.read_name(start, end):
                 return
-            if stem(self.words[start].text) in self.lexicon.name_terms or self.question.named:
+            if self.question.named or self.is_in_a_name(start, end):
                 self.in_names.update(range(start, end))
                 return
         self.add_filter("model", typed, self.claim(start, end), strict=False)
+
+    def is_in_a_name(self, start: int, end: int) -> bool:
+        """Whether one operation's name has all of these words."""
+        terms = {stem(word.text) for word in self.words[start:end]}
+        entries = self.lexicon.postings.get(stem(self.words[start].text), ())
+        return any(terms.issubset(entry.name_terms) for entry in entries)
 
     def read_nicknames(self) -> None:
         """`H100s`, and `on a 4090`."""
@@ -162,11 +168,10 @@ class _Reader(ModelReader, TopicReader):
     def is_part_of_name(self, at: int) -> bool:
         """A problem's number such as `025` or that of `level 1`, or the 2 of `mamba 2`."""
         text = self.words[at].text
-        before = self.joined(at - 1, at)
-        is_numbered = before in _NUMBERED and not self.is_axis(at - 1, at)
-        if (text.startswith("0") or is_numbered) and text in self.lexicon.postings:
+        if at in self.in_names or (text.startswith("0") and text in self.lexicon.postings):
             return True
-        return at in self.in_names or self.ends_a_phrase(at)
+        is_term = self.joined(at - 1, at + 1) in self.lexicon.postings
+        return self.ends_a_phrase(at) and (is_term or not self.is_axis(at - 1, at))
 
     def ends_a_phrase(self, at: int) -> bool:
         phrase = phrase_at([word.text for word in self.words], at - 1) if at else None

@@ -80,6 +80,7 @@ class Question:
     family: Wanted = field(default_factory=Wanted)
     # What its models, GPUs and scenarios are called in serving runs. None if it names no GPU.
     served: set[str] = field(default_factory=set)
+    excluded_served: set[str] = field(default_factory=set)
     accelerators: set[str] | None = None
     scenarios: set[str] = field(default_factory=set)
     wants_serving: bool = False

@@ -156,14 +156,19 @@ def _search(index: Index, text: str, operations: int, groups: int) -> Results:
     theirs = (index.lexicon.by_id.get(run.operation_id or 0) for run in results.runs)
     entries = entries or list(dict.fromkeys(filter(None, theirs)))[:operations]
     results.operations = [Found(entry, gpu_names(index, entry)) for entry in entries]
-    if results.serving:
-        question.unknown = [
-            word for word in question.unknown if word.lower() not in SERVING_ENGINES
-        ]
-    if results.has_other_matches and not (question.terms or matches or results.models):
-        question.drop_absences(question.absences)
+    if not matches:
+        _drop_what_is_about_kernels(results)
     question.hints += _hints(index, results, matches)
     return results
+
+
+def _drop_what_is_about_kernels(results: Results) -> None:
+    """That no kernel has a GPU or a word is no news above the serving results that have it."""
+    question = results.question
+    if results.serving:
+        question.unknown = [w for w in question.unknown if w.lower() not in SERVING_ENGINES]
+    if results.has_other_matches and not (question.terms or question.sizes or results.models):
+        question.drop_absences(question.absences)
 
 
 def _is_only_a_name(results: Results) -> bool:
@@ -198,6 +203,9 @@ def _hints(index: Index, results: Results, matches: list[Match]) -> list[str]:
     if question.unknown and matches and not (question.named or results.projects or results.authors):
         words = ", ".join(f"“{word}”" for word in dict.fromkeys(question.unknown))
         hints.append(f"No operation mentions {words}, so the search went on without.")
+    if not (results.is_empty or question.terms or results.boards or results.serving):
+        topics = dict.fromkeys(chip.value for chip in question.chips if chip.kind == "topic")
+        hints += [f"No {topic} match, so these are the other results." for topic in topics]
     if question.sizes and not results.answer.exact:
         for match in matches:
             if (

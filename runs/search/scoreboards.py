@@ -17,7 +17,7 @@ def find_boards(question: Question) -> list[Board]:
     """Each suite's largest, then its next. Another GPU or level stands in, with a hint."""
     names_operation = question.terms or question.named
     if question.sources:
-        is_narrower = names_operation or question.sizes or question.wants_serving
+        is_narrower = names_operation or question.wants_serving
         if is_narrower and not question.wants_boards:
             return []
         boards = Board.objects.filter(source__in=question.sources)

@@ -96,8 +96,6 @@ def _asked_about(index: ServingIndex, question: Question) -> list[Served]:
     if not (question.wants_serving or question.served or is_about_source or is_about_gpu):
         return []
     sources = question.run_filters.get("source__in", index.sources)
-    return [
-        row
-        for row in index.rows
-        if row.source_id in sources and (row.model in question.served or not question.model)
-    ]
+    models = question.served if question.model else index.models.parts.keys()
+    wanted = models - question.excluded_served
+    return [row for row in index.rows if row.source_id in sources and row.model in wanted]

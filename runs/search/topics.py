@@ -3,6 +3,7 @@
 import re
 
 from runs.search.question import Span
+from runs.search.spelling import mend
 from runs.search.word_reader import WordReader
 from runs.search.words import FILLER, key_of, stem
 
@@ -13,10 +14,26 @@ _SERVING_WORDS = {"serving", "serve", "served", "mlperf", "ttft", "tpot", "goodp
 SERVING_ENGINES = {"vllm", "sglang"}
 # They add nothing once the topic is known, and do not set it.
 _BESIDE_BOARDS = {"top", "score", "scores", "system", "systems", "leader", "leads", "wins"}
-_BESIDE_SERVING = {"inference", "throughput", "llm", "model", "models", "per", "second", "sec"}
+_BESIDE_SERVING = {"inference", "throughput", "llm", "model", "models", "tps"}
+_TOKEN_RATE = re.compile(r"\b(?:tokens?|tok) ?(?:/|per) ?(?:s|sec|second)\b", re.I)
+_WORTH_MENDING = ("leaderboard", "scoreboard", "serving", "mlperf")
 
 
 class TopicReader(WordReader):
+    def mend_topics(self) -> None:
+        """`kernelb` and `leaderbord`, unless an operation's word or a project's is meant."""
+        sources = (key_of(slug) for _, slug, _ in self.index.sources)
+        known = dict.fromkeys((*_WORTH_MENDING, *sources), 1)
+        for at, word in enumerate(self.words):
+            text, is_last = word.text, at == len(self.words) - 1
+            if len(text) <= 4 or not self.is_unheard(text) or text in self.index.project_words:
+                continue
+            meant = mend(text, known, unfinished=is_last)
+            if len(meant) != 1:
+                continue
+            if mend(text, self.lexicon.spellings, unfinished=is_last) in ([], meant):
+                self.words[at] = word._replace(text=meant[0])
+
     def read_scoreboards(self) -> None:
         question = self.question
         if question.named:
@@ -28,9 +45,10 @@ class TopicReader(WordReader):
         # KernelBench's name is also a word in the names of its problems.
         sources = [at for at, word in enumerate(self.words) if self.is_source(word.text)]
         has_source = sources or "source__in" in question.run_filters
-        if not (has_source or question.wants_boards):
-            return
         levels = self.ranges(_LEVEL)
+        says_level = any(self.words[start].text.startswith("level") for start, _ in levels)
+        if not (has_source or question.wants_boards or says_level):
+            return
         about_boards = {*sources, *(at for start, end in levels for at in range(start, end))}
         rest = [word.text for at, word in enumerate(self.words) if at not in about_boards]
         if any(map(self.names_an_operation, rest)) and not (has_source and question.wants_boards):
@@ -74,7 +92,7 @@ class TopicReader(WordReader):
                 question.wants_serving = True
             elif word.text in _SERVING_WORDS and word.text not in self.lexicon.spellings:
                 question.wants_serving = True
-                question.note("topic", "serving", self.claim(at, at + 1))
+                question.note("topic", "serving results", self.claim(at, at + 1))
         of_its_source = serving.sources.intersection(question.run_filters.get("source__in", ()))
         if not (question.wants_serving or question.served or of_its_source):
             return
@@ -84,3 +102,6 @@ class TopicReader(WordReader):
                 question.scenarios |= serving.scenarios[word.text]
                 question.note("scenario", word.text, self.claim(at, at + 1))
         self.pass_over(_BESIDE_SERVING)
+        for rate in _TOKEN_RATE.finditer(self.rest):
+            inside = [n for n, w in enumerate(self.words) if rate.start() <= w.start < rate.end()]
+            self.claim(inside[0], inside[-1] + 1)

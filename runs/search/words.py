@@ -130,6 +130,8 @@ _PHRASES = {
 }
 _PHRASES |= {(stem("".join(s.split())),): _PHRASES[tuple(map(stem, s.split()))]
              for line in SYNONYMS for s in line.split(",") if len(s.split()) == 2}  # fmt: skip
+# Each is one term, so that level 1 problem 2 is not level 2 problem 1.
+_NUMBERED = re.compile(r"(?:level|problem) [0-9]{1,3}")
 _STARTS = {phrase[0] for phrase in _PHRASES}
 _LONGEST = max(map(len, _PHRASES))
 _BROADER = {
@@ -142,6 +144,8 @@ SYNONYM_WORDS = frozenset(word for line in SYNONYMS for word in split_words(line
 
 def phrase_at(words: Sequence[str], start: int) -> tuple[str, int] | None:
     """The term for the longest known phrase that starts here, and where it ends."""
+    if _NUMBERED.fullmatch(" ".join(words[start : start + 2])):
+        return words[start] + words[start + 1], start + 2
     if stem(words[start]) in _STARTS:
         for end in range(min(len(words), start + _LONGEST), start, -1):
             if term := _PHRASES.get(tuple(map(stem, words[start:end]))):

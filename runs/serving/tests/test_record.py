@@ -185,7 +185,7 @@ def test_a_pinned_export_is_not_served_while_a_serving_run_in_it_is_withdrawn(cl
 
 def test_serving_runs_change_no_kernel_answer_or_export_table(client):
     [run] = kernels.publish(kernels.result())
-    paths = ["runs", f"runs/{run.hex}", "projects", "sources", "hardware", "search?q=otter b200"]
+    paths = ["runs", f"runs/{run.hex}", "projects", "sources", "hardware", "search?q=scale b200"]
 
     def record():
         answers = [client.get(f"/api/v1/{path}") for path in paths]

@@ -127,6 +127,20 @@ def test_what_was_not_measured_is_never_exact():
         assert found.operations[0].entry is first.operation, question
 
 
+def test_serving_results_and_scoreboards(client):
+    for question, (key, address) in {
+        "llama 2 70b h200": ("serving", "model=llama-2-70b&accelerator=nvidia-h200-sxm"),
+        "meta-llama/Llama-2-70b-chat-hf offline": ("serving", "llama-2-70b&scenario=offline"),
+        "mixtral 8x7b": ("serving", "model=mixtral-8x7b"),
+        "mlperf rtx pro 6000": ("serving", "accelerator=nvidia-rtx-pro-6000"),
+        "sol execbench leaderboard": ("scoreboards", "/suites/sol-execbench?board="),
+        "deepseek-ai/DeepSeek-V3 8192 tokens": ("models", "/deepseek-v3?tokens=8192"),
+    }.items():
+        found = ask(client, question)
+        assert address in found[key][0]["url"], question
+        assert found["interpretation"]["hints"] == [], question
+
+
 def test_a_term_is_not_taken_for_its_neighbour():
     for question in ("relu", "selu", "ifft", "relu 4096 B200"):
         assert search(question).operations == [], question

@@ -3,6 +3,7 @@ from django.core.management import call_command
 
 from runs.actions.corrections import retract, withdraw
 from runs.models import Hardware, Run
+from runs.queries.operations import headline_first, ranked_groups
 from runs.search import cases
 from runs.search.examples import example_questions
 from runs.search.hardware import hardware_names
@@ -175,3 +176,19 @@ def test_starter_runs_are_found_by_their_benchmark(db, ask):
     assert example_questions()
     for question in example_questions():
         assert ask(question)["answer"]["match"] == "exact", question
+
+
+@pytest.mark.parametrize("most_cases", [400, 2], ids=["remembered", "narrowed by the database"])
+def test_the_headline_is_the_most_contested_case_or_else_the_largest(
+    db, ask, monkeypatch, most_cases
+):
+    monkeypatch.setattr(cases, "MOST_CASES", most_cases)
+    monkeypatch.setattr(cases, "MOST_CLOSEST", 1)
+    runs = samples.publish(*(samples.result(workload=samples.case(n)) for n in (1, 4096, 64, 8)))
+    groups = ranked_groups(runs[0].operation).order_by("id")
+    assert leaders(ask("scale rows"))[0] == runs[1].hex
+    assert headline_first(groups.all())[0] == runs[1].group
+
+    samples.publish(samples.result("rival", 10**6, workload=samples.case(64)))
+    assert leaders(ask("scale rows"))[0] == runs[2].hex
+    assert headline_first(groups.all())[0] == runs[2].group

@@ -79,3 +79,44 @@ def test_searching_as_you_type(site, live_server, page):
     assert [each["id"] for each in findings if each["impact"] in ("serious", "critical")] == []
     page.get_by_label("Remove H100").click()
     expect(page.get_by_role("searchbox")).to_have_value("rmsnorm 512")
+
+
+FAILURES = {
+    "crash": {"status": 500, "body": "<!doctype html><h1>Broken</h1>"},
+    "proxy's limit": {"status": 429, "body": "<html><h1>Broken</h1></html>"},
+    "busy": {"status": 503, "json": {"detail": "Broken"}},
+    "missing": {"status": 404, "body": "Broken"},
+    "sign-in": {"status": 302, "headers": {"Location": "/admin/login/"}},
+    "network": None,
+}
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [1280, 360])
+def test_a_failed_suggestion_leaves_the_header_as_it_was(site, live_server, page, width):
+    def fail_with(failure):
+        page.route("**/search?*", lambda r: r.fulfill(**failure) if failure else r.abort())
+
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(f"{live_server.url}/runs")
+    box, suggestions = page.get_by_role("searchbox"), page.locator("#suggestions")
+    parts = (page.locator("header.site"), box)
+    before = [part.bounding_box() for part in parts]
+    for name, failure in FAILURES.items():
+        box.fill("rmsnorm")
+        expect(suggestions).to_contain_text("All results")
+        fail_with(failure)
+        box.fill("rmsnorm 2048")
+        expect(suggestions).to_have_text("Suggestions are not available. Press Enter to search.")
+        assert [part.bounding_box() for part in parts] == before, name
+        page.unroute_all()
+    box.press("Enter")
+    expect(page.locator(".answer")).to_contain_text("RMSNorm h2048")
+
+    fail_with(FAILURES["sign-in"])
+    box.fill("rmsnorm 512")
+    expect(page.get_by_role("alert")).to_contain_text("That request failed")
+    expect(page.locator(".answer")).to_contain_text("RMSNorm h2048")
+    page.unroute_all()
+    box.fill("a" * 999)
+    expect(page.locator("#results")).to_contain_text("A search may have at most")
