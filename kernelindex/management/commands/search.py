@@ -61,7 +61,7 @@ class Command(ClientCommand):
                 (each["id"][:12], each["title"], each["result"]) for each in found["servingRuns"]
             ],
             ("operation", "runs", "hardware"): [
-                (each["slug"], each["runCount"], ", ".join(each["hardware"]))
+                (_slugs(each), each["runCount"], ", ".join(each["hardware"]))
                 for each in found["operations"]
             ],
             ("project", "runs"): [(each["slug"], each["runCount"]) for each in found["projects"]],
@@ -74,3 +74,8 @@ class Command(ClientCommand):
                 self.table(heading, rows)
         if not any(tables.values()):
             self.say("Nothing matches. Try fewer words, or the operation's usual name.")
+
+
+def _slugs(operation: dict[str, Any]) -> str:
+    """One entry may stand for one problem in several sources."""
+    return " + ".join(each["slug"] for each in operation.get("sources") or [operation])

@@ -156,7 +156,7 @@ def test_an_operation_shows_its_reference_and_the_commands_for_the_case_in_view(
     measure = (
         "kernelindex measure softmax-rows softmax-rows/candidate.py --server http://testserver"
     )
-    assert f'{measure} --axes "rows=' in text
+    assert f'{measure} --axes "rows=256"' in text
     for run, rows in ((small, 8), (large, 256)):
         chosen = client.get(address, {"workload": run.group.workload.hex})
         assert f'{measure} --axes "rows={rows}"' in s.page_text(chosen)
