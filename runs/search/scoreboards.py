@@ -8,7 +8,7 @@ from runs.models import Board, BoardRow, Source
 from runs.models.editorial import ONLY_UNLISTED
 from runs.search.question import Question
 
-MOST_BOARDS = 9
+MOST_BOARDS = 8
 # How many of the largest boards the suites share out their places among.
 _MOST_READ = 200
 
