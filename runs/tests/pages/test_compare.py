@@ -43,8 +43,10 @@ def test_it_names_its_subject_and_shows_no_field_path_or_digest(client):
     other = s.operation("sum_rows", family="reduction")
     first, second, third, fourth = s.publish(
         s.result(workload=s.suite([8, 16])),
-        s.result(workload=s.suite([8, 32]), method=s.protocol(setupIncluded=True)),
-        s.result(op=other, workload=s.case(op=other), env=s.environment("NVIDIA H100", "sm_90")),
+        s.result(ns=7000, workload=s.suite([8, 32]), method=s.protocol(setupIncluded=True)),
+        s.result(
+            ns=8000, op=other, workload=s.case(op=other), env=s.environment("NVIDIA H100", "sm_90")
+        ),
         s.result(ns=6500, workload=s.suite([8, 16])),
     )
     assert "Compare runs Scale rows on NVIDIA B200, suite of 2 cases" in s.page_text(
@@ -53,7 +55,7 @@ def test_it_names_its_subject_and_shows_no_field_path_or_digest(client):
     for runs in ((first, second), (first, third), (first, fourth)):
         text = s.page_text(compare(client, *runs))
         assert not re.search(r"\b[0-9a-f]{8,}\b|\w\.[a-z]+\.[a-z]", text)
-    assert "suite of 2 cases (A) suite of 2 cases (B)" in s.page_text(
+    assert "suite of 2 cases (A)suite of 2 cases (B)" in s.page_text(
         compare(client, first, second)
     )
     assert "B200; Sum rows on NVIDIA H100" in s.page_text(compare(client, first, third))
