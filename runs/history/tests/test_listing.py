@@ -251,8 +251,17 @@ def test_its_scoreboard_is_labelled_and_on_no_list_until_the_project_is(job, cli
     assert "nobody reviewed" in client.get("/suites/upstart-ci?format=csv").content.decode()
     for is_listed in (False, True):
         set_listed(is_listed)
-        for url in ("/", "/suites", "/api/v1/suites"):
+        for url in ("/", "/suites", "/api/v1/suites", "/search?q=leaderboards"):
             assert ("/suites/upstart-ci" in client.get(url).content.decode()) is is_listed
+        [board] = client.get("/api/v1/search?q=source:upstart-ci").json()["scoreboards"]
+        assert board["selfPublished"]
+
+
+def test_a_gpu_is_not_said_to_have_no_results_above_an_unlisted_one(job, client):
+    job.publish(1, timings({"rmsnorm": 3}, gpu="H200"), accept="true")
+    found = client.get("/api/v1/search?q=rmsnorm+hidden=7+H200").json()
+    assert "H200" in str(found["operations"][-1]["hardware"])
+    assert found["interpretation"]["hints"] == []
 
 
 def test_a_snapshot_says_which_rows_are_self_published(job, client, django_user_model):
