@@ -55,7 +55,7 @@ def _preferred(
 def _taking_turns(boards: QuerySet[Board]) -> list[Board]:
     rows = boards.order_by("-run_count", "key").values_list("id", "source", "level")
     seen = Counter[tuple[int, int | None]]()
-    places = {}
+    places: dict[int, tuple[int, int, int]] = {}
     for board_id, source, level in rows[:_MOST_READ]:
         places[board_id] = (seen[source, level], level or 0, len(places))
         seen[source, level] += 1

@@ -156,10 +156,15 @@ def test_an_operation_shows_its_reference_and_the_commands_for_the_case_in_view(
     measure = (
         "kernelindex measure softmax-rows softmax-rows/candidate.py --server http://testserver"
     )
-    assert f'{measure} --axes "rows=256"' in text
+    assert f'{measure} --axes "rows=' in text
     for run, rows in ((small, 8), (large, 256)):
         chosen = client.get(address, {"workload": run.group.workload.hex})
         assert f'{measure} --axes "rows={rows}"' in s.page_text(chosen)
+
+
+def test_of_equally_contested_cases_the_largest_is_the_one_to_challenge(client):
+    runs = [measured(axes={"rows": rows}) for rows in (1, 512, 8)]
+    assert '--axes "rows=512"' in s.page_text(client.get(runs[0].operation.get_absolute_url()))
 
 
 def test_a_long_reference_is_folded_and_stays_text(client):
