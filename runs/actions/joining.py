@@ -8,7 +8,6 @@ from runs.actions.writing import Refused, audit, required, writing
 from runs.models import Operation, Workload
 from runs.models.audit import Action
 from runs.policy.same_work import KEY_LENGTH
-from runs.queries.operations import same_problem
 
 
 def join_operations(operations: QuerySet[Operation], *, actor: str, reason: str) -> int | str:
@@ -18,8 +17,7 @@ def join_operations(operations: QuerySet[Operation], *, actor: str, reason: str)
         chosen = list(operations.select_related("manifest").order_by("id"))
         if len(chosen) < 2:
             raise Refused("Select two or more operations to join.")
-        everyone = Operation.objects.all()
-        members = {*chosen, *(twin for each in chosen for twin in same_problem(each, everyone))}
+        members = {*chosen, *(twin for each in chosen for twin in each.same_problem())}
         keys = {member.join_key for member in members}
         if len(keys) == 1 and "" not in keys:
             return 0

@@ -18,7 +18,6 @@ from runs.admin.joining import JOINING_ACTIONS
 from runs.admin.queues import register_queue
 from runs.admin.reasons import ReasonForm, reason_action, reason_field
 from runs.models import Implementation, Operation, Project, ProjectMerge, Run, Source
-from runs.queries.operations import same_problem
 from runs.sync.feeds import FEEDS
 
 _LONGEST_LABEL = 300
@@ -105,7 +104,7 @@ class OperationAdmin(EditableAdmin):
 
     @admin.display(description="One problem with")
     def same_problem_as(self, operation: Operation) -> str:
-        slugs = ", ".join(other.slug for other in same_problem(operation, Operation.objects.all()))
+        slugs = ", ".join(other.slug for other in operation.same_problem())
         if operation.join_key:
             return f"{slugs} (joined by a curator)"
         return slugs or ("None: a curator parted it" if operation.is_apart else "None")

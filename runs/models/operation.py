@@ -69,6 +69,14 @@ class Operation(Addressed, Named, Counted):
     def problem(self) -> ProblemIdentity:
         return identify_problem(self.definition, self.digest, self.problem_key)
 
+    def same_problem(self) -> list["Operation"]:
+        """The other definitions of its problem, public or not."""
+        alike = Q(problem_key=self.problem_key)
+        if self.join_key:
+            alike |= Q(join_key=self.join_key)
+        others = Operation.objects.filter(alike).exclude(id=self.id).select_related("manifest")
+        return [other for other in others.order_by("id") if self.problem.is_same_as(other.problem)]
+
 
 class OperationTagQuerySet(models.QuerySet["OperationTag"]):
     def listed(self) -> Self:

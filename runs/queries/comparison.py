@@ -170,16 +170,19 @@ class Comparison:
         if not all(getattr(run.group, part) for run in self.runs):
             return [whole]
         if part == "workload" and self._operations.differs:
-            values = [
+            named = [
                 f"{run.group.workload} ({hex_of(run.group.workload_digest)[:8]})"
                 for run in self.runs
             ]
-            return [whole._replace(values=values)]
+            return [whole._replace(values=named)]
         specs = [_fields(run, part) for run in self.runs]
         fields = []
         for path in sorted({path for spec in specs for path in spec}):
             values = [spec.get(path) for spec in specs]
-            fields.append(Aligned((part, *path), values, whole.names if path == _CASES else None))
+            names = None
+            if path == _CASES:
+                names = _named_apart([str(run.group.workload) for run in self.runs], values)
+            fields.append(Aligned((part, *path), values, names))
         return fields
 
     def _whole(self, part: str) -> Aligned:

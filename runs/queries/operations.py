@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
@@ -28,21 +28,10 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
     return rows.filter(family=family) if family else rows
 
 
-def same_problem(operation: Operation, among: QuerySet[Operation] | None = None) -> list[Operation]:
-    """The same problem as others define it, among the listed operations by default."""
-    alike = Q(problem_key=operation.problem_key)
-    if operation.join_key:
-        alike |= Q(join_key=operation.join_key)
-    # Most have none, and this is far cheaper than the query that names their sources.
-    ids = list(
-        Operation.objects.filter(alike).exclude(id=operation.id).values_list("id", flat=True)
-    )
-    if not ids:
-        return []
-    others = (listed_operations() if among is None else among).filter(id__among=ids)
-    ours = operation.problem
-    found = others.select_related("manifest").order_by(*MOST_RUNS_FIRST)
-    return [other for other in found if ours.is_same_as(other.problem)]
+def same_problem(operation: Operation) -> list[Operation]:
+    """The same problem as other listed operations define it."""
+    ids = [other.id for other in operation.same_problem()]
+    return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST))
 
 
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:

@@ -31,8 +31,8 @@ class Problems:
                 for key in {operation.problem_key, operation.join_key} - {""}:
                     alike[key].append((operation.problem, definition))
         for members in alike.values():
-            for ours, (entry, source) in members[:_MOST_ALIKE]:
-                found = self._definitions.setdefault(entry, [Definition(entry, source)])
+            for ours, own in members[:_MOST_ALIKE]:
+                found = self._definitions.setdefault(own.entry, [own])
                 for theirs, other in members[:_MOST_ALIKE]:
                     if other not in found and ours.is_same_as(theirs):
                         found.append(other)
@@ -44,7 +44,8 @@ class Problems:
 
     def each_once(self, entries: Iterable[Entry]) -> list[Entry]:
         """Without those that an earlier one stands for."""
-        kept, covered = [], set()
+        kept = []
+        covered: set[Entry] = set()
         for entry in entries:
             if entry not in covered:
                 kept.append(entry)
