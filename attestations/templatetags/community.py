@@ -18,11 +18,12 @@ def added_runs(batch: Import) -> int:
     return sum(batch.report.get(kind, {}).get("new", 0) for kind in ("runs", "servingRuns"))
 
 
-@register.simple_tag
-def community_section(run: AnyRun) -> str:
+@register.simple_tag(takes_context=True)
+def community_section(context: template.Context, run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
     has_notes = run.is_public and notes_shown_on(run).exists()
     shown = section_context(run) if has_notes else {"run": run}
+    shown["chart_files"] = context.get("chart_files")
     return render_to_string("attestations/section.html", shown)
 
 

@@ -14,12 +14,14 @@ from attestations.agreement import (
 )
 from attestations.models import Attestation, Report
 from attestations.models.attestation import notes_shown_on
+from runs.charts.chart import Chart
 from runs.charts.scales import Scale, Tick, value_ticks
 from runs.models import AnyRun, Operation
 from runs.policy.noise import AGREEMENT_BAND, OVERLAP_BAND, Reading
 from runs.policy.reproductions import listed_speedup
 from runs.policy.units import format_value
 from runs.queries.paging import Page, page_of
+from runs.views.charts import run_subject
 
 NOTES_A_PAGE = 10
 NEWEST_NOTE_FIRST = ("-id",)
@@ -41,7 +43,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TimesChart:
+class TimesChart(Chart):
     """The notes' times along one axis, around the listed one."""
 
     listed: Tick
@@ -87,6 +89,10 @@ def _times_chart(run: AnyRun, counts: NoteCounts, band: float) -> TimesChart | N
         list(dict.fromkeys(marks)),
         value_ticks(scale, "ns", most=5),
         scale.is_log,
+        title="Times that readers measured, against the listed one",
+        height=2 * _AXIS,
+        subject=run_subject(run),
+        sources=[run.source],
     )
 
 

@@ -1,10 +1,11 @@
 """Line and scatter charts, for `components/plot.html`. Places are percentages, to fit any width."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Literal, NamedTuple
 
+from runs.charts.chart import Chart, Credited
 from runs.charts.scales import Scale, Tick, date_ticks, size_ticks, value_ticks
 
 # A shape for each trace, so that colour is never the only signal.
@@ -17,6 +18,7 @@ SHAPES = (
 )
 _SMALL_DOT = "M-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0"
 _CROWDED = 60
+_HEIGHT = 290
 # The height of a line's name, in percent of the chart's.
 _NAME_HEIGHT = 6
 # A line that ends before this percent of the width is named in the legend.
@@ -87,8 +89,7 @@ class DrawnTrace(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plot:
-    title: str
+class Plot(Chart):
     x_title: str
     y_title: str
     x_ticks: list[Tick]
@@ -110,8 +111,14 @@ class Plot:
         return sum(len(each.marks) for each in self.drawn)
 
     @property
-    def intervals(self) -> int:
-        return sum(len(each.spans) for each in self.drawn)
+    def spread_note(self) -> str:
+        intervals = sum(len(each.spans) for each in self.drawn)
+        if not intervals:
+            return "The spread of these results is unknown."
+        note = "Upright bars are 95% intervals; a narrow one is hidden by its point."
+        if intervals < self.dots:
+            note += f" They are known for {intervals} of the {self.dots} points."
+        return note
 
 
 def _scale(axis: Axis, values: list[float], upward: bool) -> Scale:
@@ -186,6 +193,8 @@ def plot(
     guides: Sequence[Guide] = (),
     bands: Sequence[Band] = (),
     breaks: Sequence[Break] = (),
+    subject: str = "",
+    sources: Iterable[Credited] = (),
 ) -> Plot:
     """It needs a dot or a path."""
     outlines = [_outline(band) for band in bands]
@@ -203,7 +212,6 @@ def plot(
     ]
     drawn += [_drawn(across, up, Trace(name, (), path), "guide", "") for name, path in guides]
     return Plot(
-        title,
         _title(x, across),
         _title(y, up),
         _ticks(x, across, xs),
@@ -211,4 +219,8 @@ def plot(
         _with_names_apart(drawn),
         [_points(across, up, outline) for outline in outlines],
         [(across.place(each.at), each) for each in breaks],
+        title=title,
+        height=_HEIGHT,
+        subject=subject,
+        sources=sources,
     )

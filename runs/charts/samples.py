@@ -1,8 +1,10 @@
 """Timed calls on one scale: a band for each implementation, and in it a row for each process."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from runs.charts.chart import Chart, Credited
 from runs.charts.scales import Scale, Tick, value_ticks
 from runs.policy.measuring import Samples, time_of
 
@@ -20,14 +22,16 @@ class Band(NamedTuple):
     marks: str
 
 
-class SampleChart(NamedTuple):
+@dataclass(frozen=True)
+class SampleChart(Chart):
     bands: list[Band]
     ticks: list[Tick]
-    height: int
     is_log: bool
 
 
-def sample_chart(samples: Mapping[str, Samples]) -> SampleChart:
+def sample_chart(
+    samples: Mapping[str, Samples], subject: str = "", sources: Iterable[Credited] = ()
+) -> SampleChart:
     """By the name of each band. None of them may be empty."""
     calls = (call for each in samples.values() for process in each for call in process)
     scale = Scale.over(calls).rounded()
@@ -43,4 +47,12 @@ def sample_chart(samples: Mapping[str, Samples]) -> SampleChart:
         bands.append(Band(name, value, scale.place(value), top, bottom, path))
         top = bottom + _GAP + _NAME
     height = bands[-1].bottom + _GAP + _TICK_LABELS
-    return SampleChart(bands, value_ticks(scale, "ns", most=5), height, scale.is_log)
+    return SampleChart(
+        bands,
+        value_ticks(scale, "ns", most=5),
+        scale.is_log,
+        title="The time of every call",
+        height=height,
+        subject=subject,
+        sources=sources,
+    )

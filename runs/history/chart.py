@@ -2,6 +2,7 @@
 
 from runs.charts.plots import Axis, Break, Dot, Guide, Plot, Trace, plot
 from runs.history.queries.series import Course, Timeline
+from runs.models import Source
 from runs.policy.regressions import band_after
 from runs.policy.units import format_value
 
@@ -36,7 +37,7 @@ def chart_of(timeline: Timeline) -> Plot | None:
         return None
     commits = timeline.commits
     places = {commit.id: number for number, commit in enumerate(commits)}
-    unit = timeline.series.unit
+    series, unit = timeline.series, timeline.series.unit
     traces, breaks, guides = [], [], []
     for course, name in zip(courses, _names(courses), strict=True):
         dots = [
@@ -63,11 +64,13 @@ def chart_of(timeline: Timeline) -> Plot | None:
         ]
     ticks = {round(n * (len(commits) - 1) / (_TICKS - 1)) for n in range(_TICKS)}
     return plot(
-        f"{timeline.series.title} over commits",
+        f"{series.title} over commits",
         Axis("commit, oldest first", labels={at: str(commits[at]) for at in sorted(ticks)}),
         Axis(timeline.metric_label, unit),
         traces,
         bands=list(filter(None, (_band(course, places) for course in courses))),
         guides=guides,
         breaks=breaks,
+        subject=f"{series.project}, branch {series.branch}, on {series.environment.hardware}",
+        sources=Source.objects.of_runs(course.passed[-1].digest for course in courses),
     )

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Self
 
 from django.db import models
@@ -11,6 +12,9 @@ from runs.models.visibility import HideableQuerySet, only_withdrawn_name
 class SourceQuerySet(HideableQuerySet):
     def hidden(self) -> Self:
         return self.filter(only_withdrawn_name("source", serving_paths=("source",)))
+
+    def of_runs(self, digests: Iterable[str]) -> Self:
+        return self.filter(runs__manifest__in=list(digests)).distinct()
 
 
 # The kind of a source that holds what one project's tokens publish.
@@ -39,6 +43,12 @@ class Source(Named, Counted):
     @property
     def is_self_published(self) -> bool:
         return self.kind == SOURCE_KIND
+
+    @property
+    def credit(self) -> str:
+        """For a table or a chart that is taken elsewhere."""
+        name = self.attribution or self.name
+        return f"{name} ({self.license})" if self.license else name
 
     @property
     def sort(self) -> str:

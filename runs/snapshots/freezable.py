@@ -52,13 +52,8 @@ def _line(columns: Iterable[Column], row: Any, digests: Sequence[str]) -> Line:
     return Line([_cell(column.read(row)) for column in _headed(columns)], digests)
 
 
-def _credit(source: Source) -> str:
-    name = source.attribution or source.name
-    return f"{name} ({source.license})" if source.license else name
-
-
 def _credits(sources: Iterable[Source]) -> list[str]:
-    return sorted(_credit(source) for source in set(sources))
+    return sorted(source.credit for source in set(sources))
 
 
 def _first(total: int) -> list[str]:

@@ -50,6 +50,8 @@ def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
         Axis("Percent of all problems with a speedup above p (fast_p)", log=False),
         series,
         breaks=[Break(1, "As fast as the baseline")],
+        subject=f"{drawn[0].board} · {drawn[0].board.setup}",
+        sources=[drawn[0].board.source],
     )
 
 

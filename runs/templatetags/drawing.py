@@ -1,11 +1,14 @@
-"""Small pictures that stand beside a figure. Built in, so templates need not load them."""
+"""For charts, and small pictures beside a figure. Built in, so templates need not load them."""
 
 from collections.abc import Sequence
 
 from django import template
 
+from runs.charts.chart import Chart
 from runs.charts.scales import Scale
+from runs.charts.sheet import Box
 from runs.templatetags.figures import common, inline
+from runs.views.chart_files import Offer
 
 register = template.Library()
 
@@ -36,6 +39,27 @@ def sparkline(values: Sequence[float], tone: str = "") -> str:
     y = Scale(middle - span / 2, middle + span / 2, upward=True, margin=5)
     points = (f"{x.percent(n):.0f},{y.percent(value):.0f}" for n, value in enumerate(values))
     return inline("sparkline", points=" ".join(points), tone=tone)
+
+
+@register.simple_block_tag(takes_context=True)
+def chart_caption(
+    context: template.Context, content: str, chart: Chart, drawing: str, page: str = ""
+) -> str:
+    """A chart's caption, with the link to its file. `drawing` is the template inside its `<svg>`.
+
+    `page` is for a chart that may be drawn in the answer to a form, whose address has no file.
+    """
+    files = context["chart_files"]
+    name = files.add(Offer(chart, drawing, context.flatten(), content))
+    url = f"{page}?format=svg&chart={name}" if page else files.address(format="svg", chart=name)
+    return inline("chart-caption", text=content, url=url, title=chart.title)
+
+
+@register.filter
+def in_pixels(points: str, box: Box) -> str:
+    """From percentages. Editors would stretch a line's thickness along with its points."""
+    pairs = (map(float, point.split(",")) for point in points.split())
+    return " ".join(f"{x * box.width / 100:.1f},{y * box.height / 100:.1f}" for x, y in pairs)
 
 
 @register.filter

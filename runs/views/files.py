@@ -34,9 +34,10 @@ def one_line(text: str) -> str:
 
 
 def wants_file(request: HttpRequest) -> bool:
+    """Whether it asks for the page's table. `render_page` answers one that asks for a chart."""
     wanted = request.GET.get("format", "")
-    if wanted not in ("", "html", "csv", "md"):
-        raise BadRequest("format: must be csv or md.")
+    if wanted not in ("", "html", "csv", "md", "svg"):
+        raise BadRequest("format: must be csv or md, or svg for a chart.")
     return wanted in ("csv", "md")
 
 

@@ -16,6 +16,7 @@ from django.http import (
     QueryDict,
 )
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.cache import patch_vary_headers
 from django.utils.encoding import escape_uri_path
@@ -24,6 +25,7 @@ from runs.models import Run, ServingRun, Tombstone
 from runs.queries.lookup import Withdrawn, find_run, find_serving_run
 from runs.queries.paging import PAGE_ROWS, BadCursor, Page, page_of
 from runs.tables.table import Table
+from runs.views.chart_files import ChartFiles
 
 # A route's arguments, to give a `run_view` a serving run.
 SERVING = {"find": find_serving_run}
@@ -44,16 +46,25 @@ def render_page(
     """An htmx request whose target's id is in `partials` gets only the partial of that name.
 
     A page with a `table` or with `json=True` announces the same route under the API as its data.
-    `json` may also be another path.
+    `json` may also be another path. With `format=svg`, the answer is one of the page's charts.
     """
     json_url = _same_route_as_json(request, table) if table or json is True else json
+    file_query = _file_query(request, table)
+    chart_files = ChartFiles(request, file_query)
     context = {
         "json_url": json_url,
         "table": table,
-        "file_query": _file_query(request, table),
+        "file_query": file_query,
+        "chart_files": chart_files,
         "export_rows": settings.LIMITS.api_page_rows,
         **context,
     }
+    if request.GET.get("format") == "svg" and request.method != "POST" and status == 200:
+        if table:
+            table.filters.insist()
+        # The page offers its charts as it draws them.
+        render_to_string(template, context, request)
+        return chart_files.response()
     htmx = getattr(request, "htmx", None)
     if htmx and not htmx.history_restore_request and htmx.target in partials:
         template = f"{template}#{htmx.target}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from runs.charts.plots import SHAPES, Axis, Dot, Plot, Trace, plot
-from runs.models import ComparisonGroup
+from runs.models import ComparisonGroup, Operation, Source
 from runs.policy.floors import Limit
 
 
@@ -49,7 +49,18 @@ def _span(dots: dict[Roof, list[Dot]], *also: float) -> tuple[float, float]:
     return min(places) / 1.5, max(places) * 2
 
 
-def _by_intensity(reached: Reached) -> Roofline:
+def _plot(
+    title: str, axes: tuple[Axis, Axis], traces: list[Trace], reached: Reached, work: str
+) -> Plot:
+    devices = ", ".join(sorted({roof.device for roof in reached}))
+    groups = ComparisonGroup.objects.filter(
+        id__among=[group.id for each in reached.values() for group, _ in each]
+    )
+    sources = Source.objects.filter(id__in=groups.values("listed_leader__source"))
+    return plot(title, *axes, traces, subject=f"{work} on {devices}", sources=sources)
+
+
+def _by_intensity(reached: Reached, work: str) -> Roofline:
     dots = _dots(reached, lambda limit: (limit.floor.intensity or 0, limit.tflops or 0))
     ridges = {roof: roof.tflops * 1000 / roof.bandwidth for roof in dots}
     low, high = _span(dots, *ridges.values())
@@ -66,10 +77,10 @@ def _by_intensity(reached: Reached) -> Roofline:
         "Each mark is a group’s leader, and its line is the device’s limit: "
         "bandwidth on the slope, arithmetic on the flat."
     )
-    return Roofline(plot("roofline", *axes, traces), caption)
+    return Roofline(_plot("roofline", axes, traces, reached, work), caption)
 
 
-def _by_size(reached: Reached) -> Roofline:
+def _by_size(reached: Reached, work: str) -> Roofline:
     dots = _dots(reached, lambda limit: (limit.floor.bytes, limit.gb_s or 0))
     span = _span(dots)
     traces = [
@@ -81,13 +92,15 @@ def _by_size(reached: Reached) -> Roofline:
         "Each mark is a group’s leader, and the line is the device’s peak bandwidth. "
         "Small sizes are held back by the launch."
     )
-    return Roofline(plot("achieved bandwidth", *axes, traces), caption)
+    return Roofline(_plot("achieved bandwidth", axes, traces, reached, work), caption)
 
 
-def rooflines(groups: Iterable[ComparisonGroup]) -> list[Roofline]:
+def rooflines(
+    groups: Iterable[ComparisonGroup], operation: Operation | None = None
+) -> list[Roofline]:
     """One for work with arithmetic, and one for work that only moves bytes, where there is any.
 
-    The groups need their workload and hardware.
+    The groups need their workload and hardware. Give the `operation` if all are of one.
     """
     computing: Reached = defaultdict(list)
     moving: Reached = defaultdict(list)
@@ -98,9 +111,9 @@ def rooflines(groups: Iterable[ComparisonGroup]) -> list[Roofline]:
             roof = Roof(group.hardware.name, floor.bandwidth, floor.arithmetic, floor.peak_tflops)
             reached = computing if floor.flops else moving
             reached[roof].append((group, limit))
-    charts = []
+    charts, work = [], str(operation or "The fastest kernels")
     if computing:
-        charts.append(_by_intensity(computing))
+        charts.append(_by_intensity(computing, work))
     if moving:
-        charts.append(_by_size(moving))
+        charts.append(_by_size(moving, work))
     return charts

@@ -19,6 +19,7 @@ from runs.queries.signature import arguments, case_table
 from runs.queries.source_figures import source_figures
 from runs.queries.trust import Trust
 from runs.queries.urls import absolute_url, site_url
+from runs.views.charts import run_subject
 from runs.views.rendering import render_page, run_view
 
 
@@ -39,7 +40,7 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "neighbours": Neighbours(run),
         "figures": source_figures(measured.other_metrics),
         "measured": measured,
-        "samples": _samples_drawn(measured),
+        "samples": _samples_drawn(run, measured),
         "reproduction": Reproduction(dossier, site_url(request)),
         "permalink": permalink,
         "citation": citation_text(run, permalink, timezone.now().date()),
@@ -49,14 +50,14 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
     return render_page(request, "runs/run.html", context, json=True)
 
 
-def _samples_drawn(measured: Measured) -> SampleChart | None:
+def _samples_drawn(run: Run, measured: Measured) -> SampleChart | None:
     own, reference = measured.samples()
     if not own:
         return None
     bands = {"This run": own}
     if reference:
         bands["The reference"] = reference
-    return sample_chart(bands)
+    return sample_chart(bands, run_subject(run), [run.source])
 
 
 def _folds(dossier: Dossier) -> dict[str, Any]:

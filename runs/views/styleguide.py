@@ -1,8 +1,8 @@
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from runs.charts.plots import Axis, Break, Dot, Guide, Trace, plot
+from runs.views.rendering import render_page
 
 _SIZES = (16, 64, 256, 1024, 4096)
 
@@ -30,4 +30,4 @@ def styleguide(request: HttpRequest) -> HttpResponse:
         bands=[[(0, 4020, 4180), (4, 4020, 4180)], [(5, 5100, 5300), (7, 5100, 5300)]],
         breaks=[Break(4.5, "27% slower", "bad")],
     )
-    return render(request, "styleguide.html", {"lines": lines, "steps": steps, "times": times})
+    return render_page(request, "styleguide.html", {"lines": lines, "steps": steps, "times": times})

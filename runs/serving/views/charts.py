@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from runs.charts import plots
 from runs.charts.plots import Dot, Guide, Plot, Trace
+from runs.models import Source
 from runs.policy.serving import Axis
-from runs.policy.serving_words import concurrency_limit
+from runs.policy.serving_words import concurrency_limit, plain_model
 from runs.serving.queries.boards import Repeats, TradeOff
 
 
@@ -36,6 +37,13 @@ def _dot(each: Repeats, pair: TradeOff) -> Dot:
 def _load(each: Repeats) -> tuple[float, float]:
     workload = each.run.group.workload.spec
     return workload.get("requestRatePerSecond", math.inf), concurrency_limit(workload) or math.inf
+
+
+def _subject(pair: TradeOff) -> str:
+    run = pair.entrants[0].run
+    has_one_load = all(each.run.group_id == run.group_id for each in pair.entrants)
+    load = run.load_name if has_one_load else "as the load grows"
+    return f"{plain_model(run.group.model.name)} on {run.hardware_name}, {load}"
 
 
 def trade_off_plot(pair: TradeOff) -> Plot:
@@ -68,4 +76,8 @@ def trade_off_plot(pair: TradeOff) -> Plot:
         _axis(pair.throughput, log=False),
         traces,
         guides=[Guide("Pareto front", steps)],
+        subject=_subject(pair),
+        sources=Source.objects.filter(
+            id__in={run.source_id for each in pair.entrants for run in each.runs}
+        ),
     )
