@@ -140,6 +140,12 @@ LOCK_WAIT_SECONDS = 60
 
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
+# The CSV files that are built with each export, and the function that writes each.
+FLAT_FILES = {
+    "runs.csv": "runs.tables.flat.write_runs",
+    "serving-runs.csv": "runs.serving.flat.write_serving_runs",
+}
+
 FETCH_ALLOWED_HOSTS = env.names(
     "KERNELINDEX_FETCH_ALLOWED_HOSTS",
     "raw.githubusercontent.com,github.com,objects.githubusercontent.com,"

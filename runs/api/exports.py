@@ -3,6 +3,7 @@
 from base64 import b64encode
 from typing import Annotated
 
+from django.conf import settings
 from django.http import HttpRequest, StreamingHttpResponse
 from django.urls import reverse
 from ninja import Router
@@ -16,7 +17,11 @@ from runs.tables.shape import Instant, Json, Read, Shape
 router = Router(tags=["exports"])
 MEDIA_TYPE = "application/zstd"
 NEWEST = "latest.jsonl.zst"
-_FILE = {"description": "Zstandard-compressed JSON Lines", "content": {MEDIA_TYPE: {}}}
+_FILE = {
+    "description": "Zstandard-compressed JSON Lines, or CSV",
+    "content": {MEDIA_TYPE: {}, "text/csv": {}},
+}
+_NOT_READY = "No export is ready. One is built soon after each change to the record."
 
 
 def _download_address(export: Export) -> Address:
@@ -40,7 +45,7 @@ def _newest() -> Export:
     export = Export.objects.servable().first()
     if export:
         return export
-    raise HttpError(503, "No export is ready. One is built soon after each change to the record.")
+    raise HttpError(503, _NOT_READY)
 
 
 def _named(file: str) -> Export:
@@ -51,6 +56,21 @@ def _named(file: str) -> Export:
             if export.pinned:
                 raise HttpError(410, "Something in this export has since been withdrawn or hidden.")
     raise NotFound("No such export is kept. /api/v1/exports/latest.json names the newest.")
+
+
+def _flat_file(name: str) -> StreamingHttpResponse:
+    export = _newest()
+    size = export.flat_size(name)
+    if size is None:
+        raise HttpError(503, _NOT_READY)
+    headers = {
+        "Content-Length": size,
+        "Content-Disposition": f'attachment; filename="{name}"',
+        # Not the record's checksum: new rules can change ranks and leave the record as it is.
+        "ETag": f'"{export.generated_at.timestamp()}"',
+    }
+    pieces = export.flat_pieces(name, size)
+    return StreamingHttpResponse(pieces, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 @router.get("/exports", response=PinnedExports)
@@ -68,7 +88,12 @@ def get_latest_export(request: HttpRequest) -> Export:
 
 @router.get("/exports/{file}", openapi_extra={"responses": {200: _FILE}})
 def download_export(request: HttpRequest, file: str) -> StreamingHttpResponse:
-    """A pinned file, the one that `latest.json` names, or `latest.jsonl.zst`."""
+    """A pinned file, the one that `latest.json` names, or `latest.jsonl.zst`.
+
+    `runs.csv` and `serving-runs.csv` have every public run of the newest export, one to a row.
+    """
+    if file in settings.FLAT_FILES:
+        return _flat_file(file)
     export = _newest() if file == NEWEST else _named(file)
     headers = {
         "Content-Length": export.size_bytes,

@@ -16,6 +16,12 @@ _CHARACTER, _WIDE_CHARACTER = 0.6, 1.05
 _LINE_HEIGHT = 1.45
 
 
+def capitalised(text: str) -> str:
+    """Unless it starts with an identifier, such as `fast_p`."""
+    first_word = text.partition(" ")[0]
+    return text if "_" in first_word else text[:1].upper() + text[1:]
+
+
 class TextLine(NamedTuple):
     text: str
     # Its class in the file's stylesheet.
@@ -59,7 +65,7 @@ class Sheet:
         self.height += chart.height
 
     def _place_plot(self, plot: Plot) -> None:
-        self._write(plot.y_title[:1].upper() + plot.y_title[1:], "note", _TEXT_SIZE)
+        self._write(capitalised(plot.y_title), "note", _TEXT_SIZE)
         self.height += _GAP
         self._place_drawing(plot, _MARGIN + _Y_LABELS)
         self.height += _X_LABELS

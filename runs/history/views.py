@@ -24,11 +24,12 @@ from runs.history.queries.commit_report import compare_commits
 from runs.history.report_markdown import as_markdown
 from runs.history.tables import SeriesFilters, TimelineFilters, report_table
 from runs.models import Project
+from runs.policy.plain_text import one_line
 from runs.policy.regressions import UNCHANGED
 from runs.queries.lookup import NotFound
 from runs.queries.paging import PAGE_ROWS
 from runs.queries.urls import absolute_url
-from runs.views.files import one_line, table_file, wants_file
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 from runs.views.sharing import badge_response
 

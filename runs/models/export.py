@@ -3,6 +3,7 @@ from typing import Self
 
 from django.db import models
 
+from runs.compression import zstd
 from runs.models.artifact import Artifact
 from runs.models.audit import Action, AuditEvent
 from runs.models.run import Run
@@ -68,6 +69,18 @@ class Export(models.Model):
             sent, number = sent + len(piece), number + 1
             yield piece
 
+    def flat_size(self, name: str) -> int | None:
+        """None if it lacks that file, as does an export that an earlier release built."""
+        sizes = self.flat_chunks.filter(name=name).aggregate(total=models.Sum("size_bytes"))
+        return sizes["total"]
+
+    def flat_pieces(self, name: str, size: int) -> Iterator[bytes]:
+        sent = number = 0
+        while sent < size:
+            piece = zstd.decompress(self.flat_chunks.get(name=name, number=number).data)
+            sent, number = sent + len(piece), number + 1
+            yield piece
+
 
 class ExportChunk(models.Model):
     """In the database, so that every web process can serve what one worker built."""
@@ -83,3 +96,22 @@ class ExportChunk(models.Model):
 
     def __str__(self) -> str:
         return f"part {self.number} of export {self.export_id}"
+
+
+class FlatChunk(models.Model):
+    """A part of one of the CSV files that were built with an export."""
+
+    export = models.ForeignKey(Export, models.CASCADE, related_name="flat_chunks", db_index=False)
+    name = models.CharField(max_length=40)
+    number = models.IntegerField()
+    # Before it was compressed.
+    size_bytes = models.IntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="flat_chunk_once", fields=["export", "name", "number"])
+        ]
+
+    def __str__(self) -> str:
+        return f"part {self.number} of {self.name} of export {self.export_id}"

@@ -26,7 +26,7 @@ class _Result(NamedTuple):
     caveats: str
 
 
-_OF_RUN = [
+OF_RUN = [
     Column("model", str, "group.model.name"),
     Column("workload", str, "group.workload.name"),
     Column("system", str, "hardware_name"),
@@ -34,7 +34,7 @@ _OF_RUN = [
     Column("quality_policy", str, lambda run: run.spec["qualityPolicy"]),
 ]
 RESULT = [
-    *through("placing.run", _OF_RUN),
+    *through("placing.run", OF_RUN),
     Column("rank", int | None, "placing.rank"),
     Column("configuration", str, "placing.run.configuration.name"),
     Column("stack", str, "placing.run.configuration.stack.name"),

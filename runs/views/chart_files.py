@@ -12,14 +12,13 @@ from urllib.parse import urlencode
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template.loader import render_to_string
 from django.utils.encoding import escape_uri_path
-from django.utils.text import capfirst
 
 from runs.charts.chart import Chart
-from runs.charts.sheet import Sheet
+from runs.charts.sheet import Sheet, capitalised
 from runs.policy.names import slugify
+from runs.policy.plain_text import one_line
 from runs.queries.lookup import NotFound
 from runs.queries.urls import absolute_url
-from runs.views.files import one_line
 
 
 class Offer(NamedTuple):
@@ -73,7 +72,7 @@ class ChartFiles:
 
     def response(self) -> HttpResponse:
         chart, drawing, context, caption = self._chosen()
-        title = str(capfirst(chart.title))
+        title = capitalised(chart.title)
         credits = sorted({source.credit for source in chart.sources})
         source = f"Source: {'; '.join([*credits, 'drawn by KernelIndex'])}."
         address = absolute_url(self.request, self.address())

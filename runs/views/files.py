@@ -15,6 +15,7 @@ from django.utils.encoding import escape_uri_path
 
 from runs.models import Run, load_manifests
 from runs.policy.names import slugify
+from runs.policy.plain_text import for_spreadsheet, one_line
 from runs.queries.paging import BadCursor
 from runs.queries.urls import absolute_url
 from runs.tables.column import Address, value_at
@@ -22,15 +23,8 @@ from runs.tables.table import Table
 
 MOST_FIGURES = 100
 
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\ufeff\ufffe\uffff]+")
-# Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
-_FORMULA = re.compile(r"""(^|;)(?=[ "]*[=+\-@＝＋－＠])""")
 _MARKUP = re.compile(r"[\\`*_\[\]|~$@#{}]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
-
-
-def one_line(text: str) -> str:
-    return _CONTROLS.sub(" ", text).strip()
 
 
 def wants_file(request: HttpRequest) -> bool:
@@ -55,10 +49,6 @@ def _cell(request: HttpRequest, value: Any, escape: Callable[[str], str]) -> str
     return escape(one_line(str(value)))
 
 
-def _for_spreadsheet(text: str) -> str:
-    return _FORMULA.sub(r"\1'", text)
-
-
 def _for_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text).translate(_ENTITIES)
 
@@ -76,7 +66,7 @@ def file_of_lines(
 ) -> HttpResponse:
     """For a request that `wants_file`. Numbers stay exact, and None is an empty cell."""
     is_csv = request.GET.get("format") == "csv"
-    escape = _for_spreadsheet if is_csv else _for_markdown
+    escape = for_spreadsheet if is_csv else _for_markdown
     if is_csv and caveats:
         # CSV has no comments. A last column troubles no reader, and stays with a copied row.
         columns = [*columns, "caveats"]

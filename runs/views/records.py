@@ -9,12 +9,13 @@ from django.views.decorators.http import require_safe
 from runs.caching import public_page
 from runs.models import Record
 from runs.policy.noise import comparatives, format_gap
+from runs.policy.plain_text import one_line
 from runs.policy.units import format_value
 from runs.queries import directory
 from runs.queries.records import latest_records
 from runs.queries.urls import absolute_url
 from runs.tables.groups import RecordFilters
-from runs.views.files import one_line, table_file, wants_file
+from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page, table_page
 
 FEED_ENTRIES = 50

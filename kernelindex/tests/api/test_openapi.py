@@ -33,7 +33,7 @@ def test_no_server_error_and_no_undocumented_answer(index, live_server, settings
         "key": [run.group.hex],
         "digest": [run.digest],
         "kind": ["BenchmarkRun"],
-        "file": ["latest.jsonl.zst"],
+        "file": ["latest.jsonl.zst", "runs.csv"],
         "number": [index.advisory.id],
     }
     fixed = {

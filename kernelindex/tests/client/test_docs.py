@@ -13,6 +13,7 @@ from kernelindex.tests.processes import MANAGE, ROOT, environment
 from runs.actions.export_job import build_export
 from runs.actions.ingest import STARTER, ingest
 from runs.models import Run
+from runs.policy.units import to_nanoseconds
 from runs.tests.samples import publish, result
 
 
@@ -57,6 +58,21 @@ def test_the_examples_print_what_the_docs_show(run_example, tmp_path):
     [paging] = blocks("api.md", "python")
     listed = Run.objects.filter(project__slug="cpu-examples").count()
     assert len(run_example(sys.executable, "-c", paging).splitlines()) == listed > 5
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
+def test_pandas_and_duckdb_read_all_runs_as_the_docs_show(run_example):
+    [download] = blocks("data.md", "sh")
+    run_example("sh", "-c", download)
+    with_pandas, with_duckdb = blocks("data.md", "python")
+    leaders = Run.objects.filter(standing__rank=1, hardware__name="NVIDIA B200")
+    assert 1 < leaders.count() < Run.objects.filter(hardware__name="NVIDIA B200").count()
+    for example in (with_pandas, with_duckdb):
+        assert len(example.splitlines()) == 3
+        printed = run_example(sys.executable, "-c", example)
+        times = [float(time) for time in re.findall(r"(\d+\.\d+)\W*$", printed, re.M)]
+        expected = [to_nanoseconds(run.value, run.unit) for run in leaders]
+        assert sorted(times) == pytest.approx(sorted(expected)), printed
 
 
 def test_every_route_is_in_the_docs(db, client):

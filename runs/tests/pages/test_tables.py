@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from runs.policy.plain_text import one_line
 from runs.tests import samples as s
-from runs.views.files import file_of_lines, one_line
+from runs.views.files import file_of_lines
 
 HOSTILE = [
     "=1+1",
