@@ -29,7 +29,7 @@ def suite_list(request: HttpRequest) -> HttpResponse:
     return render_page(request, "suites/list.html", {"suites": table.rows}, table=table)
 
 
-def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
+def _fast_p(rows: Sequence[BoardRow], baseline: BoardRow | None) -> Plot | None:
     drawn = [row for row in rows if row.shared and not row.is_baseline][: len(SHAPES)]
     if not drawn or drawn[0].board.problems < 5:
         return None
@@ -50,7 +50,7 @@ def _fast_p(rows: Sequence[BoardRow]) -> Plot | None:
         Axis("Percent of all problems with a speedup above p (fast_p)", log=False),
         series,
         breaks=[Break(1, "As fast as the baseline")],
-        subject=f"{drawn[0].board} · {drawn[0].board.setup}",
+        subject=f"{drawn[0].board} · {drawn[0].board.setup} · against {baseline}",
         sources=[drawn[0].board.source],
     )
 
@@ -83,7 +83,7 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         "barred": barred,
         "baseline_mark": 1 if barred.kind == "ratio" else None,
         "full_bar": 1 if barred.kind == "share" else longest,
-        "chart": _fast_p(rows),
+        "chart": _fast_p(rows, scoreboard.baseline),
         "one_owner": len(rows) > 1 and len({row.project_id for row in rows}) == 1,
     }
     return render_page(request, "suites/board.html", context, table=table)
