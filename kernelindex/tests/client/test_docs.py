@@ -62,6 +62,8 @@ def test_the_examples_print_what_the_docs_show(run_example, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
 def test_pandas_and_duckdb_read_all_runs_as_the_docs_show(run_example):
+    publish(result("runner-up", 7000))
+    build_export.call()
     [download] = blocks("data.md", "sh")
     run_example("sh", "-c", download)
     with_pandas, with_duckdb = blocks("data.md", "python")
