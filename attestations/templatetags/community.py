@@ -1,5 +1,7 @@
 """How the pages of the index show notes and reports without importing them."""
 
+from typing import Any
+
 from django import template
 from django.template.loader import render_to_string
 
@@ -22,7 +24,7 @@ def added_runs(batch: Import) -> int:
 def community_section(context: template.Context, run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
     has_notes = run.is_public and notes_shown_on(run).exists()
-    shown = section_context(run) if has_notes else {"run": run}
+    shown: dict[str, Any] = section_context(run) if has_notes else {"run": run}
     shown["chart_files"] = context.get("chart_files")
     return render_to_string("attestations/section.html", shown)
 

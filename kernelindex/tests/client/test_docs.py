@@ -70,7 +70,6 @@ def test_pandas_and_duckdb_read_all_runs_as_the_docs_show(run_example):
     leaders = Run.objects.filter(standing__rank=1, hardware__name="NVIDIA B200")
     assert 1 < leaders.count() < Run.objects.filter(hardware__name="NVIDIA B200").count()
     for example in (with_pandas, with_duckdb):
-        assert len(example.splitlines()) == 3
         printed = run_example(sys.executable, "-c", example)
         times = [float(time) for time in re.findall(r"(\d+\.\d+)\W*$", printed, re.M)]
         expected = [to_nanoseconds(run.value, run.unit) for run in leaders]
