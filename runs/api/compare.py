@@ -59,12 +59,26 @@ def compare_posted_runs(request: HttpRequest, body: RunsToCompare) -> Comparison
     return _compared(body.runs)
 
 
+class CasesWon(Shape):
+    total: int
+    onlySolved: int = Field(description="The other side failed these, or did not run them.")
+    better: int = Field(description="Of the cases that both solved.")
+    tooClose: int = Field(description="How many of `better` are too close to call.")
+
+
+class CaseTally(Shape):
+    a: Annotated[CasesWon, Read("first")]
+    b: Annotated[CasesWon, Read("second")]
+    notCompared: int = Field(description="Solved, but with no ranked result to compare with.")
+
+
 class CaseSeries(Shape):
     """One protocol, environment and metric. `advantage` is above 1 if `a` is the better."""
 
     summary: str
     advantage: float | None
     sharedCases: int
+    won: CaseTally | None = Field(description="Null unless both sides ran in this set-up.")
     cases: list[SharedCase]
 
 
@@ -91,6 +105,7 @@ def compare_implementations(request: HttpRequest, filters: Query[HeadToHeadFilte
                 "summary": setup.summary,
                 "advantage": setup.advantage,
                 "sharedCases": len(setup.shared),
+                "won": setup.tally,
                 "cases": filters.table(result, setup).rows,
             }
             for setup in setups

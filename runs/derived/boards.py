@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from math import fsum
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef
 
@@ -12,7 +12,7 @@ from runs.derived.expected import Expected, Row
 from runs.derived.meetings import divided
 from runs.derived.sheets import Picks, Sheet, System, runs_within, sheets_of
 from runs.models import Board, BoardRow, ComparisonGroup, Environment, Run, Source
-from runs.policy import scores
+from runs.policy import kernelbench, scores
 from runs.policy.noise import Measured, Reading
 from runs.policy.scores import Speedups
 
@@ -54,12 +54,18 @@ def usual_baseline(sheet: Sheet) -> System | None:
     return max(candidates, key=merit, default=None)
 
 
+class Scored(NamedTuple):
+    rank: int | None
+    speedups: Speedups
+
+
 def scored(
     board: Board | Sheet,
     systems: Mapping[System, Solved],
     baseline: Solved | None,
     score_sums: Mapping[System, float | None],
-) -> dict[System, Speedups]:
+    by_net_wins: bool = False,
+) -> dict[System, Scored]:
     """Best first, and equals in the order given. What is missing or failed counts against one."""
     lower, band = board.lower_is_better, board.protocol.noise_band
 
@@ -74,11 +80,16 @@ def scored(
     def merit(system: System) -> tuple[Any, ...]:
         each, total = found[system], score_sums.get(system) or 0
         first = each.shared
-        if board.kind == Board.Kind.KERNELBENCH:
+        if by_net_wins:
+            first = scores.tally(each, len(systems[system]), len(baseline or ()), 0).net_wins
+        elif board.kind == Board.Kind.KERNELBENCH:
             first = scores.wins_among(each.above)
         return -total, -first, -(each.geomean or 0), -len(systems[system])
 
-    return {system: found[system] for system in sorted(found, key=merit)}
+    merits = {system: merit(system) for system in found}
+    ordered = sorted(found, key=merits.__getitem__)
+    ranks = scores.dense_ranks(merits[system] for system in ordered)
+    return {s: Scored(rank, found[s]) for s, rank in zip(ordered, ranks, strict=True)}
 
 
 def _score_sum(sheet: Sheet, solved: Picks) -> float | None:
@@ -96,16 +107,52 @@ def _contenders(sheet: Sheet, baseline: System | None) -> list[System]:
     return [system for system in systems if not cases.isdisjoint(sheet.picks[system])]
 
 
+def _compiled(sheet: Sheet) -> dict[System, int]:
+    """For KernelBench, how many of each system's problems compiled."""
+    if sheet.kind != Board.Kind.KERNELBENCH:
+        return {}
+    failed = [e.id for picks in sheet.picks.values() for e in picks.values() if not e.counts]
+    runs = Run.objects.filter(id__among=failed).exclude(status="compile_error")
+    failed_later = {
+        run.id
+        for run in runs.select_related("manifest").only("manifest")
+        if kernelbench.compiled(run.spec)
+    }
+    return {
+        system: sum(entry.counts or entry.id in failed_later for entry in picks.values())
+        for system, picks in sheet.picks.items()
+    }
+
+
+def _samples(sheet: Sheet, system: System) -> Row:
+    """What pass@k is worked out from."""
+    later = sheet.later_samples.get(system)
+    if not later:
+        return {"samples": 1, "correct_samples": []}
+    given, correct = (
+        Counter(sheet.picks[system].keys()),
+        Counter(_solved(sheet.picks[system]).keys()),
+    )
+    given.update(problem for problem, _ in later)
+    correct.update(problem for (problem, _), entry in later.items() if entry.counts)
+    return {"samples": max(given.values()), "correct_samples": sorted(correct.values())}
+
+
 def _rows(sheet: Sheet, baseline: System | None) -> Iterator[Row]:
     solved = {s: _solved(sheet.picks_of(s)) for s in (*sheet.picks, *sheet.references)}
     sums = {system: _score_sum(sheet, picks) for system, picks in solved.items()}
     ranked = {system: solved[system] for system in _contenders(sheet, baseline)}
     found = scored(sheet, ranked, solved[baseline] if baseline else None, sums)
     positions = {system: n for n, system in enumerate(found, 1)}
+    compiled = _compiled(sheet)
     for system in dict.fromkeys([*positions, *solved]):
+        rank, speedups = found.get(system) or Scored(None, scores.no_baseline())
         yield {
             **system._asdict(),
-            **found.get(system, scores.no_baseline())._asdict(),
+            **speedups._asdict(),
+            **_samples(sheet, system),
+            "rank": rank,
+            "compiled": compiled.get(system),
             "position": positions.get(system),
             "is_baseline": system == baseline,
             "attempted": len(sheet.picks_of(system)),

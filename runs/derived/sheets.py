@@ -25,6 +25,7 @@ from runs.policy.names import UNNAMED
 from runs.policy.scores import conditions_agree
 from runs.policy.states import HELD
 from runs.policy.units import lower_is_better
+from runs.policy.workloads import UNKNOWN
 
 
 class System(NamedTuple):
@@ -49,6 +50,10 @@ class Sheet:
     conditions: dict[str, str] = field(default_factory=dict)
     by_project: bool = False
     picks: dict[System, Picks] = field(default_factory=lambda: defaultdict(dict))
+    # KernelBench's samples from 1 on, by problem and sample. Only pass@k uses them.
+    later_samples: dict[System, dict[tuple[str, int], Entry]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
     # Those that can only be baselines.
     references: dict[System, Picks] = field(default_factory=dict)
     states: dict[System, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
@@ -91,6 +96,12 @@ def _by_id(model: Any, ids: Iterable[int | None], *columns: str) -> dict[int, An
 
 def _named(entry: Entry, name: str, *more: Any) -> System:
     return System(entry.project_id, name, short_hash([name, *more], 8))
+
+
+def _system_and_sample(implementation_name: str) -> tuple[str, int]:
+    name, sample = kernelbench.system_and_sample(implementation_name)
+    # A nameless evaluation's later samples are called `unknown (sample 1)` and so on.
+    return UNNAMED if name == UNKNOWN else name, sample
 
 
 class _Reader:
@@ -157,10 +168,11 @@ class _Reader:
         return {key: problem for key, problem in problems.items() if problem}
 
     def kernelbench(self, problems: dict[int, kernelbench.Problem]) -> Iterator[Sheet]:
-        """Sample 0 of each problem; the newest, if it was evaluated again."""
+        """Each sample of each problem; the newest, if it was evaluated again."""
         entries = [entry for entry in self.entries if entry.group_id in problems]
         codes = _by_id(Implementation, (e.implementation_id for e in entries), "name", "revision")
-        unnamed = (e.id for e in entries if codes[e.implementation_id].name == UNNAMED)
+        named = {key: _system_and_sample(code.name) for key, code in codes.items()}
+        unnamed = (e.id for e in entries if named[e.implementation_id][0] == UNNAMED)
         dates = _by_id(Run, unnamed, "observed_at")
         groups = ComparisonGroup.objects.filter(id__among=problems)
         checked = {
@@ -171,9 +183,7 @@ class _Reader:
         sheets: dict[tuple[Any, ...], Sheet] = {}
         for entry in entries:
             code, problem = codes[entry.implementation_id], problems[entry.group_id]
-            name, sample = kernelbench.system_and_sample(code.name)
-            if sample:
-                continue
+            name, sample = named[entry.implementation_id]
             protocol_id = self.groups[entry.group_id].protocol_id
             key = (entry.group_id in checked, protocol_id, problem._replace(number=""))
             if key not in sheets:
@@ -184,13 +194,19 @@ class _Reader:
             # Only their dates tell two nameless evaluations apart.
             day = dates[entry.id].observed_at.date().isoformat() if entry.id in dates else ""
             system = _named(entry, " ".join(filter(None, [name, code.revision, day])))
-            sheets[key].add(system, problem.number, entry)
-            if not entry.counts and HELD.name not in entry.states:
-                # It failed this time, whatever it did before.
-                sheets[key].picks[system][problem.number] = entry
+            # What failed this time has failed, whatever it did before.
+            is_settled = entry.counts or HELD.name not in entry.states
+            if sample:
+                later = sheets[key].later_samples[system]
+                if is_settled or (problem.number, sample) not in later:
+                    later[problem.number, sample] = entry
+            else:
+                sheets[key].add(system, problem.number, entry)
+                if is_settled:
+                    sheets[key].picks[system][problem.number] = entry
         references = [sheet for (is_checked, *_), sheet in sheets.items() if not is_checked]
         for (is_checked, *_), sheet in sheets.items():
-            if is_checked:
+            if is_checked and sheet.picks:
                 _add_baselines(references, sheet)
                 yield sheet
 

@@ -9,7 +9,9 @@ from runs.models.setup import Environment, Hardware, Protocol
 from runs.models.source import Source
 from runs.policy import kernelbench
 from runs.policy.groups import unit_of
+from runs.policy.noise import comparatives
 from runs.policy.scores import THRESHOLDS, wins_among
+from runs.policy.tally import Tally
 from runs.policy.units import lower_is_better
 
 
@@ -64,6 +66,11 @@ class Board(models.Model):
         return lower_is_better(unit_of(self.metric))
 
     @property
+    def comparative(self) -> str:
+        """What a better result is, such as `faster`."""
+        return comparatives(unit_of(self.metric))[0] if self.metric else "faster"
+
+    @property
     def is_sol(self) -> bool:
         return self.kind == self.Kind.SOL
 
@@ -106,11 +113,18 @@ class BoardRow(models.Model):
     # Null for a reference, which is there only to be a baseline, and for a system that ran none
     # of the usual baseline's cases.
     position = models.IntegerField(null=True)
+    # As `position`, but dense: systems with equal figures share one.
+    rank = models.IntegerField(null=True)
     is_baseline = models.BooleanField()
 
     attempted = models.IntegerField()
     correct = models.IntegerField()
     score_sum = models.FloatField(null=True)
+    # These three are a KernelBench evaluation's. `samples` is the most that it has of one problem.
+    compiled = models.IntegerField(null=True)
+    samples = models.IntegerField(default=1)
+    # With several samples: how many are correct, for each problem that has any.
+    correct_samples = models.JSONField(default=list)
     # How many of its runs are in each state that a reader should know of.
     states = models.JSONField(default=dict)
     # Its value on each problem, for scoring it over another baseline. This is JSON kept as text,
@@ -123,6 +137,10 @@ class BoardRow(models.Model):
     above = models.JSONField(default=list)
     close_wins = models.IntegerField()
     close_losses = models.IntegerField()
+    losses = models.IntegerField(default=0)
+
+    # Its head-to-head with the baseline, which a `Scoreboard` adds.
+    tally: Tally | None = None
 
     objects = BoardRowManager()
 

@@ -16,6 +16,9 @@ NO_BASELINE = (
     "No speedups: KernelIndex holds no baseline with this device, problem set and, where stated, "
     "precision and cache flush."
 )
+EMPTY_IS_NOT_ZERO = (
+    "A missing figure is not zero: that level was not run, or lacks the baseline or enough samples."
+)
 MEASURED_ANOTHER_WAY = "The same work on the same device, measured another way. This is no ranking."
 DIFFERENT_GROUPS = "Not comparable: these runs are in different groups, so none is the winner."
 ONLY_NEWEST_RUNS = "One side has too many runs, so only its newest are considered."
@@ -44,6 +47,18 @@ def systems_left_out(number: int) -> str:
 
 def problems_not_run(number: int) -> str:
     return f"No run of this system is held for the board’s other {_counted(number, 'problem')}."
+
+
+def levels_without_baseline(levels: Iterable[int | None]) -> str:
+    named = " or ".join(f"level {level}" for level in levels)
+    return f"No speedups for {named}: KernelIndex holds no times of this baseline there."
+
+
+def baseline_lacks(problems: int, level: int | None) -> str:
+    return (
+        f"The baseline has no time for {_counted(problems, 'problem')} of level {level}, "
+        "where no system can count as faster."
+    )
 
 
 def first_rows(shown: int, total: int) -> list[str]:

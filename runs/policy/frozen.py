@@ -1,8 +1,9 @@
 """A table as a snapshot keeps it: plain cells, each row with the runs that it rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from runs.manifests.canonical import canonical_text, digest_of_bytes
@@ -16,6 +17,22 @@ class Heading(NamedTuple):
     name: str
     heading: str
     kind: Kind
+
+
+def in_group(group: str, heading: str) -> str:
+    """The heading of one of several columns that stand together, as a level's do."""
+    return f"{group}: {heading}"
+
+
+def own_heading(heading: str) -> str:
+    """Without its group."""
+    return heading.rpartition(": ")[2]
+
+
+def heading_groups(headings: Iterable[str]) -> list[tuple[str, int]]:
+    """The row above the headings: each group and how many it spans. Empty if there are none."""
+    groups = [heading.rpartition(": ")[0] for heading in headings]
+    return [(group, len(list(same))) for group, same in groupby(groups)] if any(groups) else []
 
 
 class Line(NamedTuple):

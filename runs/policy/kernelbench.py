@@ -18,6 +18,8 @@ PROTOCOL_NOTES = {
 _EXPRESSION = re.compile(
     r"KernelBench level (-?\d+) problem (.+?) \((?:precision=(\w+), )?sizes=(.*)\)", re.S
 )
+# A kernel that ended in one of these ways ran, and so had compiled.
+_RAN = ("passed", "incorrect_shape", "incorrect_numerical", "runtime_error")
 _SAMPLE = re.compile(r"(.*) \(sample (\d+)\)", re.S)
 
 
@@ -44,6 +46,16 @@ def sample_name(system: str, sample: int | None) -> str:
 def system_and_sample(implementation_name: str) -> tuple[str, int]:
     match = _SAMPLE.fullmatch(implementation_name)
     return (match[1], int(match[2])) if match else (implementation_name, 0)
+
+
+def compiled_metric(status: str, has_compiled: bool) -> dict[str, float | None]:
+    """What a run must state for `compiled` to give KernelBench's flag back. Mostly nothing."""
+    return {} if has_compiled == (status in _RAN) else {"compiled": int(has_compiled)}
+
+
+def compiled(run_spec: Mapping[str, Any]) -> bool:
+    stated = run_spec.get("sourceNative", {}).get("metrics", {})
+    return bool(stated.get("compiled", run_spec["status"] in _RAN))
 
 
 def cache_flush(protocol_spec: Mapping[str, Any]) -> bool | None:

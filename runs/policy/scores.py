@@ -1,12 +1,15 @@
 """A system's scores on a suite."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from math import comb
 from statistics import geometric_mean
 from typing import NamedTuple
 
 from runs.policy.noise import Measured, too_close
+from runs.policy.tally import Tally, Won
 
 # The values of p at which `fast_p` is kept.
 THRESHOLDS = (0, 0.25, 0.5, 0.8, 1, 1.25, 1.5, 2, 2.5, 3, 4, 5)
@@ -23,10 +26,12 @@ class Speedups(NamedTuple):
     above: list[int]
     close_wins: int
     close_losses: int
+    # How many are strictly below 1.
+    losses: int
 
 
 def no_baseline() -> Speedups:
-    return Speedups(0, None, [], 0, 0)
+    return Speedups(0, None, [], 0, 0, 0)
 
 
 def speedup(value: float, baseline: float, lower_is_better: bool) -> float:
@@ -48,11 +53,45 @@ def speedups(
     # Rounded, so that two machines' logarithms give the same stored figure.
     mean = float(f"{geometric_mean(found):.13g}") if found else None
     close_wins = sum(each > 1 for each in close)
-    return Speedups(len(found), mean, above, close_wins, len(close) - close_wins)
+    close_losses, losses = len(close) - close_wins, bisect_left(ordered, 1)
+    return Speedups(len(found), mean, above, close_wins, close_losses, losses)
 
 
 def wins_among(above: list[int]) -> int:
     return above[THRESHOLDS.index(1)] if above else 0
+
+
+def tally(
+    found: Speedups, solved: int, baseline_solved: int, problems: int, is_reference: bool = False
+) -> Tally:
+    """A system against the baseline. A reference fails nothing: what it lacks was not timed."""
+    alone = solved - found.shared
+    # `close_losses` has the exact ties too, which go to neither side.
+    ties = found.shared - wins_among(found.above) - found.losses
+    return Tally(
+        Won(0 if is_reference else alone, wins_among(found.above), found.close_wins),
+        Won(baseline_solved - found.shared, found.losses, max(found.close_losses - ties, 0)),
+        problems,
+        not_compared=alone if is_reference else 0,
+    )
+
+
+def pass_at(k: int, samples: int, correct_samples: Iterable[int], problems: int) -> float | None:
+    """The chance that one of k samples is correct, by the unbiased estimator, over all problems.
+
+    `correct_samples` says of each solved problem how many of its `samples` were correct.
+    """
+    if k > samples:
+        return None
+    draws = comb(samples, k)
+    lucky_draws = sum(draws - comb(samples - correct, k) for correct in correct_samples)
+    return lucky_draws / (draws * problems)
+
+
+def dense_ranks(merits: Iterable[object]) -> Iterator[int]:
+    """1, 1, 2 for merits that are in order."""
+    for rank, (_, equals) in enumerate(groupby(merits), 1):
+        yield from (rank for _ in equals)
 
 
 def conditions_agree(a: Mapping[str, str], b: Mapping[str, str]) -> bool:
@@ -64,12 +103,37 @@ def is_usual_baseline(name: str) -> bool:
     return bool(_USUAL_BASELINE.search(name))
 
 
+SAMPLE_0_RULE = (
+    "Sample 0 of each problem counts. A speedup is the baseline’s mean time over the run’s."
+)
+COMPILED_RULE = (
+    "Compiled is KernelBench’s own flag, which is false too for a missing kernel and an evaluation "
+    "that broke off. Correct means that it passed KernelBench’s check and was timed."
+)
+FAST_P_RULE = (
+    "fast_p is the share of all of the level’s problems that are correct with a speedup strictly "
+    "above p."
+)
+PASS_AT_K_RULE = (
+    "pass@k uses every sample. It is the mean over all problems of the unbiased estimator "
+    "1 - C(n-c, k) / C(n, k), where c is a problem’s correct samples and n the most samples that "
+    "the system has of any problem in the level, so a missing sample counts as failed."
+)
+TALLY_RULE = (
+    "Between two systems, a problem goes to the one that alone solved it, or else to the better."
+)
+# A KernelBench board's order, by the column that it goes by.
+KERNELBENCH_ORDERS = {
+    "fast_1": "Systems are ordered by fast_1, then by the geometric mean.",
+    "net_wins": "Systems are ordered by problems won minus lost, then by the geometric mean.",
+    "correct": "With no baseline, systems are ordered by their correct problems.",
+}
 # As a board and its snapshots state them, by the board's kind.
 RULES = {
     "kernelbench": (
-        "Sample 0 of each problem counts. A speedup is the baseline’s mean time over the run’s.",
-        "fast_p is the share of all of the level’s problems that are correct with a speedup "
-        "strictly above p. Systems are ordered by fast_1.",
+        SAMPLE_0_RULE,
+        COMPILED_RULE,
+        FAST_P_RULE,
         "The geometric mean is over the correct problems that the baseline has too.",
     ),
     "sol": (

@@ -119,6 +119,14 @@ class Pairing:
         assert b.reading
         return Gap.between(a.reading, b.reading, max(a.group.noise_band, b.group.noise_band))
 
+    @property
+    def only_solver(self) -> int | None:
+        """The side, 0 or 1, that solved it where the other failed or has no run."""
+        for side, (own, other) in enumerate((self.runs, self.runs[::-1])):
+            if own and own.is_eligible and not (other and other.status == "passed"):
+                return side
+        return None
+
     @cached_property
     def speedup(self) -> float | None:
         """How many times better the first is; below 1 if it is worse."""

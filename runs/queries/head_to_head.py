@@ -12,6 +12,7 @@ from runs.models import ComparisonGroup, Implementation, Run
 from runs.policy.caveats import ONLY_NEWEST_RUNS, UNREVIEWED
 from runs.policy.noise import comparatives, format_gap
 from runs.policy.scores import conditions_agree
+from runs.policy.tally import Tally, Won
 from runs.queries.cases import MOST_RUNS, Pairing, Stated, in_order, kernelbench_facts
 from runs.queries.implementations import find_revisions
 from runs.queries.lookup import NotFound
@@ -25,6 +26,8 @@ class SetUp:
     names: tuple[str, str]
     # For KernelBench, its level and conditions.
     scope: str = ""
+    # The sides, 0 or 1, that are a KernelBench baseline, which cannot fail a problem.
+    references: tuple[int, ...] = ()
 
     @property
     def group(self) -> ComparisonGroup:
@@ -39,9 +42,44 @@ class SetUp:
     def advantage(self) -> float | None:
         return geometric_mean(case.speedup or 1 for case in self.shared) if self.shared else None
 
+    def _won(self, side: int) -> Won:
+        only_solved = sum(case.only_solver == side for case in self.cases)
+        if 1 - side in self.references:
+            only_solved = 0
+        if side == 0:
+            better = [case for case in self.shared if (case.speedup or 1) > 1]
+        else:
+            better = [case for case in self.shared if (case.speedup or 1) < 1]
+        too_close = sum(case.gap.too_close for case in better if case.gap)
+        return Won(only_solved, len(better), too_close)
+
+    @cached_property
+    def tally(self) -> Tally | None:
+        """None unless both sides ran in this set-up."""
+        if not all(any(case.runs[side] for case in self.cases) for side in (0, 1)):
+            return None
+        first, second = self._won(0), self._won(1)
+        solved = sum(any(run and run.is_eligible for run in case.runs) for case in self.cases)
+        not_compared = solved - len(self.shared) - first.only_solved - second.only_solved
+        return Tally(first, second, len(self.cases), not_compared)
+
+    @property
+    def count_of_wins(self) -> str:
+        """Blank where the shared cases tell it all."""
+        tally = self.tally
+        if not (tally and (tally.first.only_solved or tally.second.only_solved)):
+            return ""
+        return tally.sentences(*self.names, "case", comparatives(self.group.unit)[0])
+
     @property
     def summary(self) -> str:
+        return " ".join(filter(None, [self.count_of_wins, self.on_shared_cases]))
+
+    @property
+    def on_shared_cases(self) -> str:
         if self.advantage is None:
+            if self.count_of_wins:
+                return "No speedup: no case has a ranked result from both."
             return "Not comparable: no case has a ranked result from both."
         ratio = max(self.advantage, 1 / self.advantage)
         noun = "case" if len(self.shared) == 1 else "cases"
@@ -156,6 +194,13 @@ def head_to_head(first: str, second: str) -> HeadToHead:
             paired = bool(one and other and home[one.id] == home[other.id])
             by_series[key].append(Pairing((one, other), group, paired))
     names = (f"{a.name} (A)", f"{b.name} (B)") if a.name == b.name else (a.name, b.name)
-    series = [SetUp(in_order(cases), names, key[-1]) for key, cases in by_series.items()]
-    series.sort(key=lambda each: (-len(each.shared), each.scope, each.group.id))
+    references = tuple(
+        side
+        for side, runs in enumerate(sides)
+        if all(run.id in facts and not facts[run.id].is_evaluation for run in runs)
+    )
+    series = [
+        SetUp(in_order(cases), names, key[-1], references) for key, cases in by_series.items()
+    ]
+    series.sort(key=lambda each: (-len(each.shared), not each.tally, each.scope, each.group.id))
     return HeadToHead((a, b), series, max(len(runs_a), len(runs_b)) > MOST_RUNS)

@@ -18,8 +18,10 @@ from runs.queries import groups
 from runs.queries.comparison import FEWEST, MOST, Comparison, find_runs
 from runs.queries.head_to_head import head_to_head
 from runs.queries.lookup import NotFound
+from runs.suites.level_table import LevelFilters
+from runs.suites.levels import setups
 from runs.suites.queries import Scoreboard, find_board, find_row, system_of
-from runs.suites.tables import BoardFilters, ProblemFilters, barred_column
+from runs.suites.tables import BoardFilters, ProblemFilters, barred_column, in_reading_order
 from runs.tables.cases import HeadToHeadFilters
 from runs.tables.column import Column
 from runs.tables.ranking import RANKING, RankingFilters, verdict_beside
@@ -181,6 +183,16 @@ def _of_board(scoreboard: Scoreboard, title: str, **rest: Any) -> FrozenTable:
     return FrozenTable(f"{board}: {title}", board.setup, scoreboard.rules, credits=credits, **rest)
 
 
+def _lines_citing(columns: Sequence[Column], rows: list[Any], cited: list[list[int]]) -> list[Line]:
+    """`cited` has the ids of each row's runs."""
+    runs = Run.objects.filter(id__among={run for ids in cited for run in ids})
+    digests = dict(runs.values_list("id", "manifest_id"))
+    return [
+        _line(columns, row, [digests[run] for run in ids])
+        for row, ids in zip(rows, cited, strict=True)
+    ]
+
+
 def _scoreboard(query: QueryDict, slug: str) -> FrozenTable:
     filters = BoardFilters.read(query)
     board = find_board(slug, filters.board)
@@ -193,20 +205,52 @@ def _scoreboard(query: QueryDict, slug: str) -> FrozenTable:
     sheet = scoreboard.sheet(scoreboard.runs)
     assert sheet
     cited = [[entry.id for entry in sheet.picks_of(system_of(row)).values()] for row in rows]
-    runs = Run.objects.filter(id__among=[run for ids in cited for run in ids])
-    digests = dict(runs.values_list("id", "manifest_id"))
-    lines = [
-        _line(table.columns, row, [digests[run] for run in ids])
-        for row, ids in zip(rows, cited, strict=True)
-    ]
+    columns = in_reading_order(scoreboard, table.columns)
     return _of_board(
         scoreboard,
         "scoreboard",
         caveats=table.caveats,
-        columns=_headings(table.columns),
-        barred=barred_column(board),
-        lines=lines,
+        columns=_headings(columns),
+        barred=barred_column(scoreboard),
+        lines=_lines_citing(columns, rows, cited),
         origin=_address("suite", slug, board=board.key, baseline=base and base.ref),
+    )
+
+
+def _levels(query: QueryDict) -> FrozenTable:
+    filters = LevelFilters.read(query)
+    levels = filters.levels(setups())
+    table, board, base = filters.table(levels), levels.boards[0], levels.baseline
+    cited: list[list[int]] = [[] for _ in table.rows]
+    for scoreboard in levels.scoreboards:
+        sheet = scoreboard.sheet(scoreboard.runs)
+        assert sheet
+        # The subject names the baseline, so every row rests on its runs.
+        timed = sheet.references.get(system_of(base), {}) if base else {}
+        for row, ids in zip(table.rows, cited, strict=True):
+            system = system_of(row.system)
+            for entries in (
+                timed,
+                sheet.picks.get(system, {}),
+                sheet.later_samples.get(system, {}),
+            ):
+                ids.extend(entry.id for entry in entries.values())
+    return FrozenTable(
+        str(levels),
+        f"{board.setup}, against {base}" if base else board.setup,
+        levels.rules,
+        table.caveats,
+        _credits([board.source]),
+        _headings(table.columns),
+        table.page_columns[0].name,
+        _lines_citing(table.columns, table.rows, cited),
+        _address(
+            "suite-levels",
+            board=board.key,
+            baseline=base and base.ref,
+            p=f"{levels.p:g}",
+            k=levels.k,
+        ),
     )
 
 
@@ -232,6 +276,7 @@ _BY_ROUTE: dict[str, Callable[..., FrozenTable]] = {
     "compare": _comparison,
     "head-to-head": _implementations,
     "suite": _scoreboard,
+    "suite-levels": _levels,
     "suite-system": _problems,
 }
 

@@ -10,7 +10,7 @@ from runs.models import Run, Snapshot
 from runs.models.manifest import digest_span
 from runs.models.run_queryset import in_any_state
 from runs.policy import caveats
-from runs.policy.frozen import Heading, cell_text
+from runs.policy.frozen import Heading, cell_text, heading_groups, own_heading
 from runs.policy.permalinks import parse_ref
 from runs.policy.states import SELF_PUBLISHED, STATES
 from runs.queries.citation import bibtex_entry, corrections_text, plain_line, tex
@@ -185,7 +185,7 @@ def citation_key(snapshot: Snapshot) -> str:
 def latex(snapshot: Snapshot, frozen: Frozen) -> str:
     """It needs no package. Each cell is in braces, so none is read as an option of `\\\\`."""
     (once, columns), about = frozen.layout(), frozen.about
-    lines = [[column.heading for column in columns]]
+    lines = [[own_heading(column.heading) for column in columns]]
     for row in frozen.rows:
         lines.append([row.text(column) if row.cells else "" for column in columns])
     alignment = "".join("l" if column.kind == "text" else "r" for column in columns)
@@ -200,6 +200,9 @@ def latex(snapshot: Snapshot, frozen: Frozen) -> str:
     caption = ". ".join([*filter(None, told), *about["credits"], f"As of {about['date']}"])
     caption = rf"{tex(plain_line(caption))}~\cite{{{citation_key(snapshot)}}}."
     heading, *rows = body
+    if groups := heading_groups(column.heading for column in columns):
+        spans = (rf"\multicolumn{{{span}}}{{c}}{{{tex(group)}}}" for group, span in groups)
+        heading = " & ".join(spans) + r" \\" + f"\n{heading}"
     # Each part has the caveats, since it may land on a page of its own.
     warnings = "".join(f" {tex(plain_line(caveat))}" for caveat in frozen.caveats)
     floats = []

@@ -8,6 +8,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
+from runs.policy.frozen import heading_groups
 from runs.queries.urls import absolute_url
 from runs.snapshots import queries
 from runs.snapshots.queries import Frozen, FrozenLine
@@ -40,6 +41,7 @@ def frozen_table(frozen: Frozen, page: str | None = None) -> dict[str, Any]:
         "frozen": frozen,
         "once": once,
         "columns": [(column, column in kept) for column in columns],
+        "groups": heading_groups(column.heading for column in columns),
         "page": shown,
         "rows": [
             (row, [(c, c in kept, row.text(c), row.cells[c.name]) for c in columns if row.cells])

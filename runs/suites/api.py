@@ -10,10 +10,12 @@ from runs.models import Board
 from runs.queries.cases import results_of
 from runs.queries.paging import page_of
 from runs.suites import tables
+from runs.suites.level_table import LevelFilters, SystemByLevel
+from runs.suites.levels import setups
 from runs.suites.queries import LARGEST_FIRST, Scoreboard, boards_of, find_board, find_row
 from runs.suites.tables import BoardFilters, ProblemFilters
 from runs.tables.column import page_of_row
-from runs.tables.shape import Json, Label, Read, Shape, Text
+from runs.tables.shape import Json, Label, Read, Shape, Text, Url
 
 router = Router(tags=["suites"])
 router.add_decorator(public_page, mode="view")
@@ -60,6 +62,7 @@ class BoardDetail(BoardAbout):
     baselines: list[str] = Field(description="The `ref` of some that `baseline` may be.")
     systems: int = Field(description="How many rows it has in all; `offset` leads to the rest.")
     columns: list[ShownColumn] = Field(description="The figures that its page shows.")
+    orderedBy: str = Field(description="The `name` of the column that decides the order.")
     rows: list[tables.SystemScores]
 
 
@@ -79,7 +82,8 @@ def _board(board: Board, filters: BoardFilters, paging: BoardPaging) -> Json:
         **BoardAbout.values_of(scoreboard),
         "baselines": [row.ref for row in scoreboard.baselines()],
         "systems": scoreboard.size,
-        "columns": table.page_columns,
+        "columns": tables.in_reading_order(scoreboard, table.page_columns),
+        "orderedBy": scoreboard.ordered_by,
         "rows": table.rows,
     }
 
@@ -106,9 +110,59 @@ def get_suite(
     }
 
 
+class Level(Shape):
+    level: int
+    board: Annotated[str, Read("key")]
+    problems: int
+    url: Url
+
+
+class SetUpLevels(Shape):
+    hardware: str
+    setup: str
+    levels: list[Level]
+
+
+class LevelsDetail(SetUpLevels):
+    baseline: Text
+    baselines: list[str] = Field(description="The `ref` of each that `baseline` may be.")
+    p: float
+    k: int | None
+    orderedBy: str
+    rules: list[str]
+    caveats: list[str] = Field(description="Show these wherever its figures go.")
+    rows: list[SystemByLevel]
+    otherSetups: list[SetUpLevels]
+
+
+def _setup(boards: list[Board]) -> Json:
+    return {"hardware": boards[0].hardware.name, "setup": boards[0].setup, "levels": boards}
+
+
+@router.get("/suites/kernelbench/levels", response={200: LevelsDetail, **problems(404)})
+def get_kernelbench_levels(request: HttpRequest, filters: Query[LevelFilters]) -> Json:
+    """KernelBench's systems across its levels, on one device and set-up, against one baseline."""
+    known = setups()
+    levels = filters.levels(known)
+    table = filters.table(levels)
+    return {
+        **_setup(levels.boards),
+        "baseline": levels.baseline,
+        "baselines": [row.ref for row in levels.baselines],
+        "p": levels.p,
+        "k": levels.k,
+        "orderedBy": levels.ordered_by,
+        "rules": levels.rules,
+        "caveats": table.caveats,
+        "rows": table.rows,
+        "otherSetups": [_setup(boards) for boards in known if boards != levels.boards],
+    }
+
+
 class SystemDetail(Shape):
     board: BoardAbout
     scores: tables.SystemScores
+    summary: Text = Field(description="Its head-to-head with the baseline, in words.")
     results: dict[str, int] = Field(description="How many problems end each way.")
     problems: list[tables.SystemProblem]
     partial: bool
@@ -124,6 +178,7 @@ def get_system(
     return {
         "board": BoardAbout.values_of(scoreboard) | {"caveats": found.caveats},
         "scores": found.row,
+        "summary": scoreboard.summary_of(found.row),
         "results": dict(results_of(found.cases)),
         "problems": filters.table(found).rows,
         "partial": found.partial,

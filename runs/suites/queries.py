@@ -8,7 +8,7 @@ from functools import cached_property
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
-from runs.derived.boards import scored, unpacked
+from runs.derived.boards import Scored, scored, unpacked
 from runs.derived.sheets import Picks, Sheet, System, board_runs, runs_within, sheets_of
 from runs.manifests.validation import shown
 from runs.models import Board, BoardRow, ComparisonGroup, Project, Run, Source
@@ -41,6 +41,10 @@ def boards_of(slug: str) -> QuerySet[Board]:
     if level:
         which |= Q(source__slug=kernelbench.SOURCE, level=int(level[1]))
     return _boards().filter(which).order_by(*LARGEST_FIRST)
+
+
+def kernelbench_boards() -> QuerySet[Board]:
+    return _boards().filter(source__slug=kernelbench.SOURCE, kind=Board.Kind.KERNELBENCH)
 
 
 def find_board(slug: str, key: str = "") -> Board:
@@ -134,6 +138,22 @@ class Scoreboard:
         return "" if self.is_usual or not self.baseline else self.baseline.ref
 
     @property
+    def is_head_to_head(self) -> bool:
+        """Whether the baseline is a system that could fail, and no reference."""
+        return bool(self.baseline and not self.baseline.is_reference)
+
+    @property
+    def ordered_by(self) -> str:
+        """The name of the column that decides the order."""
+        if self.board.is_sol:
+            return "overall_score"
+        if not self.board.is_kernelbench:
+            return "shared"
+        if self.is_head_to_head:
+            return "net_wins"
+        return "fast_1" if self.baseline else "correct"
+
+    @property
     def runs(self) -> RunQuerySet:
         board = self.board
         runs = runs_within(board.source_id, board.hardware_id, board.environment_id)
@@ -164,28 +184,32 @@ class Scoreboard:
         ids = list(groups.values_list("id", flat=True))
         return board_runs().filter(group__among=ids, source=board.source_id)
 
-    def _over_baseline(self, rows: QuerySet[BoardRow]) -> dict[System, scores.Speedups]:
-        assert self.baseline
-        stored = rows.values_list(*System._fields, "solved")
-        systems = {System(*system): unpacked(solved) for *system, solved in stored}
-        # The same objects, so that the baseline is not too close to call with itself.
-        base = systems.get(system_of(self.baseline)) or unpacked(self.baseline.solved)
-        return scored(self.board, systems, base, {})
-
     @property
     def _systems(self) -> QuerySet[BoardRow]:
         """All rows but the references."""
         return self.rows.exclude(position=None) if self.board.is_kernelbench else self.rows
 
     @cached_property
-    def _rescored(self) -> dict[System, scores.Speedups]:
-        """Best first. Where systems need not run the same cases, only those that share one."""
-        found = self._over_baseline(self._systems.order_by(*_BY_PLACE))
-        return {s: each for s, each in found.items() if each.shared or self.board.is_kernelbench}
+    def _rescored(self) -> dict[System, Scored]:
+        """Against a baseline that is not the usual one, best first."""
+        assert self.baseline
+        stored = self._systems.order_by(*_BY_PLACE).values_list(*System._fields, "solved")
+        systems = {System(*system): unpacked(solved) for *system, solved in stored}
+        # The same objects, so that the baseline is not too close to call with itself.
+        base = systems.get(system_of(self.baseline)) or unpacked(self.baseline.solved)
+        return scored(self.board, systems, base, {}, by_net_wins=self.ordered_by == "net_wins")
+
+    def _has_place(self, found: Scored) -> bool:
+        """Where systems need not run the same cases, only those that share one have."""
+        return bool(found.speedups.shared or self.board.is_kernelbench)
+
+    @cached_property
+    def _placed(self) -> list[System]:
+        return [system for system, found in self._rescored.items() if self._has_place(found)]
 
     @property
     def size(self) -> int:
-        return self.board.systems if self.is_usual else len(self._rescored)
+        return self.board.systems if self.is_usual else len(self._placed)
 
     @cached_property
     def left_out(self) -> int:
@@ -196,17 +220,40 @@ class Scoreboard:
     def rows_between(self, start: int, end: int) -> list[BoardRow]:
         """As a slice counts."""
         if self.is_usual:
-            return list(self.rows.filter(position__range=(start + 1, end)).order_by("position"))
-        wanted = list(self._rescored)[start:end]
-        stored = self.rows.filter(project__among=[system.project_id for system in wanted])
-        rows = {system_of(row): row for row in stored}
-        return [self._with(rows[system], self._rescored[system]) for system in wanted]
+            rows = list(self.rows.filter(position__range=(start + 1, end)).order_by("position"))
+        else:
+            wanted = self._placed[start:end]
+            stored = self.rows.filter(project__among=[system.project_id for system in wanted])
+            by_system = {system_of(row): row for row in stored}
+            rows = [by_system[system] for system in wanted]
+        return [self._against_baseline(row) for row in rows]
 
-    def _with(self, row: BoardRow, speedups: scores.Speedups) -> BoardRow:
-        for column, value in speedups._asdict().items():
-            setattr(row, column, value)
-        row.is_baseline = row == self.baseline
+    def _against_baseline(self, row: BoardRow) -> BoardRow:
+        """Gives it its rank, speedups and tally against this baseline."""
+        base = self.baseline
+        if not base or row.is_reference:
+            return row
+        if not self.is_usual:
+            found = self._rescored[system_of(row)]
+            for column, value in found.speedups._asdict().items():
+                setattr(row, column, value)
+            row.rank = found.rank if self._has_place(found) else None
+            row.is_baseline = row == base
+        if row.above:
+            speedups = scores.Speedups(*(getattr(row, name) for name in scores.Speedups._fields))
+            row.tally = scores.tally(
+                speedups, row.correct, base.correct, self.board.problems, base.is_reference
+            )
         return row
+
+    def summary_of(self, row: BoardRow) -> str:
+        """Its head-to-head with the baseline, in words. Blank if it has none."""
+        if not row.tally or row == self.baseline:
+            return ""
+        names = str(row), str(self.baseline)
+        if names[0] == names[1]:
+            names = names[0], "the baseline"
+        return row.tally.sentences(*names, "problem", self.board.comparative)
 
     def baselines(self) -> list[BoardRow]:
         """Those worth offering: this one, the references, then those that solved the most."""
@@ -227,8 +274,7 @@ class Scoreboard:
         sheet = self.sheet(runs, few=True) or self.sheet(self.runs)
         assert sheet
         system, baseline = system_of(row), system_of(base) if base else None
-        if not self.is_usual and not row.is_reference:
-            row = self._with(row, self._over_baseline(self.rows.filter(id=row.id))[system])
+        row = self._against_baseline(row)
         picks = sheet.picks_of(system)
         others = sheet.picks_of(baseline) if baseline and baseline != system else {}
         return Problems(self, row, self._cases(picks, others), len(picks) > MOST_RUNS)
@@ -255,6 +301,10 @@ class Scoreboard:
     def rules(self) -> Sequence[str]:
         board = self.board
         rules = list(scores.RULES[board.kind])
+        if self.is_head_to_head:
+            rules.append(scores.TALLY_RULE)
+        if board.is_kernelbench:
+            rules.append(scores.KERNELBENCH_ORDERS[self.ordered_by])
         if not board.is_sol:
             rules.append(scores.close_rule(board.protocol.noise_band))
         return [*rules, scores.SET_ASIDE_RULE]

@@ -1,5 +1,6 @@
 """The tables of suites: their list, a scoreboard, and one system's problems."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -39,7 +40,7 @@ def _fast_p(row: BoardRow) -> dict[str, float] | None:
     return {f"{p:g}": share for p, share in row.curve.items()} or None
 
 
-def _marked_runs(row: BoardRow) -> str | None:
+def _marked_runs(row: Any) -> str | None:
     return ", ".join(f"{count} {state}" for state, count in sorted(row.states.items())) or None
 
 
@@ -84,7 +85,7 @@ _SPEEDUPS = [
         int | None,
         _with_baseline("shared"),
         description="Problems that both it and the baseline solved.",
-        heading="Shared",
+        heading="Both solved",
         kind="count",
         page="num",
     ),
@@ -106,19 +107,71 @@ _SPEEDUPS = [
         kind="ratio",
         page="num",
     ),
-    Column("wins", int | None, heading="Wins", kind="count", page=_WIDE),
+    Column(
+        "wins",
+        int | None,
+        description="Of the `shared` problems, those with a speedup above 1.",
+        heading="Better than baseline",
+        kind="count",
+        page=_WIDE,
+    ),
     Column(
         "close_wins",
         int | None,
         _with_baseline("close_wins"),
         description="Speedups above 1 that are too close to call.",
-        heading="Wins too close to call",
+        heading="Of those, too close to call",
         kind="count",
         page=_WIDE,
     ),
     Column("role", Text, lambda row: "baseline" if row.is_baseline else None, heading="Role"),
 ]
-_MARKS = Column("marked_runs", Text, _marked_runs, heading="Marked runs")
+_HEAD_TO_HEAD = [
+    Column(
+        "only_solved",
+        int | None,
+        "tally.first.only_solved",
+        description="Problems that it solved, and the baseline failed or did not run.",
+        heading="Only it solved",
+        kind="count",
+        page=_WIDE,
+    ),
+    Column(
+        "only_baseline_solved",
+        int | None,
+        "tally.second.only_solved",
+        heading="Only baseline solved",
+        kind="count",
+        page=_WIDE,
+    ),
+    Column(
+        "losses",
+        int | None,
+        "tally.second.better",
+        description="Of the `shared` problems, those with a speedup below 1.",
+        heading="Worse than baseline",
+        kind="count",
+        page=_WIDE,
+    ),
+    Column(
+        "net_wins",
+        int | None,
+        "tally.net_wins",
+        description="`onlySolved` and `wins`, less `onlyBaselineSolved` and `losses`.",
+        heading="Won minus lost",
+        kind="count",
+    ),
+]
+_COMPILED = Column(
+    "compiled",
+    int | None,
+    description="KernelBench problems whose kernel compiled.",
+    heading="Compiled",
+    kind="count",
+    page=_WIDE,
+)
+RANK = Column("rank", int | None, description="Equals share one.", heading="Rank", kind="count")
+MARKED_RUNS = Column("marked_runs", Text, _marked_runs, heading="Marked runs")
 _URL = Column("url", str, page_of_row())
 SystemScores: Any = shape_of(
     "SystemScores",
@@ -126,7 +179,10 @@ SystemScores: Any = shape_of(
         *_COUNTS,
         *_SCORES,
         *_SPEEDUPS,
-        _MARKS,
+        *_HEAD_TO_HEAD,
+        _COMPILED,
+        RANK,
+        MARKED_RUNS,
         _URL,
         json_only("ref", str, description="Names it in an address, and as a `baseline`."),
         json_only("project", Label),
@@ -146,27 +202,60 @@ SystemScores: Any = shape_of(
 )
 
 
-def barred_column(board: Board) -> str:
+# Figures that need no baseline come before those that do.
+_READING_ORDER = (
+    *("attempted", "compiled", "correct", "mean_score", "fast_1", "fast_2", "geomean_speedup"),
+    *("shared", "only_solved", "only_baseline_solved", "wins", "close_wins", "losses"),
+)
+
+
+def barred_column(scoreboard: Scoreboard) -> str:
     """The name of the figure that is drawn as bars."""
-    if board.is_sol:
-        return "overall_score"
-    return "fast_1" if board.is_kernelbench else "geomean_speedup"
+    return "geomean_speedup" if scoreboard.ordered_by == "shared" else scoreboard.ordered_by
+
+
+def in_reading_order(scoreboard: Scoreboard, columns: Iterable[Column]) -> list[Column]:
+    """For pages and snapshots, which lead with the rank, the name and what decides the order."""
+    by_name = {column.name: column for column in columns}
+    first = ("rank", "system", "project", scoreboard.ordered_by, barred_column(scoreboard))
+    names = dict.fromkeys([*first, *_READING_ORDER, *by_name])
+    return [by_name[name] for name in names if name in by_name]
 
 
 def board_columns(scoreboard: Scoreboard) -> list[Column]:
-    """Those that apply to its kind of board."""
+    """Those that apply to its kind of board, in the order that files have them."""
     board = scoreboard.board
-    figures = _SCORES if board.is_sol else _SPEEDUPS
-    if not (board.is_sol or scoreboard.baseline):
-        figures = [replace(column, page="") for column in figures]
     baseline = Column("baseline", Text, lambda row: scoreboard.baseline, key=None)
-    columns = {column.name: column for column in (*_COUNTS, *figures, _MARKS, baseline, _URL)}
-    columns["attempted"] = replace(columns["attempted"], heading=board.attempted_heading)
-    # What a system shares with the baseline takes the place of what it got right, or the reverse.
+    listed = [
+        *_COUNTS,
+        *(_SCORES if board.is_sol else _SPEEDUPS),
+        MARKED_RUNS,
+        baseline,
+        _URL,
+        RANK,
+    ]
     if board.is_kernelbench:
-        columns["shared"] = replace(columns["shared"], page="")
+        listed.append(_COMPILED)
+    if scoreboard.is_head_to_head:
+        listed += _HEAD_TO_HEAD
+    columns = {column.name: column for column in listed}
+
+    def show(page: str, *names: str) -> None:
+        for name in names:
+            columns[name] = replace(columns[name], page=page)
+
+    if board.is_kernelbench and not scoreboard.baseline:
+        show("", *(column.name for column in _SPEEDUPS))
+    elif board.is_kernelbench:
+        show(_WIDE, "geomean_speedup")
+        show("", "shared")
     elif not board.is_sol:
-        columns["correct"] = replace(columns["correct"], page=_WIDE)
+        show(_WIDE, "correct")
+    if scoreboard.is_head_to_head:
+        # They leave out what only one side solved.
+        show("", "fast_1", "fast_2")
+    show("num", scoreboard.ordered_by)
+    columns["attempted"] = replace(columns["attempted"], heading=board.attempted_heading)
     return list(columns.values())
 
 

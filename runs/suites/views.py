@@ -10,8 +10,16 @@ from runs.charts.plots import SHAPES, Axis, Break, Dot, Plot, Trace, plot
 from runs.models import BoardRow
 from runs.policy.scores import THRESHOLDS
 from runs.suites import queries
+from runs.suites.level_table import LevelFilters
+from runs.suites.levels import setups
 from runs.suites.queries import Scoreboard, find_board, find_row
-from runs.suites.tables import BoardFilters, ProblemFilters, barred_column, suite_table
+from runs.suites.tables import (
+    BoardFilters,
+    ProblemFilters,
+    barred_column,
+    in_reading_order,
+    suite_table,
+)
 from runs.views.cases import case_context
 from runs.views.files import table_file, wants_file
 from runs.views.rendering import render_page
@@ -65,7 +73,8 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
     page = Paginator(range(scoreboard.size), ROWS).get_page(request.GET.get("page"))
     table = filters.table(scoreboard, max(page.start_index() - 1, 0), page.end_index())
     rows = table.rows
-    barred = next(column for column in table.columns if column.name == barred_column(board))
+    leader = rows[0] if rows and page.number == 1 else None
+    barred = next(column for column in table.columns if column.name == barred_column(scoreboard))
     longest = max((barred.read(row) or 0 for row in rows), default=1)
     siblings = queries.with_leaders(queries.boards_of(slug))
     listed = list(siblings[:MOST_BOARDS])
@@ -77,7 +86,9 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         "chosen": scoreboard.chosen,
         "page": page,
         "rows": rows,
-        "leader": rows[0] if rows and page.number == 1 else None,
+        "leader": leader,
+        "summary": leader and scoreboard.summary_of(leader),
+        "columns": in_reading_order(scoreboard, table.page_columns),
         "barred": barred,
         "baseline_mark": 1 if barred.kind == "ratio" else None,
         "full_bar": 1 if barred.kind == "share" else longest,
@@ -85,6 +96,30 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         "one_owner": len(rows) > 1 and len({row.project_id for row in rows}) == 1,
     }
     return render_page(request, "suites/board.html", context, table=table)
+
+
+@require_safe
+@public_page
+def levels_page(request: HttpRequest) -> HttpResponse:
+    filters, known = LevelFilters.read(request.GET), setups()
+    levels = filters.levels(known)
+    table = filters.table(levels)
+    if wants_file(request):
+        return table_file(request, table)
+    overall, *figures = table.page_columns
+    context = {
+        "levels": levels,
+        "board": levels.boards[0],
+        "others": [boards for boards in known if boards != levels.boards][:MOST_BOARDS],
+        "thresholds": THRESHOLDS,
+        "page": Paginator(table.rows, ROWS).get_page(request.GET.get("page")),
+        "overall": overall,
+        "groups": [
+            (board, [c for c in figures if c.name.startswith(f"level_{board.level}_")])
+            for board in levels.boards
+        ],
+    }
+    return render_page(request, "suites/levels.html", context, table=table)
 
 
 @require_safe
@@ -104,6 +139,7 @@ def system_page(request: HttpRequest, slug: str, key: str, system: str) -> HttpR
         "chosen": scoreboard.chosen,
         "problems": problems,
         "row": problems.row,
+        "summary": scoreboard.summary_of(problems.row),
         "baseline": None if problems.row == scoreboard.baseline else scoreboard.baseline,
     }
     context |= case_context(request, table, problems.cases)

@@ -72,7 +72,7 @@ def json_only(name: str, type: Any, source: Source | None = None, **options: Any
     return Column(name, type, source, in_files=False, **options)
 
 
-def through(link: str, columns: Iterable[Column]) -> list[Column]:
+def through(link: Source, columns: Iterable[Column]) -> list[Column]:
     """The columns of a linked row, as this row's own."""
 
     def linked(column: Column) -> Column:

@@ -12,12 +12,13 @@ from django.utils.safestring import mark_safe
 from runs.manifests.canonical import hex_of
 from runs.policy import noise, ranking, units
 from runs.policy.evidence import Level
-from runs.policy.frozen import cell_text
+from runs.policy.frozen import cell_text, own_heading
 from runs.policy.states import SELF_PUBLISHED
 from runs.tables.column import Column
 
 register = template.Library()
 register.filter("as", cell_text)
+register.filter("own_heading", own_heading)
 register.filter("format_value", units.format_value)
 register.filter("ratio", units.format_ratio)
 register.filter("gap", noise.format_gap)

@@ -43,9 +43,10 @@ class Command(ClientCommand):
         )
         columns = board["columns"]
         self.table(
-            ("system", *(column["name"] for column in columns), "marked runs"),
+            ("rank", "system", *(column["name"] for column in columns), "marked runs"),
             [
                 (
+                    row["rank"],
                     row["system"],
                     *(cell_text(row[column["key"]], column["kind"]) for column in columns),
                     row["markedRuns"],
