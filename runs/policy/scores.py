@@ -120,7 +120,7 @@ PASS_AT_K_RULE = (
     "the system has of any problem in the level, so a missing sample counts as failed."
 )
 TALLY_RULE = (
-    "Between two systems, a problem goes to the one that alone solved it, or else to the better."
+    "If only one of two systems solved a problem, it wins it. If both did, the better one does."
 )
 # A KernelBench board's order, by the column that it goes by.
 KERNELBENCH_ORDERS = {

@@ -73,10 +73,10 @@ class SetUp:
 
     @property
     def summary(self) -> str:
-        return " ".join(filter(None, [self.count_of_wins, self.on_shared_cases]))
+        return " ".join(filter(None, [self.count_of_wins, self._on_shared_cases]))
 
     @property
-    def on_shared_cases(self) -> str:
+    def _on_shared_cases(self) -> str:
         if self.advantage is None:
             if self.count_of_wins:
                 return "No speedup: no case has a ranked result from both."

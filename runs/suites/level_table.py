@@ -19,7 +19,7 @@ from runs.tables.table import Filters, Table
 _FIGURE = "num wide-only"
 # What each level has. In JSON they are one object, and elsewhere columns side by side.
 _OF_LEVEL = [
-    Column("attempted", int, "row.attempted", heading="Attempted", kind="count", page=_FIGURE),
+    Column("attempted", int, "row.attempted"),
     Column("compiled", float, heading="Compiled", kind="share", page=_FIGURE),
     Column("correct", float, heading="Correct", kind="share", page=_FIGURE),
     Column(
@@ -30,15 +30,7 @@ _OF_LEVEL = [
         kind="share",
         page=_FIGURE,
     ),
-    Column(
-        "samples",
-        int,
-        "row.samples",
-        description="The most that it has of any one problem.",
-        heading="n",
-        kind="count",
-        page=_FIGURE,
-    ),
+    Column("samples", int, "row.samples", description="The most that it has of any one problem."),
     Column(
         "pass_at_k",
         float | None,
@@ -63,11 +55,22 @@ _ORDERED_BY = Column(
     description="The figure that `orderedBy` names, over all of the levels’ problems.",
     kind="share",
 )
+_ATTEMPTED = Column(
+    "attempted",
+    int,
+    description="Problems of all these levels.",
+    heading="Attempted",
+    kind="count",
+)
+
+
+_SAMPLES = Column("samples", key=None, heading="Samples")
 SystemByLevel: Any = shape_of(
     "SystemByLevel",
     [
         *_SYSTEM,
         _ORDERED_BY,
+        _ATTEMPTED,
         MARKED_RUNS,
         json_only("ref", str, "system.ref"),
         json_only("project", Label, "system.project"),
@@ -95,6 +98,8 @@ def _level_columns(levels: Levels, board: Board) -> list[Column]:
     for column in through(scores, _OF_LEVEL):
         if column.name in ("samples", "pass_at_k") and not levels.has_samples(board):
             continue
+        if column.name == "fast_p" and not levels.baseline:
+            column = replace(column, page="")
         name, heading = chosen.get(column.name, (column.name, column.heading))
         columns.append(
             replace(
@@ -136,6 +141,8 @@ class LevelFilters(Filters):
                 page="barred",
             ),
             *(column for board in levels.boards for column in _level_columns(levels, board)),
+            _ATTEMPTED,
+            *([_SAMPLES] if levels.most_samples else []),
             MARKED_RUNS,
             Column("hardware", str, lambda row: first.hardware, key=None),
             Column("setup", str, lambda row: first.setup, key=None),

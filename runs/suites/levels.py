@@ -69,6 +69,16 @@ class SystemLevels:
         return [each for each in self.levels.values() if each]
 
     @property
+    def attempted(self) -> int:
+        return sum(each.row.attempted for each in self.ran)
+
+    @property
+    def samples(self) -> str:
+        """For each level that it ran, or one number if they agree."""
+        counts = [str(each.row.samples) for each in self.ran]
+        return counts[0] if len(set(counts)) == 1 else ", ".join(counts)
+
+    @property
     def states(self) -> dict[str, int]:
         return dict(sum((Counter(each.row.states) for each in self.ran), Counter()))
 

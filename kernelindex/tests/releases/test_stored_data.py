@@ -44,6 +44,8 @@ CORRECTED = {"floor", "before"}
 MIGRATED |= {"runs_board.run_count", "runs_board.deepest"}
 MIGRATED |= {"runs_boardrow.attempted", "runs_boardrow.states"}
 CORRECTED_ON_BOARDS = {"attempted", "states", "results", "result", "run", "rules"}
+# These are the figures that a board's page shows, which now lead with the one that orders it.
+CORRECTED_ON_BOARDS |= {"columns"}
 # 0.2.0 gave the H200 a cache of 50 MiB.
 CORRECTED |= {"cacheMb", "cacheBytes"}
 # Both releases counted retracted and superseded runs. `verify` checks the new counts.

@@ -9,6 +9,7 @@ from runs.tests import samples as s
 
 GPU = "NVIDIA H100 80GB HBM3"
 LEVEL_1 = "/suites/kernelbench-level-1"
+LEVELS = "/suites/kernelbench/levels"
 
 
 def _stats(ms, gpu):
@@ -43,9 +44,9 @@ def evaluation(name, *outcomes, **facts):
     _publish(report, {"level": "1"} | ({"implementation": name} if name else {}) | facts)
 
 
-def baseline(*times, name="PyTorch eager", gpu=GPU, **facts):
+def baseline(*times, name="PyTorch eager", gpu=GPU, level=1, **facts):
     problems = {f"{n}_Task_{n}.py": _stats(ms, gpu) for n, ms in enumerate(times, 1) if ms}
-    _publish({"level1": problems}, {"baseline": name} | facts)
+    _publish({f"level{level}": problems}, {"baseline": name} | facts)
 
 
 def run_of(name, problem):

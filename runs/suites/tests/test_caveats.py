@@ -15,7 +15,7 @@ from runs.queries import head_to_head, records
 from runs.serving.queries import weighing
 from runs.serving.tests import samples
 from runs.snapshots.tests.test_snapshots import freeze
-from runs.suites.tests.evaluations import LEVEL_1, boards, csv_rows, evaluation
+from runs.suites.tests.evaluations import LEVEL_1, LEVELS, boards, csv_rows, evaluation
 from runs.suites.tests.test_boards import LOCAL, as_project, sol, times
 from runs.tests import samples as s
 
@@ -74,9 +74,9 @@ def test_csv_stays_one_table_with_its_columns_in_place(client, sol_board):
     heading, *rows = csv.reader(io.StringIO(in_format(client, SOL, "csv")))
     assert heading == [
         *("system", "project", "problems", "attempted", "correct", "mean_score", "overall_score"),
-        *("marked_runs", "baseline", "url", "caveats"),
+        *("marked_runs", "baseline", "url", "rank", "caveats"),
     ]
-    assert [(row[0], len(row)) for row in rows] == [("Wide", 11), ("Narrow", 11)]
+    assert [(row[0], len(row)) for row in rows] == [("Wide", 12), ("Narrow", 12)]
     html = MarkdownIt().enable("table").render(in_format(client, SOL, "md"))
     assert (html.count("<tr>"), html.partition("</table>")[2].count("<p>")) == (3, 2)
 
@@ -91,6 +91,7 @@ def test_a_sol_ranking_and_comparison_are_not_the_sources(client, member, sol_bo
 def test_other_tables_keep_theirs(client, member, monkeypatch):
     evaluation("model", 5)
     assert_travels(client, member, LEVEL_1, "No speedups")
+    assert_travels(client, member, LEVELS, "No speedups", "is not zero")
     first, second, *_ = s.publish(
         *times("a", {1: 1000, 2: 1000}), *times("b", {1: 2000}), *times("c", {2: 2000})
     )

@@ -19,7 +19,7 @@ from runs.models import Board, Series
 from runs.serving.tests import samples as serving
 from runs.snapshots.actions import freeze
 from runs.snapshots.freezable import table_at
-from runs.suites.tests.evaluations import LEVEL_1, baseline, evaluation
+from runs.suites.tests.evaluations import LEVEL_1, LEVELS, baseline, evaluation
 from runs.suites.tests.test_boards import as_project
 from runs.tables import ranking
 from runs.tables.answers import ANSWER
@@ -89,6 +89,7 @@ def tables(group):
         (f"{pair}&result=slower", "series.0.cases", "value", ["200000"]),
         ("/suites", "suites", "boards", None),
         (LEVEL_1, "boards.0.rows", "system", ["other", "model"]),
+        (f"{LEVELS}?p=2", "rows", "level_1_fast_2", ["0.03", "0"]),
         (f"{system}?result=slower&sort=worst", "problems", "speedup", ["0.5"]),
         ("/serving?metric=output_token_throughput_tps", "results", "value", ["200", "100"]),
         (served.group.get_absolute_url(), "results", "configuration", ["large", "small"]),
