@@ -7,6 +7,7 @@ from runs.admin.base import list_of, page_of
 from runs.models import BoardRow, Flag, Import, Run
 from runs.snapshots.actions import freeze
 from runs.snapshots.freezable import table_at
+from runs.suites.tests.evaluations import LEVELS, baseline, evaluation, record
 from runs.tests import samples as s
 from runs.tests.admin.curating import NEW_IMPORT, bundle_bytes, previewed
 from runs.tests.pages.test_implementation import revision
@@ -31,6 +32,8 @@ def every_page_type():
         s.result("broken", None, status="runtime_error"),
     )
     old.operation.tags.create(tag="model:acme-7b")
+    baseline(10)
+    evaluation("model", [record(5), record("wrong", sample=1)])
     code, run = new.implementation, new.get_absolute_url()
     rows = (new, new.group, new.operation, code, new.project, new.hardware, new.source)
     return [
@@ -43,6 +46,7 @@ def every_page_type():
         f"{code.get_absolute_url()}/diff?from={old.implementation.hex}&to={code.hex}",
         *("/suites", "/suites/local", BoardRow.objects.latest("id").get_absolute_url()),
         freeze(table_at("/suites/local"), account=None).get_absolute_url(),
+        *(LEVELS, freeze(table_at(LEVELS), account=None).get_absolute_url()),
         f"/compare?run={new.hex}&run={rival.hex}",
         f"/compare/implementations?a={code.slug}&b={rival.implementation.slug}",
     ]

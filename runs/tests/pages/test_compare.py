@@ -55,9 +55,7 @@ def test_it_names_its_subject_and_shows_no_field_path_or_digest(client):
     for runs in ((first, second), (first, third), (first, fourth)):
         text = s.page_text(compare(client, *runs))
         assert not re.search(r"\b[0-9a-f]{8,}\b|\w\.[a-z]+\.[a-z]", text)
-    assert "suite of 2 cases (A)suite of 2 cases (B)" in s.page_text(
-        compare(client, first, second)
-    )
+    assert "suite of 2 cases (A)suite of 2 cases (B)" in s.page_text(compare(client, first, second))
     assert "B200; Sum rows on NVIDIA H100" in s.page_text(compare(client, first, third))
 
 
