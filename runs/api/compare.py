@@ -28,7 +28,10 @@ class RunsToCompare(Schema):
 class FieldDifference(Shape):
     field: str
     values: list[Any]
-    label: str = Field(description="With `texts`, the same as people are shown it.")
+
+
+class DifferenceInWords(Shape):
+    label: str
     texts: list[str]
 
 
@@ -40,6 +43,7 @@ class RunComparison(Shape):
     gap: RunGap | None
     caveats: list[str]
     differences: list[FieldDifference]
+    differencesInWords: Annotated[list[DifferenceInWords], Read("differences")]
     runs: list[RunRow]
 
 

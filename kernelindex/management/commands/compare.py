@@ -26,5 +26,5 @@ class Command(ClientCommand):
             self.say()
             self.table(
                 ("differs in", *(run["id"][:12] for run in result["runs"])),
-                [(each["label"], *each["texts"]) for each in result["differences"]],
+                [(each["label"], *each["texts"]) for each in result["differencesInWords"]],
             )

@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0030_same_work_keys'),
+        ('runs', '0031_flat_files'),
     ]
 
     operations = [
