@@ -28,7 +28,10 @@ class RunsToCompare(Schema):
 class FieldDifference(Shape):
     field: str
     values: list[Any]
-    label: str = Field(description="With `texts`, the same as people are shown it.")
+
+
+class DifferenceInWords(Shape):
+    label: str
     texts: list[str]
 
 
@@ -40,6 +43,7 @@ class RunComparison(Shape):
     gap: RunGap | None
     caveats: list[str]
     differences: list[FieldDifference]
+    differencesInWords: Annotated[list[DifferenceInWords], Read("differences")]
     runs: list[RunRow]
 
 
@@ -62,12 +66,26 @@ def compare_posted_runs(request: HttpRequest, body: RunsToCompare) -> Comparison
     return _compared(body.runs)
 
 
+class CasesWon(Shape):
+    total: int
+    onlySolved: int = Field(description="The other side failed these, or did not run them.")
+    better: int = Field(description="Of the cases that both solved.")
+    tooClose: int = Field(description="How many of `better` are too close to call.")
+
+
+class CaseTally(Shape):
+    a: Annotated[CasesWon, Read("first")]
+    b: Annotated[CasesWon, Read("second")]
+    notCompared: int = Field(description="Solved, but with no ranked result to compare with.")
+
+
 class CaseSeries(Shape):
     """One protocol, environment and metric. `advantage` is above 1 if `a` is the better."""
 
     summary: str
     advantage: float | None
     sharedCases: int
+    won: CaseTally | None = Field(description="Null unless both sides ran in this set-up.")
     cases: list[SharedCase]
 
 
@@ -94,6 +112,7 @@ def compare_implementations(request: HttpRequest, filters: Query[HeadToHeadFilte
                 "summary": setup.summary,
                 "advantage": setup.advantage,
                 "sharedCases": len(setup.shared),
+                "won": setup.tally,
                 "cases": filters.table(result, setup).rows,
             }
             for setup in setups

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 
 from runs.models import ComparisonGroup, Hardware, Operation, OperationTag, Run, Workload
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
-from runs.policy.workloads import sizes
+from runs.policy.workloads import headline_order, sizes
 
 MOST_RUNS_FIRST = ("-run_count", "id")
 LARGEST_FIRST = ("-size", "id")
@@ -28,21 +28,10 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
     return rows.filter(family=family) if family else rows
 
 
-def same_problem(operation: Operation, among: QuerySet[Operation] | None = None) -> list[Operation]:
-    """The same problem as others define it, among the listed operations by default."""
-    alike = Q(problem_key=operation.problem_key)
-    if operation.join_key:
-        alike |= Q(join_key=operation.join_key)
-    # Most have none, and this is far cheaper than the query that names their sources.
-    ids = list(
-        Operation.objects.filter(alike).exclude(id=operation.id).values_list("id", flat=True)
-    )
-    if not ids:
-        return []
-    others = (listed_operations() if among is None else among).filter(id__among=ids)
-    ours = operation.problem
-    found = others.select_related("manifest").order_by(*MOST_RUNS_FIRST)
-    return [other for other in found if ours.is_same_as(other.problem)]
+def same_problem(operation: Operation) -> list[Operation]:
+    """The same problem as other listed operations define it."""
+    ids = [other.id for other in operation.same_problem()]
+    return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST))
 
 
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:
@@ -82,6 +71,13 @@ def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:
 
 def group_size_order(group: ComparisonGroup) -> tuple[object, ...]:
     return size_order(group.workload) if group.workload else ()
+
+
+def headline_first(groups: Iterable[ComparisonGroup]) -> list[ComparisonGroup]:
+    def place(group: ComparisonGroup) -> tuple[int, int]:
+        return headline_order(group.size, group.workload.axes if group.workload else {})
+
+    return sorted(groups, key=place)
 
 
 @dataclass(frozen=True)

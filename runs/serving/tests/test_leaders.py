@@ -53,6 +53,9 @@ def test_a_latency_puts_the_lowest_first_and_a_ceiling_changes_the_leader(client
     assert leaders(page) == ["middling", "snappy"]
     assert "300 ms (p99 measured)" in page_text(page)
     assert "not a measurement" not in page_text(page)
+    chart = client.get("/serving?ttft=400&format=svg").text
+    assert "first token at most 400 ms" in chart
+    assert "Source: Local import" in chart
     assert link(page, r'href="(/serving-groups/[^"]*)"').endswith("?ttft=400.0")
 
 

@@ -68,6 +68,18 @@ def _in_columns(
     return Axis(title, labels=dict(enumerate(columns))), traces
 
 
+def _subject(boards: Sequence[Board]) -> str:
+    """What a reader of the chart's file could not otherwise know."""
+    counts = {board.group.accelerator_count for board in boards}
+    facts = sorted(set(map(_harness, boards)))
+    if len(counts) == 1 and None not in counts:
+        facts.append(f"accelerators in each system: {counts.pop()}")
+    facts += map(str, boards[0].wishes.ceilings)
+    if any(board.rests_on_limits for board in boards):
+        facts.append("by the workload’s limit where not measured")
+    return ", ".join(facts)
+
+
 def leaders_plot(boards: Sequence[Board]) -> Plot | None:
     """Of groups with one measure, best first. Across it runs what most sets them apart."""
     ranked = [board for board in boards if board.leader.rank]
@@ -83,4 +95,11 @@ def leaders_plot(boards: Sequence[Board]) -> Plot | None:
     assert axis
     # Systems of one size are within a few times of each other, which a log scale would hide.
     up = figure_axis(axis, log=None if across.kind == "size" else False)
-    return plots.plot(f"{model}: each group’s best {axis.label}", across, up, traces)
+    return plots.plot(
+        f"{model}: each group’s best {axis.label}",
+        across,
+        up,
+        traces,
+        subject=_subject(ranked),
+        sources={board.leader.run.source for board in ranked},
+    )

@@ -162,6 +162,11 @@ def test_an_operation_shows_its_reference_and_the_commands_for_the_case_in_view(
         assert f'{measure} --axes "rows={rows}"' in s.page_text(chosen)
 
 
+def test_of_equally_contested_cases_the_largest_is_the_one_to_challenge(client):
+    runs = [measured(axes={"rows": rows}) for rows in (1, 512, 8)]
+    assert '--axes "rows=512"' in s.page_text(client.get(runs[0].operation.get_absolute_url()))
+
+
 def test_a_long_reference_is_folded_and_stays_text(client):
     run = measured(reference=REFERENCE + "# <script>\n" * 40)
     page = client.get(run.operation.get_absolute_url()).text

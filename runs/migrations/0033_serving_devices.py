@@ -7,7 +7,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('runs', '0030_same_work_keys'),
+        ('runs', '0032_board_ranks_and_samples'),
     ]
 
     operations = [
