@@ -67,9 +67,11 @@ def agent_server(server: Connection) -> MCPServer:
 
     @tool
     def model(name: str, gpu: str | None = None, tokens: int | None = None) -> Json:
-        """For each operation of a model such as `deepseek-v3`, on one GPU at the case nearest to
-        `tokens`: the fastest kernel, the fastest with public code and a permissive licence, their
-        share of the hardware's limit, and what has no result."""
+        """For each operation of a model such as `DeepSeek V3`, on one GPU at the case nearest to
+        `tokens`: the fastest kernel, the fastest with public code and a permissive licence, the
+        gain over the library's baseline, what is `leftToGain`, and what has no result. Give each
+        kernel with its `verdictText` and `measuredAt`: an unchallenged baseline has beaten nothing,
+        and `challenge` has the commands to try. An unclear name is answered with candidates."""
         with _told_to_agent():
             return model_kernels(server, name, gpu, tokens)
 

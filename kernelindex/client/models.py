@@ -8,9 +8,11 @@ from kernelindex.client.connection import Connection, ServerError
 
 def model_kernels(server: Connection, model: str, gpu: str | None, tokens: int | None) -> Any:
     if not model.strip("/. "):
-        raise ServerError("Name a model, such as deepseek-v3.")
+        raise ServerError("Name a model, such as DeepSeek-V3.")
     given = {"hardware": gpu, "tokens": tokens, "limit": 1}
     query = {name: value for name, value in given.items() if value is not None}
-    found = server.get(f"/models/{quote(model.strip(), safe='', errors='replace')}", **query)
+    # The server knows the models, so it is the one that reads the name.
+    name = quote(model.strip("/ "), safe="", errors="replace")
+    found = server.get(f"/models/{name}", **query)
     # Every device's leaders would drown the answer.
     return {key: value for key, value in found.items() if key not in ("operations", "nextCursor")}

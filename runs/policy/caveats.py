@@ -24,6 +24,11 @@ HISTORY_IS_CUT = (
     "The lead changed too often to list: these are the first leader and the newest ones."
 )
 UNREVIEWED = "This rests on self-published runs, which nobody reviewed."
+SEPARATE_OPERATIONS = (
+    "Rows are separate measurements: they cannot be compared, and do not add up to the model’s "
+    "time."
+)
+ONLY_FIRST_OPERATIONS = "The model has more operations than are listed."
 LIMITS_STAND_IN = "Here the workload’s limits meet your ceilings. No such latency was reported."
 
 
@@ -44,6 +49,17 @@ def systems_left_out(number: int) -> str:
 
 def problems_not_run(number: int) -> str:
     return f"No run of this system is held for the board’s other {_counted(number, 'problem')}."
+
+
+def far_cases(number: int, tokens: int) -> str:
+    return (
+        f"Measured only far from {_counted(tokens, 'token')}, where another kernel may be the "
+        f"fastest: {_counted(number, 'operation')}."
+    )
+
+
+def operations_not_measured(number: int) -> str:
+    return f"No ranked result on this device: {_counted(number, 'operation')}."
 
 
 def first_rows(shown: int, total: int) -> list[str]:

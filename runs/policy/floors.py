@@ -99,7 +99,7 @@ class TimeFloor:
         computes = self.bound_by == COMPUTE
         notes = (
             (self.fits_cache, "The data fits in cache, so a warm run can pass this limit."),
-            (self.under_launch, "The floor is below the microseconds that a launch takes."),
+            (self.under_launch, "A kernel launch alone takes longer than this floor."),
             (computes and self.arithmetic == "tf32", "Full fp32 cannot reach this peak for tf32."),
             (computes and self.may_double, "Some instructions have twice this peak."),
         )
@@ -132,6 +132,13 @@ class Limit(NamedTuple):
     @property
     def times_floor(self) -> float:
         return min(self.nanoseconds / self.floor.nanoseconds, 1e100)
+
+    @property
+    def left_to_gain(self) -> float | None:
+        """The speedup that would reach the floor, where a kernel could come near that."""
+        if not self.floor.tight or self.floor.under_launch:
+            return None
+        return max(self.times_floor, 1)
 
     @property
     def gb_s(self) -> float | None:

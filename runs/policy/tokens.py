@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 
+# Beyond this ratio to the tokens asked for, another kernel may well be the fastest.
+FAR = 2
 _TOTALS = ("num_tokens", "total_tokens", "tokens", "total_q", "total_seq_len", "batch_seq_len")
 _ROWS = ("m", "rows", "num_rows")
 _BATCHES = ("batch_size", "batchsize", "batch", "bs", "b")
@@ -28,3 +30,12 @@ def tokens_in(axes: Mapping[str, int]) -> int | None:
 def distance(tokens: int | None, wanted: int) -> float:
     """By ratio, so 1,024 and 4,096 are equally near to 2,048."""
     return max(tokens, wanted) / min(tokens, wanted) if tokens else math.inf
+
+
+def far_text(tokens: int | None, wanted: int) -> str:
+    """Empty unless the case is far from what was asked."""
+    ratio = distance(tokens, wanted)
+    if not tokens or ratio <= FAR:
+        return ""
+    times = f"{ratio:,.1f}".removesuffix(".0")
+    return f"{times}× {'more' if tokens > wanted else 'fewer'} than asked"

@@ -10,13 +10,15 @@ from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Run, ServingRun, Source
 from runs.models.editorial import HAS_STANDING_RUNS
 from runs.models.summaries import Coverage
-from runs.policy.model_names import model_name
+from runs.policy.model_names import model_name, models_like, models_named
 from runs.queries.lookup import NotFound
 from runs.queries.paging import Page
 
 BEST_COVERED_FIRST = ("-ranked_count", "id")
 MOST_COUNTED_OPERATIONS = 2000
 MODEL_TAG = "model:"
+MOST_NAMED_MODELS = 5000
+MOST_CANDIDATES = 12
 
 
 def listed_projects() -> QuerySet[Project]:
@@ -92,16 +94,38 @@ def _tagged_ids(slug: str) -> QuerySet[OperationTag, Any]:
     return OperationTag.objects.listed().filter(tag=MODEL_TAG + slug).values("operation")
 
 
+class NoSuchModel(NotFound):
+    """`candidates` are the models that may have been meant."""
+
+    def __init__(self, problem: str, candidates: list[Model]) -> None:
+        self.problem = problem
+        self.candidates = candidates[:MOST_CANDIDATES]
+        self.more = len(candidates) - len(self.candidates)
+        slugs = ", ".join(model.slug for model in self.candidates)
+        rest = f" or {self.more:,} more" if self.more else ""
+        advice = f"Did you mean {slugs}{rest}?" if slugs else "The page /models lists them all."
+        super().__init__(f"{problem} {advice}")
+
+
+def find_model(name: str) -> str:
+    """The slug of the model that goes by a name as people write it. Raises NoSuchModel."""
+    if tagged_operations(name).exists():
+        return name
+    models = {model.slug: model for model in listed_models(most=MOST_NAMED_MODELS)}
+    slugs = sorted(models, key=lambda slug: (-models[slug].operation_count, slug))
+    named = models_named(name, slugs)
+    if len(named) == 1:
+        return named[0]
+    problem = f"{'Several models go' if named else 'No model goes'} by {shown(name)}."
+    raise NoSuchModel(problem, [models[slug] for slug in named or models_like(name, slugs)])
+
+
 def tagged_operations(slug: str) -> QuerySet[Operation]:
-    """Raises NotFound."""
-    operations = Operation.objects.filter(id__in=_tagged_ids(slug))
-    if not operations.exists():
-        raise NotFound(f"No operation is tagged with the model {shown(slug)}.")
-    return operations
+    return Operation.objects.filter(id__in=_tagged_ids(slug))
 
 
 def model_operations(slug: str) -> QuerySet[Operation]:
-    """Each has `best`: its Coverage on each device. Page it by MOST_RUNS_FIRST. Raises NotFound."""
+    """Each has `best`: its Coverage on each device. Page it by MOST_RUNS_FIRST."""
     best = _coverage().select_related("hardware").order_by("-ranked_count", "hardware_id")
     return tagged_operations(slug).prefetch_related(Prefetch("coverage", best, to_attr="best"))
 

@@ -1,14 +1,24 @@
 """What can be fetched of an operation's problem, and what it takes to reproduce a run."""
 
 import json
+from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from runs.importers.results.nodes import UNSTORABLE
 from runs.importers.sources import SOL_LEADERBOARD
-from runs.models import Artifact, Implementation, Operation, Run, Source, Workload
+from runs.models import (
+    Artifact,
+    ComparisonGroup,
+    Implementation,
+    Operation,
+    Run,
+    Source,
+    Workload,
+    load_manifests,
+)
 from runs.models.source import COMMUNITY, UNVOUCHED_KINDS
 from runs.policy import reproducing
 from runs.policy.availability import source_refs
@@ -111,6 +121,47 @@ class Problem:
     def links(self) -> list[Link]:
         files = self.at_source.problem_links if self.at_source else []
         return files + reproducing.ref_links("operation", _refs_of(self.operation))
+
+
+def problems_of(runs: list[Run]) -> list[Problem]:
+    """Each run's, with their texts and manifests read at once. Each run has an operation."""
+    operations = [run.operation for run in runs]
+    cases = [run.group.workload for run in runs]
+    load_manifests(*operations, *cases, *(run.implementation for run in runs))
+    texts = Artifact.objects.filter(problems__operation__in=operations).defer("content")
+    by_operation = defaultdict(list)
+    for text in texts.annotate(of=F("problems__operation")).order_by("-problems__id"):
+        by_operation[text.of].append(text)
+    problems = []
+    for run in runs:
+        assert run.operation
+        problem = Problem(run.operation, run)
+        problem._texts = by_operation[run.operation_id]
+        problems.append(problem)
+    return problems
+
+
+class Challenge(NamedTuple):
+    fetch: str
+    measure: str
+    # The one whose case is measured, and why that cannot be done.
+    group: ComparisonGroup | None
+    missing: list[str]
+
+
+def challenge_of(problem: Problem, in_view: list[ComparisonGroup], server: str) -> Challenge | None:
+    """For the first of the groups that has a single case."""
+    if problem.missing:
+        return None
+    slug, spec = problem.operation.slug, problem.operation.spec
+    group = next((each for each in in_view if each.workload and not each.workload.is_suite), None)
+    case = group.workload if group else None
+    return Challenge(
+        reproducing.fetch_command(slug, server),
+        reproducing.measure_command(slug, server, spec, case.axes if case else {}),
+        group,
+        problem.inputs_missing(case) if case else [],
+    )
 
 
 class Reproduction:

@@ -5,34 +5,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models.functions import Lower
+from django.urls import reverse
 
-from runs.models import ComparisonGroup, Hardware, Implementation, Operation, Run
-from runs.models.implementation import has_public_code
+from runs.models import Hardware, Operation
 from runs.models.summaries import Coverage
-from runs.policy.licenses import is_permissive
-from runs.policy.tokens import distance, tokens_in
+from runs.policy import caveats
+from runs.policy.baselines import Verdict, verdicts_text
+from runs.policy.model_names import model_name
 from runs.queries import directory
 from runs.queries.operations import MOST_NAMESAKES, MOST_RUNS_FIRST
+from runs.queries.reproduction import challenge_of, problems_of
 from runs.queries.run_list import find_hardware
-from runs.search.cases import best_usable_run
+from runs.search.model_picks import Pick, picks_of
 
 DEFAULT_TOKENS = 2048
 MOST_TOKENS = 10**9
 MOST_OPERATIONS = 200
-
-
-@dataclass
-class Pick:
-    """Both runs are of one group. `tokens` is None for a suite, or where the axes do not say."""
-
-    operation: Operation
-    tokens: int | None
-    fastest: Run
-    usable: Run | None
-
-    @property
-    def group(self) -> ComparisonGroup:
-        return self.fastest.group
 
 
 @dataclass
@@ -55,10 +43,22 @@ class ModelKernels:
     has_more: bool = False
 
     @property
+    def name(self) -> str:
+        return model_name(self.slug)
+
+    @property
+    def address(self) -> str:
+        """Of its page, with the device and the tokens stated even where they are the defaults."""
+        query = {"hardware": self.hardware.slug if self.hardware else "", "tokens": self.tokens}
+        return reverse("model", args=[self.slug], query=query)
+
+    @property
+    def picks(self) -> list[Pick]:
+        return [entry.pick for entry in self.measured if entry.pick]
+
+    @property
     def measured(self) -> list[Entry]:
-        """Single cases before suites."""
-        entries = [entry for entry in self.entries if entry.pick]
-        return sorted(entries, key=lambda entry: bool(entry.pick and entry.pick.tokens is None))
+        return sorted((entry for entry in self.entries if entry.pick), key=_order)
 
     @property
     def unmeasured(self) -> list[Entry]:
@@ -66,38 +66,35 @@ class ModelKernels:
 
     @property
     def usable_count(self) -> int:
-        return sum(bool(entry.pick and entry.pick.usable) for entry in self.entries)
+        return sum(bool(pick.usable) for pick in self.picks)
+
+    @property
+    def summary(self) -> str:
+        return verdicts_text([pick.verdict for pick in self.picks])
+
+    @property
+    def caveats(self) -> list[str]:
+        found = [caveats.SEPARATE_OPERATIONS]
+        far = sum(bool(pick.far_text) for pick in self.picks)
+        if far:
+            found.append(caveats.far_cases(far, self.tokens))
+        if self.has_more:
+            found.append(caveats.ONLY_FIRST_OPERATIONS)
+        return found
+
+    def add_challenges(self, server: str) -> None:
+        """Wherever the baseline is the fastest. `server` is the site's own address."""
+        picks = [pick for pick in self.picks if pick.fastest == pick.baseline]
+        problems = problems_of([pick.fastest for pick in picks])
+        for pick, problem in zip(picks, problems, strict=True):
+            pick.challenge = challenge_of(problem, [pick.group], server)
 
 
-def _nearest_groups(ids: list[int], hardware: Hardware, wanted: int) -> dict[int, int | None]:
-    """One group of each operation, with its tokens. Of equally near ones, the most contested."""
-    groups = ComparisonGroup.objects.filter(
-        operation__among=ids, hardware=hardware, listed_size__gt=0
-    )
-    columns = ("operation", "id", "listed_size", "listed_share")
-    rows = groups.values_list(*columns, "workload__axes", "workload__is_suite")
-    best: dict[int, tuple[Any, ...]] = {}
-    for operation, group, size, share, axes, is_suite in rows.iterator():
-        tokens = tokens_in(axes)
-        order = (distance(tokens, wanted), is_suite, -size, -(share or 0), group, tokens)
-        best[operation] = min(best.get(operation, order), order)
-    return {group: tokens for *_, group, tokens in best.values()}
-
-
-def _picks(operations: list[Operation], hardware: Hardware, wanted: int) -> dict[int, Pick]:
-    by_id = {operation.id: operation for operation in operations}
-    nearest = _nearest_groups(list(by_id), hardware, wanted)
-    public = Implementation.objects.filter(operation__among=by_id, **has_public_code())
-    stated = public.values_list("code_license")
-    permissive = [name for (name,) in stated.distinct() if is_permissive(name)]
-    groups = ComparisonGroup.objects.filter(id__among=nearest)
-    best_usable = best_usable_run(permissive, {"unlisted": False})
-    rows = list(groups.values_list("id", "operation", "listed_leader", best_usable))
-    runs = Run.objects.with_setup().in_bulk({run for row in rows for run in row[2:] if run})
-    return {
-        operation: Pick(by_id[operation], nearest[group], runs[leader], runs.get(usable))
-        for group, operation, leader, usable in rows
-    }
+def _order(entry: Entry) -> tuple[bool, bool, bool]:
+    """Near cases, far ones, then those with no token count. In each, the gains come first."""
+    pick = entry.pick
+    assert pick
+    return pick.tokens is None, bool(pick.far_text), pick.verdict != Verdict.BEATEN
 
 
 def _namesakes(operations: list[Any]) -> list[Any]:
@@ -109,7 +106,7 @@ def _namesakes(operations: list[Any]) -> list[Any]:
 
 
 def model_kernels(slug: str, hardware: str = "", tokens: int | None = None) -> ModelKernels:
-    """On the best covered device, unless one is named. Raises NotFound."""
+    """On the best covered device, unless one is named. Raises NotFound if that is unknown."""
     tagged = directory.tagged_operations(slug).annotate(folded=Lower("name"))
     found = list(tagged.order_by("folded", "id")[: MOST_OPERATIONS + 1])
     operations, devices = found[:MOST_OPERATIONS], defaultdict(list)
@@ -123,7 +120,7 @@ def model_kernels(slug: str, hardware: str = "", tokens: int | None = None) -> M
     answer = ModelKernels(slug, tokens or DEFAULT_TOKENS, chosen, choices)
     answer.has_more = len(found) > len(operations)
     others = _namesakes(operations)
-    picks = _picks(operations + others, chosen, answer.tokens) if chosen else {}
+    picks = picks_of(operations + others, chosen, answer.tokens) if chosen else {}
     for operation in operations:
         pick = picks.get(operation.id)
         alike = (picks.get(other.id) for other in others if other.folded == operation.folded)

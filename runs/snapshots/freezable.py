@@ -13,8 +13,9 @@ from django.urls import Resolver404, resolve, reverse
 from runs.db.snapshot import snapshot
 from runs.models import Run, Source
 from runs.policy import caveats, scores
+from runs.policy.baselines import BASELINE_RULES
 from runs.policy.frozen import FrozenTable, Heading, Line
-from runs.queries import groups
+from runs.queries import directory, groups
 from runs.queries.comparison import FEWEST, MOST, Comparison, find_runs
 from runs.queries.head_to_head import head_to_head
 from runs.queries.lookup import NotFound
@@ -22,6 +23,7 @@ from runs.suites.queries import Scoreboard, find_board, find_row, system_of
 from runs.suites.tables import BoardFilters, ProblemFilters, barred_column
 from runs.tables.cases import HeadToHeadFilters
 from runs.tables.column import Column
+from runs.tables.models import FROZEN_KERNELS, KernelFilters
 from runs.tables.ranking import RANKING, RankingFilters, verdict_beside
 from runs.tables.shape import instant
 from runs.tables.table import Table
@@ -227,10 +229,38 @@ def _problems(query: QueryDict, slug: str, key: str, system: str) -> FrozenTable
     )
 
 
+def _model(query: QueryDict, slug: str) -> FrozenTable:
+    filters = KernelFilters.read(query)
+    filters.insist()
+    kernels = filters.kernels(directory.find_model(slug))
+    picks = kernels.picks
+    if not picks:
+        raise NotFound("No operation of that model has a ranked result there to freeze.")
+    warnings = kernels.caveats
+    if kernels.unmeasured:
+        warnings.append(caveats.operations_not_measured(len(kernels.unmeasured)))
+    bands = sorted({pick.group.noise_band for pick in picks if pick.rival})
+    return FrozenTable(
+        f"Kernels for {kernels.name} on {kernels.hardware}",
+        f"Each operation at its case nearest to {kernels.tokens:,} tokens in one call",
+        [*BASELINE_RULES, *map(scores.close_rule, bands)],
+        warnings,
+        _credits(run.source for pick in picks for run in pick.runs),
+        _headings(FROZEN_KERNELS),
+        "",
+        [
+            _line(FROZEN_KERNELS, entry, [run.digest for run in pick.runs])
+            for entry, pick in zip(kernels.measured, picks, strict=True)
+        ],
+        kernels.address,
+    )
+
+
 _BY_ROUTE: dict[str, Callable[..., FrozenTable]] = {
     "group": _ranking,
     "compare": _comparison,
     "head-to-head": _implementations,
+    "model": _model,
     "suite": _scoreboard,
     "suite-system": _problems,
 }
@@ -243,7 +273,7 @@ def table_at(address: str) -> FrozenTable:
         match = resolve(unquote(parts.path))
         build = _BY_ROUTE[match.view_name]
     except (ValueError, Resolver404, KeyError):
-        raise NotFound("That is no address of a ranking, a comparison or a scoreboard.") from None
+        raise NotFound("That is no address of a table that can be frozen.") from None
     if "\0" in unquote(address):
         raise NotFound("An address cannot hold a null character.")
     with snapshot():

@@ -1,17 +1,21 @@
 """Tables of the models that operations are tagged with, and of the kernels to pick for one."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
 
 from runs.models import Run
+from runs.policy.baselines import Verdict
+from runs.policy.frozen import Kind
 from runs.queries import directory
+from runs.queries.reproduction import Challenge
 from runs.search.model_kernels import MOST_TOKENS, ModelKernels, model_kernels
 from runs.tables.column import Address, Column, flattened, json_only, page_of_row, through
 from runs.tables.directory import COVERAGE
 from runs.tables.floors import TimeFloor
 from runs.tables.groups import ListedGroupBrief
-from runs.tables.runs import RUN
+from runs.tables.runs import RUN, RunGap
 from runs.tables.shape import Label, Text, shape_of
 from runs.tables.table import Filters, Table
 
@@ -39,8 +43,20 @@ ModelKernel: Any = shape_of(
 )
 
 
+def _measure_command(challenge: Challenge) -> str | None:
+    return None if challenge.missing else challenge.measure
+
+
+_CHALLENGE = [
+    Column("fetch_command", str, "fetch", key="fetch"),
+    Column("measure_command", Text, _measure_command, key="measure"),
+    Column("why_not_measurable", Text, lambda challenge: " ".join(challenge.missing)),
+]
+BaselineChallenge: Any = shape_of("BaselineChallenge", _CHALLENGE)
+
+
 def _kernel_columns(name: str, key: str) -> list[Column]:
-    """For files, of `fastest` or `usable`."""
+    """For files, of one of a pick's runs."""
     columns = [
         Column(name, str, "implementation_name", key="implementation"),
         Column(f"{name}_value", float, "value", key="value"),
@@ -64,6 +80,29 @@ _PICK = [
     Column(
         "usable_self_published", bool, "usable.self_published", key="fastestUsable.selfPublished"
     ),
+    Column("measured_at", str, "case_text"),
+    Column(
+        "far_from_tokens",
+        bool,
+        lambda pick: bool(pick.far_text),
+        description="Over twice, or under half, the tokens asked for.",
+    ),
+    Column("verdict", Verdict, description="How the baseline fares against its best rival."),
+    Column("verdict_text", description="The same in words, said of the fastest kernel."),
+    Column("speedup", float | None, description="The rival's over the baseline."),
+    Column("usable_text", Text, description="`fastestUsable` against the baseline, in words."),
+    Column(
+        "left_to_gain",
+        float | None,
+        description="The speedup at which the fastest would reach a tight floor.",
+    ),
+    *_kernel_columns("baseline", "baseline"),
+    *_kernel_columns("rival", "rival"),
+    *flattened("challenge", "challenge", _CHALLENGE),
+    json_only("baseline", ModelKernel | None),
+    json_only("rival", ModelKernel | None, description="The baseline's best rival."),
+    json_only("gap", RunGap | None, description="Between those two."),
+    json_only("challenge", BaselineChallenge | None, description="Where the baseline is fastest."),
     json_only("group", ListedGroupBrief),
     json_only("fastest", ModelKernel),
     json_only(
@@ -89,6 +128,25 @@ KERNELS = [*_ENTRY, *through("pick", _PICK)]
 ModelGap: Any = shape_of("ModelGap", _ENTRY)
 ModelPick: Any = shape_of("ModelPick", KERNELS)
 
+# A snapshot is read by people, so it has few of the columns, in the page's order.
+_FROZEN: dict[str, tuple[str, Kind]] = {
+    "operation": ("Operation", "text"),
+    "measured_at": ("Measured at", "text"),
+    "fastest": ("Fastest kernel", "text"),
+    "fastest_value": ("Result", "value"),
+    "unit": ("Unit", "unit"),
+    "verdict_text": ("Against the baseline", "text"),
+    "baseline_value": ("Baseline", "value"),
+    "left_to_gain": ("Left to gain", "ratio"),
+    "usable": ("Fastest with a permissive licence", "text"),
+    "usable_value": ("Its result", "value"),
+}
+_IN_FILES = {column.name: column for column in KERNELS if column.in_files}
+FROZEN_KERNELS = [
+    replace(_IN_FILES[name], heading=heading, kind=kind)
+    for name, (heading, kind) in _FROZEN.items()
+]
+
 
 class KernelFilters(Filters):
     hardware: str = Field(default="", description="Default: the best covered device.")
@@ -98,7 +156,8 @@ class KernelFilters(Filters):
         return model_kernels(slug, self.hardware, self.tokens)
 
     def table(self, kernels: ModelKernels) -> Table:
-        return Table(kernels.slug, KERNELS, kernels.measured + kernels.unmeasured, filters=self)
+        rows = kernels.measured + kernels.unmeasured
+        return Table(kernels.slug, KERNELS, rows, filters=self, caveats=kernels.caveats)
 
 
 def model_coverage_table(slug: str) -> Table:

@@ -4,19 +4,24 @@ from collections import defaultdict
 from itertools import takewhile
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
-from runs.policy.model_names import model_family, model_name
+from runs.policy.baselines import BASELINE_RULES
+from runs.policy.model_names import model_family
 from runs.queries import directory
-from runs.search.model_kernels import MOST_OPERATIONS, MOST_TOKENS
+from runs.queries.urls import site_url
+from runs.search.model_kernels import MOST_TOKENS
 from runs.tables.models import MODEL, KernelFilters, model_coverage_table
 from runs.tables.table import Table
 from runs.views.files import table_file, wants_file
-from runs.views.rendering import render_page
+from runs.views.rendering import redirect_keeping_query, render_page
 
 MODELS_A_PAGE = 500
 BEST_COVERED = 8
+# Models with no more operations than this fold away in the list.
+FEW_OPERATIONS = 2
 USUAL_TOKENS = (1, 64, 512, 2048, 8192)
 
 
@@ -49,9 +54,14 @@ def model_list(request: HttpRequest) -> HttpResponse:
     table = Table("models", MODEL, models)
     if wants_file(request):
         return table_file(request, table)
+    # With nothing else to show, the small ones are not folded.
+    main = [model for model in models if model.operation_count > FEW_OPERATIONS] or models
+    small = sorted(set(models) - set(main))
     context = {
-        "best": sorted(models, key=lambda model: -model.operation_count)[:BEST_COVERED],
-        "families": _by_family(models) if len(models) > BEST_COVERED else [],
+        "best": sorted(main, key=lambda model: -model.operation_count)[:BEST_COVERED],
+        "families": _by_family(main) if len(main) > BEST_COVERED else [],
+        "small_count": len(small),
+        "small_families": _by_family(small),
         "onward": page.next,
     }
     return render_page(request, "runs/model_list.html", context, table=table)
@@ -60,20 +70,28 @@ def model_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 @public_page
 def model_page(request: HttpRequest, slug: str) -> HttpResponse:
+    try:
+        found = directory.find_model(slug)
+    except directory.NoSuchModel as unknown:
+        return render_page(request, "models/unknown.html", {"unknown": unknown}, status=404)
+    if found != slug:
+        return redirect_keeping_query(request, reverse("model", args=[found]))
     filters = KernelFilters.read(request.GET)
     kernels = filters.kernels(slug)
+    kernels.add_challenges(site_url(request))
     table = filters.table(kernels)
     if wants_file(request):
         is_chosen = filters.chosen or filters.ignored
         return table_file(request, table if is_chosen else model_coverage_table(slug))
     context = {
         "slug": slug,
-        "name": model_name(slug),
+        "name": kernels.name,
         "kernels": kernels,
         "hardware": kernels.hardware,
+        "challenged": [pick for pick in kernels.picks if pick.challenge],
+        "rules": BASELINE_RULES,
         "usual_tokens": USUAL_TOKENS,
         "most_tokens": MOST_TOKENS,
-        "most_operations": MOST_OPERATIONS,
     }
     status = 400 if filters.ignored else 200
     return render_page(

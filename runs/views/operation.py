@@ -10,7 +10,7 @@ from runs.queries import operations
 from runs.queries.lookup import NotFound, find_by_slug
 from runs.queries.neighbours import Podium
 from runs.queries.operations import LARGEST_FIRST, ROWS
-from runs.queries.reproduction import Problem
+from runs.queries.reproduction import Problem, challenge_of
 from runs.queries.signature import arguments
 from runs.queries.sweep import DEPTH, Sweep, sweep
 from runs.queries.urls import site_url
@@ -18,7 +18,7 @@ from runs.tables.directory import OperationFilters
 from runs.tables.groups import LeaderFilters, chart_table
 from runs.views.charts import sweep_chart
 from runs.views.files import table_file, wants_file
-from runs.views.operation_problem import challenge_of, reference_of
+from runs.views.operation_problem import reference_of
 from runs.views.rendering import redirect_keeping_query, render_page, table_page
 
 

@@ -72,7 +72,7 @@ def test_the_model_page_and_its_table(client, runs):
     text = s.page_text(client.get(address))
     assert "Kernels for Acme 1.5 7B" in text
     assert "1 of its 2 operations has a ranked result, and 1 has a kernel with public code" in text
-    assert "open 50.0 µs, 40% · Code · MIT" in text
+    assert "Fastest with a permissive licence: open 50.0 µs, 40% of the limit · Code · MIT" in text
     assert "on-amd" not in text
     assert "Tokens must be a whole number" in s.page_text(client.get(f"{address}&tokens=x"), 400)
     first, second = csv.DictReader(io.StringIO(client.get(f"{address}&format=csv").text))
