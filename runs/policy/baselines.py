@@ -27,8 +27,8 @@ class Verdict(StrEnum):
 _COUNTED = {
     Verdict.BEATEN: "A rival beats the library’s baseline in {}.",
     Verdict.TOO_CLOSE: "A rival and the baseline are too close to call in {}.",
-    Verdict.BASELINE_LEADS: "The library’s baseline beats its rivals in {}.",
-    Verdict.UNCHALLENGED: "The only kernel is the library’s baseline, unchallenged, in {}.",
+    Verdict.BASELINE_LEADS: "The baseline beats its rivals in {}.",
+    Verdict.UNCHALLENGED: "The baseline is unchallenged in {}.",
     Verdict.NO_BASELINE: "No baseline was measured in {}, so the gain there is not known.",
 }
 
@@ -45,7 +45,11 @@ def verdict_of(gap: Gap | None, *, baseline_is_first: bool) -> Verdict:
 def verdicts_text(verdicts: list[Verdict]) -> str:
     """Sums up a model's operations."""
     counts = {verdict: verdicts.count(verdict) for verdict in Verdict if verdict in verdicts}
-    return " ".join(
+    sentences = [
         _COUNTED[verdict].format(f"{count:,} operation{'' if count == 1 else 's'}")
         for verdict, count in counts.items()
-    )
+    ]
+    has_baseline = counts.keys() - {Verdict.NO_BASELINE}
+    if has_baseline and Verdict.BEATEN not in counts:
+        sentences.insert(0, "No kernel is known to beat a library’s baseline here.")
+    return " ".join(sentences)

@@ -1,7 +1,6 @@
 """Each operation's group that is nearest to a token count, and the runs that matter there."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from django.db.models import OuterRef, Q, Subquery
@@ -15,7 +14,7 @@ from runs.policy.licenses import is_permissive
 from runs.policy.noise import Gap, comparatives
 from runs.policy.scores import speedup
 from runs.policy.tokens import distance, far_text, tokens_in
-from runs.policy.units import lower_is_better
+from runs.policy.units import format_value, lower_is_better
 from runs.queries.reproduction import Challenge
 from runs.search.cases import best_usable_run
 
@@ -60,12 +59,9 @@ class Pick:
         limit = self.fastest.limit
         return limit.left_to_gain if limit else None
 
-    def _gap(self, run: Run | None) -> Gap | None:
-        return run.gap_to(self.baseline) if run and self.baseline else None
-
-    @cached_property
+    @property
     def gap(self) -> Gap | None:
-        return self._gap(self.rival)
+        return self.rival.gap_to(self.baseline) if self.rival and self.baseline else None
 
     @property
     def verdict(self) -> Verdict:
@@ -73,41 +69,51 @@ class Pick:
             return Verdict.NO_BASELINE
         return verdict_of(self.gap, baseline_is_first=self.fastest == self.baseline)
 
-    def _speedup(self, run: Run | None) -> float | None:
-        if not (run and run.value and self.baseline and self.baseline.value):
-            return None
-        return speedup(run.value, self.baseline.value, lower_is_better(run.unit))
-
     @property
     def speedup(self) -> float | None:
-        return self._speedup(self.rival)
+        return _speedup(self.rival, self.baseline) if self.rival and self.baseline else None
 
-    def _against_baseline(self, run: Run | None) -> str:
-        gap, gain = self._gap(run), self._speedup(run)
-        if not (gap and gain):
+    def _gap_text(self, run: Run | None, other: Run | None, other_name: str) -> str:
+        gap = run.gap_to(other) if run and other else None
+        if not (run and other and gap):
             return ""
         if gap.too_close:
-            return "too close to the baseline to call"
-        better, worse = comparatives(self.group.unit)
-        return f"{gap.size} {better if gain > 1 else worse} than the baseline"
+            return f"too close to {other_name} to call"
+        better, worse = comparatives(run.unit)
+        return f"{gap.size} {better if _speedup(run, other) > 1 else worse} than {other_name}"
 
     @property
     def verdict_text(self) -> str:
-        if self.verdict == Verdict.NO_BASELINE:
+        """Said of the fastest kernel."""
+        if not self.baseline:
             return "no baseline measured"
-        if self.verdict == Verdict.UNCHALLENGED:
-            return "the library’s baseline, unchallenged"
-        rival = self._against_baseline(self.rival)
-        if self.fastest == self.baseline:
-            return f"the library’s baseline; its best rival is {rival}"
-        return rival
+        if self.fastest != self.baseline:
+            return self._gap_text(self.fastest, self.baseline, "the baseline")
+        lead = self._gap_text(self.baseline, self.rival, "its best rival")
+        return f"the library’s baseline, {lead or 'unchallenged'}"
 
     @property
     def usable_text(self) -> str:
         """What switching to it would gain. Empty if there is none, or no baseline."""
         if self.usable and self.usable == self.baseline:
             return "the library’s baseline"
-        return self._against_baseline(self.usable)
+        return self._gap_text(self.usable, self.baseline, "the baseline")
+
+    @property
+    def usable_instead(self) -> str:
+        """The usable kernel in a phrase, where that is another than the fastest."""
+        run = self.usable
+        if not (run and run.value) or run == self.fastest:
+            return ""
+        parts = [run.implementation_name, format_value(run.value, run.unit), self.usable_text]
+        return ", ".join(filter(None, parts))
+
+
+def _speedup(run: Run, other: Run) -> float:
+    """Both are ranked, so both have a value."""
+    assert run.value
+    assert other.value
+    return speedup(run.value, other.value, lower_is_better(run.unit))
 
 
 def _nearest_groups(ids: list[int], hardware: Hardware, wanted: int) -> dict[int, int | None]:

@@ -258,9 +258,9 @@ def _model(query: QueryDict, slug: str) -> FrozenTable:
 
 _BY_ROUTE: dict[str, Callable[..., FrozenTable]] = {
     "group": _ranking,
+    "model": _model,
     "compare": _comparison,
     "head-to-head": _implementations,
-    "model": _model,
     "suite": _scoreboard,
     "suite-system": _problems,
 }

@@ -34,7 +34,8 @@ def frozen_table(frozen: Frozen, page: str | None = None) -> dict[str, Any]:
     # A phone keeps the name and the figure that is drawn.
     name = next((column for column in columns if column.kind == "text"), None)
     figure = barred if any(column.name == barred for column in columns) else "value"
-    kept = [column for column in columns if column == name or column.name in (figure, "rank")]
+    vital = (figure, "rank", "fastest_value")
+    kept = [column for column in columns if column == name or column.name in vital]
     drawn = [value for row in shown if (value := row.cells.get(barred))]
     return {
         "frozen": frozen,

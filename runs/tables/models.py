@@ -90,7 +90,7 @@ _PICK = [
     Column("verdict", Verdict, description="How the baseline fares against its best rival."),
     Column("verdict_text", description="The same in words, said of the fastest kernel."),
     Column("speedup", float | None, description="The rival's over the baseline."),
-    Column("usable_text", Text, description="`fastestUsable` against the baseline, in words."),
+    Column("usable_instead", Text, description="`fastestUsable` in words, if it is not `fastest`."),
     Column(
         "left_to_gain",
         float | None,
@@ -136,10 +136,9 @@ _FROZEN: dict[str, tuple[str, Kind]] = {
     "fastest_value": ("Result", "value"),
     "unit": ("Unit", "unit"),
     "verdict_text": ("Against the baseline", "text"),
-    "baseline_value": ("Baseline", "value"),
     "left_to_gain": ("Left to gain", "ratio"),
-    "usable": ("Fastest with a permissive licence", "text"),
-    "usable_value": ("Its result", "value"),
+    "fastest_license": ("Licence", "text"),
+    "usable_instead": ("Alternative with a permissive licence", "text"),
 }
 _IN_FILES = {column.name: column for column in KERNELS if column.in_files}
 FROZEN_KERNELS = [

@@ -53,8 +53,8 @@ class Command(ClientCommand):
     def _print_pick(self, pick: dict[str, Any]) -> None:
         self.say(f"{pick['operation']['slug']} at {pick['measuredAt']}: {pick['verdictText']}")
         self.table(_HEADING, _rows(pick))
-        if pick["usableText"] and pick["fastestUsable"] != pick["fastest"]:
-            self.say(f"The fastest with a permissive licence is {pick['usableText']}.")
+        if pick["usableInstead"]:
+            self.say(f"Fastest with a permissive licence: {pick['usableInstead']}")
         if pick["leftToGain"]:
             notes = " ".join(pick["fastest"]["floor"]["caveats"])
             self.say(f"Left to gain: up to {format_ratio(pick['leftToGain'])}. {notes}".strip())

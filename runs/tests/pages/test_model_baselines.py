@@ -6,7 +6,8 @@ import json
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection, reset_queries
+from django.core.cache import cache
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from runs.actions import corrections
@@ -72,8 +73,8 @@ def test_an_unchallenged_baseline_says_what_is_left_and_how_to_challenge_it(clie
     [
         (40_000, "beaten", "2.00× faster than the baseline"),
         (79_900, "too_close", "too close to the baseline to call"),
-        (80_100, "too_close", "its best rival is too close to the baseline to call"),
-        (100_000, "baseline_leads", "its best rival is 25.0% slower than the baseline"),
+        (80_100, "too_close", "the library’s baseline, too close to its best rival to call"),
+        (100_000, "baseline_leads", "the library’s baseline, 25.0% faster than its best rival"),
     ],
 )
 def test_a_rival_is_set_against_the_baseline(client, ns, verdict, words):
@@ -81,8 +82,9 @@ def test_a_rival_is_set_against_the_baseline(client, ns, verdict, words):
     found = pick(client)
     assert (found["verdict"], found["rival"]["id"]) == (verdict, rival.hex)
     assert found["speedup"] == pytest.approx(80_000 / ns)
-    assert found["verdictText"].endswith(words)
+    assert found["verdictText"] == words
     assert words in s.page_text(client.get(PAGE)).lower()
+    assert ("No kernel is known to beat" in client.get(PAGE).text) == (verdict != "beaten")
     assert (found["challenge"] is None) == (ns < 80_000)
     corrections.retract(Run.objects.exclude(implementation__name="vendor_call"), **WHY)
     assert pick(client)["verdict"] == "unchallenged"
@@ -99,7 +101,7 @@ def test_an_unlisted_run_is_neither_rival_nor_baseline(client):
 
 def test_the_kernel_with_a_permissive_licence_has_its_own_gain(client):
     tagged(baseline(80_000), norm("closed", 40_000, 2000), norm("open", 64_000, 2000, OPEN))
-    assert pick(client)["usableText"] == "25.0% faster than the baseline"
+    assert pick(client)["usableInstead"] == "open, 64.0 µs, 25.0% faster than the baseline"
     assert "permissive licence, 25.0% faster than the baseline" in s.page_text(client.get(PAGE))
 
 
@@ -132,7 +134,7 @@ def test_a_far_case_is_marked(client):
 
 def test_more_baselines_take_no_more_queries(client):
     def queries():
-        reset_queries()
+        cache.clear()
         with CaptureQueriesContext(connection) as made:
             assert client.get(PAGE).status_code == 200
         return len(made)
