@@ -90,8 +90,15 @@ def models_named(name: str, tags: Sequence[str]) -> list[str]:
 
 
 def models_like(name: str, tags: Sequence[str]) -> list[str]:
-    """To suggest for a name that means none: those with all its words, else the nearest spelt."""
+    """To suggest for a name that means none: those that it holds or that hold it, word by word.
+
+    With none such, those that are spelt most like it.
+    """
     words = _words(name)
-    with_all = [tag for tag in tags if words and set(words) <= set(_words(tag))]
+    if not words:
+        return []
+    within = [tag for tag in tags if _words(tag) and set(_words(tag)) <= set(words)]
+    around = [tag for tag in tags if set(words) < set(_words(tag))]
     spelt = {"".join(_words(tag)): tag for tag in tags}
-    return with_all or [spelt[each] for each in get_close_matches("".join(words), spelt, 5, 0.7)]
+    alike = get_close_matches("".join(words), spelt, n=5, cutoff=0.7)
+    return within + around or [spelt[each] for each in alike]

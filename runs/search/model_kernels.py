@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.db.models.functions import Lower
@@ -52,11 +53,11 @@ class ModelKernels:
         query = {"hardware": self.hardware.slug if self.hardware else "", "tokens": self.tokens}
         return reverse("model", args=[self.slug], query=query)
 
-    @property
+    @cached_property
     def picks(self) -> list[Pick]:
         return [entry.pick for entry in self.measured if entry.pick]
 
-    @property
+    @cached_property
     def measured(self) -> list[Entry]:
         return sorted((entry for entry in self.entries if entry.pick), key=_order)
 

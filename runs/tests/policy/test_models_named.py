@@ -36,3 +36,4 @@ def test_suggestions():
     assert models_like("Llama 8B", TAGS) == ["llama-3-1-8b"]
     assert models_like("deepsek v3", TAGS)[0] == "deepseek-v3"
     assert models_like("zebra", TAGS) == models_like("?", TAGS) == []
+    assert models_like("Llama-3.1-70B-Instruct-FP8-dynamic", TAGS) == ["llama-3-1-70b"]
