@@ -129,7 +129,7 @@ def problems_of(runs: list[Run]) -> list[Problem]:
     cases = [run.group.workload for run in runs]
     load_manifests(*operations, *cases, *(run.implementation for run in runs))
     texts = Artifact.objects.filter(problems__operation__in=operations).defer("content")
-    by_operation = defaultdict(list)
+    by_operation: dict[int | None, list[Artifact]] = defaultdict(list)
     for text in texts.annotate(of=F("problems__operation")).order_by("-problems__id"):
         by_operation[text.of].append(text)
     problems = []
