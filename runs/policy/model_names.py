@@ -90,14 +90,14 @@ def models_named(name: str, tags: Sequence[str]) -> list[str]:
 
 
 def models_like(name: str, tags: Sequence[str]) -> list[str]:
-    """To suggest for a name that means none: those that it holds or that hold it, word by word.
+    """To suggest for a name that means none: those that it starts with, or with all its words.
 
     With none such, those that are spelt most like it.
     """
     words = _words(name)
     if not words:
         return []
-    within = [tag for tag in tags if _words(tag) and set(_words(tag)) <= set(words)]
+    within = [tag for tag in tags if model_key(name).startswith(f"{model_key(tag)}-")]
     around = [tag for tag in tags if set(words) < set(_words(tag))]
     spelt = {"".join(_words(tag)): tag for tag in tags}
     alike = get_close_matches("".join(words), spelt, n=5, cutoff=0.7)

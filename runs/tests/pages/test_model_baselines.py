@@ -6,7 +6,6 @@ import json
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -133,16 +132,15 @@ def test_a_far_case_is_marked(client):
 
 
 def test_more_baselines_take_no_more_queries(client):
-    def queries():
-        cache.clear()
+    def queries(tokens):
         with CaptureQueriesContext(connection) as made:
-            assert client.get(PAGE).status_code == 200
+            assert client.get(PAGE, {"tokens": tokens}).status_code == 200
         return len(made)
 
     tagged(baseline(80_000))
-    before = queries()
+    before = queries(2000)
     tagged(*(baseline(80_000, op=s.operation(f"op{n}", family=f"f{n}")) for n in range(3)))
-    assert queries() == before
+    assert queries(2001) == before
 
 
 def test_a_snapshot_rests_on_the_baseline_as_well(client):
