@@ -35,6 +35,11 @@ EACH_GROUP_APART = (
     "Each row is the leader of its own group. Groups differ in hardware, workload or round, so "
     "their order is no ranking."
 )
+SEPARATE_OPERATIONS = (
+    "Rows are separate measurements: they cannot be compared, and do not add up to the model’s "
+    "time."
+)
+ONLY_FIRST_OPERATIONS = "The model has more operations than are listed."
 
 
 def _counted(number: int, noun: str) -> str:
@@ -66,6 +71,17 @@ def baseline_lacks(problems: int, level: int | None) -> str:
         f"The baseline has no time for {_counted(problems, 'problem')} of level {level}, "
         "where no system can count as faster."
     )
+
+
+def far_cases(number: int, tokens: int) -> str:
+    return (
+        f"Measured only far from {_counted(tokens, 'token')}, where another kernel may be the "
+        f"fastest: {_counted(number, 'operation')}."
+    )
+
+
+def operations_not_measured(number: int) -> str:
+    return f"No ranked result on this device: {_counted(number, 'operation')}."
 
 
 def first_rows(shown: int, total: int) -> list[str]:
