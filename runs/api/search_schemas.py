@@ -102,6 +102,7 @@ class ScoreboardMatch(Shape):
 class ServingMatch(Shape):
     model: str
     accelerator: Text = Field(description="Null for all.")
+    acceleratorCount: int | None = Field(description="Null for all.")
     scenario: Text = Field(description="Null for all.")
     runCount: int
     url: Url

@@ -10,7 +10,8 @@ from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, OperationTag, Project, Run, ServingRun, Source
 from runs.models.editorial import HAS_STANDING_RUNS
 from runs.models.summaries import Coverage
-from runs.policy.model_names import model_name, models_like, models_named
+from runs.policy.model_names import model_name
+from runs.policy.named_models import ModelNames
 from runs.queries.lookup import NotFound
 from runs.queries.paging import Page
 
@@ -118,12 +119,12 @@ def find_model(name: str) -> str:
     if tagged_operations(name).exists():
         return name
     models = {model.slug: model for model in listed_models(most=MOST_NAMED_MODELS)}
-    slugs = sorted(models, key=lambda slug: (-models[slug].operation_count, slug))
-    named = models_named(name, slugs)
+    names = ModelNames(sorted(models, key=lambda slug: (-models[slug].operation_count, slug)))
+    named = names.named(name)
     if len(named) == 1:
         return named[0]
     problem = f"{'Several models go' if named else 'No model goes'} by {shown(name)}."
-    raise NoSuchModel(problem, [models[slug] for slug in named or models_like(name, slugs)])
+    raise NoSuchModel(problem, [models[slug] for slug in named or names.like(name)])
 
 
 def tagged_operations(slug: str) -> QuerySet[Operation]:

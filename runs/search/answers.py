@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runs.models import ComparisonGroup, Run
+from runs.policy.words import split_words
 from runs.policy.workloads import headline_order
 from runs.search.cases import Difference, MeasuredCase, best_run, best_usable_run, cases_of
 from runs.search.entries import Entry
@@ -13,7 +14,7 @@ from runs.search.filters import LICENSES
 from runs.search.index import Index
 from runs.search.question import Question
 from runs.search.ranking import GPU, SIZES, VARIANTS, WEAK, Match
-from runs.search.words import split_words, terms_of
+from runs.search.words import terms_of
 
 MOST_OPERATIONS = 6
 MOST_NEAREST = 5

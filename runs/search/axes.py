@@ -2,8 +2,9 @@
 
 from functools import lru_cache
 
+from runs.policy.words import key_of, split_words
 from runs.policy.workloads import INPUTS_ID
-from runs.search.words import key_of, split_words, stem
+from runs.search.words import stem
 
 NOT_SIZES = frozenset({"seed", INPUTS_ID})
 _MEANINGS = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from runs.search.words import key_of
+from runs.policy.words import key_of
 
 _SPELLINGS = {
     spelling: line.split()[0]

@@ -8,9 +8,10 @@ from typing import Any
 
 from django.urls import reverse
 
+from runs.policy.words import key_of, split_words
 from runs.search.axes import NOT_SIZES, axes_named
 from runs.search.dtypes import answers_to, dtype_named, working_dtypes
-from runs.search.words import broader, key_of, split_words, stem, terms_of
+from runs.search.words import broader, stem, terms_of
 
 # How much a word counts, by where it was found.
 IN_NAME, IMPLIED, IN_FAMILY, IN_TAG = 1.0, 0.92, 0.8, 0.65

@@ -9,12 +9,13 @@ from runs.policy.evidence import Level
 from runs.policy.licenses import is_permissive, names_license
 from runs.policy.model_names import model_name
 from runs.policy.serving_words import plain_model
+from runs.policy.words import key_of, split_words
 from runs.search.dtypes import answers_to, dtype_named
 from runs.search.hardware import same_model
 from runs.search.index import Index
 from runs.search.makers import Maker, Makers
 from runs.search.question import Question, Wanted
-from runs.search.words import key_of, split_words, terms_of
+from runs.search.words import terms_of
 
 FILTERS = (
     "gpu",
@@ -166,6 +167,8 @@ def _no_such(index: Index, name: str, value: str) -> str:
     known = sorted(set(_choices(index, name)) - {""})
     by_key = {key_of(each): each for each in known}
     close = [by_key[key] for key in get_close_matches(key_of(value), by_key, n=3)]
+    if name == "model":
+        close = [model_name(tag) for tag in index.lexicon.models.like(value)[:3]] or close
     offered = known if len(known) <= 8 else close
     advice = f" Try {', '.join(offered)}." if offered else ""
     label = {"gpu": "GPU", "license": "licence"}.get(name, name)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from runs.models import Hardware
 from runs.policy.gpus import DEVICES, GENERATIONS, identify
 from runs.policy.serving_words import device_of
-from runs.search.words import key_of, split_words
+from runs.policy.words import key_of, split_words
 
 T = TypeVar("T")
 _BRANDS = frozenset({"nvidia", "amd", "intel", "geforce", "tesla", "instinct", "radeon", "quadro"})

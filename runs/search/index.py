@@ -15,6 +15,7 @@ from runs.models.site_state import current_token
 from runs.models.starter import outgrown_examples
 from runs.policy.gpus import CPU
 from runs.policy.licenses import is_permissive
+from runs.policy.words import key_of, split_words
 from runs.queries.directory import listed_projects, listed_sources
 from runs.search.entries import Entry
 from runs.search.hardware import hardware_names
@@ -22,7 +23,6 @@ from runs.search.lexicon import Lexicon
 from runs.search.makers import Maker, Makers
 from runs.search.problems import Problems
 from runs.search.serving import ServingIndex
-from runs.search.words import key_of, split_words
 
 MOST_LOOSE_GROUPS = 5000
 

@@ -8,11 +8,12 @@ from sys import intern
 from django.db.models import Q
 
 from runs.models import Operation, OperationAlias, OperationTag
+from runs.policy.named_models import ModelNames
 from runs.policy.names import readable_name, slugify
+from runs.policy.words import key_of
 from runs.search.axes import COMMON_NAMES, core_of
 from runs.search.entries import MODEL_TAG, Entry
-from runs.search.named_models import ModelNames
-from runs.search.words import SYNONYM_WORDS, key_of
+from runs.search.words import SYNONYM_WORDS
 
 
 class Lexicon:

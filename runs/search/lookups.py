@@ -9,12 +9,12 @@ from runs.models.group import placed_between
 from runs.models.manifest import digest_span
 from runs.models.run_queryset import RunQuerySet
 from runs.policy.permalinks import parse_ref
+from runs.policy.words import key_of
 from runs.queries.groups import key_starts
 from runs.search.entries import Entry
 from runs.search.index import Index
 from runs.search.makers import Maker, Makers
 from runs.search.question import Question
-from runs.search.words import key_of
 
 MOST = 20
 

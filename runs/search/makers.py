@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from runs.search.words import key_of, split_words
+from runs.policy.words import key_of, split_words
 
 
 class Maker(NamedTuple):

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from runs.policy import permalinks
+from runs.policy.words import key_of, split_words
 from runs.search.axes import COMMON_NAMES
 from runs.search.dtypes import dtype_named
 from runs.search.filters import PUBLIC_CODE, SPELLINGS, apply_filter, exclude, unknown_filter
 from runs.search.index import Index
 from runs.search.notation import gpu_counts
 from runs.search.question import Question, Size, Span, Wanted
-from runs.search.words import key_of, split_words, terms_of
+from runs.search.words import terms_of
 
 NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![0-9])|[0-9]{1,15})[km]?"
 _SUBMISSION = re.compile(r"(?:\bsubmission[\s/#:-]*|#)([0-9]+)\b", re.I)
@@ -125,8 +126,10 @@ class MarkedReader:
 
     def read_gpu_counts(self) -> None:
         for span in list(gpu_counts(self.rest, self.index.gpus)):
+            count = int(re.sub("[^0-9]", "", self.rest[span[0] : span[1]]))
             self.blank(*span)
-            self.leave_out(span, "the number of GPUs is not searched")
+            self.leave_out(span, "kernels are not searched by the number of GPUs")
+            self.question.gpu_counts[count] = self.question.hints[-1]
 
     def read_dimensions(self) -> None:
         for match in self.take(_DIMENSIONS):

@@ -33,12 +33,24 @@ class ModelLink(NamedTuple):
 
 def find_models(index: Index, question: Question) -> list[ModelLink]:
     tokens = tokens_in({meaning_of(size.key): size.value for size in question.sizes})
+    tokens = tokens or _lone_number(index, question)
     if tokens and tokens > MOST_TOKENS:
         tokens = None
     return [
         ModelLink(tag, _best_covered(index, question, tag), tokens)
         for tag in sorted(question.model.values)[:MOST_MODELS]
     ]
+
+
+def _lone_number(index: Index, question: Question) -> int | None:
+    """The 8192 of `deepseek v3 8192`, unless it is one of that model's own fixed sizes."""
+    if not question.model.values or question.terms or question.unknown or len(question.sizes) != 1:
+        return None
+    [size] = question.sizes
+    own = (e for e in index.lexicon.entries if not question.model.values.isdisjoint(e.models))
+    if size.name or any(size.value in entry.constants.values() for entry in own):
+        return None
+    return size.value
 
 
 def _best_covered(index: Index, question: Question, tag: str) -> Hardware | None:

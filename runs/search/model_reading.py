@@ -2,15 +2,16 @@
 
 import re
 
+from runs.policy.named_models import PARAMETERS, family_of
 from runs.policy.serving_words import model_key
+from runs.policy.words import split_words
 from runs.search.axes import NOT_SIZES
 from runs.search.dtypes import dtype_named
 from runs.search.jargon import MODEL_FAMILIES
 from runs.search.marked import NUMBER
-from runs.search.named_models import PARAMETERS, family_of
 from runs.search.spelling import mend
 from runs.search.word_reader import WordReader
-from runs.search.words import FILLER, phrase_at, split_words, stem
+from runs.search.words import FILLER, phrase_at, stem
 
 _MOST_WORDS = 12
 # As in `meta-llama/Llama-2-70b` and `Meta Llama 3`.

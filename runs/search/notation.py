@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container, Iterator
 
+from runs.policy.words import key_of
 from runs.search.question import Span
-from runs.search.words import key_of
 
 # `12.8`, `v2.5.1`, `.5` and `1e-6`.
 NOT_WHOLE = re.compile(

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
+from runs.policy.words import key_of
 from runs.search.axes import COMMON_NAMES
 from runs.search.dtypes import dtype_named
 from runs.search.entries import SHORTHAND
@@ -17,7 +18,7 @@ from runs.search.question import Question, Size
 from runs.search.spelling import mend
 from runs.search.topics import TopicReader
 from runs.search.word_reader import Word
-from runs.search.words import key_of, phrase_at, stem, terms_of
+from runs.search.words import phrase_at, stem, terms_of
 
 _LONGEST_NAME = 8
 

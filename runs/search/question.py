@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from runs.policy.words import key_of
 from runs.search.entries import Entry
-from runs.search.words import key_of
 
 Span = tuple[int, int]
 # What another variant of the GPU that was asked for is worth, against 1 for that very one.
@@ -82,6 +82,8 @@ class Question:
     served: set[str] = field(default_factory=set)
     excluded_served: set[str] = field(default_factory=set)
     accelerators: set[str] | None = None
+    # The 8 of `8xH200`, with the hint that says that kernels are not searched by it.
+    gpu_counts: dict[int, str] = field(default_factory=dict)
     scenarios: set[str] = field(default_factory=set)
     wants_serving: bool = False
     wants_boards: bool = False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 
 from runs.models import Board, Run, ServingRun
+from runs.policy.words import key_of
 from runs.search.answers import Answer, answer
 from runs.search.entries import Entry
 from runs.search.index import Index, current_index
@@ -25,7 +26,6 @@ from runs.search.ranking import Match, rank
 from runs.search.scoreboards import find_boards
 from runs.search.serving import ServingLink, find_serving
 from runs.search.topics import SERVING_ENGINES
-from runs.search.words import key_of
 
 # Places at the end of the list of operations, for those that have only unlisted runs.
 MOST_UNLISTED = 3
@@ -171,6 +171,7 @@ def _drop_what_is_about_kernels(results: Results) -> None:
     question = results.question
     if results.serving:
         question.unknown = [w for w in question.unknown if w.lower() not in SERVING_ENGINES]
+        question.hints = [h for h in question.hints if h not in question.gpu_counts.values()]
     if results.has_other_matches and not (question.terms or question.sizes or results.models):
         question.drop_absences(question.absences)
 

@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from django.db.models import Count
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 
 from runs.models import ServingRun
+from runs.policy.named_models import ModelNames
 from runs.policy.names import slugify
 from runs.policy.serving_words import model_key, plain_model, scenario_text
+from runs.policy.words import key_of
 from runs.search.hardware import accelerator_names, same_model
-from runs.search.named_models import ModelNames
 from runs.search.question import Question
-from runs.search.words import key_of
 
 MOST_LINKS = 12
 
@@ -20,21 +21,31 @@ MOST_LINKS = 12
 class Served(NamedTuple):
     model: str
     accelerator: str
+    # 0 where it was not stated.
+    accelerator_count: int
     scenario: str
     source_id: int
     run_count: int
 
 
 class ServingLink(NamedTuple):
-    """An empty accelerator or scenario stands for all."""
+    """An empty accelerator, count or scenario stands for all."""
 
     model: str
     accelerator: str
+    accelerator_count: int | None
     scenario: str
     run_count: int
 
+    @property
+    def system(self) -> str:
+        if not self.accelerator_count:
+            return self.accelerator
+        return f"{self.accelerator_count} × {self.accelerator or 'any accelerator'}"
+
     def get_absolute_url(self) -> str:
         chosen = {"model": self.model, "accelerator": self.accelerator, "scenario": self.scenario}
+        chosen["accelerator_count"] = str(self.accelerator_count or "")
         return reverse("serving", query={k: slugify(name) for k, name in chosen.items() if name})
 
 
@@ -42,7 +53,8 @@ class ServingIndex:
     """Of the runs that stand."""
 
     def __init__(self) -> None:
-        columns = ("group__model__name", "group__accelerator", "scenario", "source")
+        count = Coalesce("group__accelerator_count", 0)
+        columns = ("group__model__name", "group__accelerator", count, "scenario", "source")
         rows = ServingRun.objects.uncorrected().values_list(*columns).annotate(Count("id"))
         self.rows = sorted(map(Served._make, rows))
         self.models = ModelNames({row.model for row in self.rows})
@@ -61,7 +73,7 @@ class ServingIndex:
 
 
 def find_serving(index: ServingIndex, question: Question) -> list[ServingLink]:
-    """The most runs first. Another GPU or scenario stands in only where that was a preference."""
+    """The most runs first. Another system or scenario stands in only where that was a preference."""
     rows = _asked_about(index, question)
     on_gpu = [row for row in rows if row.accelerator in (question.accelerators or ())]
     names_gpu = question.accelerators is not None
@@ -72,13 +84,20 @@ def find_serving(index: ServingIndex, question: Question) -> list[ServingLink]:
         gpus = " or ".join(question.gpu.names)
         question.hints.append(f"These serving results are from other GPUs than {gpus}.")
     rows = [row for row in rows if row.scenario in question.scenarios] or rows
+    of_size = [row for row in rows if row.accelerator_count in question.gpu_counts.keys() - {0}]
+    if rows and question.gpu_counts and not of_size:
+        numbers = " or ".join(map(str, question.gpu_counts))
+        question.hints.append(
+            f"These serving results are from other numbers of GPUs than {numbers}."
+        )
 
     spellings: dict[str, str] = {}
-    counts = Counter[tuple[str, str, str]]()
-    for row in rows:
+    counts = Counter[tuple[str, str, int | None, str]]()
+    for row in of_size or rows:
         model = spellings.setdefault(model_key(row.model), plain_model(row.model))
         scenario = scenario_text(row.scenario) if question.scenarios else ""
-        counts[model, row.accelerator if on_gpu else "", scenario] += row.run_count
+        size = row.accelerator_count if of_size else None
+        counts[model, row.accelerator if on_gpu else "", size, scenario] += row.run_count
     return [ServingLink(*key, count) for key, count in counts.most_common(MOST_LINKS)]
 
 

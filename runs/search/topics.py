@@ -2,10 +2,11 @@
 
 import re
 
+from runs.policy.words import key_of
 from runs.search.question import Span
 from runs.search.spelling import mend
 from runs.search.word_reader import WordReader
-from runs.search.words import FILLER, key_of, stem
+from runs.search.words import FILLER, stem
 
 _BOARD_WORD = re.compile(r"(?:leader|score)?boards?|rankings?|standings|suites?|fast[p0-9]")
 _LEVEL = re.compile(r"(?:level|lvl|l)([0-9]{1,2})")

@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
+from runs.policy.words import fold
 from runs.search.axes import COMMON_NAMES
 from runs.search.index import Index
 from runs.search.marked import NUMBER, MarkedReader
 from runs.search.question import Question, Span
-from runs.search.words import FILLER, fold, phrase_at, stem
+from runs.search.words import FILLER, phrase_at, stem
 
 _WORD = re.compile(r"(?<![0-9],)[0-9]{1,3}(?:,[0-9]{3}){1,4}(?![\w,])|[^\W_]+")
 

@@ -1,9 +1,10 @@
 """The field's vocabulary. Names and questions go through the same steps, so that they meet."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+
+from runs.policy.words import split_words
 
 # The first spelling stands for the rest.
 SYNONYMS = (
@@ -95,21 +96,6 @@ FILLER = frozenset(
     )
     for word in words.split()
 )
-
-
-def fold(text: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(c for c in decomposed if not unicodedata.combining(c))
-
-
-def split_words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower() if text.isascii() else fold(text))
-
-
-@lru_cache(maxsize=4096)
-def key_of(text: str) -> str:
-    """The same for every way of spacing, joining and capitalising a name."""
-    return "".join(split_words(text))
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,7 @@ from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.permalinks import whole_digest
 from runs.queries.citation import Citation
 from runs.queries.lookup import find_serving_run
-from runs.serving.queries import holdings, weighing
+from runs.serving.queries import holdings
 from runs.serving.queries.details import find_board
 from runs.serving.schemas import ServingRunDetail, ServingRunRow
 from runs.serving.tables import HoldingFilters, ServingFilters, ServingResult, WishFilters
@@ -29,8 +29,7 @@ class ServingResults(Shape):
 @router.get("/serving", response=ServingResults)
 def list_serving_results(request: HttpRequest, filters: Query[ServingFilters]) -> Json:
     """The ranked configurations of each group. A model's groups come best leader first."""
-    groups = weighing.groups_of(filters.narrowed(holdings.holdings()))
-    weighed = weighing.weigh(groups, filters.wishes)
+    weighed = filters.weigh(filters.narrowed(holdings.holdings()))
     return {"results": filters.table(weighed.passing, weighed.caveats).rows}
 
 

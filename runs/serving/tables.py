@@ -9,7 +9,7 @@ from pydantic_core import PydanticCustomError
 
 from runs.policy.caveats import EACH_GROUP_APART
 from runs.policy.serving import METRICS, Axis, Ceiling, Latency
-from runs.serving.queries import holdings
+from runs.serving.queries import holdings, weighing
 from runs.serving.queries.boards import Board, Placing, Wishes
 from runs.tables.column import Column, page_of_row, through
 from runs.tables.shape import Number, Text, shape_of
@@ -143,6 +143,10 @@ class ServingFilters(WishFilters, HoldingFilters):
     leaders: bool = Field(
         default=False, description="Only each group's leader, as the page shows them."
     )
+
+    def weigh(self, matching: list[holdings.Holding]) -> weighing.Weighed:
+        weigh = weighing.weigh_leaders if self.leaders else weighing.weigh
+        return weigh(weighing.groups_of(matching), self.wishes)
 
     def table(self, boards: Iterable[Board], caveats: Sequence[str] = ()) -> Table:
         if not self.leaders:

@@ -213,6 +213,21 @@ class Board:
         return any(latency and latency.is_limit for latency in known)
 
 
+class TopOfBoard(Board):
+    """Without wishes, a list needs only the runs whose stored rank is 1."""
+
+    def __init__(self, runs: Sequence[ServingRun]) -> None:
+        self.group, self.sample, self.wishes = runs[0].group, runs[0], Wishes()
+        self.admitted, self.left_out, self.set_aside = Repeats.among(runs), 0, []
+        # The group's main metric is the one whose median was stored.
+        first = self.admitted[0]
+        self.axis = min(first.figures, key=lambda axis: first.figures[axis] != first.run.median)
+
+    @property
+    def size(self) -> int:
+        return self.group.size
+
+
 def boards_of(runs: Iterable[ServingRun], wishes: Wishes) -> dict[int, Board]:
     """By group id."""
     members = defaultdict(list)

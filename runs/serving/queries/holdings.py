@@ -11,6 +11,7 @@ from django.db.models.lookups import In
 from runs.models import Hardware, ServingRun
 from runs.models.serving import ServingRunQuerySet
 from runs.policy.gpus import DEVICES
+from runs.policy.named_models import ModelNames
 from runs.policy.names import slugify
 from runs.policy.serving_words import gpu_of, model_key, plain_model, scenario_text
 
@@ -75,6 +76,16 @@ def count_choices(held: Iterable[Holding]) -> list[Choice]:
     return sorted(choices, key=lambda choice: int(choice.name))
 
 
+def _model_meant(name: str, held: list[Holding]) -> str | None:
+    """Its `model_key`, under which its spellings are listed together."""
+    names = {each.model_name for each in held}
+    keys = set(map(model_key, names))
+    if model_key(name) in keys:
+        return model_key(name)
+    meant = set(map(model_key, ModelNames(names).named(name)))
+    return meant.pop() if len(meant) == 1 else None
+
+
 def narrowed(
     held: list[Holding],
     model: str = "",
@@ -84,7 +95,7 @@ def narrowed(
 ) -> list[Holding]:
     """A name may be given by its slug. Whatever is empty means any."""
     if model:
-        key = model_key(model)
+        key = _model_meant(model, held)
         held = [h for h in held if model == h.model_slug or key == model_key(h.model_name)]
     if scenario:
         held = [h for h in held if slugify(h.scenario) == slugify(scenario)]

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -9,7 +11,7 @@ from django.db.models import QuerySet
 from runs.models import ServingGroup, ServingRun
 from runs.policy.caveats import largest_groups_only
 from runs.serving.queries import holdings
-from runs.serving.queries.boards import Board, TradeOff, Wishes, all_but_load, boards_of
+from runs.serving.queries.boards import Board, TopOfBoard, TradeOff, Wishes, all_but_load, boards_of
 
 MOST_WEIGHED = 5000
 LARGEST_FIRST = ("-size", "id")
@@ -66,6 +68,25 @@ def weigh(groups: QuerySet[ServingGroup], wishes: Wishes) -> Weighed:
             return Weighed(_boards_by_id(ids, wishes), [largest_groups_only(MOST_WEIGHED)])
         ids.append(group)
     return Weighed(_boards_by_id(ids, wishes), [])
+
+
+def weigh_leaders(groups: QuerySet[ServingGroup], wishes: Wishes) -> Weighed:
+    """For one row a group. Only a reader's wishes call for the runners-up."""
+    if wishes:
+        return weigh(groups, wishes)
+    leaders = ServingRun.objects.public().filter(group__in=groups, rank=1).order_by("group", "id")
+    by_group = groupby(leaders.with_shared_context(), attrgetter("group_id"))
+    unranked = weigh(groups.filter(size=0), wishes)
+    tops = [TopOfBoard(list(runs)) for _, runs in by_group]
+    return Weighed([*tops, *unranked.boards], unranked.caveats)
+
+
+def in_full(boards: Sequence[Board]) -> Sequence[Board]:
+    """With their runners-up, where those were left unread."""
+    if not any(isinstance(board, TopOfBoard) for board in boards):
+        return boards
+    groups = ServingGroup.objects.filter(id__among=[board.group.id for board in boards])
+    return weigh(groups, Wishes()).passing
 
 
 def sweep_through(board: Board, among: Sequence[Board] | None = None) -> TradeOff | None:

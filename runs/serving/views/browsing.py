@@ -13,7 +13,7 @@ from runs.policy import caveats
 from runs.policy.serving import METRICS
 from runs.queries.paging import Page
 from runs.serving.queries import holdings, weighing
-from runs.serving.queries.boards import Board, Wishes
+from runs.serving.queries.boards import Board, Wishes, all_but_load
 from runs.serving.queries.details import find_board
 from runs.serving.tables import STATISTICS, ServingFilters, WishFilters
 from runs.serving.views.charts import trade_off_plot
@@ -37,9 +37,9 @@ def _wish_context(wishes: Wishes, boards: Iterable[Board]) -> dict[str, Any]:
     return {"wishes": wishes, "metrics": axes, "statistics": STATISTICS}
 
 
-def _page(query: QueryDict, rows: list[Any]) -> Page:
+def _page(query: QueryDict, rows: list[Board]) -> Page:
     """A cursor is a group's id. One that has gone stale gives the first page."""
-    ids = [str(row.board.group.id) for row in rows]
+    ids = [str(board.group.id) for board in rows]
     before, after = query.get("before", ""), query.get("after", "")
     start, end = 0, GROUPS_A_PAGE
     if before in ids[1:]:
@@ -64,11 +64,13 @@ def _sections(page: Page, boards: Sequence[Board]) -> list[dict[str, Any]]:
 def _chart(first: Board, boards: Sequence[Board]) -> dict[str, Any]:
     """Of the groups that are listed in order with the page's first."""
     alike = [board for board in boards if board.measure == first.measure]
-    sweep = weighing.sweep_through(first, alike)
-    if sweep and len({each.run.group_id for each in sweep.entrants}) == len(alike):
-        return {"sweep": trade_off_plot(sweep)}
-    if len(alike) == 1 and first.trade_off:
-        return {"trade_off": trade_off_plot(first.trade_off)}
+    setting = all_but_load(first.sample)
+    if all(all_but_load(board.sample) == setting for board in alike):
+        whole = weighing.in_full(alike)
+        if sweep := weighing.sweep_through(whole[0], whole):
+            return {"sweep": trade_off_plot(sweep)}
+        if len(whole) == 1 and whole[0].trade_off:
+            return {"trade_off": trade_off_plot(whole[0].trade_off)}
     return {"plot": leaders_plot(alike)}
 
 
@@ -76,12 +78,11 @@ def _filter(name: str, held: list[holdings.Holding], chosen: dict[str, Any]) -> 
     """Its choices are those that the other filters leave."""
     (label, choices_of), value = _FILTERS[name], chosen[name]
     others = {other: chosen[other] for other in chosen if other != name}
-    left = holdings.narrowed(held, **others)
-    choices = choices_of(left)
+    choices = choices_of(holdings.narrowed(held, **others))
     field = {"name": name, "label": label, "choices": choices, "value": ""}
     if not value:
         return field
-    current = choices_of(holdings.narrowed(left, **{name: value}))
+    current = choices_of(holdings.narrowed(held, **chosen))
     if not current:
         elsewhere = choices_of(holdings.narrowed(held, **{name: value}))
         current = [holdings.Choice(str(value), elsewhere[0].name if elsewhere else str(value), 0)]
@@ -93,13 +94,14 @@ def _filter(name: str, held: list[holdings.Holding], chosen: dict[str, Any]) -> 
 def serving_page(request: HttpRequest) -> HttpResponse:
     held, filters = holdings.holdings(), ServingFilters.read(request.GET)
     matching, wishes = filters.narrowed(held), filters.wishes
-    weighed = weighing.weigh(weighing.groups_of(matching), wishes)
+    filters.leaders |= not wants_file(request)
+    weighed = filters.weigh(matching)
     boards = weighed.passing
     if wants_file(request):
         return table_file(request, filters.table(boards, weighed.caveats))
-    filters.leaders = True
-    table = filters.table(boards, weighed.caveats)
-    page = _page(request.GET, table.rows)
+    shown = _page(request.GET, boards)
+    table = filters.table(shown.rows, weighed.caveats)
+    page = Page(table.rows, shown.previous, shown.next)
     latencies = [each for row in page.rows for _, each in row.latencies if each]
     has_limits = any(each.is_limit for each in latencies)
     context = {

@@ -82,3 +82,24 @@ def test_the_link_keeps_the_tokens_and_the_gpu(ask, client):
         for target in ("results", "suggestions"):
             headers = {"HX-Request": "true", "HX-Target": target}
             assert f'"{link}"' in client.get("/search", {"q": question}, headers=headers).text
+
+
+def test_a_name_that_finds_one_model_opens_its_page(ask, client):
+    for name in ("Heron V3 671B", "Otter-3.1-8B-Instruct", "otter 70b", "wren"):
+        [model] = ask(name)["models"]
+        assert client.get(f"/models/{name}").url == f"/models/{model['slug']}", name
+
+
+def test_a_bare_number_beside_only_a_model_is_its_tokens(ask):
+    for question, query in {
+        "heron v3 8192": "tokens=8192",
+        "heron v3 8k B200": "hardware=nvidia-b200&tokens=8192",
+        # The hidden size of its RMSNorm.
+        "heron v3 512": "",
+        "heron v3 rmsnorm 8192": "",
+        "heron v3 8192 64": "",
+        "heron v3 hidden 8192": "",
+    }.items():
+        assert {urlsplit(each["url"]).query for each in ask(question)["models"]} == {query}, (
+            question
+        )

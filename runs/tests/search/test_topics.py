@@ -61,6 +61,24 @@ def test_serving_results_are_an_answer(served, ask, client):
             assert "Nothing" not in text, question
 
 
+def test_the_number_of_gpus_narrows_serving_results(served, ask, client):
+    serving.publish(serving.served("small", topology=serving.topology(H200, count=2)))
+    for question in ("otter 3.1 8b 2xH200", "serving H200 x2"):
+        found = ask(question)
+        [link] = found["serving"]
+        assert (link["acceleratorCount"], link["runCount"]) == (2, 1)
+        assert found["interpretation"]["hints"] == []
+        assert "1 group," in page_text(client.get(link["url"]))
+        assert all(f"2 × {H200}" in text for text in shown(client, question))
+    found = ask("otter 3.1 8b 4xH200")
+    assert [(link["acceleratorCount"], link["runCount"]) for link in found["serving"]] == [
+        (None, 2)
+    ]
+    assert found["interpretation"]["hints"] == [
+        "These serving results are from other numbers of GPUs than 4."
+    ]
+
+
 def test_what_serving_does_not_answer(served, ask):
     for question in (
         "otter 2 8b",
