@@ -1,6 +1,7 @@
 """Each operation's group that is nearest to a token count, and the runs that matter there."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db.models import OuterRef, Q, Subquery
@@ -43,7 +44,7 @@ class Pick:
     def runs(self) -> list[Run]:
         return [run for run in (self.fastest, self.usable, self.baseline, self.rival) if run]
 
-    @property
+    @cached_property
     def far_text(self) -> str:
         return far_text(self.tokens, self.wanted_tokens)
 
@@ -54,16 +55,16 @@ class Pick:
         size = f"{self.tokens:,} token{'' if self.tokens == 1 else 's'}"
         return f"{size}, {self.far_text}" if self.far_text else size
 
-    @property
+    @cached_property
     def left_to_gain(self) -> float | None:
         limit = self.fastest.limit
         return limit.left_to_gain if limit else None
 
-    @property
+    @cached_property
     def gap(self) -> Gap | None:
         return self.rival.gap_to(self.baseline) if self.rival and self.baseline else None
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         if not self.baseline:
             return Verdict.NO_BASELINE
@@ -82,7 +83,7 @@ class Pick:
         better, worse = comparatives(run.unit)
         return f"{gap.size} {better if _speedup(run, other) > 1 else worse} than {other_name}"
 
-    @property
+    @cached_property
     def verdict_text(self) -> str:
         """Said of the fastest kernel."""
         if not self.baseline:
@@ -92,7 +93,7 @@ class Pick:
         lead = self._gap_text(self.baseline, self.rival, "its best rival")
         return f"the library’s baseline, {lead or 'unchallenged'}"
 
-    @property
+    @cached_property
     def usable_text(self) -> str:
         """What switching to it would gain. Empty if there is none, or no baseline."""
         if self.usable and self.usable == self.baseline:

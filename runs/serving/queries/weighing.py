@@ -1,4 +1,4 @@
-"""Many groups at once, best first. They are judged in memory, so their number is bounded."""
+"""Many groups at once, best first. Runners-up are judged in memory, so their number is bounded."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -75,9 +75,10 @@ def weigh_leaders(groups: QuerySet[ServingGroup], wishes: Wishes) -> Weighed:
     if wishes:
         return weigh(groups, wishes)
     leaders = ServingRun.objects.public().filter(group__in=groups, rank=1).order_by("group", "id")
-    by_group = groupby(leaders.with_shared_context(), attrgetter("group_id"))
+    # These are hardly shared among leaders, so a join is cheaper.
+    leaders = leaders.with_shared_context().select_related("group", "configuration__stack")
     unranked = weigh(groups.filter(size=0), wishes)
-    tops = [TopOfBoard(list(runs)) for _, runs in by_group]
+    tops = [TopOfBoard(list(runs)) for _, runs in groupby(leaders, attrgetter("group_id"))]
     return Weighed([*tops, *unranked.boards], unranked.caveats)
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from runs.actions import corrections
 from runs.models import ServingRun
+from runs.serving.queries import weighing
 from runs.serving.tests.samples import publish, served, topology
 from runs.serving.views.browsing import GROUPS_A_PAGE
 from runs.tests.samples import page_text
@@ -113,3 +114,26 @@ def test_the_round_is_in_a_groups_name_wherever_it_is_named(client):
     for address in ("/serving", f"{run.get_absolute_url()}/cite", f"/search?q={run.hex}"):
         assert "chat, MLPerf v9.1" in page_text(client.get(address))
     assert "MLPerf v9.1" in client.get("/api/v1/serving").json()["results"][0]["group"]
+
+
+def test_the_plain_list_has_every_group_however_many_runs_there_are(client, monkeypatch):
+    publish(on(2, "a", 100), on(2, "b", 300), on(2, "c", 300), on(4, "lone", 900), on(1, "d", 50))
+    monkeypatch.setattr(weighing, "MOST_WEIGHED", 2)
+    page = client.get("/serving")
+    assert [row.placing.value for row in page.context["page"].rows] == [900, 300, 50]
+    assert "joint best of 3" in page_text(page)
+    assert "Only the largest groups" not in page_text(page)
+
+
+def test_a_leader_is_listed_by_its_groups_main_metric(client):
+    odd = on(2, "odd", 900, 20)
+    odd[-1]["spec"]["measurements"].reverse()
+    publish(odd, on(2, "a", 100, 10), on(2, "b", 300, 30))
+    [row] = client.get("/api/v1/serving?leaders=true").json()["results"]
+    assert (row["configuration"], row["value"], row["unit"]) == ("odd", 900, "tokens_s")
+
+
+def test_a_model_is_named_as_in_search(client):
+    publish(on(2, "small", 100), on(2, "large", 50, model_name="Otter-3.1-70B"))
+    for name, expected in {"otter 70b": ["large"], "Otter 3.1": [], "otter 2 70b": []}.items():
+        assert leaders(client.get("/serving", {"model": name})) == expected, name
