@@ -118,9 +118,16 @@ def find_model(name: str) -> str:
     """The slug of the model that goes by a name as people write it. Raises NoSuchModel."""
     if tagged_operations(name).exists():
         return name
-    models = {model.slug: model for model in listed_models(most=MOST_NAMED_MODELS)}
-    names = ModelNames(sorted(models, key=lambda slug: (-models[slug].operation_count, slug)))
-    named = names.named(name)
+    tags = OperationTag.objects.listed().filter(tag__startswith=MODEL_TAG).values_list("tag")
+    counted = tags.annotate(count=Count("id"), runs=Sum("operation__run_count"))
+    rows = counted.order_by("-count", "tag")[:MOST_NAMED_MODELS]
+    runs = {Model(tag.removeprefix(MODEL_TAG), count): runs for tag, count, runs in rows}
+    models = {model.slug: model for model in runs}
+    # As in search, a model with no results has a name too. Of several, those with results go first.
+    names = ModelNames(models)
+    meant = names.meant_by(name)
+    measured = ModelNames(model.slug for model in runs if runs[model] and model.slug in meant)
+    named = measured.named(name) or names.named(name)
     if len(named) == 1:
         return named[0]
     problem = f"{'Several models go' if named else 'No model goes'} by {shown(name)}."

@@ -73,7 +73,7 @@ class ServingIndex:
 
 
 def find_serving(index: ServingIndex, question: Question) -> list[ServingLink]:
-    """The most runs first. Another system or scenario stands in only where that was a preference."""
+    """The most runs first. Another system or scenario stands in only for a preference."""
     rows = _asked_about(index, question)
     on_gpu = [row for row in rows if row.accelerator in (question.accelerators or ())]
     names_gpu = question.accelerators is not None

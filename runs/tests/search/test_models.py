@@ -103,3 +103,11 @@ def test_a_bare_number_beside_only_a_model_is_its_tokens(ask):
         assert {urlsplit(each["url"]).query for each in ask(question)["models"]} == {query}, (
             question
         )
+
+
+def test_a_model_without_results_is_found_and_opened_alike(ask, client):
+    s.ingest_json([norm("never_run", 96)])
+    never_run = Operation.objects.get(slug="never-run")
+    never_run.tags.create(tag="model:heron-v3-2")
+    assert [model["slug"] for model in ask("Heron V3.2")["models"]] == ["heron-v3-2"]
+    assert client.get("/models/Heron V3.2").url == "/models/heron-v3-2"
