@@ -12,10 +12,19 @@ GEMM = r"[sdh]?gemm|matmul|matrixmultiply|matrixmultiplication|b?mm"
 _KINDS = {
     "gemm": GEMM,
     "rmsnorm": r"rmsnorm",
+    "add_rmsnorm": r"addrmsnorm",
     "layernorm": r"layernorm",
     "softmax": r"(log)?softmax",
 }
-_WEIGHTS = {"softmax": (), "rmsnorm": ("weight",), "layernorm": ("weight", "bias")}
+_WEIGHTS = {
+    "softmax": (),
+    "rmsnorm": ("weight",),
+    "add_rmsnorm": ("weight",),
+    "layernorm": ("weight", "bias"),
+}
+# As in `rmsnorm_h4096` and `gemm_n128_k2048`.
+_SIZE_WORD = re.compile(r"([bdhkmn]?)(\d{1,15})")
+_IDLE_WORD = re.compile(r"rows|fused|and|v\d")
 _BLAS_DTYPES = {"sgemm": "fp32", "dgemm": "fp64", "hgemm": "fp16"}
 # Any other word may change the work, as `backward`, `sparse` and `grouped` do.
 _PLAIN_WORDS = {
@@ -73,9 +82,23 @@ def _described(expression: str) -> tuple[list[str], dict[str, str]]:
     return re.findall(r"[a-z0-9]+", name), {key: value for key, _, value in pairs}
 
 
-def telling_words(words: list[str]) -> list[str]:
-    """Those of a name that say what the work is."""
-    return [word for word in words if word not in _PLAIN_WORDS and not bits_of(word)]
+def spelling_of(words: list[str]) -> str:
+    """Those of a name's words that say what the work is, run together."""
+    telling = (word for word in words if word not in _PLAIN_WORDS and not bits_of(word))
+    return "".join(w for w in telling if not (_SIZE_WORD.fullmatch(w) or _IDLE_WORD.fullmatch(w)))
+
+
+def with_sizes_in(words: list[str], axes: Mapping[str, int]) -> dict[str, int]:
+    """The sizes, with those that only the name gives. Empty if the two contradict each other."""
+    stated = sizes_among(axes)
+    sizes = dict(stated)
+    for found in filter(None, map(_SIZE_WORD.fullmatch, words)):
+        axis, size = found[1] or "width", int(found[2])
+        # `h4096` may only repeat `hidden_size`, but a GEMM's sizes are often equal.
+        repeats_another = axis not in (*sizes, "m", "n", "k") and size in stated.values()
+        if not repeats_another and sizes.setdefault(axis, size) != size:
+            return {}
+    return sizes
 
 
 def product_sizes(sizes: dict[str, int]) -> tuple[int, ...] | None:
@@ -106,7 +129,9 @@ def _shapes(kind: str, sizes: set[str]) -> tuple[dict[str, list[str]], list[str]
     rows, width = sorted(sizes & _ROWS), sorted(sizes & _WIDTH)
     if not rows or len(width) != 1 or sizes != {*rows, *width}:
         return None
-    return {"x": rows + width} | dict.fromkeys(_WEIGHTS[kind], width), rows + width
+    matrices = ("x", "residual") if kind == "add_rmsnorm" else ("x",)
+    inputs = dict.fromkeys(matrices, rows + width) | dict.fromkeys(_WEIGHTS[kind], width)
+    return inputs, rows + width
 
 
 def _spelt(details: dict[str, str]) -> dict[str, str]:
@@ -164,16 +189,17 @@ def plainly_described(placeholder: dict[str, Any]) -> tuple[list[str], tuple[str
 def signature_for(placeholder: dict[str, Any], axes: Mapping[str, int]) -> dict[str, Any] | None:
     """An operation's spec, if the name, the sizes and the dtypes leave no doubt."""
     words, details = _described(placeholder["semantics"].get("expression", ""))
-    name = "".join(telling_words(words))
+    name, sizes = spelling_of(words), with_sizes_in(words, axes)
     kind = next((kind for kind, spelt in _KINDS.items() if re.fullmatch(spelt, name)), None)
     if not kind or not _is_forward(details):
         return None
-    dtypes, shapes = _dtypes(words, details), _shapes(kind, set(sizes_among(axes)))
+    dtypes, shapes = _dtypes(words, details), _shapes(kind, set(sizes))
     if not dtypes or not shapes:
         return None
     (dtype, output_dtype), (inputs, output) = dtypes, shapes
     return placeholder | {
         "family": kind,
+        "axes": placeholder["axes"] | {n: {"value": sizes[n]} for n in sizes.keys() - axes.keys()},
         "inputs": [{"name": n, "tensor": {"shape": s, "dtype": dtype}} for n, s in inputs.items()],
         "outputs": [{"name": "output", "tensor": {"shape": output, "dtype": output_dtype}}],
     }

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 # Beyond this ratio to the tokens asked for, another kernel may well be the fastest.
 FAR = 2
 _TOTALS = ("num_tokens", "total_tokens", "tokens", "total_q", "total_seq_len", "batch_seq_len")
-_ROWS = ("m", "rows", "num_rows")
+ROW_AXES = ("m", "rows", "num_rows")
 _BATCHES = ("batch_size", "batchsize", "batch", "bs", "b")
 _LENGTHS = ("seq_len_q", "q_len", "qseqlen", "seq_len", "seqlen", "seq")
 # With one of these, an item of the batch is more than one token.
@@ -18,7 +18,7 @@ def tokens_in(axes: Mapping[str, int]) -> int | None:
     """None where the axes do not say."""
     total, rows, batch, length = (
         next((axes[name] for name in names if axes.get(name, 0) > 0), None)
-        for names in (_TOTALS, _ROWS, _BATCHES, _LENGTHS)
+        for names in (_TOTALS, ROW_AXES, _BATCHES, _LENGTHS)
     )
     if total:
         return total

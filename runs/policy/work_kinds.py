@@ -13,9 +13,6 @@ from runs.policy.workloads import has_signature
 
 Sizes = tuple[int, ...]
 Axes = dict[str, int]
-# As in `rmsnorm_h4096` and `gemm_n128_k2048`.
-_SIZE_WORD = re.compile(r"([bdhkmn]?)(\d{1,15})")
-_IDLE_WORD = re.compile(r"rows|fused|and|v\d")
 _EPSILON = {"eps", "epsilon"}
 # Narrower types come with scales and packings that a name does not tell apart.
 _FEWEST_BITS = 16
@@ -126,13 +123,8 @@ def words_of(name: str) -> list[str]:
     return words[1:] if words and words[0].isdigit() else words
 
 
-def _spelling(words: list[str]) -> str:
-    telling = named_work.telling_words(words)
-    return "".join(w for w in telling if not (_SIZE_WORD.fullmatch(w) or _IDLE_WORD.fullmatch(w)))
-
-
 def kind_named(words: list[str]) -> str | None:
-    spelling = _spelling(words)
+    spelling = named_work.spelling_of(words)
     return next((name for name in KINDS if re.fullmatch(KINDS[name].spelling, spelling)), None)
 
 
@@ -143,7 +135,7 @@ def short_dtype(dtype: str) -> str:
 def _with_signature(operation: Definition, case: dict[str, Any]) -> KnownWork | None:
     spec, words = operation.spec, words_of(operation.name)
     kind_of_family = kind_named(words_of(spec["family"]))
-    kind = kind_named(words) if _spelling(words) else kind_of_family
+    kind = kind_named(words) if named_work.spelling_of(words) else kind_of_family
     # A family may be broader than the name, as rmsnorm is than add_rmsnorm, but not another.
     if not kind or not kind.endswith(kind_of_family or ""):
         return None
@@ -168,24 +160,12 @@ def _with_signature(operation: Definition, case: dict[str, Any]) -> KnownWork | 
     return KnownWork(kind, sizes, dtypes, short_dtype(output.dtype))
 
 
-def _with_sizes_in(words: list[str], stated: Axes) -> Axes:
-    """The axes, with those that only the name gives. Empty if the two contradict each other."""
-    axes = dict(stated)
-    for found in filter(None, map(_SIZE_WORD.fullmatch, words)):
-        axis, size = found[1] or "width", int(found[2])
-        # `h4096` may only repeat `hidden_size`, but a GEMM's sizes are often equal.
-        repeats_another = axis not in (*axes, "m", "n", "k") and size in stated.values()
-        if not repeats_another and axes.setdefault(axis, size) != size:
-            return {}
-    return axes
-
-
 def _without_signature(placeholder: dict[str, Any], case: dict[str, Any]) -> KnownWork | None:
     plain = named_work.plainly_described(placeholder)
     if not plain or case["tensors"] or case.get("scalars"):
         return None
     words, (dtype, output_dtype) = plain
-    kind, axes = kind_named(words), _with_sizes_in(words, named_work.sizes_among(case["axes"]))
+    kind, axes = kind_named(words), named_work.with_sizes_in(words, case["axes"])
     of_axes = KINDS[kind].of_axes if kind else None
     sizes = of_axes(axes) if of_axes else None
     if not kind or not sizes:

@@ -26,6 +26,7 @@ ORDERS = {
 # How far down the source's own board places are worked out.
 MOST_SOURCE_PLACES = 1000
 MOST_OTHER_GROUPS = 12
+SEVERAL_GROUPS = "Several groups have a key that starts so. Give more digits."
 _HAS_PUBLIC_RUN = Exists(Run.objects.public().filter(group=OuterRef("id")))
 
 
@@ -49,7 +50,7 @@ def find_listed_group(key: str) -> ComparisonGroup:
     if not found:
         raise NotFound("No comparison group has that key.")
     if len(found) > 1:
-        raise NotFound("Several groups have a key that starts so. Give more digits.")
+        raise NotFound(SEVERAL_GROUPS)
     return found[0]
 
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from runs.policy.tokens import ROW_AXES
 from runs.policy.workloads import INPUTS_ID
 from runs.search.words import key_of, split_words, stem
 
@@ -63,6 +64,7 @@ def _distance(name: str, axis: str) -> int | None:
         meaning is not None and meaning == _MEANINGS.get(name),
         stem(name) == stem(core_of(axis)),
         *(meaning == each for each in (*_LOOSE.get(name, ()), "", "")[:2]),
+        _MEANINGS.get(name) == "tokens" and axis in ROW_AXES,
         name == "".join(word[0] for word in words),
         name in words and name not in _MEANINGS and len(name) > 1,
         name not in _MEANINGS and core_of(axis).startswith(name),

@@ -134,7 +134,7 @@ def _nearest_groups(ids: list[int], hardware: Hardware, wanted: int) -> dict[int
 def _baselines_and_rivals(
     operations: list[int], groups: list[int]
 ) -> tuple[dict[int, int], dict[int, int]]:
-    """By group, the ids of its best run of a baseline, and of its best of any other kernel."""
+    """By group, the ids of its best run of a baseline, and of its best kernel that is none."""
     kernels = Implementation.objects.filter(operation__among=operations)
     labelled = kernels.alias(named=Lower("name"), by=Lower("author")).filter(
         Q(named__in=BASELINE_LABELS) | Q(by__in=BASELINE_LABELS)
@@ -144,9 +144,7 @@ def _baselines_and_rivals(
     baselines: dict[int, int] = {}
     for group, run in of_baselines.values_list("group", "run"):
         baselines.setdefault(group, run)
-    rival = listed.filter(group=OuterRef("group")).exclude(
-        run__implementation_digest=OuterRef("implementation_digest")
-    )
+    rival = listed.filter(group=OuterRef("group")).exclude(run__implementation__in=labelled)
     contested = Run.objects.filter(id__in=baselines.values(), group__listed_kernels__gt=1)
     return baselines, dict(contested.values_list("group", Subquery(rival.values("run")[:1])))
 

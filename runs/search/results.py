@@ -87,7 +87,9 @@ class Results:
         """It follows the kernels of an operation that was asked for, or of a mere GPU."""
         question = self.question
         is_asked_for = question.wants_serving or question.served
-        return not self.operations or bool(is_asked_for and not question.terms)
+        groups = self.answer.groups
+        is_unreviewed = groups and all(best.fastest.unlisted for best in groups)
+        return not self.operations or bool((is_asked_for or is_unreviewed) and not question.terms)
 
     @property
     def has_headline(self) -> bool:

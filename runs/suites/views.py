@@ -94,7 +94,8 @@ def suite_page(request: HttpRequest, slug: str) -> HttpResponse:
         "barred": barred,
         "baseline_mark": 1 if barred.kind == "ratio" else None,
         "full_bar": 1 if barred.kind == "share" else longest,
-        "chart": _fast_p(rows, scoreboard.baseline),
+        # A speedup over another system exists only where both solved the problem.
+        "chart": None if scoreboard.is_head_to_head else _fast_p(rows, scoreboard.baseline),
         "one_owner": len(rows) > 1 and len({row.project_id for row in rows}) == 1,
     }
     return render_page(request, "suites/board.html", context, table=table)

@@ -10,6 +10,7 @@ from runs.models import Run
 from runs.policy.plain_text import for_spreadsheet, one_line
 from runs.policy.units import to_nanoseconds
 from runs.policy.workloads import sizes
+from runs.queries.operations import constant_sizes
 from runs.tables.column import Column
 from runs.tables.runs import RUN, marks_of
 
@@ -26,7 +27,10 @@ ANY_RUN = [
 
 
 def _axes(run: Run) -> dict[str, int]:
-    return sizes(run.group.workload.axes) if run.group.workload else {}
+    """With its operation's constants, such as the hidden size."""
+    stated = run.group.workload.axes if run.group.workload else {}
+    constants = constant_sizes(run.operation) if run.operation else {}
+    return sizes(constants | stated)
 
 
 def _dtypes(run: Run) -> str:
@@ -73,5 +77,6 @@ def write_csv(text: IO[str], columns: Sequence[Column], rows: Iterable[Any]) -> 
 def write_runs(text: IO[str]) -> None:
     runs = Run.objects.public().select_related("standing", "implementation", "group__workload")
     runs = runs.defer("group__outline", "group__history", "group__workload__bounds")
-    shared = ("project", "operation", "hardware", "source", "group__protocol", "group__environment")
+    shared = ["project", "operation__manifest", "hardware", "source"]
+    shared += ["group__protocol", "group__environment"]
     write_csv(text, _COLUMNS, runs.prefetch_related(*shared).order_by("id").iterator(ROWS_AT_ONCE))

@@ -31,7 +31,10 @@ class Filters(BaseModel):
         try:
             return cls.model_validate(given)
         except ValidationError as failure:
-            wrong = {str(error["loc"][0]): error["msg"] for error in failure.errors()}
+            wrong = {
+                str(error["loc"][0]): error["msg"].removeprefix("Value error, ")
+                for error in failure.errors()
+            }
         filters = cls.model_validate({name: given[name] for name in given if name not in wrong})
         for name, why in wrong.items():
             filters.ignore(name, why)

@@ -21,6 +21,7 @@ from runs.models.export import FlatChunk
 from runs.serving.tests import samples as serving
 from runs.tests.pages.test_model_kernels import OPEN, norm
 from runs.tests.samples import publish, result
+from runs.tests.search.conftest import norm as with_constants
 
 pytestmark = pytest.mark.django_db
 build = export_job.build_export.call
@@ -143,7 +144,7 @@ def test_more_runs_cost_no_more_queries(django_assert_max_num_queries):
     publish(*(norm(f"kernel-{rows}", 90_000, rows) for rows in range(1, 21)))
     serving.publish(*(serving.served(f"stack-{n}", 100 + n) for n in range(20)))
     for name in settings.FLAT_FILES:
-        with django_assert_max_num_queries(8):
+        with django_assert_max_num_queries(9):
             import_string(settings.FLAT_FILES[name])(io.StringIO())
 
 
@@ -153,3 +154,10 @@ def test_the_docs_name_every_column(client):
     for address in (RUNS, SERVING):
         names = text_of(client, address).strip().split(",")
         assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_the_axes_include_an_operations_constants(client):
+    publish(result(op=with_constants("rmsnorm_h512", 512)))
+    build()
+    [row] = csv.DictReader(io.StringIO(text_of(client, RUNS)))
+    assert json.loads(row["axes"]) == {"hidden_size": 512, "rows": 8, "width": 64}

@@ -3,8 +3,10 @@
 from typing import Any
 
 from runs.models import AuditEvent, ServingRun
+from runs.models.manifest import digest_span
 from runs.models.serving import ServingPart
-from runs.policy.permalinks import whole_digest
+from runs.policy.permalinks import parse_ref
+from runs.queries.groups import SEVERAL_GROUPS
 from runs.queries.lookup import NotFound
 from runs.serving.queries.boards import Board, Wishes
 
@@ -25,8 +27,13 @@ def history_of(run: ServingRun) -> list[AuditEvent]:
 
 
 def find_board(key: str, wishes: Wishes) -> Board:
-    runs = ServingRun.objects.public().with_context().filter(group__key=whole_digest(key) or "")
-    found = list(runs.order_by("id"))
-    if found:
-        return Board(found, wishes)
-    raise NotFound("No group of serving runs has that key.")
+    """By its group's key, or the first 8 or more digits of it."""
+    digits, found = parse_ref(key), []
+    if isinstance(digits, str):
+        runs = ServingRun.objects.public().filter(group__key__range=digest_span(digits))
+        found = list(runs.with_context().order_by("id"))
+    if not found:
+        raise NotFound("No group of serving runs has that key.")
+    if len({run.group_id for run in found}) > 1:
+        raise NotFound(SEVERAL_GROUPS)
+    return Board(found, wishes)

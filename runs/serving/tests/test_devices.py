@@ -1,5 +1,7 @@
 """The pages of devices that only serving runs use."""
 
+import json
+
 import pytest
 from django.core.management import call_command
 
@@ -9,6 +11,7 @@ from runs.actions.verify import differences
 from runs.actions.writing import writing
 from runs.compression import zstd
 from runs.derived import refresh_everything
+from runs.history.tests.jobs import Job
 from runs.models import Hardware, Runner, ServingGroup, ServingRun
 from runs.serving.tests.samples import publish, served, topology
 from runs.tests import samples as kernels
@@ -39,6 +42,14 @@ def test_it_has_a_page_that_is_listed_and_linked(client, run):
     assert PAGE in client.get("/sitemap-gpus-0.xml").text
     assert listed(client) == {"amd-instinct-mi325x": (0, 1)}
     assert "MI325X" not in page_text(client.get("/runs"))
+
+
+def test_an_unlisted_kernel_run_displaces_no_serving_result(client, run):
+    on_it = kernels.result("upstart", env=kernels.environment(run.group.hardware.name, "gfx942"))
+    Job("upstart").publish(1, "\n".join(map(json.dumps, on_it)))
+    assert "1 serving run, and no" in page_text(client.get(PAGE))
+    found = page_text(client.get("/search?q=MI325X"))
+    assert found.index("Otter-3.1-8B") < found.index("upstart")
 
 
 def test_kernel_and_serving_runs_share_a_device_and_a_mixed_fleet_has_none(client):

@@ -9,6 +9,7 @@ import pytest
 
 from runs.actions import corrections
 from runs.models import ServingRun
+from runs.policy.serving_words import scenario_text
 from runs.serving.tests.samples import publish, served, topology
 from runs.serving.views.browsing import GROUPS_A_PAGE
 from runs.tests.samples import page_text
@@ -113,3 +114,15 @@ def test_the_round_is_in_a_groups_name_wherever_it_is_named(client):
     for address in ("/serving", f"{run.get_absolute_url()}/cite", f"/search?q={run.hex}"):
         assert "chat, MLPerf v9.1" in page_text(client.get(address))
     assert "MLPerf v9.1" in client.get("/api/v1/serving").json()["results"][0]["group"]
+
+
+def test_a_groups_short_key_opens_it(client):
+    [run] = publish(served())
+    address = run.group.get_absolute_url()
+    assert run.get_absolute_url() in client.get(address[:-52]).text
+    assert client.get(address[:-57]).status_code == 404
+
+
+def test_the_charts_file_names_the_scenario_that_its_groups_share(client):
+    first, _ = publish(on(4, "small", 100), on(8, "large", 200))
+    assert scenario_text(first.scenario) in client.get("/serving?format=svg").text

@@ -72,6 +72,9 @@ def _subject(boards: Sequence[Board]) -> str:
     """What a reader of the chart's file could not otherwise know."""
     counts = {board.group.accelerator_count for board in boards}
     facts = sorted(set(map(_harness, boards)))
+    scenarios = set(map(_scenario, boards))
+    if len(scenarios) == 1:
+        facts += filter(None, scenarios)
     if len(counts) == 1 and None not in counts:
         facts.append(f"accelerators in each system: {counts.pop()}")
     facts += map(str, boards[0].wishes.ceilings)

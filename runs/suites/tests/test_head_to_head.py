@@ -36,6 +36,9 @@ def test_a_board_against_a_system_counts_what_only_one_solved(client, rivals):
     found = client.get(system.replace("/suites", "/api/v1/suites"), {"baseline": "weak"}).json()
     assert told in found["summary"]
     assert csv_rows(client, LEVEL_1, baseline="weak")[0]["only_solved"] == "3"
+    # A curve of speedups would leave out what only one side solved.
+    assert client.get(LEVEL_1, {"format": "svg"}).status_code == 200
+    assert client.get(LEVEL_1, {"format": "svg", "baseline": "weak"}).status_code == 404
 
 
 def test_a_few_speedups_do_not_put_the_weaker_system_first(client, rivals):

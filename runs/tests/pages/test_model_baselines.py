@@ -89,6 +89,11 @@ def test_a_rival_is_set_against_the_baseline(client, ns, verdict, words):
     assert pick(client)["verdict"] == "unchallenged"
 
 
+def test_a_second_baseline_is_no_rival(client):
+    tagged(baseline(80_000), norm("torch", 80_100, 2000))
+    assert (pick(client)["verdict"], pick(client)["rival"]) == ("unchallenged", None)
+
+
 def test_an_unlisted_run_is_neither_rival_nor_baseline(client):
     tagged(baseline(80_000), norm("listed", 90_000, 2000))
     others = s.publish(norm("quick", 40_000, 2000), norm("reference", 50_000, 2000))
