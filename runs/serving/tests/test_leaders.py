@@ -9,6 +9,7 @@ import pytest
 
 from runs.actions import corrections
 from runs.models import ServingRun
+from runs.policy.serving_words import scenario_text
 from runs.serving.queries import weighing
 from runs.serving.tests.samples import publish, served, topology
 from runs.serving.views.browsing import GROUPS_A_PAGE
@@ -137,3 +138,15 @@ def test_a_model_is_named_as_in_search(client):
     publish(on(2, "small", 100), on(2, "large", 50, model_name="Otter-3.1-70B"))
     for name, expected in {"otter 70b": ["large"], "Otter 3.1": [], "otter 2 70b": []}.items():
         assert leaders(client.get("/serving", {"model": name})) == expected, name
+
+
+def test_a_groups_short_key_opens_it(client):
+    [run] = publish(served())
+    address = run.group.get_absolute_url()
+    assert run.get_absolute_url() in client.get(address[:-52]).text
+    assert client.get(address[:-57]).status_code == 404
+
+
+def test_the_charts_file_names_the_scenario_that_its_groups_share(client):
+    first, _ = publish(on(4, "small", 100), on(8, "large", 200))
+    assert scenario_text(first.scenario) in client.get("/serving?format=svg").text
