@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
 
@@ -99,11 +100,20 @@ def _order(entry: Entry) -> tuple[bool, bool, bool]:
 
 
 def _namesakes(operations: list[Any]) -> list[Any]:
+    named = Q(folded__in={operation.folded for operation in operations})
+    joined = Q(join_key__among={operation.join_key for operation in operations} - {""})
     others = Operation.objects.annotate(folded=Lower("name")).filter(
-        folded__in={operation.folded for operation in operations}, run_count__gt=0
+        named | joined, run_count__gt=0
     )
     others = others.exclude(id__among=[operation.id for operation in operations])
     return list(others.order_by(*MOST_RUNS_FIRST)[:MOST_NAMESAKES])
+
+
+def _is_namesake(one: Any, other: Any) -> bool:
+    """A curator's joining or parting overrules the names."""
+    if one.join_key and one.join_key == other.join_key:
+        return True
+    return one.folded == other.folded and not (one.is_apart or other.is_apart)
 
 
 def model_kernels(slug: str, hardware: str = "", tokens: int | None = None) -> ModelKernels:
@@ -124,7 +134,7 @@ def model_kernels(slug: str, hardware: str = "", tokens: int | None = None) -> M
     picks = picks_of(operations + others, chosen, answer.tokens) if chosen else {}
     for operation in operations:
         pick = picks.get(operation.id)
-        alike = (picks.get(other.id) for other in others if other.folded == operation.folded)
+        alike = (picks.get(other.id) for other in others if _is_namesake(operation, other))
         # Within one source, a second definition of a name is at another model's sizes.
         own_source = pick.fastest.source_id if pick else None
         namesakes = [each for each in alike if each and each.fastest.source_id != own_source]

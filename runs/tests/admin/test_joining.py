@@ -9,7 +9,7 @@ from runs.actions import joining
 from runs.actions.corrections import withdraw
 from runs.admin.base import list_of, page_of
 from runs.derived import differences
-from runs.models import Operation, Run
+from runs.models import Operation, Run, Source
 from runs.tests import samples as s
 from runs.tests.actions.test_export import export_and_forget
 
@@ -114,3 +114,19 @@ def test_a_curators_word_survives_an_export(client, tmp_path):
     call_command("ingest", tmp_path / "site", "--restore", stdout=StringIO(), stderr=StringIO())
     found = {run.value: beside(client, run) for run in Run.objects.all()}
     assert found == {7000: [5000], 5000: [7000], 9000: []}
+
+
+def test_a_models_page_follows_the_curator(client, curator, twins):
+    first, second = twins
+    first.operation.tags.create(tag="model:acme-7b")
+    Run.objects.filter(id=second.id).update(
+        source=Source.objects.create(slug="other", name="Other")
+    )
+
+    def namesakes():
+        return len(client.get("/api/v1/models/acme-7b").json()["kernels"][0]["namesakes"])
+
+    act(curator, JOIN, *twins)
+    assert namesakes() == 1
+    act(curator, PART, second)
+    assert namesakes() == 0
