@@ -124,7 +124,7 @@ def test_a_models_page_follows_the_curator(client, curator, twins):
     )
 
     def namesakes():
-        return len(client.get("/api/v1/models/acme-7b").json()["kernels"][0]["namesakes"])
+        return len(client.get("/api/v1/models/acme-7b").json()["kernels"][0]["alsoMeasured"])
 
     act(curator, JOIN, *twins)
     assert namesakes() == 1
