@@ -21,8 +21,10 @@ def describe_check(command: PrintingCommand, check: dict[str, Any]) -> None:
     rows = check["runs"]
     if not rows:
         return
-    heading = ("implementation", "operation", "workload", "hardware", "result", "rank")
-    cells = [(*(row[key] for key in heading[:4]), _result(row), _rank(row)) for row in rows]
+    heading = ("implementation", "operation", "workload", "hardware", "result", "rank", "of limit")
+    cells = [
+        (*(row[key] for key in heading[:4]), figure(row), _rank(row), _share(row)) for row in rows
+    ]
     command.table(heading, cells)
     for row in rows:
         for flag in row["flags"]:
@@ -33,13 +35,13 @@ def describe_check(command: PrintingCommand, check: dict[str, Any]) -> None:
     _describe_same_work(command, rows)
 
 
-def _result(row: dict[str, Any]) -> str:
-    share = (row.get("floor") or {}).get("share")
-    return f"{figure(row)} ({format_share(share)} of the limit)" if share else figure(row)
+def _share(row: dict[str, Any]) -> str | None:
+    share = row["floor"] and row["floor"]["share"]
+    return format_share(share) if share else None
 
 
 def _describe_floors(command: PrintingCommand, rows: list[dict[str, Any]]) -> None:
-    floors = {case_title(row): row["floor"] for row in rows if row.get("floor")}
+    floors = {case_title(row): row["floor"] for row in rows if row["floor"]}
     if floors:
         command.say()
     for case, floor in floors.items():

@@ -38,7 +38,7 @@ class Command(ClientCommand):
             return
         device = found["hardware"]["name"] if found["hardware"] else "any device"
         self.say(f"{found['name']} on {device}, nearest to {found['tokens']:,} tokens")
-        self.say(found["summary"])
+        self.say(found["summary"] or "None of its operations has a ranked result.")
         for pick in found["kernels"]:
             self.say()
             self._print_pick(pick)

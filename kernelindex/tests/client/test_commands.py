@@ -21,7 +21,7 @@ def test_reading_commands(site, command):
     assert "not held" not in command("show", slow.hex).out
     assert json.loads(command("show", slow.hex[:8], "--json").out)["primary"]["value"] == 9000
     assert "fast is 1.50× faster than slow" in command("compare", slow.hex, fast.digest).out
-    assert "workload.axes.rows" in command("compare", fast.hex, wide.hex).out
+    assert "rows        8             16" in command("compare", fast.hex, wide.hex).out
     assert fast.digest in command("cite", fast.hex).out
     assert (
         len(parse_string(command("cite", fast.hex, "--format=bibtex").out, "bibtex").entries) == 1
@@ -87,7 +87,9 @@ def test_the_gate_judges_the_baselines_own_implementation_if_the_file_has_it(sit
 def test_place_and_submit(site, command, saved):
     publish(result("base"))
     path = saved(result("mine", 5000), name='my "résultat".json')
-    assert "5.00 µs  1 of 2" in command("place", path).out
+    placed = command("place", path).out
+    assert "5.00 µs  1 of 2" in placed
+    assert "The floor is" in placed
     told = command("place", path, "--fact", "gpuu=B200")
     assert "gpuu" in told.out + told.err
     sent = json.loads(command("submit", path, "--json").out)
