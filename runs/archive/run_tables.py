@@ -58,14 +58,19 @@ def ids_table(model: Any, aliases: Any, since: int = 1) -> SiteTable:
     )
 
 
-def states_table(model: Any, which: Q, columns: str = "", since: int = 1) -> SiteTable:
-    """The corrections of the public runs among `which`, after any other `columns`."""
+def states_table(
+    model: Any, which: Q, columns: str = "", since: int = 1, **added: int
+) -> SiteTable:
+    """The corrections of the public runs among `which`, after any other `columns`.
+
+    `added` are further columns, with the versions that brought them.
+    """
     return SiteTable(
         model,
         lambda: model.objects.public().filter(which),
         f"{columns} retracted_by_source",
         "manifest_id",
-        added=_CORRECTION_COLUMNS,
+        added=_CORRECTION_COLUMNS | added,
         links={"superseded_by_id": (model, "manifest_id")},
         masks=_ORPHAN_MASKS,
         since=since,

@@ -124,6 +124,7 @@ SITE_TABLES = {
         Run,
         Q(has_history=True) | ~Q(origin="") | ~Q(suspicious=""),
         "origin completeness suspicious has_history",
+        compiled=3,
     ),
     "site_corrections": history_table(Run, added={"other_run_id": 2}),
     "site_flags": SiteTable(

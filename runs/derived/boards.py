@@ -112,12 +112,8 @@ def _compiled(sheet: Sheet) -> dict[System, int]:
     if sheet.kind != Board.Kind.KERNELBENCH:
         return {}
     failed = [e.id for picks in sheet.picks.values() for e in picks.values() if not e.counts]
-    runs = Run.objects.filter(id__among=failed).exclude(status="compile_error")
-    failed_later = {
-        run.id
-        for run in runs.select_related("manifest").only("manifest")
-        if kernelbench.compiled(run.spec)
-    }
+    rows = Run.objects.filter(id__among=failed).values_list("id", "status", "compiled")
+    failed_later = {run for run, status, stated in rows if kernelbench.has_compiled(status, stated)}
     return {
         system: sum(entry.counts or entry.id in failed_later for entry in picks.values())
         for system, picks in sheet.picks.items()

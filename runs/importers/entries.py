@@ -78,6 +78,7 @@ class RunDetails:
     retracted_at: datetime | None = None
     supersedes: UUID | None = None
     suspicious: str = ""
+    compiled: bool | None = None
     origin: str = ""
     completeness: int = AS_PUBLISHED
     # The digest of the stored run that an earlier reading of its row gave. No importer sets it.

@@ -81,6 +81,8 @@ class Run(Correctable):
     # What the source orders its own board by, where that is not the primary measurement.
     source_score = models.FloatField(null=True)
     suspicious = models.TextField(blank=True)
+    # KernelBench's own flag, which a status does not always give. Not hashed.
+    compiled = models.BooleanField(null=True)
     origin = models.CharField(max_length=32, blank=True)
     completeness = models.SmallIntegerField()
 

@@ -48,14 +48,9 @@ def system_and_sample(implementation_name: str) -> tuple[str, int]:
     return (match[1], int(match[2])) if match else (implementation_name, 0)
 
 
-def compiled_metric(status: str, has_compiled: bool) -> dict[str, float | None]:
-    """What a run must state for `compiled` to give KernelBench's flag back. Mostly nothing."""
-    return {} if has_compiled == (status in _RAN) else {"compiled": int(has_compiled)}
-
-
-def compiled(run_spec: Mapping[str, Any]) -> bool:
-    stated = run_spec.get("sourceNative", {}).get("metrics", {})
-    return bool(stated.get("compiled", run_spec["status"] in _RAN))
+def has_compiled(status: str, stated: bool | None) -> bool:
+    """KernelBench's own flag, or for a run that lacks it, what its status says."""
+    return status in _RAN if stated is None else stated
 
 
 def cache_flush(protocol_spec: Mapping[str, Any]) -> bool | None:

@@ -244,6 +244,7 @@ def _confine_runs(bundle: Bundle, community: SourceInfo) -> None:
                 continue
             kept = RunDetails(
                 community.slug,
+                compiled=stated.compiled,
                 origin=stated.origin,
                 completeness=stated.completeness,
                 replaces=stated.replaces,

@@ -57,6 +57,7 @@ def _run_rows(entries: list[RunEntry], batch: Import) -> list[dict[str, Any]]:
             "group_id": group_id,
             "evidence": Level.REPORTED.value,
             "suspicious": entry.details.suspicious,
+            "compiled": entry.details.compiled,
             "origin": entry.details.origin,
             "completeness": entry.details.completeness,
         }

@@ -135,7 +135,7 @@ def _evaluation(level: int, number: str, record: Node, kernels: Kernels, bundle:
     result.log = "\n".join(Node(str(t.value), t.where).content() for t in texts if t)
     result.status, result.gpu = _status(record, result.log), _device(record)
     result.comparator = kernelbench.COMPARATOR
-    result.metrics = kernelbench.compiled_metric(result.status, record["compiled"].flag())
+    result.compiled = record["compiled"].flag()
     system = fact(bundle, "implementation").text("")
     sample = record["sample_id"].count() or 0
     result.code = Code(kernelbench.sample_name(system or UNKNOWN, sample), listed_under=system)

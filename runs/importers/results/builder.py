@@ -97,6 +97,7 @@ class Result:
     log: str = ""
     note: str = ""
     suspicious: str = ""
+    compiled: bool | None = None
     external_id: str = ""
     # What people call the benchmark, where that is not what identifies it.
     name: str = ""
@@ -144,7 +145,12 @@ class Builder:
         metadata = labelled(f"{_shown(name)} · {case_title}", description=result.note[:2000])
         origin = _origin(result, spec, name, axes)
         completeness = WITH_SOLUTION if result.source_file else 0
-        details = RunDetails(suspicious=result.suspicious, origin=origin, completeness=completeness)
+        details = RunDetails(
+            suspicious=result.suspicious,
+            compiled=result.compiled,
+            origin=origin,
+            completeness=completeness,
+        )
         self.writer.commit_run(spec, metadata, details)
         is_checked = result.comparator != UNCHECKED
         return AddedRun(spec, _shown(name), title, listed(axes), gpu or result.cpu, is_checked)

@@ -1,16 +1,19 @@
 """KernelBench's systems by level, in one table."""
 
 import json
+from io import StringIO
 from itertools import combinations
 from statistics import mean
 
 import pytest
+from django.core.management import call_command
 
 from runs.actions.corrections import retract, undo_withdrawal, withdraw
 from runs.actions.ingest import ingest
+from runs.actions.writing import writing
+from runs.derived import refresh
 from runs.importers.options import ReadOptions
 from runs.models import Run
-from runs.policy import kernelbench
 from runs.policy.scores import pass_at
 from runs.snapshots.tests.test_snapshots import every_form, freeze
 from runs.suites.tests.evaluations import (
@@ -25,6 +28,7 @@ from runs.suites.tests.evaluations import (
     run_of,
 )
 from runs.tests import samples as s
+from runs.tests.actions.test_export import export_and_forget
 
 WHY = {"actor": "tests", "reason": "A test."}
 
@@ -185,13 +189,19 @@ def test_compiled_is_kernelbenchs_own_flag(client, compiled, metadata):
     assert boards(client)[0]["rows"][0]["compiled"] == compiled
 
 
-def test_a_file_that_was_imported_without_the_flag_adds_no_second_run(monkeypatch):
+def test_a_run_that_lacks_the_flag_goes_by_its_status(client):
+    evaluation("model", failure(False, cuda_error="CUDA error"))
+    with writing():
+        Run.objects.update(compiled=None)
+        refresh(Run.objects.all())
+    assert level_1(client)["model"]["compiled"] == 0.01
+
+
+def test_the_flag_survives_an_export(client, tmp_path):
     crash = failure(False, cuda_error="CUDA error")
-    with monkeypatch.context() as earlier:
-        earlier.setattr(kernelbench, "compiled_metric", lambda *_: {})
-        evaluation("model", crash)
-    evaluation("model", crash)
-    assert Run.objects.count() == 1
+    export_and_forget(client, tmp_path / "site", lambda _: evaluation("model", crash))
+    call_command("ingest", tmp_path / "site", "--restore", stdout=StringIO(), stderr=StringIO())
+    assert level_1(client)["model"]["compiled"] == 0
 
 
 def test_a_snapshot_keeps_what_was_chosen_and_rests_on_every_run(client, member, two_levels):
