@@ -31,7 +31,7 @@ from runs.actions.ingest import ingest  # noqa: E402
 from runs.queries.dossier import Dossier  # noqa: E402
 from runs.snapshots.actions import freeze  # noqa: E402
 from runs.snapshots.freezable import table_at  # noqa: E402
-from runs.suites.queries import Scoreboard  # noqa: E402
+from runs.suites.scoreboard import Scoreboard  # noqa: E402
 
 dice = random.Random(1)
 

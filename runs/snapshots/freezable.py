@@ -21,7 +21,8 @@ from runs.queries.head_to_head import head_to_head
 from runs.queries.lookup import NotFound
 from runs.suites.level_table import LevelFilters
 from runs.suites.levels import setups
-from runs.suites.queries import Scoreboard, find_board, find_row, system_of
+from runs.suites.queries import find_board
+from runs.suites.scoreboard import Scoreboard, find_row, system_of
 from runs.suites.tables import BoardFilters, ProblemFilters, barred_column, in_reading_order
 from runs.tables.cases import HeadToHeadFilters
 from runs.tables.column import Column

@@ -12,7 +12,8 @@ from runs.queries.paging import page_of
 from runs.suites import tables
 from runs.suites.level_table import LevelFilters, SystemByLevel
 from runs.suites.levels import setups
-from runs.suites.queries import LARGEST_FIRST, Scoreboard, boards_of, find_board, find_row
+from runs.suites.queries import LARGEST_FIRST, boards_of, find_board
+from runs.suites.scoreboard import Scoreboard, find_row
 from runs.suites.tables import BoardFilters, ProblemFilters
 from runs.tables.column import page_of_row
 from runs.tables.shape import Json, Label, Read, Shape, Text, Url

@@ -9,7 +9,8 @@ from runs.manifests.validation import shown
 from runs.models import Board, BoardRow
 from runs.policy import caveats, scores
 from runs.queries.lookup import NotFound
-from runs.suites.queries import Scoreboard, kernelbench_boards, system_of
+from runs.suites.queries import kernelbench_boards
+from runs.suites.scoreboard import Scoreboard, system_of
 
 
 def setups() -> list[list[Board]]:

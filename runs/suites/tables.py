@@ -9,7 +9,8 @@ from pydantic import Field
 
 from runs.models import Board, BoardRow
 from runs.policy.caveats import first_rows
-from runs.suites.queries import Problems, Scoreboard, suites
+from runs.suites.queries import suites
+from runs.suites.scoreboard import Problems, Scoreboard
 from runs.tables.cases import CaseFilters, CaseKeys, case_columns
 from runs.tables.column import Address, Column, json_only, page_of_row
 from runs.tables.shape import Label, Text, shape_of

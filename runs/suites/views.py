@@ -12,7 +12,8 @@ from runs.policy.scores import THRESHOLDS
 from runs.suites import queries
 from runs.suites.level_table import LevelFilters
 from runs.suites.levels import setups
-from runs.suites.queries import Scoreboard, find_board, find_row
+from runs.suites.queries import find_board
+from runs.suites.scoreboard import Scoreboard, find_row
 from runs.suites.tables import (
     BoardFilters,
     ProblemFilters,
