@@ -12,13 +12,12 @@ from runs.manifests.canonical import digest_of, hex_of
 from runs.policy import named_work, work_kinds
 from runs.policy.tensors import bound_axes
 from runs.policy.work import Definition
-from runs.policy.workloads import INPUTS_ID, has_signature
+from runs.policy.workloads import INPUTS_ID, NOT_SIZES, has_signature
 
 Json = dict[str, Any]
 KEY_LENGTH = 32
 # Two strangers may each call a problem `kernel` or `my_op`.
 _FEWEST_TELLING_WORDS = 3
-_NOT_SIZES = (INPUTS_ID, "seed")
 
 
 class ProblemIdentity(NamedTuple):
@@ -124,7 +123,7 @@ def _key(*parts: Any) -> str:
 
 def _sizes(operation: Definition, case: Json) -> tuple[tuple[str, int], ...]:
     axes = bound_axes(operation.spec, case["axes"])
-    return tuple(sorted(pair for pair in axes.items() if pair[0] not in _NOT_SIZES))
+    return tuple(sorted(pair for pair in axes.items() if pair[0] not in NOT_SIZES))
 
 
 def _unnamed_sizes(operation: Definition) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import Any
 
 # Tells recorded inputs of equal size apart. It is not a size, so pages leave it out.
 INPUTS_ID = "inputs_id"
+NOT_SIZES = frozenset({"seed", INPUTS_ID})
 UNKNOWN = "unknown"
 # The comparators that mean that nothing checked the output: ours, and that of newer catalogs.
 UNCHECKED_COMPARATORS = ("none", "not_asserted")

@@ -4,10 +4,8 @@ from functools import lru_cache
 
 from runs.policy.tokens import ROW_AXES
 from runs.policy.words import key_of, split_words
-from runs.policy.workloads import INPUTS_ID
 from runs.search.words import stem
 
-NOT_SIZES = frozenset({"seed", INPUTS_ID})
 _MEANINGS = {
     spelling: line.split()[0]
     for line in (

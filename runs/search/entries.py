@@ -9,7 +9,8 @@ from typing import Any
 from django.urls import reverse
 
 from runs.policy.words import key_of, split_words
-from runs.search.axes import NOT_SIZES, axes_named
+from runs.policy.workloads import NOT_SIZES
+from runs.search.axes import axes_named
 from runs.search.dtypes import answers_to, dtype_named, working_dtypes
 from runs.search.words import broader, stem, terms_of
 

@@ -5,7 +5,7 @@ import re
 from runs.policy.named_models import PARAMETERS, family_of
 from runs.policy.serving_words import model_key
 from runs.policy.words import split_words
-from runs.search.axes import NOT_SIZES
+from runs.policy.workloads import NOT_SIZES
 from runs.search.dtypes import dtype_named
 from runs.search.jargon import MODEL_FAMILIES
 from runs.search.marked import NUMBER
