@@ -83,6 +83,15 @@ def _is_whole(response: bytearray) -> bool:
     return response.endswith(b"0\r\n\r\n")
 
 
+def children_of(pid: int) -> list[int]:
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def family(pid: int) -> list[int]:
+    """A process and all that descend from it."""
+    return [pid, *(member for child in children_of(pid) for member in family(child))]
+
+
 @dataclass
 class Memory:
     """Peaks in MiB. RSS counts a page once for each process that shares it; PSS counts it once."""
@@ -91,10 +100,7 @@ class Memory:
     pss: float = 0
 
     def sample(self, pid: int) -> None:
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        rollups = "".join(
-            Path(f"/proc/{each}/smaps_rollup").read_text() for each in (pid, *children)
-        )
+        rollups = "".join(Path(f"/proc/{each}/smaps_rollup").read_text() for each in family(pid))
         rss, pss = (
             sum(map(int, re.findall(rf"^{k}: +(\d+)", rollups, re.M))) / 1024
             for k in ("Rss", "Pss")

@@ -101,12 +101,6 @@ class Site:
             ["manage.py", "serve", "--no-starter", "--bind", f"127.0.0.1:{port}"], port
         )
 
-    def yardstick(self) -> Any:
-        """Under gunicorn with the same workers and threads as `serve`."""
-        port = free_port()
-        options = ["-w2", "--threads=4", "--no-control-socket", f"--bind=127.0.0.1:{port}"]
-        return self.running(["-m", "gunicorn", *options, "benchmarks.one_line"], port)
-
 
 def _listens(port: int) -> bool:
     with socket.socket() as probe:
@@ -123,6 +117,19 @@ def _own_database(server_url: str) -> Iterator[str]:
     finally:
         with psycopg.connect(server_url, autocommit=True) as admin:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
+    """A throwaway folder with the files of one of this repository's commits."""
+    with tempfile.TemporaryDirectory(prefix="kernelindex-bench-") as folder:
+        checkout = Path(folder) / commit
+        command = ["git", "archive", f"--prefix={commit}/", "--end-of-options", commit]
+        archive = subprocess.run(command, cwd=ROOT, capture_output=True)
+        if archive.returncode:
+            raise SystemExit(f"Cannot read the commit {commit}: {archive.stderr.decode().strip()}")
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield checkout
 
 
 @contextmanager

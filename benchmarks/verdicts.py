@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from benchmarks.figures import row
 from kernelindex.measure.built_in import BUILT_IN
 
 TRIALS = 20
@@ -36,10 +37,6 @@ def _measure(*arguments: str | Path) -> tuple[Any, float]:
     return json.loads(done.stdout), time.monotonic() - start
 
 
-def _row(what: str, figure: str, target: str, met: bool) -> None:
-    print(f"| {what} | {figure} | {target} | {'yes' if met else 'NO'} |", flush=True)
-
-
 def _spread(results: list[Any]) -> str:
     speedups = [result["speedup"] for result in results if result["speedup"]]
     return f"speedups from {min(speedups):.3f} to {max(speedups):.3f}"
@@ -57,10 +54,10 @@ def _verdicts(folder: Path) -> None:
         more.append(results[2])
     different = sum(result["verdict"] != "too_close" for result in equal)
     figure = f"{different} of {TRIALS}; {_spread(equal)}"
-    _row("Equal code is called different", figure, "At most 1", different <= 1)
+    row("Equal code is called different", figure, "At most 1", different <= 1)
     slower = Counter(result["verdict"] for result in more)["slower"]
     figure = f"{slower} of {TRIALS}; {_spread(more)}"
-    _row("A quarter more work is called slower", figure, "At least 19", slower >= TRIALS - 1)
+    row("A quarter more work is called slower", figure, "At least 19", slower >= TRIALS - 1)
 
 
 def _built_in_problems(folder: Path) -> None:
@@ -73,14 +70,14 @@ def _built_in_problems(folder: Path) -> None:
             raise SystemExit(f"A copy of the reference of {name} did not pass: {answer}")
     longest = max(seconds.values())
     figure = f"{min(seconds.values()):.0f} to {longest:.0f} s"
-    _row("Each built-in problem, with one kernel", figure, "60 s", longest < 60)
+    row("Each built-in problem, with one kernel", figure, "60 s", longest < 60)
 
 
 def _self_test() -> None:
     answer, seconds = _measure("--self-test")
     right, total = sum(trial["right"] for trial in answer["trials"]), len(answer["trials"])
     figure = f"{right} of {total}, in {seconds:.0f} s"
-    _row("Kernels of the self-test that end as they must", figure, "All", right == total)
+    row("Kernels of the self-test that end as they must", figure, "All", right == total)
 
 
 def measure() -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 import psycopg
 
-from benchmarks.site import ROOT, Server, Site
+from benchmarks.site import ROOT, Site
 
 MIB = 1024 * 1024
 LONGEST_WAIT = 600
@@ -56,11 +56,6 @@ def command(
 
 def cap_memory(pid: int, size: int) -> None:
     resource.prlimit(pid, resource.RLIMIT_AS, (size, size))
-
-
-def children_of(server: Server) -> list[int]:
-    listed = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text()
-    return [int(pid) for pid in listed.split()]
 
 
 def column(site: Site, query: str) -> list[Any]:

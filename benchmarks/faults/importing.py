@@ -12,7 +12,6 @@ from benchmarks.faults.checks import (
     a_run,
     check,
     check_verifies,
-    children_of,
     column,
     heading,
     seconds_until,
@@ -20,7 +19,7 @@ from benchmarks.faults.checks import (
 from benchmarks.faults.clients import Curator, Visitor
 from benchmarks.faults.crowd import Crowd, gathered
 from benchmarks.faults.postgres import own_postgres
-from benchmarks.load import watching_memory
+from benchmarks.load import children_of, watching_memory
 from benchmarks.site import Server, Site, new_site
 
 OUTAGE_SECONDS = 10
@@ -38,7 +37,9 @@ def served(site: Site) -> Iterator[tuple[Server, Curator]]:
     with site.serving() as server:
         curator = Curator(server.port, cookie)
         seconds_until("the server answers", lambda: curator.ask("/healthz").status == 200)
-        seconds_until("all of its processes have started", lambda: len(children_of(server)) == 3)
+        seconds_until(
+            "all of its processes have started", lambda: len(children_of(server.pid)) == 3
+        )
         yield server, curator
 
 
@@ -69,10 +70,12 @@ def crashes(catalog: Path, runs: int) -> None:
             curator.press(page := curator.upload(catalog.read_bytes()), "publish")
             curator.wait_until_writing(page)
             worker = _worker(site, server)
-            killed = {worker, next(pid for pid in children_of(server) if pid != worker)}
+            killed = {worker, next(pid for pid in children_of(server.pid) if pid != worker)}
             for pid in killed:
                 os.kill(pid, signal.SIGKILL)
-            took = seconds_until("both are back", lambda: len({*children_of(server)} - killed) == 3)
+            took = seconds_until(
+                "both are back", lambda: len({*children_of(server.pid)} - killed) == 3
+            )
             check("A killed worker and web process are replaced", took < 10, f"{took:.1f} s")
 
             resumed = "SELECT id FROM runs_auditevent WHERE action = 'import resumed'"

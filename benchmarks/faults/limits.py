@@ -10,9 +10,10 @@ import time
 import zipfile
 from collections.abc import Iterator
 
-from benchmarks.faults.checks import MIB, a_run, cap_memory, check, children_of, command, heading
+from benchmarks.faults.checks import MIB, a_run, cap_memory, check, command, heading
 from benchmarks.faults.clients import NEW_IMPORT, Answer, Visitor
 from benchmarks.faults.importing import served
+from benchmarks.load import children_of, family
 from benchmarks.site import Server, Site, new_site
 from runs.compression import zstd
 from runs.manifests.manifest import envelope
@@ -107,7 +108,7 @@ def _requests(visitor: Visitor, run: str) -> Iterator[tuple[str, Answer, str]]:
 
 def _check_survivors(site: Site, server: Server, before: list[int]) -> None:
     """A worker may end by choice, to give its memory back."""
-    log, now = site.log_of(server.port).read_text(), children_of(server)
+    log, now = site.log_of(server.port).read_text(), children_of(server.pid)
     workers = [int(pid) for pid in re.findall(r"worker started \(pid (\d+)\)", log)]
     by_choice = log.count("The worker gives way")
     lost = len(set(before) - {*now, *workers}) + len(set(workers) - set(now)) - by_choice
@@ -119,9 +120,9 @@ def exceed() -> None:
     with new_site() as site:
         del site.environment["KERNELINDEX_MAX_API_READS_A_MINUTE"]
         with served(site) as (server, curator):
-            visitor, processes = Visitor(server.port), children_of(server)
+            visitor, processes = Visitor(server.port), children_of(server.pid)
             # The server too, so that a worker which takes over has the same cap.
-            for pid in (server.pid, *processes):
+            for pid in family(server.pid):
                 cap_memory(pid, CAP)
             for what, content, words in _files():
                 _check_ingest(site, what, content, words)
