@@ -189,7 +189,6 @@ MIDDLEWARE = [
     "kernelindex.page_cache.PageCache",
     "csp.middleware.CSPMiddleware",
     "kernelindex.middleware.tidy_urls",
-    "kernelindex.lock_waits.publish_in_turn",
     "kernelindex.lock_waits.limit_waiting_writers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -8,12 +8,12 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connections
-from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
 from kernelindex.server.background import BackgroundWorker
 from kernelindex.server.logs import log_to_stdout
+from kernelindex.server.publisher import Publisher
 
 _M_ARENA_MAX = -8
 
@@ -30,6 +30,7 @@ class _Application(BaseApplication):
             "threads": settings.WEB_THREADS,
             "worker_class": "gthread",
             "preload_app": True,
+            "post_fork": self.start_publisher,
             "graceful_timeout": 10,
             "control_socket_disable": True,
             "loglevel": "warning",
@@ -41,10 +42,14 @@ class _Application(BaseApplication):
     def load(self) -> Any:
         from kernelindex.wsgi import application
 
-        get_resolver().url_patterns  # noqa: B018
+        # It looks up a route, which also loads every view before the fork.
+        self.publisher = Publisher(application)
         _close_database()
         _economise_memory()
-        return application
+        return self.publisher
+
+    def start_publisher(self, server: Arbiter, web_process: Any) -> None:
+        self.publisher.start(web_process.sockets)
 
 
 class _Server(Arbiter):

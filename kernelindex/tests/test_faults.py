@@ -190,25 +190,6 @@ def test_writers_past_half_of_the_threads_do_not_wait_out_an_import(
     assert guarded(rf.post("/")).status_code == 200
 
 
-def test_jobs_past_half_of_the_threads_are_told_when_to_come_back(rf, settings):
-    settings.WEB_THREADS, route, meanwhile = 2, "/api/v1/history/publish", []
-    second = rf.post(route, {"commit": "second"})
-
-    def view(request):
-        if request.POST.get("commit") == "first":
-            others = (second, rf.get("/"), rf.post("/api/v1/history/report"))
-            meanwhile.extend(guarded(other) for other in others)
-            raise RuntimeError("A request that fails gives up its turn too")
-        return HttpResponse()
-
-    guarded = lock_waits.publish_in_turn(view)
-    with pytest.raises(RuntimeError):
-        guarded(rf.post(route, {"commit": "first"}))
-    assert [answer.status_code for answer in meanwhile] == [503, 200, 200]
-    assert (meanwhile[0]["Retry-After"], second.read()) == ("3", b"")
-    assert guarded(rf.post(route, {"commit": "second"})).status_code == 200
-
-
 def test_admin_and_forms_answer_503_while_the_database_is_down(curator):
     def down(*arguments):
         raise OperationalError("connection refused")

@@ -142,3 +142,28 @@ def test_sixteen_jobs_publish_a_new_project_at_once_while_it_is_read(variables, 
     counts = [model.objects.count() for model in (Source, Commit, Series, Run, Point)]
     assert counts == [1, 9, 100, 1500, 1500]
     assert_verified()
+
+
+def descendants(pid):
+    listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    return [each for child in map(int, listed.split()) for each in (child, *descendants(child))]
+
+
+@pytest.mark.slow
+def test_a_job_gets_through_after_the_process_that_publishes_was_killed(variables, tmp_path):
+    (file := tmp_path / "times.csv").write_text(table(1))
+    arguments = ["publish", file, "--commit", sha(1), "--branch", "main", "--token", Job().token]
+    with serving(MANAGE, tmp_path, "--no-starter", KERNELINDEX_WORKERS=1, **variables) as server:
+        assert server.get("/healthz").status == 200
+        family = descendants(server.process.pid)
+        _, publisher = (pid for pid in family if pid != server.worker())
+        os.kill(publisher, signal.SIGKILL)
+        url = f"http://127.0.0.1:{server.port()}"
+        done = manage(tmp_path, *arguments, "--committed-at", "2026-01-01", "--server", url)
+        assert done.returncode == 0, done.stderr
+        assert "may not have been saved. Trying again" in done.stderr
+        family = descendants(server.process.pid)
+        assert len(family) == 3
+        server.process.kill()
+        wait_for(lambda: all(map(has_ended, family)))
+    assert Point.objects.count() == 1
