@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import ManagementUtility, get_commands, load_command_class
 
 from kernelindex.client.columns import in_columns
+from kernelindex.client.pipes import quiet_when_output_closes
 from runs import __version__
 
 _OUR_APPS = ("kernelindex", "runs", "attestations")
@@ -75,7 +76,8 @@ def main() -> None:
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     try:
-        _Utility(sys.argv).execute()
+        with quiet_when_output_closes():
+            _Utility(sys.argv).execute()
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(128 + signal.SIGINT)

@@ -21,8 +21,11 @@ class Command(ClientCommand):
         if options["json"]:
             self.print_json(run)
             return
-        self.say(run["run"]["title"])
         facts = [*_warnings(run), *_facts(run).items()]
+        reproduction = server.get(f"{run_path(options['run'])}/reproduction")
+        if reproduction["command"]:
+            facts.append(("Reproduce", reproduction["command"]))
+        self.say(run["run"]["title"])
         self.columns((label, text or "not held") for label, text in facts)
 
 

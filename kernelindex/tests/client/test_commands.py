@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 
@@ -7,6 +8,7 @@ from pybtex.database import parse_string
 
 from kernelindex.tests.processes import MANAGE, environment
 from runs.actions.corrections import retract
+from runs.actions.ingest import ingest
 from runs.models import Import, Run
 from runs.tests import measurements, samples
 from runs.tests.samples import case, digest, publish, result
@@ -27,6 +29,32 @@ def test_reading_commands(site, command):
         len(parse_string(command("cite", fast.hex, "--format=bibtex").out, "bibtex").entries) == 1
     )
     assert json.loads(command("cite", fast.hex, "--format=csl").out)[0]["number"] == fast.digest
+
+
+def test_show_gives_the_command_that_reproduces_a_run_if_there_is_one(site, command, tmp_path):
+    [without_code] = publish(result())
+    assert "Reproduce" not in command("show", without_code.hex).out
+    ingest([measurements.saved(tmp_path, measurements.measurement())], actor="tests")
+    measured = Run.objects.get(value=50_000)
+    last_line = command("show", measured.hex).out.splitlines()[-1]
+    expected = f"kernelindex reproduce {measured.hex[:12]} --server {site.url}"
+    assert last_line.split(maxsplit=1) == ["Reproduce", expected]
+
+
+@pytest.mark.parametrize("results", [1, 200], ids=["within the buffer", "beyond the buffer"])
+def test_output_that_nobody_reads_ends_the_command_quietly(saved, results):
+    file = saved(*(result(f"kernel{number}") for number in range(results)))
+    reading_end, writing_end = os.pipe()
+    os.close(reading_end)
+    with open(writing_end, "w") as closed_pipe:
+        done = subprocess.run(
+            [*MANAGE, "validate", file],
+            env=environment(PYTHONUNBUFFERED=""),
+            stdout=closed_pipe,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+    assert (done.returncode, done.stderr) == (141, "")
 
 
 def test_a_strangers_text_cannot_steer_the_terminal(site, command):
