@@ -73,6 +73,18 @@ def test_a_definition_that_comes_with_other_results_is_no_repeat(db):
     assert (report.new["runs"], [w for w in report.warnings if "was import" in w]) == (1, [])
 
 
+def test_a_file_that_comes_with_its_definition_is_said_to_supersede_its_earlier_run(curator):
+    trace = ("trace.json", tools.as_bytes(tools.TRACE))
+    publish(curator, alone := previewed(curator, trace))
+    fuller = previewed(curator, trace, ("definition.json", tools.as_bytes(tools.DEFINITION)))
+    text = page_text(curator.get(page_of(fuller)))
+    assert f"This file was import {alone.id}" in text
+    assert "Publishing this supersedes 1 stored run." in text
+    assert "stay as they are" not in text
+    publish(curator, fuller)
+    assert alone.runs.get().superseded_by == fuller.runs.get()
+
+
 def test_ingest_warns_and_goes_on(first, tmp_path, capsys):
     (tmp_path / "softmax.csv").write_text(tools.TRITON)
     facts = ["gpu=B200", "observed_at=2026-08-03", "unit=ms"]
