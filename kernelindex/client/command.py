@@ -68,8 +68,7 @@ class ClientCommand(PrintingCommand):
         except (ServerError, InvalidInput) as error:
             raise CommandError(str(error), returncode=FAILED) from None
         except (KeyError, TypeError) as error:
-            message = f"{options['server']} did not answer like a KernelIndex server."
-            raise CommandError(message, returncode=FAILED) from error
+            raise CommandError(server.not_understood(), returncode=FAILED) from error
 
     def wants_token(self, options: dict[str, Any]) -> bool:
         return self.needs_token

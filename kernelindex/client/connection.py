@@ -59,6 +59,13 @@ class Connection:
         self.server, self.token = server.rstrip("/"), token.strip()
         self.patience_seconds = PATIENCE_SECONDS
 
+    def not_understood(self) -> str:
+        """What to say of JSON that lacks a key, as an earlier release's does."""
+        return (
+            f"{self.server} did not answer like a KernelIndex {runs.__version__} server. "
+            "If it runs an earlier release, use that release's client."
+        )
+
     def get(self, path: str, **query: Any) -> Any:
         encoded = urlencode(query, doseq=True, errors="replace")
         return self.send(f"{path}?{encoded}" if query else path)

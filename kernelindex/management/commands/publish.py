@@ -56,7 +56,6 @@ class Command(ReadingCommand, ProjectCommand):
             return
         for skipped in sent["skipped"]:
             self.say(f"Skipped {skipped['count']:,}: {skipped['reason']}")
-        # A server of an earlier release does not say.
         kept_private = sent["keptPrivate"]
         if kept_private:
             self.say(f"Files kept private: {len(kept_private):,}")

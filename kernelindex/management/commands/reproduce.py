@@ -66,9 +66,7 @@ class Command(MeasuringCommand):
         try:
             fetched = fetch_run(server, run, scratch)
         except (KeyError, TypeError) as error:
-            raise ServerError(
-                f"{server.server} did not answer like a KernelIndex server."
-            ) from error
+            raise ServerError(server.not_understood()) from error
         has_case = fetched.problem and fetched.problem.workloads
         if fetched.missing or not has_case or not fetched.code:
             lines = ["This run cannot be reproduced.", *fetched.cautions, *fetched.obstacles]

@@ -46,7 +46,9 @@ def _result(run: dict[str, Any]) -> str:
     primary, status = run["primary"], run["run"]["status"]
     if primary is None or status != "passed":
         return figure({"status": status, "value": None})
-    words = f"{primary['statistic']} {primary['metric']}".removeprefix("unspecified ")
+    words = primary["metric"]
+    if primary["statistic"] not in ("unspecified", "unknown"):
+        words = f"{primary['statistic']} {words}"
     text = f"{figure(primary)} {words.replace('_', ' ')}"
     spread = primary["uncertainty"]
     if not spread:

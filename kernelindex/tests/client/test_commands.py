@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from pybtex.database import parse_string
 
+from kernelindex.client.connection import Connection
 from kernelindex.tests.processes import MANAGE, environment
 from runs.actions.corrections import retract
 from runs.actions.ingest import ingest
@@ -39,6 +40,21 @@ def test_show_gives_the_command_that_reproduces_a_run_if_there_is_one(site, comm
     last_line = command("show", measured.hex).out.splitlines()[-1]
     expected = f"kernelindex reproduce {measured.hex[:12]} --server {site.url}"
     assert last_line.split(maxsplit=1) == ["Reproduce", expected]
+
+
+def test_show_names_no_statistic_where_a_table_stated_none(site, command, tmp_path):
+    (tmp_path / "times.csv").write_text(
+        "op,kernel,rows,gpu,date,time_us\ngelu,a,8,B200,2026-08-01,9\n"
+    )
+    command("ingest", tmp_path / "times.csv")
+    assert "9.00 µs latency, spread unknown" in command("show", Run.objects.get().hex).out
+
+
+def test_an_answer_that_lacks_a_key_points_to_the_servers_release(site, command, monkeypatch):
+    monkeypatch.setattr(Connection, "get", lambda *arguments: {})
+    done = command("show", "0" * 8)
+    assert done.status == 2
+    assert "If it runs an earlier release, use that release's client." in done.err
 
 
 @pytest.mark.parametrize("results", [1, 200], ids=["within the buffer", "beyond the buffer"])
