@@ -1,4 +1,4 @@
-"""Runs the examples in the API and client docs. In their output, `...` stands for anything."""
+"""Runs the examples in the docs. In their output, `...` stands for anything."""
 
 import os
 import re
@@ -28,6 +28,11 @@ def examples(page):
             yield example.partition("\n")[::2]
 
 
+def shows(printed, expected):
+    pieces = [" ".join(piece.split()) for piece in re.split(r"\.\.\.|\n", expected)]
+    return re.search(".*?".join(map(re.escape, pieces)), " ".join(printed.split()))
+
+
 @pytest.fixture
 def run_example(site, saved, tmp_path):
     ingest([STARTER], actor="tests")
@@ -51,9 +56,8 @@ def test_the_examples_print_what_the_docs_show(run_example, tmp_path):
     assert len(shown) > 12
     for command, expected in shown:
         script = f'kernelindex() {{ {shlex.join(MANAGE)} "$@"; }}; {command}'
-        printed = " ".join(run_example("sh", "-c", script).split())
-        pieces = [" ".join(piece.split()) for piece in re.split(r"\.\.\.|\n", expected)]
-        assert re.search(".*?".join(map(re.escape, pieces)), printed), (command, printed)
+        printed = run_example("sh", "-c", script)
+        assert shows(printed, expected), (command, printed)
     assert (tmp_path / "catalog.jsonl.zst").stat().st_size > 1000
     [paging] = blocks("api.md", "python")
     listed = Run.objects.filter(project__slug="cpu-examples").count()
@@ -74,6 +78,15 @@ def test_pandas_and_duckdb_read_all_runs_as_the_docs_show(run_example):
         times = [float(time) for time in re.findall(r"(\d+\.\d+)\W*$", printed, re.M)]
         expected = [to_nanoseconds(run.value, run.unit) for run in leaders]
         assert sorted(times) == pytest.approx(sorted(expected)), printed
+
+
+def test_the_table_is_read_as_its_example_shows(db, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gelu.csv").write_text(blocks("tables.md", "csv")[0])
+    for typed, expected in examples("tables.md"):
+        done = command(*shlex.split(typed)[1:])
+        assert shows(done.out + done.err, expected), (typed, done)
+    assert Run.objects.count() == 3
 
 
 def test_every_route_is_in_the_docs(db, client):
