@@ -21,8 +21,11 @@ class Command(ClientCommand):
         if options["json"]:
             self.print_json(run)
             return
-        self.say(run["run"]["title"])
         facts = [*_warnings(run), *_facts(run).items()]
+        reproduction = server.get(f"{run_path(options['run'])}/reproduction")
+        if reproduction["command"]:
+            facts.append(("Reproduce", reproduction["command"]))
+        self.say(run["run"]["title"])
         self.columns((label, text or "not held") for label, text in facts)
 
 
@@ -43,7 +46,9 @@ def _result(run: dict[str, Any]) -> str:
     primary, status = run["primary"], run["run"]["status"]
     if primary is None or status != "passed":
         return figure({"status": status, "value": None})
-    words = f"{primary['statistic']} {primary['metric']}".removeprefix("unspecified ")
+    words = primary["metric"]
+    if primary["statistic"] not in ("unspecified", "unknown"):
+        words = f"{primary['statistic']} {words}"
     text = f"{figure(primary)} {words.replace('_', ' ')}"
     spread = primary["uncertainty"]
     if not spread:
