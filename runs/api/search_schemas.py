@@ -45,7 +45,7 @@ OperationSource: Any = shape_of(
     [
         *through("entry", OPERATION_REF),
         Column("source", Text),
-        Column("run_count", int, "entry.run_count"),
+        Column("run_count", int),
     ],
 )
 OperationMatch: Any = shape_of(

@@ -14,6 +14,7 @@ from runs.models.run_queryset import SET_ASIDE, RunQuerySet
 from runs.policy import caveats
 from runs.policy.groups import NO_METRIC
 from runs.policy.permalinks import parse_ref
+from runs.queries.columns import named_result_columns
 from runs.queries.lookup import NotFound
 
 ORDERS = {
@@ -44,9 +45,11 @@ def find_listed_group(key: str) -> ComparisonGroup:
     """By its comparison key or its provisional one, or the first 8 or more digits of either."""
     digits, found = parse_ref(key), []
     if isinstance(digits, str):
-        groups = ComparisonGroup.objects.filter(key_starts(digits), Q(size__gt=0) | _HAS_PUBLIC_RUN)
+        groups = ComparisonGroup.objects.filter(key_starts(digits))
         parts = ("workload", "protocol", "environment", "operation", "hardware", "leader")
-        found = list(groups.select_related(*parts)[:2])
+        for group in groups.select_related(*parts).defer("outline"):
+            if group.size or group.runs.public().exists():
+                found.append(group)
     if not found:
         raise NotFound("No comparison group has that key.")
     if len(found) > 1:
@@ -94,6 +97,14 @@ def ranked_runs(
     return runs
 
 
+def with_names_only(ranked: RunQuerySet) -> RunQuerySet:
+    """For a group's page, which shows less of each run's links than a file or the API does."""
+    own = [field.name for field in Run._meta.concrete_fields]
+    named = ("implementation__name", "project__name", "project__slug")
+    linked = ranked.select_related(None).select_related("standing", "implementation", "project")
+    return linked.only(*own, *named, "standing__rank", "standing__position")
+
+
 def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
     """Its own, and the failed runs of the same setup that measured nothing."""
     shared = group.same_setup().filter(metric__in=[group.metric, NO_METRIC]).values("id")
@@ -103,13 +114,15 @@ def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
 
 def other_groups(group: ComparisonGroup) -> list[ComparisonGroup]:
     """The same workload under another protocol, environment or metric."""
-    others = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
-    others = others.exclude(id=group.id)
+    ranked = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
+    largest = ranked.order_by("-size", "id").values_list("id", flat=True)[: MOST_OTHER_GROUPS + 1]
+    ids = [each for each in largest if each != group.id][:MOST_OTHER_GROUPS]
     # Most groups have none, and asking costs a quarter of the join.
-    if not others.exists():
+    if not ids:
         return []
-    others = others.select_related("protocol", "environment", "hardware", "leader")
-    return list(others.order_by("-size", "id")[:MOST_OTHER_GROUPS])
+    others = ComparisonGroup.objects.select_related("protocol", "environment", "hardware", "leader")
+    stored = others.defer("outline", "history").in_bulk(ids)
+    return [stored[each] for each in ids]
 
 
 def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
@@ -165,12 +178,15 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
 
 
 def _in_rank_order(group: ComparisonGroup, standings: Q, most: int) -> list[Run]:
-    """With their standings and implementations.
+    """With their standings, and what it takes to name them and give their results.
 
     Without a limit, PostgreSQL expects thousands of rows from a large group and scans every run.
     """
-    found = Standing.objects.filter(standings, group=group).order_by(*BEST_FIRST)
-    runs = [standing.run for standing in found.select_related("run__implementation")[:most]]
+    found = Standing.objects.filter(standings, group=group).select_related("run__implementation")
+    # `run_labels` tells namesakes apart by these.
+    details = ("run__project", "run__hardware", "run__implementation__revision")
+    found = found.only("rank", "position", *named_result_columns("run__"), *details)
+    runs = [standing.run for standing in found.order_by(*BEST_FIRST)[:most]]
     for run in runs:
         run.group = group
     return runs

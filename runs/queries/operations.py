@@ -1,6 +1,6 @@
 """Operations, their groups, and other definitions of their problem or name."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from django.db.models import OuterRef, QuerySet, Subquery, Value
@@ -11,6 +11,7 @@ from runs.models import ComparisonGroup, Hardware, Operation, OperationTag, Run,
 from runs.models.run_queryset import NEWEST_FIRST
 from runs.models.summaries import Coverage
 from runs.policy.workloads import headline_order, sizes
+from runs.queries.columns import named_result_columns
 
 MOST_RUNS_FIRST = ("-run_count", "id")
 LARGEST_FIRST = ("-size", "id")
@@ -18,6 +19,17 @@ ROWS = 100
 MOST_WORKLOADS = 200
 MOST_NAMESAKES = 100
 _WITH_LEADER = ("workload", "protocol", "environment", "hardware", "leader__implementation")
+_SHOWN_WITH_LEADER = (
+    *ComparisonGroup.IDENTITY,
+    *("key", "provisional_key", "operation", "size", "listed_size"),
+    *("floor_facts", "leader_share", "listed_share"),
+    *("workload__manifest", "workload__summary", "workload__is_suite", "workload__axes"),
+    *("workload__dtypes", "workload__case_key", "workload__work_kind"),
+    *("protocol__manifest", "protocol__name"),
+    *("environment__manifest", "environment__name", "environment__summary"),
+    *("hardware__slug", "hardware__name"),
+    *named_result_columns("leader__"),
+)
 
 
 def listed_operations(family: str = "") -> QuerySet[Operation]:
@@ -28,19 +40,24 @@ def listed_operations(family: str = "") -> QuerySet[Operation]:
     return rows.filter(family=family) if family else rows
 
 
+def _listed_among(ids: Collection[int], most: int | None = None) -> list[Operation]:
+    # Mostly there are none, and the query is long to build.
+    if not ids:
+        return []
+    return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST)[:most])
+
+
 def same_problem(operation: Operation) -> list[Operation]:
     """The same problem as other listed operations define it."""
     ids = [other.id for other in operation.same_problem()]
-    return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST))
+    return _listed_among(ids)
 
 
 def namesakes(operation: Operation, most: int = 8) -> list[Operation]:
     """Other definitions of the same name. They may be linked, but never compared."""
     named = Operation.objects.filter(Exact(Lower("name"), Lower(Value(operation.name))))
     ids = set(named.values_list("id", flat=True)[:MOST_NAMESAKES]) - {operation.id}
-    if not ids:
-        return []
-    return list(listed_operations().filter(id__in=ids).order_by(*MOST_RUNS_FIRST)[:most])
+    return _listed_among(ids, most)
 
 
 def coverage_of(operation: Operation) -> list[Coverage]:
@@ -61,7 +78,8 @@ def ranked_groups(
 
 
 def with_leaders(groups: QuerySet[ComparisonGroup]) -> QuerySet[ComparisonGroup]:
-    return groups.select_related(*_WITH_LEADER).defer("outline", "history", "workload__bounds")
+    """With as much of each link as a table of leaders or a chart says."""
+    return groups.select_related(*_WITH_LEADER).only(*_SHOWN_WITH_LEADER)
 
 
 def size_order(workload: Workload) -> tuple[bool, list[tuple[str, int]], int]:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from runs.models import ComparisonGroup, Operation, Project, Record, Run, Source
 from runs.policy.caveats import HISTORY_IS_CUT
 from runs.policy.noise import Gap
 from runs.policy.records import HISTORY_POINTS
+from runs.queries.columns import named_result_columns
 from runs.queries.groups import find_listed_group
 from runs.queries.lookup import find_by_slug
 from runs.queries.run_list import find_hardware
@@ -58,14 +59,14 @@ class Step:
 
 def history(group: ComparisonGroup) -> list[Step]:
     """Oldest first. A very long history keeps its first step and its newest ones."""
-    runs = Run.objects.select_related("implementation").in_bulk(group.history)
-    announced = set(group.records.filter(run__in=group.history).values_list("run", flat=True))
+    leaders = Run.objects.select_related("implementation").only(*named_result_columns())
+    runs = leaders.annotate(record_in=F("record__group")).in_bulk(group.history)
     steps: list[Step] = []
     for run in (runs[run_id] for run_id in group.history if run_id in runs):
         run.group = group
         is_after_cut = len(steps) == 1 and history_is_cut(group)
         gap = run.gap_to(steps[-1].run) if steps and not is_after_cut else None
-        steps.append(Step(run, gap, run.id in announced))
+        steps.append(Step(run, gap, run.record_in == group.id))
     return steps
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runs.models import ComparisonGroup, Run
 from runs.policy.words import split_words
 from runs.policy.workloads import headline_order
+from runs.queries.columns import named_result_columns
 from runs.search.cases import Difference, MeasuredCase, best_run, best_usable_run, cases_of
 from runs.search.entries import Entry
 from runs.search.filters import LICENSES
@@ -22,6 +23,22 @@ MOST_NEAREST = 5
 MARGIN = 4
 # What a nearest case loses for being of another operation, dtype or model.
 OTHER_KIND = 6
+# What the page, its files and the API say of a group's best run.
+_LINKS = (
+    *("standing", "group__workload", "group__environment"),
+    *("implementation", "project", "operation", "hardware", "source"),
+)
+_COLUMNS = (
+    *named_result_columns(),
+    *("benchmark", "unlisted", "standing__rank"),
+    *(f"group__{column}" for column in ComparisonGroup.IDENTITY),
+    *("group__key", "group__provisional_key", "group__floor_facts"),
+    *("group__size", "group__listed_size", "group__listed_kernels"),
+    *("group__workload__summary", "group__workload__axes", "group__environment__summary"),
+    *("implementation__code_place", "implementation__code_url", "implementation__code_license"),
+    *("project__name", "project__slug", "operation__name", "operation__slug"),
+    *("hardware__name", "source__name", "source__slug"),
+)
 
 
 class Candidate(NamedTuple):
@@ -184,23 +201,26 @@ def _take_turns(
     return [placed[position] for position in sorted(p for _, p in sorted(turns)[:most])]
 
 
-def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> list[GroupAnswer]:
-    if not placed:
-        return []
-    group_ids = [each.case.group_id for each in placed]
+def _best_run_ids(
+    index: Index, question: Question, placed: list[Candidate]
+) -> dict[int, tuple[int | None, int | None]]:
+    """By group: its fastest run that meets the filters, and the fastest of those that is open."""
     asked = question.run_filters | index.run_filters
     permissive = _permissive_licenses(index, placed)
     licenses = set(permissive).intersection(asked.get(LICENSES, permissive))
-    rows = ComparisonGroup.objects.filter(id__in=group_ids).values_list(
-        "id", best_run(asked), best_usable_run(licenses, asked)
-    )
-    best = {group: (fastest, fastest_open) for group, fastest, fastest_open in rows}
+    if not (asked or licenses):
+        return {each.case.group_id: (each.case.leader_id, None) for each in placed}
+    groups = ComparisonGroup.objects.filter(id__in=[each.case.group_id for each in placed])
+    rows = groups.values_list("id", best_run(asked), best_usable_run(licenses, asked))
+    return {group: (fastest, fastest_open) for group, fastest, fastest_open in rows}
+
+
+def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> list[GroupAnswer]:
+    if not placed:
+        return []
+    best = _best_run_ids(index, question, placed)
     ids = {run for pair in best.values() for run in pair if run}
-    runs = (
-        Run.objects.with_context()
-        .select_related("group__protocol", "group__environment")
-        .in_bulk(ids)
-    )
+    runs = Run.objects.select_related(*_LINKS).only(*_COLUMNS).in_bulk(ids)
     answers = []
     for each in placed:
         fastest, fastest_open = best[each.case.group_id]

@@ -8,7 +8,6 @@ from operator import add
 from typing import Any, NamedTuple
 
 from django.db.models import (
-    Case,
     F,
     FloatField,
     IntegerField,
@@ -17,7 +16,6 @@ from django.db.models import (
     QuerySet,
     Subquery,
     Value,
-    When,
 )
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Abs, Cast, Coalesce, Greatest, Least, Ln
@@ -38,11 +36,12 @@ AS_CONSTANT, AS_CASE, IN_SUITE, NEAR = 0.85, 0.75, 0.65, 0.35
 
 
 class MeasuredCase(NamedTuple):
-    """A ranked group. A suite has several `shapes`."""
+    """A ranked group. A suite has several `shapes`, which are read only if sizes were asked for."""
 
     group_id: int
     hardware_id: int | None
     size: int
+    leader_id: int
     is_suite: bool
     shapes: tuple[Mapping[str, int], ...]
 
@@ -63,49 +62,57 @@ class Fit(NamedTuple):
 
 def _groups(index: Index, entries: Sequence[Entry]) -> QuerySet[ComparisonGroup]:
     condition = Q(operation__in=[entry.id for entry in entries if entry.id])
-    loose = [group for entry in entries for group in entry.loose_groups]
+    loose = [group for entry in entries for group in index.tallies[entry].loose_groups]
     if loose:
         condition |= Q(id__in=loose)
     return index.ranked.filter(condition)
 
 
 def _read(
-    index: Index, groups: QuerySet[ComparisonGroup], most: int
+    index: Index, question: Question, groups: QuerySet[ComparisonGroup], most: int
 ) -> Iterable[tuple[int, MeasuredCase]]:
-    # Unlike a join, this leaves the manifests of single cases unread.
-    stored = Manifest.objects.filter(digest=OuterRef("workload_digest")).values("canonical")
-    suite = Case(When(workload__is_suite=True, then=Subquery(stored)))
-    columns = ("operation", "id", "hardware", index.size, "workload__axes", suite)
-    for operation, group, hardware, size, axes, text in groups.values_list(*columns)[:most]:
-        if text:
-            shapes = [case["axes"] for case in json.loads(text)["spec"]["cases"]]
-        else:
-            shapes = [axes or {}]
-        yield operation, MeasuredCase(group, hardware, size, bool(text), tuple(shapes))
+    of_workload = ("workload_digest", "workload__is_suite", "workload__axes")
+    columns = ("operation", "id", "hardware", index.size, "leader", *of_workload)
+    rows = list(groups.values_list(*columns)[:most])
+    suites = {digest for *_, digest, is_suite, _ in rows if is_suite}
+    suite_shapes = _shapes_of(suites) if suites and question.sizes else {}
+    for operation, group, hardware, size, leader, digest, is_suite, axes in rows:
+        shapes = suite_shapes.get(digest, ()) if is_suite else (axes or {},)
+        yield operation, MeasuredCase(group, hardware, size, leader, bool(is_suite), shapes)
+
+
+def _shapes_of(suites: Collection[str]) -> dict[str, tuple[Mapping[str, int], ...]]:
+    """By the digest of each."""
+    manifests = Manifest.objects.filter(digest__among=suites).values_list("digest", "canonical")
+    return {
+        digest: tuple(case["axes"] for case in json.loads(text)["spec"]["cases"])
+        for digest, text in manifests
+    }
 
 
 def cases_of(
     index: Index, entries: Sequence[Entry], question: Question
 ) -> dict[Entry, list[MeasuredCase]]:
     """Every case of a small operation, and a large one's closest to the question."""
-    small = [entry for entry in entries if entry.group_count <= MOST_CASES]
+    small = [entry for entry in entries if index.tallies[entry].group_count <= MOST_CASES]
     found: dict[Entry, list[MeasuredCase]] = {entry: [] for entry in small}
     if small:
-        owners = {group: entry for entry in small for group in entry.loose_groups}
-        for operation, case in _read(index, _groups(index, small), len(small) * MOST_CASES):
+        owners = {group: entry for entry in small for group in index.tallies[entry].loose_groups}
+        groups = _groups(index, small)
+        for operation, case in _read(index, question, groups, len(small) * MOST_CASES):
             owner = owners.get(case.group_id) or index.lexicon.by_id[operation]
             found[owner].append(case)
     for entry in entries:
         if entry not in found:
             closest = _closest(index, entry, question)
-            found[entry] = [case for _, case in _read(index, closest, MOST_CLOSEST)]
+            found[entry] = [case for _, case in _read(index, question, closest, MOST_CLOSEST)]
     return found
 
 
 def _closest(index: Index, entry: Entry, question: Question) -> QuerySet[ComparisonGroup]:
     groups = _groups(index, [entry])
-    gpu = question.gpu
-    hardware = gpu.values.intersection(entry.hardware) or gpu.near.intersection(entry.hardware)
+    gpu, measured_on = question.gpu, index.tallies[entry].hardware
+    hardware = gpu.values.intersection(measured_on) or gpu.near.intersection(measured_on)
     if hardware:
         groups = groups.filter(hardware__in=hardware)
     if question.run_filters:

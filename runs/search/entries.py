@@ -30,7 +30,6 @@ class Entry:
     name: str
     family: str = ""
     digest: str = ""
-    run_count: int = 0
     dtypes: tuple[str, ...] = ()
     constants: dict[str, int] = field(default_factory=dict)
     variables: tuple[str, ...] = ()
@@ -39,11 +38,7 @@ class Entry:
     name_terms: tuple[str, ...] = ()
     name_dtypes: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
-    # Where it has ranked runs. None stands for hardware that is not stored.
-    hardware: tuple[int | None, ...] = ()
-    group_count: int = 0
-    # Its ranked groups whose workload is not stored, which therefore do not link to it.
-    loose_groups: tuple[int, ...] = ()
+    # The page that stands in for a benchmark's own.
     loose_url: str = ""
 
     def get_absolute_url(self) -> str:

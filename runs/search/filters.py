@@ -136,7 +136,7 @@ def _meaning(index: Index, name: str, value: str) -> tuple[set[Any], str]:
             sources = index.sources_by_key.get(key, {})
             return set(sources), next(iter(sources.values())) if len(sources) == 1 else value
         case "project":
-            projects = _projects_named(index.projects, value)
+            projects = _projects_named(index.common.projects, value)
             shown = projects[0].name if len(projects) == 1 else value
             return {project.project_id for project in projects}, shown
         case "language":
@@ -191,7 +191,7 @@ def _choices(index: Index, name: str) -> Iterable[str]:
         case "source":
             return (slug for _, slug, _ in index.sources)
         case "project":
-            return (project.name for project in index.projects.all)
+            return (project.name for project in index.common.projects.all)
     return index.languages if name == "language" else index.licenses
 
 

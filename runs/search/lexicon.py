@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from sys import intern
+from typing import NamedTuple
 
-from django.db.models import Q
-
-from runs.models import Operation, OperationAlias, OperationTag
+from runs.models import Manifest
 from runs.policy.named_models import ModelNames
 from runs.policy.names import readable_name, slugify
 from runs.policy.words import key_of
@@ -16,18 +16,39 @@ from runs.search.entries import MODEL_TAG, Entry
 from runs.search.words import SYNONYM_WORDS
 
 
+class Description(NamedTuple):
+    """All that a lexicon knows of an operation, beside the manifest with this digest."""
+
+    id: int
+    slug: str
+    name: str
+    family: str
+    digest: str
+    dtypes: tuple[str, ...]
+    aliases: tuple[str, ...]
+    tags: tuple[str, ...]
+
+
+class Benchmark(NamedTuple):
+    """The name that runs give to an operation that is not stored, and its largest group's page."""
+
+    name: str
+    url: str
+
+
 class Lexicon:
-    def __init__(self, benchmarks: Iterable[str], with_unlisted: bool) -> None:
-        """`benchmarks` are the names that runs give to operations that are not stored."""
+    """It follows from its arguments alone, since a manifest never changes."""
+
+    def __init__(self, operations: Sequence[Description], benchmarks: Sequence[Benchmark]) -> None:
         self.entries: list[Entry] = []
         self.by_id: dict[int, Entry] = {}
         self.by_benchmark: dict[str, Entry] = {}
         self.by_key: dict[str, list[Entry]] = defaultdict(list)
         self.postings: dict[str, dict[Entry, float]] = defaultdict(dict)
         self.spellings = Counter(SYNONYM_WORDS)
-        self._read_operations(with_unlisted)
-        for name in benchmarks:
-            self.by_benchmark[name] = Entry(None, slugify(name), readable_name(name))
+        self._add_operations(operations)
+        for name, url in benchmarks:
+            self.by_benchmark[name] = Entry(None, slugify(name), readable_name(name), loose_url=url)
             self._add(self.by_benchmark[name], [name], [])
         self.name_terms = {term for entry in self.entries for term in entry.name_terms}
         self.families = {entry.family for entry in self.entries}
@@ -36,22 +57,17 @@ class Lexicon:
         self.axis_names = {*map(key_of, axes), *map(core_of, axes), *self.labels, *COMMON_NAMES}
         self.models = ModelNames({model for entry in self.entries for model in entry.models})
 
-    def _read_operations(self, with_unlisted: bool) -> None:
-        aliases = _grouped(OperationAlias.objects.order_by("id").values_list("operation", "alias"))
-        tags = _grouped(
-            OperationTag.objects.listed().order_by("id").values_list("operation", "tag")
-        )
-        wanted = Q(is_listed=True)
-        if with_unlisted:
-            wanted |= Q(unlisted_count__gt=0)
-        operations = Operation.objects.filter(wanted)
-        columns = ("id", "slug", "name", "family", "manifest", "dtypes", "manifest__canonical")
-        rows = operations.order_by("id").values_list(*columns)
-        for row_id, slug, name, family, digest, dtypes, text in rows.iterator(200):
-            entry = self.by_id[row_id] = Entry(row_id, slug, name, intern(family), digest)
-            entry.dtypes = tuple(map(intern, dtypes))
-            entry.read_axes(json.loads(text)["spec"]["axes"])
-            self._add(entry, aliases[row_id], tags[row_id])
+    def _add_operations(self, operations: Sequence[Description]) -> None:
+        by_digest = {}
+        for each in operations:
+            entry = Entry(each.id, each.slug, each.name, intern(each.family), each.digest)
+            entry.dtypes = tuple(map(intern, each.dtypes))
+            self.by_id[each.id] = by_digest[each.digest] = entry
+        manifests = Manifest.objects.filter(digest__among=by_digest)
+        for digest, text in manifests.values_list("digest", "canonical").iterator(200):
+            by_digest[digest].read_axes(json.loads(text)["spec"]["axes"])
+        for each in operations:
+            self._add(self.by_id[each.id], each.aliases, each.tags)
 
     def _add(self, entry: Entry, aliases: Sequence[str], tags: Sequence[str]) -> None:
         entry.models = tuple(
@@ -66,8 +82,7 @@ class Lexicon:
         self.entries.append(entry)
 
 
-def _grouped(pairs: Iterable[tuple[int, str]]) -> dict[int, list[str]]:
-    grouped = defaultdict(list)
-    for row_id, text in pairs:
-        grouped[row_id].append(text)
-    return grouped
+# Most changes to a site describe no operation anew. One is with unlisted runs, and one without.
+@lru_cache(maxsize=2)
+def lexicon_of(operations: tuple[Description, ...], benchmarks: tuple[Benchmark, ...]) -> Lexicon:
+    return Lexicon(operations, benchmarks)

@@ -93,8 +93,8 @@ def _called(makers: Makers, question: Question) -> list[Maker]:
 
 def find_projects(index: Index, question: Question) -> list[Maker]:
     chosen = question.run_filters.get("project__in", ())
-    named = index.projects.having(*(("id", each) for each in chosen))
-    return list(dict.fromkeys(named + _called(index.projects, question)))[:MOST]
+    named = index.common.projects.having(*(("id", each) for each in chosen))
+    return list(dict.fromkeys(named + _called(index.common.projects, question)))[:MOST]
 
 
 def find_authors(index: Index, question: Question) -> list[Maker]:
@@ -106,7 +106,7 @@ def find_authors(index: Index, question: Question) -> list[Maker]:
     listed = Run.objects.uncorrected().filter(**index.run_filters)
     return [
         author
-        for author in _called(index.authors, question)[:5]
+        for author in _called(index.common.authors, question)[:5]
         if author.slug != question.text.lower()
         and listed.filter(
             implementation__author=author.name, implementation__project=author.project_id

@@ -59,5 +59,5 @@ def _best_covered(index: Index, question: Question, tag: str) -> Hardware | None
     if not asked:
         return None
     entries = (entry for entry in index.lexicon.entries if tag in entry.models)
-    operations = Counter(gpu for entry in entries for gpu in entry.hardware)
+    operations = Counter(gpu for entry in entries for gpu in index.tallies[entry].hardware)
     return index.hardware[max(sorted(asked), key=lambda gpu: operations[gpu])]

@@ -133,7 +133,7 @@ class _Reader(ModelReader, TopicReader):
         unheard = any(
             t.isalnum() and not t.isdigit() and self.is_unheard(t) for t in texts[start:end]
         )
-        return "project" if unheard and index.projects.having(("key", key)) else None
+        return "project" if unheard and index.common.projects.having(("key", key)) else None
 
     def read_settings(self) -> None:
         """`cuda 12.8`, `rocm 7` and `eps 1e-6` hold no size."""
@@ -179,7 +179,7 @@ class _Reader(ModelReader, TopicReader):
         return bool(phrase and phrase[1] > at)
 
     def is_a_name(self, text: str) -> bool:
-        return len(text) > 3 and text in self.index.project_words
+        return len(text) > 3 and text in self.index.common.project_words
 
     def mended(self) -> Iterator[Word]:
         known, at = self.lexicon.spellings, 0

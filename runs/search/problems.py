@@ -1,7 +1,7 @@
 """The operations that search lists as one entry, since they define one problem."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q
@@ -15,41 +15,40 @@ _MOST_ALIKE = 50
 
 
 class Definition(NamedTuple):
-    entry: Entry
+    operation_id: int
     source: str | None
 
 
 class Problems:
     """Only listed operations are joined, so that no unreviewed one stands in another's entry."""
 
-    def __init__(self, entries: Mapping[int, Entry]) -> None:
-        self._definitions: dict[Entry, list[Definition]] = {}
+    def __init__(self) -> None:
+        self._definitions: dict[int | None, list[Definition]] = {}
         alike = defaultdict(list)
         for operation in _with_a_shared_key():
-            if operation.id in entries:
-                definition = Definition(entries[operation.id], operation.source_name)
-                for key in {operation.problem_key, operation.join_key} - {""}:
-                    alike[key].append((operation.problem, definition))
+            definition = Definition(operation.id, operation.source_name)
+            for key in {operation.problem_key, operation.join_key} - {""}:
+                alike[key].append((operation.problem, definition))
         for members in alike.values():
             for ours, own in members[:_MOST_ALIKE]:
-                found = self._definitions.setdefault(own.entry, [own])
+                found = self._definitions.setdefault(own.operation_id, [own])
                 for theirs, other in members[:_MOST_ALIKE]:
                     if other not in found and ours.is_same_as(theirs):
                         found.append(other)
 
     def definitions_of(self, entry: Entry) -> list[Definition]:
         """Its own and then the others', or none if it is the only one."""
-        found = self._definitions.get(entry, [])
+        found = self._definitions.get(entry.id, [])
         return found if len(found) > 1 else []
 
     def each_once(self, entries: Iterable[Entry]) -> list[Entry]:
         """Without those that an earlier one stands for."""
         kept = []
-        covered: set[Entry] = set()
+        covered: set[int] = set()
         for entry in entries:
-            if entry not in covered:
+            if entry.id not in covered:
                 kept.append(entry)
-                covered.update(each.entry for each in self.definitions_of(entry))
+                covered.update(each.operation_id for each in self.definitions_of(entry))
         return kept
 
 

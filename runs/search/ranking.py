@@ -11,7 +11,7 @@ from runs.models import Implementation, Operation, Run
 from runs.search.cases import MeasuredCase, Sizer, cases_of
 from runs.search.dtypes import answers_to
 from runs.search.entries import Entry
-from runs.search.index import Index
+from runs.search.index import Index, Tally
 from runs.search.question import Question, Wanted
 from runs.search.words import broader, stem
 
@@ -39,6 +39,7 @@ MOST_GROUPS = 1200
 @dataclass(eq=False)
 class Match:
     entry: Entry
+    tally: Tally
     # The share of the question's words that it has.
     coverage: float
     # Points for everything but sizes and GPU, which depend on the case.
@@ -50,14 +51,14 @@ class Match:
 
     @property
     def has_results(self) -> bool:
-        return bool(self.entry.hardware)
+        return bool(self.tally.hardware)
 
 
 def rank(index: Index, question: Question, among: Sequence[Entry] = ()) -> list[Match]:
     """The best operations, at most `MOST_CANDIDATES` with results and as many without."""
     matches = [m for m in _candidates(index, question) if not among or m.entry in among]
     for match in matches:
-        match.score = match.base + GPU * question.gpu.closeness(match.entry.hardware)
+        match.score = match.base + GPU * question.gpu.closeness(match.tally.hardware)
         if question.sizes:
             match.score += SIZES * match.sizer.at_best(measured=match.has_results)
     matches.sort(key=_order)
@@ -118,10 +119,10 @@ def _word_scores(index: Index, question: Question) -> dict[Entry, tuple[float, f
     return {entry: score for entry, score in scores.items() if score[0] >= least}
 
 
-def _allowed(question: Question, entries: Iterable[Entry]) -> Iterable[Entry]:
+def _allowed(index: Index, question: Question, entries: Iterable[Entry]) -> Iterable[Entry]:
     """With no words to go by, a preference is all there is, so it rules out like a filter."""
     tests: tuple[tuple[Wanted, Callable[[Entry], bool]], ...] = (
-        (question.gpu, lambda entry: question.gpu.closeness(entry.hardware) > 0),
+        (question.gpu, lambda entry: question.gpu.closeness(index.tallies[entry].hardware) > 0),
         (question.dtype, lambda entry: any(map(entry.has_dtype, question.dtype.values))),
         (question.model, lambda entry: not question.model.values.isdisjoint(entry.models)),
         (question.family, lambda entry: entry.family in question.family.values),
@@ -145,21 +146,22 @@ def _candidates(index: Index, question: Question) -> Iterator[Match]:
     expected = asked | index.gpus.keys()
     # In a large index, most operations differ from many others only in their sizes.
     alike: dict[object, tuple[float, list[str]]] = {}
-    for entry in _allowed(question, scores):
+    for entry in _allowed(index, question, scores):
         kind = (entry.name_terms, entry.name_dtypes, entry.dtypes)
         if kind not in alike:
             alike[kind] = _name_points(entry, question, asked, expected)
         (coverage, quality), (base, extra) = scores[entry], alike[kind]
         base += WORDS * quality
+        tally = index.tallies[entry]
         # An example has the plainest name, `rmsnorm`, and whoever types that wants real results.
-        if entry.id in index.examples and not question.gpu.closeness(entry.hardware):
+        if entry.id in index.examples and not question.gpu.closeness(tally.hardware):
             base -= EXAMPLE
         elif entry in question.named:
             base += NAMED
-        base += RUNS * log10(1 + entry.run_count)
+        base += RUNS * log10(1 + tally.run_count)
         if not question.model.values.isdisjoint(entry.models):
             base += MODEL
-        yield Match(entry, coverage, base, extra, Sizer(entry, question.sizes))
+        yield Match(entry, tally, coverage, base, extra, Sizer(entry, question.sizes))
 
 
 def _name_points(
@@ -201,7 +203,7 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     if projects:
         theirs = Implementation.objects.filter(project__in=projects)
         worked_on = set(theirs.values_list("operation", flat=True).distinct())
-        matches = [m for m in matches if m.entry.id in worked_on or m.entry.loose_groups]
+        matches = [m for m in matches if m.entry.id in worked_on or m.tally.loose_groups]
     runs = Run.objects.filter(standing__isnull=False, **question.run_filters, **index.run_filters)
     if question.gpu.strict:
         runs = runs.filter(hardware__in=question.gpu.values)
@@ -211,10 +213,10 @@ def _passing(index: Index, question: Question, matches: list[Match]) -> Iterator
     while chunk := matches[start : start + step]:
         ids = [match.entry.id for match in chunk if match.entry.id]
         passed = set(likely.filter(id__in=ids).values_list("id", flat=True))
-        loose = [group for match in chunk for group in match.entry.loose_groups]
+        loose = [group for match in chunk for group in match.tally.loose_groups]
         groups = set(runs.filter(group__in=loose).values_list("group", flat=True).distinct())
         yield from (
-            m for m in chunk if m.entry.id in passed or groups.intersection(m.entry.loose_groups)
+            m for m in chunk if m.entry.id in passed or groups.intersection(m.tally.loose_groups)
         )
         start, step = start + step, min(step * 3, 900)
 
@@ -241,7 +243,7 @@ def _score_cases(index: Index, question: Question, matches: list[Match]) -> None
     for match in matches:
         # An operation that cannot come near the best is not worth reading.
         if match.sizer.varies and budget > 0 and (match.score > sure - 3 or not question.terms):
-            budget -= match.entry.group_count
+            budget -= match.tally.group_count
             reading.append(match.entry)
     cases = cases_of(index, reading, question)
     for match in matches:
@@ -251,5 +253,5 @@ def _score_cases(index: Index, question: Question, matches: list[Match]) -> None
 
 
 def _score(question: Question, match: Match, case: MeasuredCase | None) -> float:
-    hardware = [case.hardware_id] if case else match.entry.hardware
+    hardware = [case.hardware_id] if case else match.tally.hardware
     return match.base + SIZES * match.sizer.fit(case).worth + GPU * question.gpu.closeness(hardware)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.conf import settings
 
@@ -20,7 +21,6 @@ from runs.search.lookups import (
 from runs.search.makers import Maker
 from runs.search.model_links import ModelLink, find_models
 from runs.search.parsing import understand
-from runs.search.problems import Definition
 from runs.search.question import Question
 from runs.search.ranking import Match, rank
 from runs.search.scoreboards import find_boards
@@ -35,22 +35,28 @@ class TooLong(ValueError):
     """Its message is meant for the visitor."""
 
 
+class Defined(NamedTuple):
+    """A problem as one source defines it."""
+
+    entry: Entry
+    source: str | None
+    run_count: int
+
+
 @dataclass
 class Found:
     entry: Entry
     gpus: list[str]
+    # With those of its other `sources`.
+    run_count: int
     # Whether all its runs are self-published by unlisted projects.
     is_unlisted: bool = False
     # Where several operations define its problem, each of them, beginning with `entry`.
-    sources: list[Definition] = field(default_factory=list)
+    sources: list[Defined] = field(default_factory=list)
 
     @property
     def gpu_list(self) -> str:
         return ", ".join(self.gpus)
-
-    @property
-    def run_count(self) -> int:
-        return sum(each.entry.run_count for each in self.sources) or self.entry.run_count
 
     @property
     def detail(self) -> str:
@@ -160,7 +166,7 @@ def _search(index: Index, text: str, operations: int, groups: int) -> Results:
     entries = [match.entry for match in matches]
     theirs = (index.lexicon.by_id.get(run.operation_id or 0) for run in results.runs)
     entries = entries or list(dict.fromkeys(filter(None, theirs)))
-    shown = index.problems.each_once(entries)[:operations] if operations else []
+    shown = index.common.problems.each_once(entries)[:operations] if operations else []
     results.operations = [_found(index, entry) for entry in shown]
     if not matches:
         _drop_what_is_about_kernels(results)
@@ -202,13 +208,17 @@ def _is_a_reference(question: Question) -> bool:
 
 
 def _found(index: Index, entry: Entry) -> Found:
-    sources = index.problems.definitions_of(entry)
+    sources = []
+    for operation_id, source in index.common.problems.definitions_of(entry):
+        other = index.lexicon.by_id[operation_id]
+        sources.append(Defined(other, source, index.tallies[other].run_count))
+    run_count = sum(each.run_count for each in sources) or index.tallies[entry].run_count
     gpus = gpu_names(index, entry, *(each.entry for each in sources))
-    return Found(entry, gpus, sources=sources)
+    return Found(entry, gpus, run_count, sources=sources)
 
 
 def gpu_names(index: Index, *entries: Entry) -> list[str]:
-    devices = {device for entry in entries for device in entry.hardware}
+    devices = {device for entry in entries for device in index.tallies[entry].hardware}
     return sorted(index.hardware[each].name for each in devices if each in index.hardware)
 
 

@@ -27,7 +27,11 @@ class TopicReader(WordReader):
         known = dict.fromkeys((*_WORTH_MENDING, *sources), 1)
         for at, word in enumerate(self.words):
             text, is_last = word.text, at == len(self.words) - 1
-            if len(text) <= 4 or not self.is_unheard(text) or text in self.index.project_words:
+            if (
+                len(text) <= 4
+                or not self.is_unheard(text)
+                or text in self.index.common.project_words
+            ):
                 continue
             meant = mend(text, known, unfinished=is_last)
             if len(meant) != 1:

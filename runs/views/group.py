@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -6,17 +7,20 @@ from django.views.decorators.http import require_safe
 
 from runs.caching import public_page
 from runs.models import ComparisonGroup, Run
+from runs.models.run_queryset import NEWEST_FIRST
 from runs.policy.evidence import Level
 from runs.policy.noise import Gap
 from runs.policy.permalinks import whole_digest
-from runs.queries import groups
+from runs.queries import groups, records
+from runs.queries.columns import named_result_columns
 from runs.queries.labels import run_labels
+from runs.queries.paging import Page
 from runs.queries.same_work import in_other_groups
 from runs.tables.ranking import RankingFilters, lead_changes_table, unranked_table
 from runs.views.charts import history_chart
 from runs.views.elsewhere import elsewhere_context
 from runs.views.files import table_file, wants_file
-from runs.views.rendering import redirect_keeping_query, render_page, table_page
+from runs.views.rendering import redirect_keeping_query, render_page, requested_page, table_page
 
 MOST_TICKED = 50
 UNRANKED_ROWS = 20
@@ -26,11 +30,12 @@ LONGEST_BAR = 8
 
 class RankingRow(NamedTuple):
     run: Run
+    name: str
+    # Empty where the name, or the sentence above the table, has it.
+    project: str
+    # `repeat run` below another run of its implementation, and `run` where only its name recurs.
+    called: str
     gap: Gap | None
-    # Whether it is a further run of an implementation that stands above it.
-    is_repeat: bool
-    # Whether another row has its name, so that it needs its date.
-    has_namesake: bool
 
 
 @require_safe
@@ -53,19 +58,21 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         if request.GET.get("table") == "unranked" or not group.size:
             return table_file(request, unranked_table(group))
         return table_file(request, ranking)
-    page = table_page(request, ranking)
-    top, history = _top_two(group), lead_changes_table(group)
+    page = table_page(request, replace(ranking, rows=groups.with_names_only(ranking.rows)))
+    top = _top_two(group, page.rows)
+    history = records.history(group) if group.size > 1 else []
     levels_differ = len({run.evidence for run in page.rows}) > 1
+    projects_differ = len({run.project_id for run in page.rows}) > 1
     shown = [run.hex for run in page.rows]
     ticked = list(dict.fromkeys(request.GET.getlist("run")))[:MOST_TICKED]
     context = {
         "group": group,
         "page": page,
-        "rows": _rows(page.rows, top),
+        "rows": _rows(page.rows, top, projects_differ),
         "longest": _longest(page.rows, top),
         "levels_differ": levels_differ,
         "columns": [c for c in ranking.page_columns if c.name != "evidence" or levels_differ],
-        "projects_differ": len({run.project_id for run in page.rows}) > 1,
+        "projects_differ": projects_differ,
         "ticked": ticked,
         "ticked_elsewhere": [ref for ref in ticked if ref not in shown],
         "top_labels": run_labels(top),
@@ -74,37 +81,53 @@ def group_page(request: HttpRequest, key: str) -> HttpResponse:
         "lead": top[0].gap_to(top[1]) if len(top) == 2 else None,
         "levels": [level.word for level in Level if level > Level.REPORTED],
         "by_source": by_source,
-        "history": history.rows,
-        "history_chart": history_chart(group, history.rows) if len(history.rows) > 1 else None,
-        "history_caveats": history.caveats,
-        "unranked": table_page(request, unranked_table(group), UNRANKED_ROWS, prefix="u"),
+        "history": history,
+        "history_chart": history_chart(group, history) if len(history) > 1 else None,
+        "history_caveats": records.history_caveats(group),
+        "unranked": _unranked(request, group),
         **elsewhere_context(group, in_other_groups(group)),
     }
     return render_page(request, "runs/group.html", context, partials=["results"], table=ranking)
 
 
-def _top_two(group: ComparisonGroup) -> list[Run]:
-    """The leader, and the best run of another implementation."""
-    runs = groups.runs_placed(group, [1, 2])
-    if len(runs) == 2 and runs[0].implementation_digest == runs[1].implementation_digest:
-        rival = groups.best_rival(runs[0])
-        runs[1:] = [rival] if rival else []
-    return runs
+def _unranked(request: HttpRequest, group: ComparisonGroup) -> Page:
+    runs = groups.unranked_runs(group).select_related("implementation")
+    runs = runs.only(*named_result_columns())
+    return requested_page(request, runs, NEWEST_FIRST, prefix="u", size=UNRANKED_ROWS)
 
 
-def _rows(runs: list[Run], top: list[Run]) -> list[RankingRow]:
+def _top_two(group: ComparisonGroup, shown: list[Run]) -> list[Run]:
+    """The leader, and the best run of another implementation. The first page mostly has both."""
+    at_hand = {run.standing.position: run for run in shown}
+    if 1 not in at_hand:
+        at_hand |= {run.standing.position: run for run in groups.runs_placed(group, [1, 2])}
+    leader = at_hand.get(1)
+    if leader is None:
+        return []
+    for position in range(2, group.size + 1):
+        if position not in at_hand:
+            rival = groups.best_rival(leader)
+            return [leader, rival] if rival else [leader]
+        if at_hand[position].implementation_digest != leader.implementation_digest:
+            return [leader, at_hand[position]]
+    return [leader]
+
+
+def _rows(runs: list[Run], top: list[Run], projects_differ: bool) -> list[RankingRow]:
     worst_first = sorted((*top, *runs), key=lambda run: -run.standing.position)
     best = {run.implementation_digest: run for run in worst_first}
     names = Counter(run.implementation_name for run in runs)
-    return [
-        RankingRow(
-            run,
-            top[0].gap_to(run),
-            best[run.implementation_digest] != run,
-            names[run.implementation_name] > 1,
-        )
-        for run in runs
-    ]
+    rows = []
+    for run in runs:
+        name, project, called = run.implementation_name, "", ""
+        if projects_differ and run.project and run.project.name not in name:
+            project = run.project.name
+        if best[run.implementation_digest] != run:
+            called = "repeat run"
+        elif names[name] > 1:
+            called = "run"
+        rows.append(RankingRow(run, name, project, called, top[0].gap_to(run)))
+    return rows
 
 
 def _longest(runs: list[Run], top: list[Run]) -> float:

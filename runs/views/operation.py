@@ -64,11 +64,16 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         if not found:
             raise NotFound("This operation has no chart, as no size varies among its results.")
         return table_file(request, chart_table(operation, found))
-    coverage = operations.coverage_of(operation)
-    if filters.chosen or page.next or page.previous:
-        workloads = operations.main_workloads(operation)
-    else:
+    has_every_group = not (filters.chosen or page.next or page.previous)
+    if has_every_group:
         workloads = [group.workload for group in page.rows if group.workload]
+    else:
+        workloads = operations.main_workloads(operation)
+    if has_every_group and len({group.hardware_id for group in page.rows}) <= 1:
+        # It would add no device, no group and no order.
+        coverage = []
+    else:
+        coverage = operations.coverage_of(operation)
     # Coverage leaves out unlisted runs, which this page has.
     devices = [each.hardware for each in (*coverage, *page.rows)]
     problem = Problem(operation)
