@@ -29,6 +29,24 @@ MOST_SOURCE_PLACES = 1000
 MOST_OTHER_GROUPS = 12
 SEVERAL_GROUPS = "Several groups have a key that starts so. Give more digits."
 _HAS_PUBLIC_RUN = Exists(Run.objects.public().filter(group=OuterRef("id")))
+# The parts of queries that are the same for every request are built once.
+_WITH_SETUP = ComparisonGroup.objects.defer("outline").select_related(
+    "workload", "protocol", "environment", "operation", "hardware", "leader"
+)
+_LARGEST_IDS = (
+    ComparisonGroup.objects.filter(size__gt=0).order_by("-size", "id").values_list("id", flat=True)
+)
+_PUBLIC = Run.objects.public()
+_SET_ASIDE = _PUBLIC.filter(SET_ASIDE)
+_PLACED = (
+    Standing.objects.select_related("run__implementation")
+    .only(
+        *("rank", "position", *named_result_columns("run__")),
+        # `run_labels` tells namesakes apart by these.
+        *("run__project", "run__hardware", "run__implementation__revision"),
+    )
+    .order_by(*BEST_FIRST)
+)
 
 
 def listed_groups() -> QuerySet[ComparisonGroup]:
@@ -45,9 +63,7 @@ def find_listed_group(key: str) -> ComparisonGroup:
     """By its comparison key or its provisional one, or the first 8 or more digits of either."""
     digits, found = parse_ref(key), []
     if isinstance(digits, str):
-        groups = ComparisonGroup.objects.filter(key_starts(digits))
-        parts = ("workload", "protocol", "environment", "operation", "hardware", "leader")
-        for group in groups.select_related(*parts).defer("outline"):
+        for group in _WITH_SETUP.filter(key_starts(digits)):
             if group.size or group.runs.public().exists():
                 found.append(group)
     if not found:
@@ -108,14 +124,13 @@ def with_names_only(ranked: RunQuerySet) -> RunQuerySet:
 def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
     """Its own, and the failed runs of the same setup that measured nothing."""
     shared = group.same_setup().filter(metric__in=[group.metric, NO_METRIC]).values("id")
-    runs = Run.objects.public().filter(group__in=shared)
-    return runs.filter(SET_ASIDE) if group.size else runs
+    runs = _SET_ASIDE if group.size else _PUBLIC
+    return runs.filter(group__in=shared)
 
 
 def other_groups(group: ComparisonGroup) -> list[ComparisonGroup]:
     """The same workload under another protocol, environment or metric."""
-    ranked = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
-    largest = ranked.order_by("-size", "id").values_list("id", flat=True)[: MOST_OTHER_GROUPS + 1]
+    largest = _LARGEST_IDS.filter(workload_digest=group.workload_digest)[: MOST_OTHER_GROUPS + 1]
     ids = [each for each in largest if each != group.id][:MOST_OTHER_GROUPS]
     # Most groups have none, and asking costs a quarter of the join.
     if not ids:
@@ -182,11 +197,7 @@ def _in_rank_order(group: ComparisonGroup, standings: Q, most: int) -> list[Run]
 
     Without a limit, PostgreSQL expects thousands of rows from a large group and scans every run.
     """
-    found = Standing.objects.filter(standings, group=group).select_related("run__implementation")
-    # `run_labels` tells namesakes apart by these.
-    details = ("run__project", "run__hardware", "run__implementation__revision")
-    found = found.only("rank", "position", *named_result_columns("run__"), *details)
-    runs = [standing.run for standing in found.order_by(*BEST_FIRST)[:most]]
+    runs = [standing.run for standing in _PLACED.filter(standings, group=group)[:most]]
     for run in runs:
         run.group = group
     return runs

@@ -15,6 +15,11 @@ from runs.queries.lookup import find_by_slug
 from runs.queries.run_list import find_hardware
 
 NEWEST_RECORDS = ("-at", "-run_id")
+_LEADERS = (
+    Run.objects.select_related("implementation")
+    .only(*named_result_columns())
+    .annotate(record_in=F("record__group"))
+)
 
 
 def record_subjects(**refs: str) -> dict[str, Any]:
@@ -59,8 +64,7 @@ class Step:
 
 def history(group: ComparisonGroup) -> list[Step]:
     """Oldest first. A very long history keeps its first step and its newest ones."""
-    leaders = Run.objects.select_related("implementation").only(*named_result_columns())
-    runs = leaders.annotate(record_in=F("record__group")).in_bulk(group.history)
+    runs = {run.id: run for run in _LEADERS.filter(id__among=group.history)}
     steps: list[Step] = []
     for run in (runs[run_id] for run_id in group.history if run_id in runs):
         run.group = group

@@ -39,6 +39,7 @@ _COLUMNS = (
     *("project__name", "project__slug", "operation__name", "operation__slug"),
     *("hardware__name", "source__name", "source__slug"),
 )
+_BEST_RUNS = Run.objects.select_related(*_LINKS).only(*_COLUMNS)
 
 
 class Candidate(NamedTuple):
@@ -220,7 +221,7 @@ def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> lis
         return []
     best = _best_run_ids(index, question, placed)
     ids = {run for pair in best.values() for run in pair if run}
-    runs = Run.objects.select_related(*_LINKS).only(*_COLUMNS).in_bulk(ids)
+    runs = {run.id: run for run in _BEST_RUNS.filter(id__among=ids)}
     answers = []
     for each in placed:
         fastest, fastest_open = best[each.case.group_id]
