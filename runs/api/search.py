@@ -13,6 +13,7 @@ from runs.api.search_schemas import (
     SearchResults,
 )
 from runs.caching import public_page
+from runs.search.answers import fetch_other_links
 from runs.search.index import Index, current_index
 from runs.search.resolving import resolve
 from runs.search.results import Results, TooLong, search
@@ -30,9 +31,11 @@ def search_index(
 ) -> Results:
     """What the search page shows: how the question was read, the top answer, and the matches."""
     try:
-        return search(q)
+        results = search(q)
     except TooLong as refusal:
         raise HttpError(400, f"q: {refusal}") from None
+    fetch_other_links(results.answer.groups)
+    return results
 
 
 def _resolution(index: Index, asked: ResolveRequest) -> Json:
@@ -65,6 +68,7 @@ def resolve_kernel(request: HttpRequest, body: ResolveBody) -> Json:
     Send one request, or `{"requests": [...]}` to get `{"results": [...]}`. It only reads.
     """
     index, asked = current_index(), body.root
-    if isinstance(asked, ResolveBatch):
-        return {"results": [_resolution(index, each) for each in asked.requests]}
-    return _resolution(index, asked)
+    requests = asked.requests if isinstance(asked, ResolveBatch) else [asked]
+    resolutions = [_resolution(index, each) for each in requests]
+    fetch_other_links(best for each in resolutions for best in each["groups"])
+    return {"results": resolutions} if isinstance(asked, ResolveBatch) else resolutions[0]

@@ -15,6 +15,18 @@ from runs.queries.lookup import find_by_slug
 from runs.queries.run_list import find_hardware
 
 NEWEST_RECORDS = ("-at", "-run_id")
+_RECORDS = Record.objects.select_related(
+    *("run__implementation", "run__operation", "run__hardware"),
+    *("previous__implementation", "group__workload"),
+).only(
+    *("ratio", "at", *named_result_columns("run__"), *named_result_columns("previous__")),
+    *("run__benchmark", "run__published_at", "run__operation__name", "run__operation__slug"),
+    *("run__hardware__name", "run__hardware__slug"),
+    *(f"group__{column}" for column in ComparisonGroup.IDENTITY),
+    *("group__key", "group__provisional_key", "group__floor_facts"),
+    *("group__listed_size", "group__listed_share", "group__listed_leader"),
+    *("group__workload__summary", "group__workload__axes"),
+)
 _LEADERS = (
     Run.objects.select_related("implementation")
     .only(*named_result_columns())
@@ -36,17 +48,7 @@ def record_subjects(**refs: str) -> dict[str, Any]:
 
 def records(**subjects: Any) -> QuerySet[Record]:
     """Takes what `record_subjects` gives. Page it by NEWEST_RECORDS."""
-    return (
-        Record.objects.filter(**subjects)
-        .select_related(
-            "run__implementation",
-            "run__operation",
-            "run__hardware",
-            "previous__implementation",
-            "group__workload",
-        )
-        .defer("group__outline", "group__history", "group__workload__bounds")
-    )
+    return _RECORDS.filter(**subjects)
 
 
 def latest_records(most: int, **subjects: Any) -> list[Record]:

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,10 +9,18 @@ from runs.manifests.validation import shown
 from runs.models import Hardware, Operation, Project, Run, Source
 from runs.models.run_queryset import RunQuerySet
 from runs.policy.gpus import identify
+from runs.queries.columns import named_result_columns
 from runs.queries.lookup import NotFound, by_slug
 
 # Beyond this, the failures of the whole index are likely to be fewer.
 _MANY_RUNS = 20_000
+_TABLE_ROWS = Run.objects.select_related(
+    "standing", "group__workload", "implementation", "operation", "hardware"
+).only(
+    *named_result_columns(),
+    *("benchmark", "standing__rank", "operation__name", "operation__slug", "hardware__name"),
+    *("group__key", "group__provisional_key", "group__size", "group__workload__summary"),
+)
 
 
 def hardware_named(name: str) -> Hardware | None:
@@ -49,6 +58,24 @@ def filtered_runs(
     if status not in ("", "failed"):
         runs = runs.filter(status=status)
     return runs.filter(observed_at__gte=since) if since else runs
+
+
+def without_links(runs: RunQuerySet) -> RunQuerySet:
+    """To choose runs for `as_table_rows`.
+
+    PostgreSQL takes several times as long to plan a wide join that must also come out in order.
+    """
+    return runs.select_related(None).only("id")
+
+
+def as_table_rows(chosen: Sequence[Run]) -> list[Run]:
+    """The same runs, with what `runs/_run_table.html` shows of them."""
+    stored = {run.id: run for run in _TABLE_ROWS.filter(id__among=[run.id for run in chosen])}
+    return [stored[run.id] for run in chosen]
+
+
+def newest_of(runs: RunQuerySet, most: int) -> list[Run]:
+    return as_table_rows(list(without_links(runs).newest_first()[:most]))
 
 
 def _of_all(runs: RunQuerySet, named: dict[str, Any], *, failures: bool) -> RunQuerySet:

@@ -1,9 +1,11 @@
 """The best runs of the groups that fit a question, or else of the nearest ones."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from django.db.models import prefetch_related_objects
 
 from runs.models import ComparisonGroup, Run
 from runs.policy.words import split_words
@@ -23,21 +25,18 @@ MOST_NEAREST = 5
 MARGIN = 4
 # What a nearest case loses for being of another operation, dtype or model.
 OTHER_KIND = 6
-# What the page, its files and the API say of a group's best run.
-_LINKS = (
-    *("standing", "group__workload", "group__environment"),
-    *("implementation", "project", "operation", "hardware", "source"),
-)
+# What the page, its files and the API say of a group's best run. PostgreSQL takes longer to plan
+# each further join than to answer another query, so the rest are left to `fetch_other_links`.
+_LINKS = ("standing", "group__workload", "group__environment", "implementation", "source")
 _COLUMNS = (
     *named_result_columns(),
-    *("benchmark", "unlisted", "standing__rank"),
+    *("benchmark", "unlisted", "project", "operation", "hardware", "standing__rank"),
     *(f"group__{column}" for column in ComparisonGroup.IDENTITY),
     *("group__key", "group__provisional_key", "group__floor_facts"),
     *("group__size", "group__listed_size", "group__listed_kernels"),
     *("group__workload__summary", "group__workload__axes", "group__environment__summary"),
     *("implementation__code_place", "implementation__code_url", "implementation__code_license"),
-    *("project__name", "project__slug", "operation__name", "operation__slug"),
-    *("hardware__name", "source__name", "source__slug"),
+    *("source__name", "source__slug"),
 )
 _BEST_RUNS = Run.objects.select_related(*_LINKS).only(*_COLUMNS)
 
@@ -45,6 +44,8 @@ _BEST_RUNS = Run.objects.select_related(*_LINKS).only(*_COLUMNS)
 class Candidate(NamedTuple):
     match: Match
     case: MeasuredCase
+    # The id of its best run that meets the question's filters. None if there are no filters.
+    fitting_run: int | None
     nearness: float
     differences: tuple[Difference, ...]
 
@@ -81,6 +82,12 @@ class Answer:
         if not self.groups:
             return "none"
         return "exact" if self.exact else "nearest"
+
+
+def fetch_other_links(groups: Iterable[GroupAnswer]) -> None:
+    """JSON names each run's project and operation, which the page leaves out."""
+    runs = [run for best in groups for run in (best.fastest, best.fastest_open) if run]
+    prefetch_related_objects(runs, "project", "operation")
 
 
 def answer(index: Index, question: Question, matches: Sequence[Match], most: int) -> Answer:
@@ -122,19 +129,18 @@ def _place(
 ) -> Iterator[Candidate]:
     unread = cases_of(index, [m.entry for m in matches if not m.cases], question)
     cases = {match: match.cases or unread[match.entry] for match in matches}
-    allowed = None
+    fitting: dict[int, int | None] = {}
     if question.run_filters:
         filters = question.run_filters | index.run_filters
         ids = [case.group_id for each in cases.values() for case in each]
         firsts = ComparisonGroup.objects.filter(id__among=ids).values_list("id", best_run(filters))
-        allowed = {group for group, run in firsts if run}
+        fitting = dict(firsts)
     for match in matches:
         shared = tuple(_operation_differences(index, question, match, plain))
         for case in sorted(cases[match], key=_headline_first):
             on_gpu = case.hardware_id in question.gpu.values
-            if (question.gpu.strict and not on_gpu) or (
-                allowed is not None and case.group_id not in allowed
-            ):
+            fitting_run = fitting.get(case.group_id)
+            if (question.gpu.strict and not on_gpu) or (question.run_filters and not fitting_run):
                 continue
             fit = match.sizer.fit(case)
             differences = shared + fit.differences
@@ -147,7 +153,7 @@ def _place(
             if "backward" in match.extra_terms:
                 nearness -= VARIANTS["backward"]
             nearness += GPU * question.gpu.closeness([case.hardware_id])
-            yield Candidate(match, case, nearness, differences)
+            yield Candidate(match, case, fitting_run, nearness, differences)
 
 
 def _headline_first(case: MeasuredCase) -> tuple[int, int, int]:
@@ -209,11 +215,17 @@ def _best_run_ids(
     asked = question.run_filters | index.run_filters
     permissive = _permissive_licenses(index, placed)
     licenses = set(permissive).intersection(asked.get(LICENSES, permissive))
-    if not (asked or licenses):
-        return {each.case.group_id: (each.case.leader_id, None) for each in placed}
     groups = ComparisonGroup.objects.filter(id__in=[each.case.group_id for each in placed])
-    rows = groups.values_list("id", best_run(asked), best_usable_run(licenses, asked))
-    return {group: (fastest, fastest_open) for group, fastest, fastest_open in rows}
+    usable = best_usable_run(licenses, asked)
+    if index.run_filters and not question.run_filters:
+        rows = groups.values_list("id", best_run(asked), usable)
+        return {group: (fastest, fastest_open) for group, fastest, fastest_open in rows}
+    # The fastest are known, and finding one again could mean another walk through a large group.
+    open_runs = dict(groups.values_list("id", usable)) if licenses else {}
+    return {
+        case.group_id: (fitting_run or case.leader_id, open_runs.get(case.group_id))
+        for _, case, fitting_run, _, _ in placed
+    }
 
 
 def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> list[GroupAnswer]:
@@ -222,6 +234,9 @@ def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> lis
     best = _best_run_ids(index, question, placed)
     ids = {run for pair in best.values() for run in pair if run}
     runs = {run.id: run for run in _BEST_RUNS.filter(id__among=ids)}
+    for run in runs.values():
+        if run.hardware_id in index.hardware:
+            run.hardware = index.hardware[run.hardware_id]
     answers = []
     for each in placed:
         fastest, fastest_open = best[each.case.group_id]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from runs.models import Hardware
@@ -40,7 +41,12 @@ def accelerator_names(accelerators: Iterable[str]) -> dict[str, set[str]]:
     return {name: found for name, found in names.items() if name not in ("", "unknown")}
 
 
-def _names(product: str, vendor: str, architecture: str) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def _names(product: str, vendor: str, architecture: str) -> tuple[str, ...]:
+    return tuple(_each_name(product, vendor, architecture))
+
+
+def _each_name(product: str, vendor: str, architecture: str) -> Iterator[str]:
     yield from (key_of(product), key_of(vendor), key_of(architecture))
     if architecture in GENERATIONS:
         # In a question, "ada" means adaptive. `CDNA` covers `CDNA 3`.

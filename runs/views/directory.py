@@ -11,6 +11,7 @@ from runs.models import Project, Run, Source
 from runs.queries import directory, projects
 from runs.queries.lookup import find_by_slug
 from runs.queries.records import latest_records
+from runs.queries.run_list import newest_of
 from runs.tables.directory import WinFilters, source_table
 from runs.tables.table import Table
 from runs.views.files import table_file, wants_file
@@ -26,7 +27,7 @@ def _page(request: HttpRequest, name: str, table: Table, **context: Any) -> Http
 
 
 def _newest_runs(**subject: Any) -> list[Run]:
-    return list(Run.objects.uncorrected().with_context().filter(**subject).newest_first()[:LATEST])
+    return newest_of(Run.objects.uncorrected().filter(**subject), LATEST)
 
 
 def _scope(filters: WinFilters) -> dict[str, Any]:

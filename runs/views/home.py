@@ -10,6 +10,7 @@ from runs.models.starter import holds_only_starter_data, outgrown_examples
 from runs.queries import directory, records
 from runs.queries.neighbours import Podium
 from runs.queries.operations import LARGEST_FIRST, MOST_RUNS_FIRST
+from runs.queries.run_list import newest_of
 from runs.search.examples import example_questions
 from runs.views.charts import history_chart
 from runs.views.rendering import render_page
@@ -40,18 +41,21 @@ def _featured(examples: list[int]) -> dict[str, Any]:
 @public_page
 def home(request: HttpRequest) -> HttpResponse:
     examples, holdings = outgrown_examples(), directory.holdings()
-    latest = records.records().exclude(run__among=examples).order_by(*records.NEWEST_RECORDS)[:6]
-    runs = Run.objects.listed().exclude(id__among=examples).with_context().newest_first()
+    others = records.records().exclude(run__among=examples)
+    latest = list(others.order_by(*records.NEWEST_RECORDS)[:6])
+    only_starter, runs = holds_only_starter_data(), []
+    if holdings.run_count and (only_starter or not latest):
+        runs = newest_of(Run.objects.listed().exclude(id__among=examples), 5)
     models = sorted(directory.listed_models(), key=lambda model: -model.operation_count)
     context = {
         "examples": example_questions(),
         "holdings": holdings,
         "devices": sorted(holdings.hardware, key=lambda device: device.is_cpu)[:WAYS_IN],
-        "only_starter": holds_only_starter_data(),
+        "only_starter": only_starter,
         "models": models[:WAYS_IN],
         "ways_in": WAYS_IN,
-        "records": list(latest),
-        "runs": runs[:5],
+        "records": latest,
+        "runs": runs,
         **_featured(examples),
     }
     return render_page(request, "runs/home.html", context)

@@ -52,6 +52,8 @@ def groups_of(held: list[holdings.Holding]) -> QuerySet[ServingGroup]:
 
 
 def _boards_by_id(group_ids: list[int], wishes: Wishes) -> list[Board]:
+    if not group_ids:
+        return []
     runs = ServingRun.objects.public().filter(group__among=group_ids).order_by("id")
     boards = boards_of(runs.with_shared_context(), wishes)
     return [boards[group] for group in group_ids]
