@@ -76,7 +76,7 @@ class Common:
     def projects(self) -> Makers:
         rows = listed_projects().order_by("-run_count", "id")
         named = rows.values_list("id", "slug", "name", F("run_count") + F("unlisted_count"))
-        makers = (Maker(key, slug, name, runs, key_of(name)) for key, slug, name, runs in named)
+        makers = map(Maker._make, named)
         # On most sites no project has a former slug, and telling the public ones is a long query.
         if not SlugRedirect.objects.filter(kind="project").exists():
             return Makers(makers)
@@ -95,7 +95,7 @@ class Common:
             Implementation.objects.public().filter(author__gt="").values_list("author", "project")
         )
         return Makers(
-            projects[project]._replace(name=author, key=key_of(author))
+            projects[project]._replace(name=author)
             for author, project in sorted(pairs.distinct())
             if project in projects and key_of(author) != projects[project].key
         )

@@ -69,7 +69,7 @@ def operation_page(request: HttpRequest, slug: str) -> HttpResponse:
         workloads = [group.workload for group in page.rows if group.workload]
     else:
         workloads = operations.main_workloads(operation)
-    if has_every_group and len({group.hardware_id for group in page.rows}) <= 1:
+    if has_every_group and len({group.hardware_id for group in page.rows}) == 1:
         # It would add no device, no group and no order.
         coverage = []
     else:

@@ -125,13 +125,13 @@ def test_query_counts_do_not_grow_with_the_data(client, settings):
     _, run, rival, *_ = grow(4, 8)
     paths = {
         "/": 22,
-        "/runs": 5,
+        "/runs": 6,
         "/operations": 1,
         "/api/v1/runs": 1,
         f"/api/v1/runs/{run.hex}": 7,
         run.get_absolute_url(): 12,
-        run.group.get_absolute_url(): 12,
-        run.operation.get_absolute_url(): 12,
+        run.group.get_absolute_url(): 10,
+        run.operation.get_absolute_url(): 11,
         f"/compare?run={run.hex}&run={rival.hex}": 3,
     }
     assert counts() == paths
