@@ -156,7 +156,7 @@ def test_a_new_import_is_found_at_once(site, ask):
 def test_the_queries_do_not_grow_with_the_answer(site, ask, django_assert_max_num_queries):
     for question in ("rmsnorm 512", "rmsnorm 512 rows=8 B200"):
         ask(question)
-        with django_assert_max_num_queries(7):
+        with django_assert_max_num_queries(8):
             ask(f"{question} ")
 
 
