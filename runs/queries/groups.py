@@ -14,6 +14,7 @@ from runs.models.run_queryset import SET_ASIDE, RunQuerySet
 from runs.policy import caveats
 from runs.policy.groups import NO_METRIC
 from runs.policy.permalinks import parse_ref
+from runs.queries.columns import named_result_columns
 from runs.queries.lookup import NotFound
 
 ORDERS = {
@@ -28,6 +29,24 @@ MOST_SOURCE_PLACES = 1000
 MOST_OTHER_GROUPS = 12
 SEVERAL_GROUPS = "Several groups have a key that starts so. Give more digits."
 _HAS_PUBLIC_RUN = Exists(Run.objects.public().filter(group=OuterRef("id")))
+# The parts of queries that are the same for every request are built once.
+_WITH_SETUP = ComparisonGroup.objects.defer("outline").select_related(
+    "workload", "protocol", "environment", "operation", "hardware", "leader"
+)
+_LARGEST_IDS = (
+    ComparisonGroup.objects.filter(size__gt=0).order_by("-size", "id").values_list("id", flat=True)
+)
+_PUBLIC = Run.objects.public()
+_SET_ASIDE = _PUBLIC.filter(SET_ASIDE)
+_PLACED = (
+    Standing.objects.select_related("run__implementation")
+    .only(
+        *("rank", "position", *named_result_columns("run__")),
+        # `run_labels` tells namesakes apart by these.
+        *("run__project", "run__hardware", "run__implementation__revision"),
+    )
+    .order_by(*BEST_FIRST)
+)
 
 
 def listed_groups() -> QuerySet[ComparisonGroup]:
@@ -44,9 +63,9 @@ def find_listed_group(key: str) -> ComparisonGroup:
     """By its comparison key or its provisional one, or the first 8 or more digits of either."""
     digits, found = parse_ref(key), []
     if isinstance(digits, str):
-        groups = ComparisonGroup.objects.filter(key_starts(digits), Q(size__gt=0) | _HAS_PUBLIC_RUN)
-        parts = ("workload", "protocol", "environment", "operation", "hardware", "leader")
-        found = list(groups.select_related(*parts)[:2])
+        for group in _WITH_SETUP.filter(key_starts(digits)):
+            if group.size or group.runs.public().exists():
+                found.append(group)
     if not found:
         raise NotFound("No comparison group has that key.")
     if len(found) > 1:
@@ -94,22 +113,31 @@ def ranked_runs(
     return runs
 
 
+def with_names_only(ranked: RunQuerySet) -> RunQuerySet:
+    """For a group's page, which shows less of each run's links than a file or the API does."""
+    own = [field.name for field in Run._meta.concrete_fields]
+    named = ("implementation__name", "project__name", "project__slug")
+    linked = ranked.select_related(None).select_related("standing", "implementation", "project")
+    return linked.only(*own, *named, "standing__rank", "standing__position")
+
+
 def unranked_runs(group: ComparisonGroup) -> RunQuerySet:
     """Its own, and the failed runs of the same setup that measured nothing."""
     shared = group.same_setup().filter(metric__in=[group.metric, NO_METRIC]).values("id")
-    runs = Run.objects.public().filter(group__in=shared)
-    return runs.filter(SET_ASIDE) if group.size else runs
+    runs = _SET_ASIDE if group.size else _PUBLIC
+    return runs.filter(group__in=shared)
 
 
 def other_groups(group: ComparisonGroup) -> list[ComparisonGroup]:
     """The same workload under another protocol, environment or metric."""
-    others = ComparisonGroup.objects.filter(workload_digest=group.workload_digest, size__gt=0)
-    others = others.exclude(id=group.id)
+    largest = _LARGEST_IDS.filter(workload_digest=group.workload_digest)[: MOST_OTHER_GROUPS + 1]
+    ids = [each for each in largest if each != group.id][:MOST_OTHER_GROUPS]
     # Most groups have none, and asking costs a quarter of the join.
-    if not others.exists():
+    if not ids:
         return []
-    others = others.select_related("protocol", "environment", "hardware", "leader")
-    return list(others.order_by("-size", "id")[:MOST_OTHER_GROUPS])
+    others = ComparisonGroup.objects.select_related("protocol", "environment", "hardware", "leader")
+    stored = others.defer("outline", "history").in_bulk(ids)
+    return [stored[each] for each in ids]
 
 
 def what_differs(group: ComparisonGroup, other: ComparisonGroup) -> list[str]:
@@ -165,12 +193,11 @@ def source_order(group: ComparisonGroup) -> SourceOrder | None:
 
 
 def _in_rank_order(group: ComparisonGroup, standings: Q, most: int) -> list[Run]:
-    """With their standings and implementations.
+    """With their standings, and what it takes to name them and give their results.
 
     Without a limit, PostgreSQL expects thousands of rows from a large group and scans every run.
     """
-    found = Standing.objects.filter(standings, group=group).order_by(*BEST_FIRST)
-    runs = [standing.run for standing in found.select_related("run__implementation")[:most]]
+    runs = [standing.run for standing in _PLACED.filter(standings, group=group)[:most]]
     for run in runs:
         run.group = group
     return runs

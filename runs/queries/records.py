@@ -3,17 +3,35 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from runs.models import ComparisonGroup, Operation, Project, Record, Run, Source
 from runs.policy.caveats import HISTORY_IS_CUT
 from runs.policy.noise import Gap
 from runs.policy.records import HISTORY_POINTS
+from runs.queries.columns import named_result_columns
 from runs.queries.groups import find_listed_group
 from runs.queries.lookup import find_by_slug
 from runs.queries.run_list import find_hardware
 
 NEWEST_RECORDS = ("-at", "-run_id")
+_RECORDS = Record.objects.select_related(
+    *("run__implementation", "run__operation", "run__hardware"),
+    *("previous__implementation", "group__workload"),
+).only(
+    *("ratio", "at", *named_result_columns("run__"), *named_result_columns("previous__")),
+    *("run__benchmark", "run__published_at", "run__operation__name", "run__operation__slug"),
+    *("run__hardware__name", "run__hardware__slug"),
+    *(f"group__{column}" for column in ComparisonGroup.IDENTITY),
+    *("group__key", "group__provisional_key", "group__floor_facts"),
+    *("group__listed_size", "group__listed_share", "group__listed_leader"),
+    *("group__workload__summary", "group__workload__axes"),
+)
+_LEADERS = (
+    Run.objects.select_related("implementation")
+    .only(*named_result_columns())
+    .annotate(record_in=F("record__group"))
+)
 
 
 def record_subjects(**refs: str) -> dict[str, Any]:
@@ -30,17 +48,7 @@ def record_subjects(**refs: str) -> dict[str, Any]:
 
 def records(**subjects: Any) -> QuerySet[Record]:
     """Takes what `record_subjects` gives. Page it by NEWEST_RECORDS."""
-    return (
-        Record.objects.filter(**subjects)
-        .select_related(
-            "run__implementation",
-            "run__operation",
-            "run__hardware",
-            "previous__implementation",
-            "group__workload",
-        )
-        .defer("group__outline", "group__history", "group__workload__bounds")
-    )
+    return _RECORDS.filter(**subjects)
 
 
 def latest_records(most: int, **subjects: Any) -> list[Record]:
@@ -58,14 +66,13 @@ class Step:
 
 def history(group: ComparisonGroup) -> list[Step]:
     """Oldest first. A very long history keeps its first step and its newest ones."""
-    runs = Run.objects.select_related("implementation").in_bulk(group.history)
-    announced = set(group.records.filter(run__in=group.history).values_list("run", flat=True))
+    runs = {run.id: run for run in _LEADERS.filter(id__among=group.history)}
     steps: list[Step] = []
     for run in (runs[run_id] for run_id in group.history if run_id in runs):
         run.group = group
         is_after_cut = len(steps) == 1 and history_is_cut(group)
         gap = run.gap_to(steps[-1].run) if steps and not is_after_cut else None
-        steps.append(Step(run, gap, run.id in announced))
+        steps.append(Step(run, gap, run.record_in == group.id))
     return steps
 
 
