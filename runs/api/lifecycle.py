@@ -7,7 +7,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from runs.manifests.canonical import hex_of
-from runs.models import AnyRun
+from runs.models import AnyRun, Run
 from runs.policy.states import DISPUTED
 from runs.queries.citation import Citation
 from runs.queries.urls import absolute_url
@@ -29,6 +29,8 @@ def _retraction(run: AnyRun) -> Json | None:
 
 
 def _superseded_id(run: AnyRun) -> str | None:
+    if isinstance(run, Run) and not run.has_history:
+        return None
     earlier = run.supersedes.public().order_by("id").values_list("manifest", flat=True).first()
     return hex_of(earlier) if earlier else None
 

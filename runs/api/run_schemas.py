@@ -10,7 +10,7 @@ from runs.manifests.kinds.run import Status
 from runs.models import Point, Run
 from runs.models.manifest import Addressed
 from runs.policy.caveats import MEASURED_ANOTHER_WAY
-from runs.queries.same_work import same_work_as
+from runs.queries.same_work import Elsewhere, in_other_groups
 from runs.queries.trust import Trust
 from runs.tables.column import page_of_row, value_at
 from runs.tables.directory import SourceCredit
@@ -46,6 +46,8 @@ def _leader_id(run: Run) -> str | None:
     leader = run.group.leader_id
     if leader is None:
         return None
+    if leader == run.id:
+        return run.hex
     return hex_of(Run.objects.values_list("manifest", flat=True).get(id=leader))
 
 
@@ -143,6 +145,10 @@ def _operation(trust: Trust) -> Reference:
     return Reference(holder.operation_digest if holder else None, trust.run.operation)
 
 
+def _same_work(trust: Trust) -> list[Elsewhere]:
+    return in_other_groups(trust.run.group)
+
+
 class RunDetail(Shape):
     run: RunIdentity
     primary: Annotated[PrimaryMeasurement | None, Read(_measured)]
@@ -157,9 +163,7 @@ class RunDetail(Shape):
     flags: Annotated[list[RunFlag], Read("standing_flags")]
     clearedFlags: list[RunFlag]
     floor: Annotated[TimeFloor | None, Read("run.limit")]
-    sameWork: Annotated[list[SameWork], Read(lambda trust: same_work_as(trust.run))] = Field(
-        description=MEASURED_ANOTHER_WAY
-    )
+    sameWork: Annotated[list[SameWork], Read(_same_work)] = Field(description=MEASURED_ANOTHER_WAY)
     advisories: list[AdvisoryLabel]
     history: list[HistoryEvent]
     implementation: Annotated[SluggedPart, reference("run.implementation")]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from runs.manifests.canonical import hex_of
 from runs.models import Run, load_manifests
+from runs.models.manifest import Addressed
 from runs.policy.caveats import DIFFERENT_GROUPS, UNREVIEWED, source_order
 from runs.policy.noise import Gap, comparatives
 from runs.policy.units import lower_is_better
@@ -71,9 +72,8 @@ def _named_apart(names: list[str], identities: Sequence[object]) -> list[str]:
     ]
 
 
-def _fields(run: Run, part: str) -> dict[FieldPath, Any]:
-    row = getattr(run.group, part)
-    fields = dict(flatten(row.spec)) if row else {}
+def _fields(row: Addressed) -> dict[FieldPath, Any]:
+    fields = dict(flatten(row.spec))
     fields.pop(("operationSpecDigest",), None)
     cases = fields.get(_CASES)
     if cases:
@@ -166,16 +166,17 @@ class Comparison:
 
     def aligned(self, part: str) -> list[Aligned]:
         """The fields of the runs' workloads, protocols or environments."""
-        whole = self._whole(part)
-        if not all(getattr(run.group, part) for run in self.runs):
-            return [whole]
+        rows = [getattr(run.group, part) for run in self.runs]
+        if not all(rows):
+            return [self._whole(part)]
         if part == "workload" and self._operations.differs:
             named = [
                 f"{run.group.workload} ({hex_of(run.group.workload_digest)[:8]})"
                 for run in self.runs
             ]
-            return [whole._replace(values=named)]
-        specs = [_fields(run, part) for run in self.runs]
+            return [self._whole(part)._replace(values=named)]
+        by_row = {row: _fields(row) for row in set(rows)}
+        specs = [by_row[row] for row in rows]
         fields = []
         for path in sorted({path for spec in specs for path in spec}):
             values = [spec.get(path) for spec in specs]

@@ -12,6 +12,7 @@ from runs.policy.workloads import UNCHECKED_COMPARATORS
 
 SOURCE_CODE = "Source code"
 _LATENCY_ORDER = ("mean", "median", "minimum", "p05", "p95", "maximum", "mad")
+_ARTIFACTS = Artifact.objects.defer("content")
 
 
 class Attachment(NamedTuple):
@@ -158,7 +159,10 @@ class Dossier:
         if self.implementation and (source := self.implementation.spec.get("source")):
             name, size = source.get("fileName", ""), source.get("sizeBytes")
             named.insert(0, Attachment(SOURCE_CODE, source["contentDigest"], "", name, size, None))
-        stored = Artifact.objects.defer("content").in_bulk([each.digest for each in named])
+        if not named:
+            return []
+        found = _ARTIFACTS.filter(digest__in=[each.digest for each in named])
+        stored = {artifact.digest: artifact for artifact in found}
         files = [each.filled_from(stored.get(each.digest)) for each in named]
         if self.implementation and self.implementation.source_digest:
             files[0] = files[0]._replace(uri=self.implementation.file_in(files[0].uri))

@@ -7,6 +7,7 @@ from django.http import Http404
 
 from runs.manifests.validation import shown
 from runs.models import (
+    ComparisonGroup,
     Operation,
     Project,
     Run,
@@ -17,6 +18,10 @@ from runs.models import (
 from runs.models.manifest import digest_span
 from runs.models.merge import public_redirects
 from runs.policy.permalinks import parse_ref, whole_digest
+
+# Two queries, since PostgreSQL takes longer to plan one join of all these tables than to run both.
+_RUNS = Run.objects.select_related("standing", "implementation", "project", "hardware", "source")
+_GROUPS = ComparisonGroup.objects.select_related("workload", "protocol", "environment", "operation")
 
 
 class NotFound(Http404):
@@ -34,16 +39,27 @@ class Withdrawn(Exception):
 def find_each(refs: Sequence[str]) -> list[Run]:
     """For a few references, as pasted. Whole digests, which is what links hold, share one query."""
     digests = [whole_digest(ref) for ref in refs]
-    stored = Run.objects.with_setup().filter(manifest__in=digests)
+    stored = _RUNS.filter(manifest__in=digests)
     by_digest: dict[str | None, Run] = {run.digest: run for run in stored}
     runs = [
-        by_digest.get(d) or _only_match(Run.objects.with_setup(), ref)
-        for ref, d in zip(refs, digests, strict=True)
+        by_digest.get(digest) or _only_match(_RUNS, ref)
+        for ref, digest in zip(refs, digests, strict=True)
     ]
     for run in runs:
         if not run.is_public:
             raise Withdrawn(run)
+    _load_groups(runs)
     return runs
+
+
+def _load_groups(runs: list[Run]) -> None:
+    found = _GROUPS.filter(id__in={run.group_id for run in runs})
+    groups = {group.id: group for group in found}
+    for run in runs:
+        run.group = groups[run.group_id]
+        # They differ only while the workload or its operation is not held.
+        if run.operation_id == run.group.operation_id:
+            run.operation = run.group.operation
 
 
 def find_run(ref: str) -> Run:

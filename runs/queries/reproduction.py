@@ -14,6 +14,7 @@ from runs.models import (
     ComparisonGroup,
     Implementation,
     Operation,
+    ProblemText,
     Run,
     Source,
     Workload,
@@ -26,6 +27,10 @@ from runs.policy.reproducing import Link, TraceFiles, raw_address
 from runs.queries.dossier import Dossier
 
 MOST_CASES = 200
+_TEXTS = ProblemText.objects.select_related("artifact").defer("artifact__content")
+_FROM_TRACE_FILES = Implementation.objects.filter(
+    manifest__metadata__sourceRefs__icontains=reproducing.FLASHINFER_DATA
+).values_list("id")
 
 
 def _refs_of(part: Any) -> list[str]:
@@ -40,8 +45,9 @@ class Problem:
 
     @cached_property
     def _texts(self) -> list[Artifact]:
-        texts = Artifact.objects.filter(problems__operation=self.operation)
-        return list(texts.defer("content").order_by("-problems__id"))
+        """The latest first."""
+        texts = _TEXTS.filter(operation=self.operation.id)
+        return [text.artifact for text in sorted(texts, key=lambda text: text.id, reverse=True)]
 
     @cached_property
     def file(self) -> Artifact | None:
@@ -73,11 +79,9 @@ class Problem:
             own = reproducing.trace_files(_refs_of(self.run.implementation))
             if own:
                 return own
-        naming = self.operation.implementations.filter(
-            manifest__metadata__sourceRefs__icontains=reproducing.FLASHINFER_DATA
-        )
+        naming = _FROM_TRACE_FILES.filter(operation=self.operation.id)
         # Most operations have none, and the query below is a long one.
-        if not naming.exists():
+        if not naming[:1]:
             return None
         runs = Run.objects.filter(implementation=OuterRef("id"))
         vouched = runs.public().exclude(source__kind__in=UNVOUCHED_KINDS)

@@ -18,6 +18,7 @@ from runs.queries.fields import flatten, label_of, text_of
 MOST_SHOWN = 20
 Spec = dict[str, Any]
 _PARTS = ("operation", "workload", "protocol", "environment")
+_LISTED_IDS = ComparisonGroup.objects.filter(listed_size__gt=0).values_list("id", flat=True)
 
 
 @dataclass
@@ -72,17 +73,20 @@ class _Sought(NamedTuple):
     join_key: str
 
 
-def same_work_as(run: Run) -> list[Elsewhere]:
-    group = run.group
-    if group.operation_id:
-        # The run has it at hand.
-        group.operation = run.operation
-    return in_other_groups(group)
-
-
 def in_other_groups(group: ComparisonGroup) -> list[Elsewhere]:
+    if group.operation and not _shares_its_case(group):
+        return []
     candidates = _candidates_for([group], group.operation).exclude(id=group.id)
     return _among([group], candidates).get(group, [])
+
+
+def _shares_its_case(group: ComparisonGroup) -> bool:
+    """Whether its device has another group of these sizes. Few have, and this is quick to ask."""
+    if not group.workload or not group.hardware_id:
+        return False
+    case = group.workload.case_key
+    alike = _LISTED_IDS.filter(workload__case_key=case, hardware=group.hardware_id)
+    return any(other != group.id for other in alike[:2])
 
 
 def in_other_operations(

@@ -86,7 +86,7 @@ class Section:
     def differing(self) -> list[FieldRow]:
         return [row for row in self.rows if row.differs]
 
-    @property
+    @cached_property
     def shared(self) -> list[FieldRow]:
         return [row for row in self.rows if not row.differs]
 

@@ -14,7 +14,7 @@ from runs.queries.fields import labelled
 from runs.queries.measured import Measured
 from runs.queries.neighbours import Neighbours
 from runs.queries.reproduction import Reproduction
-from runs.queries.same_work import same_work_as
+from runs.queries.same_work import in_other_groups
 from runs.queries.signature import arguments, case_table
 from runs.queries.source_figures import source_figures
 from runs.queries.trust import Trust
@@ -45,7 +45,7 @@ def run_page(request: HttpRequest, run: Run) -> HttpResponse:
         "reproduction": Reproduction(dossier, site_url(request)),
         "permalink": permalink,
         "citation": citation_text(run, permalink, timezone.now().date()),
-        **elsewhere_context(run.group, same_work_as(run)),
+        **elsewhere_context(run.group, in_other_groups(run.group)),
         **_folds(dossier),
     }
     return render_page(request, "runs/run.html", context, json=True)

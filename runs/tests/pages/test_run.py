@@ -128,11 +128,11 @@ def test_query_counts_do_not_grow_with_the_data(client, settings):
         "/runs": 5,
         "/operations": 1,
         "/api/v1/runs": 1,
-        f"/api/v1/runs/{run.hex}": 7,
-        run.get_absolute_url(): 12,
-        run.group.get_absolute_url(): 12,
+        f"/api/v1/runs/{run.hex}": 8,
+        run.get_absolute_url(): 14,
+        run.group.get_absolute_url(): 13,
         run.operation.get_absolute_url(): 12,
-        f"/compare?run={run.hex}&run={rival.hex}": 3,
+        f"/compare?run={run.hex}&run={rival.hex}": 4,
     }
     assert counts() == paths
     grow(8, 40)
