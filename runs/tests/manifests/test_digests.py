@@ -1,6 +1,8 @@
 import hashlib
+from datetime import date
 from decimal import Decimal
 
+import pytest
 import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,3 +63,26 @@ def test_the_quick_path_agrees_with_the_library(mapping, number, text):
     wide = (dict.fromkeys(keys[:end], f"{text}×\x7f\x85") for end in (4, 5))
     for value in (mapping, {"n": number}, {"n": [number, 1]}, {text: text}, *wide):
         assert canonical_text(value) == rfc8785.dumps(value).decode()
+
+
+@pytest.mark.parametrize("digits", ["1", "1.5", "9.007199254740993"])
+def test_numbers_of_every_size_are_spelt_as_the_library_spells_them(digits):
+    for exponent in range(-30, 31):
+        number = float(f"{digits}e{exponent}")
+        for value in ({"n": number}, {"n": (-number, None)}, {"n": [{"m": number}, -0.0]}):
+            assert canonical_text(value) == rfc8785.dumps(value).decode()
+
+
+@pytest.mark.parametrize("number", [2.0**53, -(2.0**53), 1e17, 1.8e19, 1e20, 1.2345678901234567e20])
+def test_a_large_float_that_is_spelt_in_full_digits_reads_back_as_a_float(number):
+    (read,) = read_canonical(canonical_text([number]))
+    assert (type(read), read) == (float, number)
+
+
+@pytest.mark.parametrize(
+    "refused", [float("nan"), float("-inf"), 2**53, -(2**53), "\ud800", date(2026, 1, 1), {1: 2}]
+)
+def test_what_json_cannot_carry_exactly_has_no_canonical_text(refused):
+    for value in ({"n": refused}, {"n": (1.0, [refused])}):
+        with pytest.raises(rfc8785.CanonicalizationError):
+            canonical_text(value)
