@@ -33,9 +33,14 @@ _PRIVATE = re.compile(
     """,
     re.VERBOSE,
 )
+# Whatever that pattern matches holds one of these. Most names hold none, and it is slow.
+_CLUES = ("/", "\\", "@", ".", "host", "node", "ip-")
 
 
 def _findings(text: str) -> list[tuple[str, str]]:
+    folded = text.casefold()
+    if not any(clue in folded for clue in _CLUES):
+        return []
     found = ((str(m.lastgroup).replace("_", " "), m[0]) for m in _PRIVATE.finditer(text))
     return list(dict.fromkeys(found))
 

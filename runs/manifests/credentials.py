@@ -86,11 +86,15 @@ def _credentials(text: str) -> Iterator[Credential]:
     if len(text) < _SHORTEST:
         return
     for what, pattern in _PATTERNS.items():
-        for match in pattern.finditer(text):
-            yield Credential(what, *match.span())
+        # Nearly every text holds none, and one `search` costs less than an empty `finditer`.
+        if pattern.search(text):
+            for match in pattern.finditer(text):
+                yield Credential(what, *match.span())
     # Far quicker than ignoring case. With one byte for each character, places stay the same.
     lowered = text.encode("ascii", errors="replace").lower()
     for pattern_of_bytes in _ASSIGNMENTS:
+        if not pattern_of_bytes.search(lowered):
+            continue
         for assignment in pattern_of_bytes.finditer(lowered):
             start, end = assignment.span("quoted" if assignment["quoted"] else "bare")
             if _looks_random(text[start:end]):

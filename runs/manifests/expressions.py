@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 LONGEST = 500
@@ -31,6 +32,8 @@ _WORD = re.compile(r"\b[a-z][a-z0-9_]*")
 _RULE = "may hold only integers, axis names, + - * % / // ** and brackets"
 
 
+# Every workload of an operation has its few expressions worked out.
+@lru_cache(maxsize=512)
 def _parse(expression: str) -> ast.expr:
     if len(expression) > LONGEST or not re.fullmatch(r"[a-z0-9_+\-*%/() \t]+", expression):
         raise ValueError(f"{_RULE}, in at most {LONGEST} characters")

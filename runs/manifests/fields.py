@@ -31,6 +31,7 @@ PATTERN_RULES = {
 
 _NANOSECONDS = {"ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": 10**9}
 _DURATION = re.compile(r"([0-9]{1,30}(?:\.[0-9]{1,30})?) ?(ns|us|µs|μs|ms|s)")
+_AXIS_NAME = re.compile(TOKEN)
 
 
 def _number(value: Any) -> int | float:
@@ -45,6 +46,8 @@ def _number(value: Any) -> int | float:
 
 
 def _integer(value: Any) -> int:
+    if type(value) is int and abs(value) <= LARGEST_INTEGER:
+        return value
     # JSON has one number type, so 8.0 is the integer 8.
     if type(value) not in (int, float) or _number(value) != int(value):
         raise ValueError("must be an integer")
@@ -65,12 +68,14 @@ _count = _not_negative(_integer)
 
 
 def _duration(value: Any) -> int:
+    if type(value) is int:
+        return int(_count(value))
     if isinstance(value, str):
         match = _DURATION.fullmatch(value)
         if not match:
             raise ValueError("must be a duration such as '0.008 ms' (ns, us, µs, ms or s)")
         exact = Fraction(match[1]) * _NANOSECONDS[match[2]]
-    elif type(value) in (int, float):
+    elif type(value) is float:
         exact = Fraction(_number(value))
     else:
         raise ValueError("must be whole nanoseconds, or a duration such as '0.008 ms'")
@@ -82,7 +87,7 @@ def _duration(value: Any) -> int:
 def _dimension(value: Any) -> int | str:
     if not isinstance(value, str):
         return int(_count(value))
-    if not re.fullmatch(TOKEN, value):
+    if not _AXIS_NAME.fullmatch(value):
         raise ValueError("must be an integer or an axis name")
     return value
 

@@ -40,6 +40,8 @@ def exposed(*artifacts):
         ("ada@gpu-07:~$ make", "address", "ada@gpu-07"),
         ("connect to gpu-07.lab.internal failed", "host name", "gpu-07.lab.internal"),
         ("Hostname: gpu-07", "host name", "Hostname: gpu-07"),
+        ("NODE_NAME=gpu-07", "host name", "NODE_NAME=gpu-07"),
+        ("on ip-172-31-4-9", "host name", "ip-172-31-4-9"),
         ("NCCL INFO using 10.1.2.3<0>", "host name", "10.1.2.3"),
     ],
 )
