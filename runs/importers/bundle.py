@@ -1,5 +1,6 @@
 """One batch of valid manifests, with what was skipped and what was wrong."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -21,13 +22,15 @@ from runs.importers.sources import submission_origin
 from runs.importers.spool import Spool
 from runs.manifests import kinds
 from runs.manifests.credentials import credentials_in, find_credential, redacted
-from runs.manifests.manifest import ValidManifest, parse_manifest
+from runs.manifests.manifest import ValidManifest, exact_bytes, parse_manifest
 from runs.manifests.problems import InvalidInput, Problem, Where
 from runs.policy.names import slugify
 
 ARTIFACTS, BOUNDS = "artifacts", "bounds"
 DOSSIER_PARTS = {"run": kinds.RUN, "protocol": kinds.PROTOCOL, "environment": kinds.ENVIRONMENT}
 _REMEMBERED = 256
+# About what a small object takes in memory, with its fields.
+_OBJECT_BYTES = 500
 MOST_PROBLEMS = 50_000
 _NAMED_PRIVATE_FILES = 5
 
@@ -78,7 +81,7 @@ class Bundle:
         self.tick: Callable[[], None] = lambda: None
         self.sources: dict[str, SourceInfo] = {}
         self.spool = Spool(self.options.memory_bytes)
-        self._setups: dict[str, ValidManifest] = {}
+        self._setups: dict[tuple[tuple[str, ...], bytes], ValidManifest] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -142,8 +145,8 @@ class Bundle:
             return self._parse(raw, where, allowed or tuple(kinds.SPECS))
         # Thousands of runs repeat the same few protocols and environments.
         try:
-            key = f"{allowed}{raw!r}"
-        except (RecursionError, ValueError):
+            key = (allowed, exact_bytes(raw))
+        except ValueError:
             return self._parse(raw, where, allowed)
         if key not in self._setups:
             if len(self._setups) == _REMEMBERED:
@@ -161,7 +164,8 @@ class Bundle:
     def put(
         self, manifest: ValidManifest, where: Where, details: Details | RunDetails | None = None
     ) -> None:
-        self.refuse_credentials(free_texts(details), where)
+        if details:
+            self.refuse_credentials(free_texts(details), where)
         # Without what finds a field's line, which holds on to the text of its document.
         if where.find_line:
             where = replace(where, find_line=None)
@@ -218,7 +222,10 @@ class Bundle:
     ) -> None:
         if self.wants_run(parts["run"]):
             for name, manifest in parts.items():
-                self.put(manifest, where.at(name), details if name == "run" else None)
+                if name == "run":
+                    self.put(manifest, where.at(name), details)
+                elif not self.spool.holds(manifest.kind, manifest.digest):
+                    self.put(manifest, where.at(name))
 
     def add_dossier(self, raw: Any, where: Where) -> None:
         self.put_dossier(self.parse_dossier(raw, where), where)
@@ -250,11 +257,15 @@ class Bundle:
             line = content.count("\n", 0, found.start) + 1
             self.keep_private(artifact, f"its line {line:,} holds what looks like {found.what}")
         else:
-            self.spool.put(ARTIFACTS, artifact.digest, artifact)
+            self._put_artifact(artifact)
+
+    def _put_artifact(self, artifact: ArtifactInfo) -> None:
+        size = sum(map(sys.getsizeof, vars(artifact).values()))
+        self.spool.put(ARTIFACTS, artifact.digest, artifact, _OBJECT_BYTES + size)
 
     def keep_private(self, artifact: ArtifactInfo, reason: str) -> None:
         """Its result is published all the same, and the sender is told."""
-        self.spool.put(ARTIFACTS, artifact.digest, replace(artifact, private_because=reason))
+        self._put_artifact(replace(artifact, private_because=reason))
         notice = Problem.at(artifact.found_at, f"{artifact.file_name} stays private: {reason}")
         notice = self.kept_private.setdefault(artifact.digest, notice)
         if len(self.kept_private) <= _NAMED_PRIVATE_FILES:
@@ -263,7 +274,8 @@ class Bundle:
             self.warn(f"More than these {_NAMED_PRIVATE_FILES} files stay private.")
 
     def add_bounds(self, bounds: Bounds) -> None:
-        self.spool.put(BOUNDS, bounds.workload_digest, bounds)
+        size = _OBJECT_BYTES * len(bounds.cases)
+        self.spool.put(BOUNDS, bounds.workload_digest, bounds, size)
 
     def get(self, digest: str, *of_kinds: str) -> Entry[Any] | None:
         return next(filter(None, (self.spool.get(kind, digest) for kind in of_kinds)), None)

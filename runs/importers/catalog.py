@@ -101,10 +101,11 @@ class CatalogReader:
         self.bundle.put(manifest, where.at("manifest"), Details(row["slug"], project_slug=project))
 
     def run(self, row: rows.RunRow, where: Where) -> None:
-        parts = self.bundle.parse_dossier(row["manifest"], where.at("manifest"))
+        in_manifest = where.at("manifest")
+        parts = self.bundle.parse_dossier(row["manifest"], in_manifest)
         _check_digest(parts["run"], row, "runDigest", where)
         details = self.details(row, where, self.origin(parts["run"].spec))
-        self.bundle.put_dossier(parts, where.at("manifest"), details)
+        self.bundle.put_dossier(parts, in_manifest, details)
 
     def serving_part(self, row: serving.PartRow, where: Where, table: serving.PartTable) -> None:
         manifest = self.manifest(row, table.digest_column, where, table.kind)

@@ -64,11 +64,19 @@ def _kind_of(raw: Any, where: Where, allowed: tuple[str, ...]) -> str:
     return str(raw["kind"])
 
 
+def exact_bytes(raw: Any) -> bytes:
+    """Quick to make, and the same only for documents with the same values, types and order.
+
+    Raises ValueError for one that is nested very deeply, or holds an instance of a class.
+    """
+    return marshal.dumps(raw, _MARSHAL_WITHOUT_SHARING)
+
+
 def _is_too_large(raw: Any, limit: int) -> bool:
     """As compact JSON."""
     with suppress(ValueError):
         # Far quicker to make. JSON needs at most six bytes for each of these, as in `\u0001`.
-        if len(marshal.dumps(raw, _MARSHAL_WITHOUT_SHARING)) * 6 <= limit:
+        if len(exact_bytes(raw)) * 6 <= limit:
             return False
     try:
         compact = json.dumps(raw, ensure_ascii=False, separators=(",", ":"), default=str)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.importers.entries import Details
-from runs.importers.spool import Spool
+from runs.importers.spool import CHUNK, Spool
 from runs.scratch import scratch_folder
 
 STEPS = st.lists(
@@ -49,6 +49,16 @@ def test_a_spool_that_outgrows_its_room_keeps_nothing_in_memory():
         spool.put("a", "second", Details("second"), 6)
         assert spool.get("a", "first") == first
         assert spool.get("a", "first") is not first
+
+
+def test_reading_a_spool_goes_on_after_it_has_outgrown_its_room():
+    with closing(Spool(CHUNK + 1)) as spool:
+        for number in range(CHUNK + 1):
+            spool.put("a", str(number), Details(str(number)), 1)
+        chunks = spool.chunks("a")
+        assert len(next(chunks)) == CHUNK
+        spool.put("a", "late", Details("late"), 1)
+        assert list(chunks) == [[Details(str(CHUNK)), Details("late")]]
 
 
 HOLD = "from runs.scratch import *\nwith scratch_folder() as f: print(f, flush=True); input()"
