@@ -21,9 +21,12 @@ class Refused(Exception):
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    """One transaction, one writer at a time, and a new token so that no cached page outlives it."""
-    with transaction.atomic():
+def writing(*, savepoint: bool = True) -> Iterator[None]:
+    """One transaction, one writer at a time, and a new token so that no cached page outlives it.
+
+    Without `savepoint`, a failure also undoes the block of a transaction that it is part of.
+    """
+    with transaction.atomic(savepoint=savepoint):
         SiteState.objects.bulk_create(
             [SiteState(id=1, token=secrets.token_hex(16), rules_version=RULES_VERSION)],
             update_conflicts=True,

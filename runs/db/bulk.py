@@ -33,6 +33,16 @@ def _adapter(field: Any) -> Callable[[Any], Any] | None:
     return None
 
 
+def _column(field: Any, rows: Sequence[dict[str, Any]]) -> Iterable[Any]:
+    """The field's value in each row, as the database takes it."""
+    name, adapt = field.attname, _adapter(field)
+    if name not in rows[0]:
+        default = field.get_default()
+        return [adapt(default) if adapt else default] * len(rows)
+    values = [row[name] for row in rows]
+    return map(adapt, values) if adapt else values
+
+
 def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     """Rows are keyed by attribute name (`group_id`), all alike; the rest take their defaults."""
     if not rows:
@@ -40,13 +50,7 @@ def insert(model: type[models.Model], rows: Sequence[dict[str, Any]]) -> None:
     auto = model._meta.auto_field
     stored = (f for f in model._meta.concrete_fields if not isinstance(f, models.GeneratedField))
     fields = [f for f in stored if f is not auto or f.attname in rows[0]]
-    columns = []
-    for field in fields:
-        name, adapt = field.attname, _adapter(field)
-        values = (
-            [row[name] for row in rows] if name in rows[0] else [field.get_default()] * len(rows)
-        )
-        columns.append(map(adapt, values) if adapt else values)
+    columns = [_column(field, rows) for field in fields]
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(f.column)) for f in fields)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:

@@ -74,7 +74,8 @@ def apply(
             done += len(chunk)
             progress("Publishing", done, total)
 
-    with writing():
+    # Under a savepoint, SQLite copies pages to a temporary file for nearly every row it writes.
+    with writing(savepoint=False):
         prefer_indexes()
         batch.published_at = timezone.now()
         batch.save()
@@ -82,7 +83,7 @@ def apply(
         # First, so that new implementations find their source files.
         for artifacts in bundle.chunks(ARTIFACTS):
             informed = context.store_artifacts(artifacts)
-            refresh(Implementation.objects.filter(source_digest__among=informed))
+            refresh(Implementation.objects.filter(source_digest__among=set(informed)))
         store("projects", context.store_projects)
         if not batch.community:
             for operations in bundle.chunks(kinds.OPERATION):

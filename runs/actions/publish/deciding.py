@@ -103,9 +103,9 @@ class Decisions:
         return iter(sorted(copies, key=lambda c: (-c.completeness, bool(c.superseded_by_id), c.id)))
 
     def take(self, entries: list[RunEntry]) -> Matches:
-        digests = [entry.manifest.digest for entry in entries]
-        replaced = [entry.details.replaces for entry in entries if entry.details.replaces]
-        stored = {run.manifest_id: run for run in self._copies(manifest__among=digests + replaced)}
+        digests = {entry.manifest.digest for entry in entries}
+        replaced = {entry.details.replaces for entry in entries if entry.details.replaces}
+        stored = {run.manifest_id: run for run in self._copies(manifest__among=digests | replaced)}
         origins = {
             entry.details.origin
             for entry in entries
@@ -192,6 +192,8 @@ class Decisions:
                     self.retractions[each.manifest_id] = retraction
 
     def finish(self, bundle: Bundle) -> None:
+        # It has an entry for nearly every run, and only `take` needs it.
+        self._added.clear()
         standing = self.model.objects.filter(
             manifest__among=set(bundle.each(DROPPED_RUNS)), retracted_at=None
         )

@@ -103,7 +103,7 @@ def plan_screened(bundle: Bundle, progress: Progress) -> Plan:
 def _count_stored(subject: str, entries: list[Entry[Any]]) -> int:
     if subject == "projects":
         return len(ids_by(Project, "slug", (entry.details.slug for entry in entries)))
-    return Manifest.objects.filter(digest__among=[e.manifest.digest for e in entries]).count()
+    return Manifest.objects.filter(digest__among={e.manifest.digest for e in entries}).count()
 
 
 def _without_wrong_references(entries: list[Entry[Any]], bundle: Bundle) -> list[Entry[Any]]:
