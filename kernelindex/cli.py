@@ -1,3 +1,4 @@
+import atexit
 import gc
 import io
 import os
@@ -61,12 +62,17 @@ def collect_garbage_rarely() -> None:
 
 def main() -> None:
     collect_garbage_rarely()
+    # Python would search all that it has loaded for garbage, just before the system frees it.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks a character must not fail a command whose work is done.
         sys.stdout.reconfigure(errors="backslashreplace")
     if sys.argv[1:] == ["--version"]:
         print(f"KernelIndex {__version__}")
         return
+    if sys.argv[1:2] == ["ingest"]:
+        # What it makes lives until it ends, which is too soon for much garbage to pile up.
+        gc.set_threshold(200_000, 50)
     if _CLIENT_COMMANDS.intersection(sys.argv[1:2]):
         os.environ["DJANGO_SETTINGS_MODULE"] = "kernelindex.client.settings"
     try:
