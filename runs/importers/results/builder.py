@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 from runs.importers.bundle import Bundle
@@ -107,13 +108,30 @@ class Result:
     source_file: SourceFile | None = None
 
 
+class _Naming(NamedTuple):
+    """The fields of a `Result` that name its operation."""
+
+    benchmark: str
+    name: str
+    title: str
+    family: str
+
+
+class _AddedCase(NamedTuple):
+    digest: str
+    title: str
+    axes: dict[str, int]
+    # The axes in print.
+    sizes: str
+    operation: str
+    operation_title: str
+
+
 class Builder:
     def __init__(self, bundle: Bundle, source: str) -> None:
         self.bundle, self.source = bundle, source
         self.writer = Writer(bundle)
-
-    def _fact(self, name: str) -> str:
-        return fact(self.bundle, name).text("")
+        self._fact = cache(lambda name: fact(bundle, name).text(""))
 
     def add(self, result: Result) -> AddedRun | None:
         """None if `--only` leaves it out. Raises InvalidInput."""
@@ -128,22 +146,37 @@ class Builder:
         absent = [name for name, value in needed.items() if not value]
         if absent:
             raise missing(self.bundle, result.where, *absent)
-        axes, others = split_parameters(result.parameters)
-        operation, title = self._operation(result, axes, others)
+        # Most results share each of these parts with many others.
+        once = self.writer.once
+        naming = _Naming(result.benchmark, result.name, result.title, result.family)
+        case = once(self._case, naming, result.parameters, result.qualifiers, result.comparator)
         name = result.code.name or self._fact("implementation") or UNKNOWN
-        case = {"operationSpecDigest": operation, "axes": axes, "tensors": {}}
-        case["correctness"] = {"comparator": result.comparator}
-        case_title = " · ".join(filter(None, [title, listed(axes)]))
+        if result.source_file or result.code.source:
+            # Programs are too large to remember.
+            implementation = self._implementation(
+                result.code, name, case.operation, result.source_file
+            )
+        else:
+            implementation = once(self._implementation, result.code, name, case.operation, None)
+        protocol = once(self._protocol, result.method)
+        environment = once(
+            self._environment,
+            gpu,
+            result.cpu,
+            result.hardware,
+            result.software,
+            result.set_up_facts,
+        )
         spec = {
-            "implementationDigest": self._implementation(result, name, operation),
-            "workloadDigest": self.writer.add(kinds.CASE, case, labelled(case_title)),
-            "protocolDigest": self._protocol(result.method),
-            "environmentDigest": self._environment(result, gpu),
+            "implementationDigest": implementation,
+            "workloadDigest": case.digest,
+            "protocolDigest": protocol,
+            "environmentDigest": environment,
             "observedAt": instant(date, result.date_order or self._fact("date_order")),
             **self._outcome(result),
         }
-        metadata = labelled(f"{_shown(name)} · {case_title}", description=result.note[:2000])
-        origin = _origin(result, spec, name, axes)
+        metadata = labelled(f"{_shown(name)} · {case.title}", description=result.note[:2000])
+        origin = _origin(result, spec, name, case.axes)
         completeness = WITH_SOLUTION if result.source_file else 0
         details = RunDetails(
             suspicious=result.suspicious,
@@ -153,23 +186,48 @@ class Builder:
         )
         self.writer.commit_run(spec, metadata, details)
         is_checked = result.comparator != UNCHECKED
-        return AddedRun(spec, _shown(name), title, listed(axes), gpu or result.cpu, is_checked)
+        device = gpu or result.cpu
+        return AddedRun(spec, _shown(name), case.operation_title, case.sizes, device, is_checked)
 
     def _operation(
-        self, result: Result, axes: dict[str, int], others: dict[str, str]
+        self, naming: _Naming, settings: dict[str, str], axes: tuple[str, ...]
     ) -> tuple[str, str]:
-        def described(name: str, details: Mapping[str, str]) -> str:
-            return f"{name} ({listed(details)})" if details else name
+        """Returns its digest and title."""
 
-        details = {**others, **result.qualifiers}
-        title = result.title or described(readable_name(result.name or result.benchmark), details)
+        def described(name: str) -> str:
+            return f"{name} ({listed(settings)})" if settings else name
+
+        title = naming.title or described(readable_name(naming.name or naming.benchmark))
         spec = placeholder_operation(
-            described(result.benchmark, details), result.family or result.benchmark, sorted(axes)
+            described(naming.benchmark), naming.family or naming.benchmark, axes
         )
         return self.writer.add(kinds.OPERATION, spec, labelled(title)), title
 
-    def _implementation(self, result: Result, name: str, operation: str) -> str:
-        code = result.code
+    def _case(
+        self,
+        naming: _Naming,
+        parameters: Mapping[str, Any],
+        qualifiers: Mapping[str, str],
+        comparator: str,
+    ) -> _AddedCase:
+        axes, others = split_parameters(parameters)
+        operation, operation_title = self.writer.once(
+            self._operation, naming, {**others, **qualifiers}, tuple(sorted(axes))
+        )
+        spec = {
+            "operationSpecDigest": operation,
+            "axes": axes,
+            "tensors": {},
+            "correctness": {"comparator": comparator},
+        }
+        sizes = listed(axes)
+        title = " · ".join(filter(None, [operation_title, sizes]))
+        digest = self.writer.add(kinds.CASE, spec, labelled(title))
+        return _AddedCase(digest, title, axes, sizes, operation, operation_title)
+
+    def _implementation(
+        self, code: Code, name: str, operation: str, file: SourceFile | None
+    ) -> str:
         given = self._fact if code.takes_facts else lambda name: ""
         project = code.project or given("project") or code.default_project
         repository = code.repository or given("repository")
@@ -186,8 +244,7 @@ class Builder:
             "support": {"hardwareArchitectures": [UNKNOWN], "dtypes": []},
             "licensing": stated({"declared": licence}),
         }
-        if result.source_file:
-            file = result.source_file
+        if file:
             spec["callable"] |= {"language": file.language, "path": file.name}
             spec["source"] = self.writer.source(file.text, file.name, licence)
         elif code.source:
@@ -196,7 +253,8 @@ class Builder:
         project = (
             project or code.listed_under or f"Unattributed {BUILT_IN[self.source].name} results"
         )
-        details = Details(project_slug=self.writer.project(project, code.listed_slug))
+        slug = self.writer.once(self.writer.project, project, code.listed_slug)
+        details = Details(project_slug=slug)
         return self.writer.add(kinds.IMPLEMENTATION, spec, labelled(_shown(name)), details)
 
     def _protocol(self, method: Method) -> str:
@@ -209,12 +267,19 @@ class Builder:
         title = f"{method.harness} {method.version}".strip()
         return self.writer.add(kinds.PROTOCOL, spec, labelled(title))
 
-    def _environment(self, result: Result, gpu: str) -> str:
-        device = identify(gpu or result.cpu)
-        hardware = {"vendor": device.vendor, "product": device.product}
-        hardware["architecture"] = device.architecture if gpu else CPU
-        spec = {"hardware": hardware | stated(result.hardware), "software": stated(result.software)}
-        return self.writer.environment(spec, device.product, result.set_up_facts)
+    def _environment(
+        self,
+        gpu: str,
+        cpu: str,
+        hardware: Mapping[str, Any],
+        software: Mapping[str, Any],
+        facts: Facts | None,
+    ) -> str:
+        device = identify(gpu or cpu)
+        known = {"vendor": device.vendor, "product": device.product}
+        known["architecture"] = device.architecture if gpu else CPU
+        spec = {"hardware": known | stated(hardware), "software": stated(software)}
+        return self.writer.environment(spec, device.product, facts)
 
     def _outcome(self, result: Result) -> dict[str, Any]:
         native = {"source": self.source, "benchmark": result.benchmark}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from runs.importers.results.nodes import Node
 
@@ -20,6 +21,16 @@ _WITH_MONTH_NAME = [
     for pattern in ("%d {} %Y", "{} %d %Y", "%Y {} %d", "%d {} %y")
 ]
 _RULE = "must be a date such as 2026-08-01 or 2026-08-01 14:30:00"
+_AMBIGUOUS = (
+    "is an ambiguous date: the day or the month may come first. "
+    "Write it as YYYY-MM-DD, or give --fact date_order=dmy or mdy"
+)
+# A time with no zone may be local, and so seem to lie ahead.
+_GRACE = timedelta(days=1)
+
+
+class _AmbiguousDate(ValueError):
+    """The day or the month may come first."""
 
 
 def evident_order(texts: Iterable[str]) -> str:
@@ -35,7 +46,7 @@ def evident_order(texts: Iterable[str]) -> str:
     return orders.pop() if len(orders) == 1 else ""
 
 
-def _day(text: str, node: Node, order: str) -> datetime:
+def _day(text: str, order: str) -> datetime:
     match = _YEAR_FIRST.fullmatch(text)
     if match:
         return datetime(int(match[1]), int(match[2]), int(match[3]))
@@ -44,10 +55,7 @@ def _day(text: str, node: Node, order: str) -> datetime:
         first, second, year = int(match[1]), int(match[3]), int(match[4])
         order = evident_order([text]) or order or ("dmy" if match[2] == "." else "")
         if order not in ("dmy", "mdy") and first != second:
-            raise node.wrong(
-                "is an ambiguous date: the day or the month may come first. "
-                "Write it as YYYY-MM-DD, or give --fact date_order=dmy or mdy"
-            )
+            raise _AmbiguousDate(text)
         month, day = (first, second) if order == "mdy" else (second, first)
         return datetime(year + 2000 if year < 100 else year, month, day)
     words = " ".join(re.findall(r"[^\W_]+", _WEEKDAY.sub("", text)))
@@ -57,7 +65,7 @@ def _day(text: str, node: Node, order: str) -> datetime:
     raise ValueError(text)
 
 
-def _moment(text: str, node: Node, order: str) -> datetime:
+def _moment(text: str, order: str) -> datetime:
     if re.fullmatch(r"1\d{9}(\.\d+)?", text):
         return datetime.fromtimestamp(float(text), UTC)
     # Without a colon, fromisoformat would take the tail of a damaged date for a time.
@@ -66,8 +74,8 @@ def _moment(text: str, node: Node, order: str) -> datetime:
             return datetime.fromisoformat(text)
     time = _TIME.search(text)
     if not time:
-        return _day(text, node, order)
-    day = _day(f"{text[: time.start()]} {text[time.end() :]}".strip(" ,-T_"), node, order)
+        return _day(text, order)
+    day = _day(f"{text[: time.start()]} {text[time.end() :]}".strip(" ,-T_"), order)
     hour = int(time["hour"])
     if time["half"]:
         hour = hour % 12 + (12 if time["half"].upper() == "PM" else 0)
@@ -82,14 +90,22 @@ def require_full_year(node: Node) -> None:
         raise node.wrong("has a two-digit year; write it as YYYY-MM-DD")
 
 
+@lru_cache(maxsize=1024)
+def _in_utc(text: str, order: str) -> tuple[datetime, str]:
+    """The moment, and how a manifest spells it."""
+    moment = _moment(" ".join(text.split()), order.lower())
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment, moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
 def instant(node: Node, order: str = "") -> str:
     """In UTC, cut to milliseconds. A time with no zone is read as UTC."""
     try:
-        moment = _moment(" ".join(node.text()[:100].split()), node, order.lower())
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+        moment, spelled = _in_utc(node.text()[:100], order)
+    except _AmbiguousDate:
+        raise node.wrong(_AMBIGUOUS) from None
     except (ValueError, OverflowError):
         raise node.wrong(_RULE) from None
-    # A day's grace, since a time with no zone may be local.
-    if moment.replace(tzinfo=UTC) > datetime.now(UTC) + timedelta(days=1):
+    if moment > datetime.now(UTC) + _GRACE:
         raise node.wrong("is a date in the future")
-    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+    return spelled

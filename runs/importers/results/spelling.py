@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from runs.importers.results.nodes import Node, as_float, as_integer
@@ -37,15 +38,16 @@ _UNIT_WORDS = {
     "tops": "top_s",
 }
 _UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
+_PLACE_IN_A_MACHINE = re.compile(r"(cuda|hip|xpu|gpu|mps)(:\d+)?|\d{1,2}|true|false", re.I)
+_NOT_STATED: tuple[object, ...] = (None, "", [], {})
 
 
 def names_a_device(text: str) -> bool:
     """False for `cuda`, `cuda:0` or a bare index, which say only where in a machine it ran."""
-    return bool(text) and not re.fullmatch(
-        r"(cuda|hip|xpu|gpu|mps)(:\d+)?|\d{1,2}|true|false", text, re.I
-    )
+    return bool(text) and not _PLACE_IN_A_MACHINE.fullmatch(text)
 
 
+@lru_cache(maxsize=256)
 def token(name: str) -> str:
     lowered = name.lower()
     if re.fullmatch(r"[a-z][a-z0-9_]{0,179}", lowered):
@@ -67,7 +69,7 @@ def labelled(title: str, name: str = "", **more: Any) -> dict[str, Any]:
 
 def stated(values: Mapping[str, Any]) -> dict[str, Any]:
     """The entries that are not None or empty. Zero and false stay."""
-    return {key: value for key, value in values.items() if value not in (None, "", [], {})}
+    return {key: value for key, value in values.items() if value not in _NOT_STATED}
 
 
 def known_unit(text: str) -> str | None:

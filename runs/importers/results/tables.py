@@ -7,8 +7,9 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, islice
+from typing import TypeVar
 
 from runs.importers.bundle import Bundle
 from runs.importers.files import InputFile
@@ -20,13 +21,16 @@ from runs.manifests.problems import InvalidInput, Where
 HeaderTest = Callable[[list[str]], bool]
 # A row's cells, after the line on which it starts.
 Record = tuple[int, list[str]]
+_Read = TypeVar("_Read")
 
 SEPARATORS = ",;\t|"
 MOST_COLUMNS = 1000
 _CELLS_IN_A_BLOCK = 20_000
 _ROWS_TO_LOOK_AT = 30
+_REMEMBERED_READINGS = 2048
 # Read as one more row, unless an open quote has swallowed the rest of the file.
 _END = "end"
+_NO_LETTERS = re.compile(r"[\W_]+")
 _SPACES = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3})")
 # 1,234 and 1.234 are each a fraction in some countries and over a thousand in others.
 AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -39,7 +43,7 @@ _WITH_DECIMAL = {
 
 
 def key_of(heading: str) -> str:
-    return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
+    return _NO_LETTERS.sub("_", heading.lower()).strip("_")
 
 
 def _marks_for(text: str) -> list[str]:
@@ -48,8 +52,17 @@ def _marks_for(text: str) -> list[str]:
     return [mark for mark, pattern in _WITH_DECIMAL.items() if text and pattern.fullmatch(plain)]
 
 
+def _likeliest_mark(text: str) -> str:
+    """The first of `_marks_for`, or blank. Most cells need only the first pattern."""
+    plain = _SPACES.sub("", text)
+    for mark, pattern in _WITH_DECIMAL.items():
+        if text and pattern.fullmatch(plain):
+            return mark
+    return ""
+
+
 def is_numeric(text: str) -> bool:
-    return bool(_marks_for(text))
+    return bool(_likeliest_mark(text))
 
 
 def _evident_marks(cells: Iterable[str]) -> set[str]:
@@ -202,13 +215,13 @@ class Table:
             self.bundle.error(self.where, "has no rows below its header")
 
     def _repeats_header(self, cells: list[str]) -> bool:
-        named = (
-            (cells[place], self.headings[key])
-            for key, place in self._places.items()
-            if place < len(cells)
-        )
-        first = next(named, None)
-        return first is not None and all(key_of(a) == key_of(b) for a, b in chain([first], named))
+        has_named_cell = False
+        for key, place in self._places.items():
+            if place < len(cells):
+                if key_of(cells[place]) != key_of(self.headings[key]):
+                    return False
+                has_named_cell = True
+        return has_named_cell
 
     def _fault(self, cells: list[str]) -> str:
         if not any(cells[self._header_width :]):
@@ -256,12 +269,11 @@ class Table:
     def respelled(self, node: Node, key: str, is_size: bool = False) -> Node:
         """With a decimal point and no grouping, if it is a number from that column."""
         text = _SPACES.sub("", node.value or "")
-        marks = _marks_for(text)
-        if not marks:
+        mark = _likeliest_mark(text)
+        if not mark:
             return node
-        mark = (
-            self.decimal_mark(node, key, is_size) if AMBIGUOUS_NUMBER.fullmatch(text) else marks[0]
-        )
+        if AMBIGUOUS_NUMBER.fullmatch(text):
+            mark = self.decimal_mark(node, key, is_size)
         grouping = "," if mark == "." else "."
         return Node(text.replace(grouping, "").replace(mark, "."), node.where)
 
@@ -287,6 +299,27 @@ class Table:
         if key not in self._orders:
             self._orders[key] = evident_order(self.column(key))
         return self._orders[key]
+
+    def once_for_each(
+        self, keys: Iterable[str], read: Callable[[TableRow], _Read]
+    ) -> Callable[[TableRow], _Read]:
+        """A `read` whose answer is shared by the rows that agree in these columns.
+
+        It is shown those cells alone, so its answer cannot depend on another.
+        """
+        keys = list(keys)
+
+        @lru_cache(maxsize=_REMEMBERED_READINGS)
+        def read_cells(*texts: str) -> _Read:
+            return read(TableRow(self, self.where, dict(zip(keys, texts, strict=True))))
+
+        def read_row(row: TableRow) -> _Read:
+            try:
+                return read_cells(*map(row.cells.__getitem__, keys))
+            except InvalidInput:
+                return read(row)  # It fails again, and now names the row's line.
+
+        return read_row
 
     def rows(self) -> Iterator[TableRow]:
         for lines, packed in self._blocks:

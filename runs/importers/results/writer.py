@@ -1,8 +1,8 @@
 """Puts manifests that are made from a tool's file into a bundle."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 from runs.importers.bundle import Bundle
 from runs.importers.entries import ArtifactInfo, Details, RunDetails
@@ -16,7 +16,10 @@ from runs.manifests.problems import Where
 from runs.policy.names import slugify, without_addresses
 from runs.policy.workloads import UNKNOWN
 
-_REMEMBERED = 4096
+_Arguments = TypeVarTuple("_Arguments")
+_Returned = TypeVar("_Returned")
+
+_REMEMBERED = 16_384
 # A slug would drop these, and make one project of Quick and Quick++.
 _SIGNS = str.maketrans({"+": " plus ", "#": " sharp ", "*": " star "})
 
@@ -43,12 +46,25 @@ class Writer:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.where = Where("")
-        self._digests: dict[str, str] = {}
+        # What `add` and `once` returned for the records that are in the bundle, and for this one.
+        self._committed: dict[Hashable, object] = {}
+        self._uncommitted: dict[Hashable, object] = {}
         self._pending: dict[str, tuple[ValidManifest, Details | None]] = {}
         self._artifacts: list[ArtifactInfo] = []
 
     def begin(self, where: Where) -> None:
-        self.where, self._pending, self._artifacts = where, {}, []
+        self.where, self._uncommitted, self._pending, self._artifacts = where, {}, {}, []
+
+    def once(self, add: Callable[[*_Arguments], _Returned], *arguments: *_Arguments) -> _Returned:
+        """Calls a function that adds manifests, unless an earlier record made the same call.
+
+        Each argument is hashable or a dict. The function may read nothing else of the record.
+        """
+        key = (add, *[repr(each) if isinstance(each, dict) else each for each in arguments])
+        returned = self._committed.get(key)
+        if returned is None:
+            returned = self._uncommitted[key] = add(*arguments)
+        return cast(_Returned, returned)
 
     def add(
         self,
@@ -59,10 +75,11 @@ class Writer:
     ) -> str:
         """Returns the digest. Most rows repeat most manifests, which are validated once."""
         key = repr((kind, spec, details))
-        if key in self._digests:
-            return self._digests[key]
+        if key in self._committed:
+            return str(self._committed[key])
         manifest = self.bundle.parse(envelope(kind, spec, metadata), self.where, kind)
         self._pending[key] = manifest, details
+        self._uncommitted[key] = manifest.digest
         return manifest.digest
 
     def environment(self, spec: dict[str, Any], title: str, facts: Facts | None = None) -> str:
@@ -100,11 +117,11 @@ class Writer:
         return file_ref(self._artifact(content, "samples", "samples.json").digest)
 
     def commit(self) -> None:
-        if len(self._digests) > _REMEMBERED:
-            self._digests.clear()
-        for key, (manifest, details) in self._pending.items():
+        if len(self._committed) > _REMEMBERED:
+            self._committed.clear()
+        for manifest, details in self._pending.values():
             self.bundle.put(manifest, self.where, details)
-            self._digests[key] = manifest.digest
+        self._committed |= self._uncommitted
         for artifact in self._artifacts:
             self.bundle.add_artifact(artifact, self.where)
         self.begin(self.where)

@@ -1,6 +1,7 @@
 """What one cell says: a quantity, a shape, a verdict, or that nothing was measured."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from runs.importers.results.tables import is_numeric, key_of
@@ -59,8 +60,11 @@ class Quantity(NamedTuple):
 
 def quantity_in(text: str) -> Quantity | None:
     """Such as `41.5`, `80 ± 4 us`, `1.2 ms ± 3%` or `1.6x`."""
-    if len(text) > _LONGEST:
-        return None
+    return _quantity_in(text) if len(text) <= _LONGEST else None
+
+
+@lru_cache(maxsize=1024)
+def _quantity_in(text: str) -> Quantity | None:
     match = _QUANTITY.fullmatch(text)
     if not match:
         return None

@@ -3,8 +3,10 @@
 import math
 import re
 import statistics
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import partial
 
 from runs.importers.results.facts import missing
 from runs.importers.results.figures import Figure
@@ -79,24 +81,57 @@ def error_in(text: str, column: Column) -> float:
 
 
 def _number(row: TableRow, column: Column, text: str) -> Node:
-    return row.table.respelled(Node(text, row[column.key].where), column.key)
+    return row.table.respelled(Node(text, row.where.at(column.heading)), column.key)
+
+
+def _status_and_verdicts(row: TableRow, series: ResultSeries) -> tuple[str, set[bool | None]]:
+    stated = [_status(row, column) for column in series.having("status")]
+    status = next((each for each in stated if each != "passed"), "passed")
+    return status, {_verdict(row.cells[c.key]) for c in series.having("correct")} - {None}
+
+
+def _listed_scale(row: TableRow, key: str) -> Scale | None:
+    return required_scale(row[key]) if row[key] else None
+
+
+def _sample_count(row: TableRow, key: str) -> int | None:
+    return Node(row.parameter(key), row[key].where).count() if row[key] else None
 
 
 class OutcomeReader:
-    def __init__(self, table: SheetTable, unit: Column | None, samples: Column | None) -> None:
-        self.table, self.unit, self.samples = table, unit, samples
+    def __init__(
+        self,
+        table: SheetTable,
+        all_series: list[ResultSeries],
+        unit: Column | None,
+        samples: Column | None,
+    ) -> None:
+        self.table, self.unit = table, unit
         self.takes_any_message = table.sheet.tool == TRITONBENCH
         self.read_bits = False
+        self._status_and_verdicts_of = {
+            series.value.key: table.once_for_each(
+                (column.key for column in series.having("status", "correct")),
+                partial(_status_and_verdicts, series=series),
+            )
+            for series in all_series
+        }
+        self._scale_of: Callable[[TableRow], Scale | None] | None = None
+        self._samples_of: Callable[[TableRow], int | None] | None = None
+        if unit:
+            self._scale_of = table.once_for_each([unit.key], partial(_listed_scale, key=unit.key))
+        if samples:
+            count = partial(_sample_count, key=samples.key)
+            self._samples_of = table.once_for_each([samples.key], count)
 
     def read(self, row: TableRow, series: ResultSeries) -> Outcome:
         """Raises InvalidInput."""
-        stated = [_status(row, column) for column in series.having("status")]
-        status = next((each for each in stated if each != "passed"), "passed")
+        status, verdicts = self._status_and_verdicts_of[series.value.key](row)
         text = row[series.value.key].text("")
         if status == "passed":
             status = self._status_in_cells(row, series, text)
-        checks = [] if status != "passed" and self.takes_any_message else series.having("correct")
-        verdicts = {_verdict(row.cells[column.key]) for column in checks} - {None}
+        if status != "passed" and self.takes_any_message:
+            verdicts = set()
         if status in ("passed", NOT_RUN) and False in verdicts:
             status = "incorrect_numerical"
         if status == "passed" and self._is_past_tolerance(row, series):
@@ -136,11 +171,10 @@ class OutcomeReader:
         return NOT_RUN if cells.is_not_run(text) and (text or series.is_named) else "passed"
 
     def _scale(self, row: TableRow, column: Column, own: Scale | None) -> Scale:
-        cell = row[self.unit.key if self.unit else ""]
         headed = column.parsed.scale
-        listed = required_scale(cell) if cell else None
-        if headed and listed and listed != headed:
-            raise cell.wrong("must agree with the unit in the value's heading")
+        listed = self._scale_of(row) if self._scale_of else None
+        if self.unit and headed and listed and listed != headed:
+            raise row[self.unit.key].wrong("must agree with the unit in the value's heading")
         scale = own or headed or listed
         if not scale and column.cell_quantity:
             raise row[column.key].wrong("must have a unit, as others in its column do")
@@ -180,10 +214,7 @@ class OutcomeReader:
                 spread = _deviation(number, own, is_percent, value, scale)
             elif not cells.is_not_run(cell.text("")) and cell.text().lower() != "nan":
                 raise cell.wrong("must be a number")
-        samples = None
-        if self.samples and row[self.samples.key]:
-            cell = row[self.samples.key]
-            samples = Node(row.parameter(self.samples.key), cell.where).count()
+        samples = self._samples_of(row) if self._samples_of else None
         return Figure(value, scale.unit, "", samples, {"std": spread})
 
 

@@ -4,7 +4,7 @@ import html
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise, takewhile
 
 from runs.importers.results.printouts import plain_text
@@ -83,8 +83,11 @@ class _Lines:
 
 def _plain(cell: str) -> str:
     """Without Markdown's emphasis, links and trophies."""
-    if len(cell) > 1000:
-        return cell.strip()
+    return _without_markup(cell) if len(cell) <= 1000 else cell.strip()
+
+
+@lru_cache(maxsize=1024)
+def _without_markup(cell: str) -> str:
     cell = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", re.sub(r"<br ?/?>", " ", cell))
     cell = re.sub(r"</?(b|i|em|strong|code|u)>|\*\*|`|[🏆🥇🥈🥉🚀⭐🔥]", "", cell).strip()
     cell = re.sub(r"^(\*|_{1,2})(.+)\1$", r"\2", cell)

@@ -1,7 +1,8 @@
 """The one reader of tables: finds them, settles their roles, and adds their results."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from runs.importers.bundle import Bundle
@@ -29,12 +30,12 @@ def _numbered(title: str, seen: Counter[str]) -> str:
     return title if seen[title] == 1 else f"{title} {seen[title]}"
 
 
-def _is_likely(sheet: Sheet, has_unit: bool, is_lenient: bool) -> bool:
+def _is_likely(sheet: Sheet, has_unit: bool, is_lenient: Callable[[], bool]) -> bool:
     """Whether it holds results, among the tables of a README or a workbook."""
     rows = sheet.first_rows()
     if sheet.is_whole_file or sheet.holds_results:
         return True
-    if is_lenient:
+    if is_lenient():
         return sheet.is_stacked or has_fractions(rows) or has_several_numbers(rows)
     return has_unit and has_fractions(rows) and "version" not in map(key_of, sheet.header[1])
 
@@ -47,7 +48,7 @@ def _is_wanted(sheet: Sheet, settled: Mapping[str, Any], bundle: Bundle) -> bool
 
 def _holds_likely_tables(file: InputFile, has_unit: bool) -> bool:
     sheets = sheets_in(file, lambda *skipped: None)
-    return any(_is_likely(sheet, has_unit, is_lenient=False) for sheet in sheets)
+    return any(_is_likely(sheet, has_unit, is_lenient=lambda: False) for sheet in sheets)
 
 
 def _tables_in(
@@ -55,18 +56,19 @@ def _tables_in(
 ) -> list[tuple[SheetTable, str]]:
     """Those to read, each with the section that keeps it apart from the file's others."""
     has_unit = bool(bundle.options.facts.get("unit"))
-    # A table without units is read only if its file has no other kind.
-    is_lenient = not _holds_likely_tables(file, has_unit)
+    # A table without units is read only if its file has no other kind. Few files have one, so
+    # few are read a second time to find out.
+    is_lenient = cache(lambda: not _holds_likely_tables(file, has_unit))
     tables, names, sections = [], Counter[str](), Counter[str]()
     unmatched = dict(settled)
     for sheet in sheets_in(file, bundle.skip):
         if names.total() == _MOST_TABLES:
             raise InvalidInput.at(file.where, f"is past the limit of {_MOST_TABLES:,} tables")
+        is_likely = _is_likely(sheet, has_unit, is_lenient)
         name = printable(_numbered(sheet.title, names))
         own = unmatched.pop(name, {})
         reading = TableReading(file.name, sheet.header[0], name, facts=dict(own.get("facts", {})))
         bundle.tables.append(reading)
-        is_likely = _is_likely(sheet, has_unit, is_lenient)
         section = _numbered(sheet.title, sections) if is_likely else name
         if own.get("skip"):
             show_skipped(sheet, reading, "as was asked")

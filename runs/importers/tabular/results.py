@@ -1,26 +1,24 @@
 """From a table whose roles are settled to its results, with repeated rows as one."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from runs.importers.results import spelling
 from runs.importers.results.builder import Result
-from runs.importers.results.dates import instant
-from runs.importers.results.tables import TableRow, key_of
+from runs.importers.results.figures import Figure
+from runs.importers.results.tables import key_of
 from runs.importers.tabular.outcomes import NOT_RUN, Outcome, OutcomeReader, merged
-from runs.importers.tabular.series import ResultSeries
-from runs.importers.tabular.subjects import Subjects
+from runs.importers.tabular.subjects import RowDetails, Subject, Subjects
 from runs.manifests.problems import InvalidInput, Where
-from runs.policy.gpus import identify
 from runs.policy.units import UNITS
 from runs.policy.workloads import UNKNOWN
 
 
-@dataclass
+@dataclass(slots=True)
 class _Repeats:
-    result: Result
+    subject: Subject
+    details: RowDetails
     outcomes: list[Outcome]
 
 
@@ -31,70 +29,76 @@ class ResultReader:
         self.subjects, self.table, self.bundle = subjects, subjects.table, subjects.table.bundle
         self.layout, self.by_role = subjects.layout, subjects.by_role
         self.outcomes = OutcomeReader(
-            self.table, self.by_role.get("unit"), self.by_role.get("samples")
+            self.table, self.layout.series, self.by_role.get("unit"), self.by_role.get("samples")
         )
         self.repeated_cases: set[int] = set()
 
-    def _moment(self, result: Result) -> str:
-        return instant(result.date, result.date_order) if result.date else ""
-
-    def _keys(self, result: Result) -> tuple[int, str]:
-        """The key of its group, and the key of the run that it is a repetition of."""
-        device = identify(result.gpu).product if result.gpu else ""
-        parameters = spelling.split_parameters(result.parameters)
-        case = repr((result.benchmark, parameters, result.method, result.software, device))
-        moment = self._moment(result)
+    def _run_key(self, subject: Subject, details: RowDetails) -> Hashable:
+        """Equal for the repetitions of one run."""
+        moment = details.moment
         if "repetition" in self.by_role:
             # Numbered repetitions each have their own time of day, so only the day counts.
             moment = moment.partition("T")[0]
-        return hash(case), f"{case}{result.code}{result.comparator}{moment}"
-
-    def _readings(self, row: TableRow, subject: Result) -> Iterator[tuple[Result, ResultSeries]]:
-        return ((self.subjects.of_series(subject, each), each) for each in self.layout.series)
+        return subject.group_key, subject.code, subject.set_up.comparator, moment
 
     def _survey(self) -> Counter[int]:
         """How often each run occurs. Faults wait for the second reading."""
         counts: Counter[int] = Counter()
         first: dict[int, int] = {}
+        unit_column = self.by_role.get("unit")
         for row in self.table.rows():
+            unit = row.cells[unit_column.key] if unit_column else ""
             with suppress(InvalidInput):
-                for result, series in self._readings(row, self.subjects.of_row(row)):
-                    case, run = self._keys(result)
-                    key, content = hash(run), hash(row.cells[series.value.key])
+                subjects, details = self.subjects.of_row(row)
+                for subject in subjects:
+                    key = hash(self._run_key(subject, details))
                     counts[key] += 1
-                    unit = self.subjects.cell(row, "unit").value
+                    content = hash(row.cells[subject.series.value.key])
                     if first.setdefault(hash((key, unit)), content) != content:
-                        self.repeated_cases.add(case)
+                        self.repeated_cases.add(hash(subject.group_key))
         return Counter({key: count for key, count in counts.items() if count > 1})
 
     def _finished(self, repeats: _Repeats) -> Iterator[Result]:
-        result, outcomes = repeats.result, repeats.outcomes
+        subject, details, outcomes = repeats.subject, repeats.details, repeats.outcomes
+        series, work, set_up, code = subject
         runs = merged(outcomes) if len(outcomes) > 1 else outcomes
-        method = result.method
-        if (
-            method.statistic == UNKNOWN
-            and self.repeated_cases
-            and self._keys(result)[0] in self.repeated_cases
-        ):
+        method = set_up.method
+        if method.statistic == UNKNOWN and hash(subject.group_key) in self.repeated_cases:
             method = replace(method, statistic="median")
+        where = details.where.at(series.value.heading) if series.implementation else details.where
+        references = self.layout.references
+        is_reference = bool(references) and key_of(code.name) in references
         for run in runs:
-            figure, note = run.figure, result.note
-            if figure and method.statistic in ("best", "worst"):
-                is_least = UNITS[figure.unit].lower_is_better == (method.statistic == "best")
-                method = replace(method, statistic="minimum" if is_least else "maximum")
-            if figure and run not in outcomes:
-                note = f"The median of {figure.samples} rows. {note}".strip()
-                others = {k: v for k, v in figure.others.items() if k != method.statistic}
-                figure = replace(figure, others=others)
-            is_checked = run.is_checked or key_of(result.code.name) in self.layout.references
-            yield replace(
-                result,
-                method=method,
+            figure, note, figures = run.figure, details.note, []
+            if figure:
+                if method.statistic in ("best", "worst"):
+                    is_least = UNITS[figure.unit].lower_is_better == (method.statistic == "best")
+                    method = replace(method, statistic="minimum" if is_least else "maximum")
+                others = figure.others
+                if run not in outcomes:
+                    note = f"The median of {figure.samples} rows. {note}".strip()
+                    others = {k: v for k, v in others.items() if k != method.statistic}
+                figures = [
+                    Figure(figure.value, figure.unit, method.statistic, figure.samples, others)
+                ]
+            is_checked = run.is_checked or is_reference
+            yield Result(
+                where,
+                work.operation,
+                method,
+                code,
+                work.parameters,
+                other_names=[self.table.sheet.title],
                 status=run.status,
-                figures=[replace(figure, statistic=method.statistic)] if figure else [],
-                comparator="author_checked" if is_checked else result.comparator,
+                figures=figures,
+                comparator="author_checked" if is_checked else set_up.comparator,
+                gpu=set_up.gpu,
+                software=set_up.software,
+                date=details.date,
+                date_order=details.date_order,
                 metrics=run.metrics,
                 note=note,
+                set_up_facts=self.table.fact,
             )
         if len(outcomes) > len(runs):
             is_exact = all(each == outcomes[0] for each in outcomes)
@@ -105,7 +109,7 @@ class ResultReader:
 
     def results(self) -> Iterator[Result]:
         """Errors go to the bundle."""
-        expected, waiting = self._survey(), dict[str, _Repeats]()
+        expected, waiting = self._survey(), dict[Hashable, _Repeats]()
         if self.repeated_cases and self.table.label_line:
             raise InvalidInput.at(
                 Where(self.table.file.name, self.table.label_line),
@@ -117,18 +121,20 @@ class ResultReader:
             sentence = "Rows of one implementation and case are repetitions, whose median ranks"
             self.table.guess("repeated_rows", "merge", sentence)
         for row in self.table.rows():
-            readings = []
+            subjects: list[Subject] = []
             with self.bundle.collecting():
-                readings = list(self._readings(row, self.subjects.of_row(row)))
-            for result, series in readings:
+                subjects, details = self.subjects.of_row(row)
+            for subject in subjects:
                 done = None
                 with self.bundle.collecting():
-                    outcome = self.outcomes.read(row, series)
+                    outcome = self.outcomes.read(row, subject.series)
                     if outcome.status == NOT_RUN:
-                        text = row.cells[series.value.key]
+                        text = row.cells[subject.series.value.key]
                         self.bundle.skip("case that was not run" if text else "empty cell")
                     else:
-                        done = self._gather(result, outcome, expected, waiting)
+                        done = self._gather(
+                            _Repeats(subject, details, [outcome]), expected, waiting
+                        )
                 if done:
                     yield from self._finished(done)
         for repeats in waiting.values():
@@ -139,14 +145,17 @@ class ResultReader:
             )
 
     def _gather(
-        self, result: Result, outcome: Outcome, expected: Counter[int], waiting: dict[str, _Repeats]
+        self, latest: _Repeats, expected: Counter[int], waiting: dict[Hashable, _Repeats]
     ) -> _Repeats | None:
         """Returns a run once all of its rows are in."""
-        run = self._keys(result)[1] if expected else ""
+        if not expected:
+            return latest
+        run = self._run_key(latest.subject, latest.details)
         if hash(run) not in expected:
-            return _Repeats(result, [outcome])
-        repeats = waiting.setdefault(run, _Repeats(result, []))
-        repeats.outcomes.append(outcome)
-        if self._moment(result) > self._moment(repeats.result):
-            repeats.result = result
+            return latest
+        repeats = waiting.setdefault(run, latest)
+        if repeats is not latest:
+            repeats.outcomes += latest.outcomes
+            if latest.details.moment > repeats.details.moment:
+                repeats.subject, repeats.details = latest.subject, latest.details
         return waiting.pop(run) if len(repeats.outcomes) == expected[hash(run)] else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -151,7 +152,12 @@ def _heads_names(heading: str) -> bool:
 
 
 def _summary_word(cell: str) -> str:
-    word = key_of(cell[:40].partition(",")[0])
+    return _summary_word_at_start(cell[:40])
+
+
+@lru_cache(maxsize=1024)
+def _summary_word_at_start(start: str) -> str:
+    word = key_of(start.partition(",")[0])
     is_known = word in words.SUMMARY_ROWS or word in words.EXTREME_ROWS
     return word if is_known or _DERIVED_ROW.fullmatch(word) else ""
 
