@@ -43,9 +43,11 @@ class ReadOptions:
 
     def wants(self, *names: str) -> bool:
         """Whether `only`, a glob or else a part of a name, matches any of a benchmark's names."""
+        if not self.only:
+            return True
         pattern = self.only.casefold()
         is_glob = any(char in pattern for char in "*?[")
-        return not pattern or any(
+        return any(
             pattern in name or (is_glob and fnmatchcase(name, pattern))
             for name in map(str.casefold, names)
         )

@@ -131,7 +131,7 @@ class Builder:
     def __init__(self, bundle: Bundle, source: str) -> None:
         self.bundle, self.source = bundle, source
         self.writer = Writer(bundle)
-        self._fact = cache(lambda name: fact(bundle, name).text(""))
+        self._fact: Callable[[str], str] = cache(lambda name: fact(bundle, name).text(""))
 
     def add(self, result: Result) -> AddedRun | None:
         """None if `--only` leaves it out. Raises InvalidInput."""

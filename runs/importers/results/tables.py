@@ -27,7 +27,7 @@ SEPARATORS = ",;\t|"
 MOST_COLUMNS = 1000
 _CELLS_IN_A_BLOCK = 20_000
 _ROWS_TO_LOOK_AT = 30
-_REMEMBERED_READINGS = 2048
+_REMEMBERED_PARTS = 4096
 # Read as one more row, unless an open quote has swallowed the rest of the file.
 _END = "end"
 _NO_LETTERS = re.compile(r"[\W_]+")
@@ -301,15 +301,16 @@ class Table:
         return self._orders[key]
 
     def once_for_each(
-        self, keys: Iterable[str], read: Callable[[TableRow], _Read]
+        self, keys: Iterable[str], read: Callable[[TableRow], _Read], parts: int = 1
     ) -> Callable[[TableRow], _Read]:
         """A `read` whose answer is shared by the rows that agree in these columns.
 
-        It is shown those cells alone, so its answer cannot depend on another.
+        It is shown those cells alone, so its answer cannot depend on another. The more
+        `parts` an answer has, the fewer answers are remembered.
         """
         keys = list(keys)
 
-        @lru_cache(maxsize=_REMEMBERED_READINGS)
+        @lru_cache(maxsize=max(1, _REMEMBERED_PARTS // parts))
         def read_cells(*texts: str) -> _Read:
             return read(TableRow(self, self.where, dict(zip(keys, texts, strict=True))))
 

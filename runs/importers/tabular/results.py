@@ -69,7 +69,8 @@ class ResultReader:
         references = self.layout.references
         is_reference = bool(references) and key_of(code.name) in references
         for run in runs:
-            figure, note, figures = run.figure, details.note, []
+            figure, note = run.figure, details.note
+            figures: list[Figure] = []
             if figure:
                 if method.statistic in ("best", "worst"):
                     is_least = UNITS[figure.unit].lower_is_better == (method.statistic == "best")

@@ -98,7 +98,8 @@ class Subjects:
     def _reader(
         self, read: Callable[[TableRow], _Read], *roles: str
     ) -> Callable[[TableRow], _Read]:
-        return self.table.once_for_each((c.key for c in self.layout.having(*roles)), read)
+        keys = [column.key for column in self.layout.having(*roles)]
+        return self.table.once_for_each(keys, read, parts=len(self.layout.series))
 
     def cell(self, row: TableRow, role: str) -> Node:
         return row[self.by_role[role].key] if role in self.by_role else self._no_cell
@@ -170,13 +171,13 @@ class Subjects:
         section = self._fact("section").text("")
         if section not in ("", operation):
             parameters["section"] = section
-        of_row = _work(operation, parameters)
-        return [
-            _work(each.operation or operation, parameters | each.parameters)
-            if each.operation or each.parameters
-            else of_row
-            for each in self.layout.series
-        ]
+        shared, works = _work(operation, parameters), []
+        for series in self.layout.series:
+            if series.operation or series.parameters:
+                works.append(_work(series.operation or operation, parameters | series.parameters))
+            else:
+                works.append(shared)
+        return works
 
     def _set_ups(self, row: TableRow) -> list[SetUp]:
         """One for each series."""
