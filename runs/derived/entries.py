@@ -41,14 +41,15 @@ def entries_of(runs: RunQuerySet) -> list[Entry]:
     rows = (
         runs.filter(_ATTEMPTS, project__isnull=False, group__protocol__isnull=False)
         .annotate(counts=ExpressionWrapper(ELIGIBLE, BooleanField()))
-        .order_by("observed_at", "id")
-        .values_list(*Entry._fields[:-1], *(state.column for state in COUNTED_STATES))
+        .values_list("observed_at", *Entry._fields[:-1], *(s.column for s in COUNTED_STATES))
     )
-    plain = len(Entry._fields) - 1
-    return [
-        Entry._make((*row[:plain], _states(row[plain:]) if any(row[plain:]) else ()))
-        for row in raw_rows(rows)
-    ]
+    first_state = len(Entry._fields)
+    entries = []
+    # Asked to sort them, SQLite would take an index that has every project's history too.
+    for row in sorted(raw_rows(rows)):
+        columns, states = row[1:first_state], row[first_state:]
+        entries.append(Entry._make((*columns, _states(states) if any(states) else ())))
+    return entries
 
 
 def _states(columns: tuple[Any, ...]) -> tuple[str, ...]:
@@ -63,16 +64,21 @@ def thinned(runs: RunQuerySet, environment_id: int) -> tuple[RunQuerySet, Counte
     project has beaten.
     """
     dropped = Counter[int]()
-    plain = Q(ELIGIBLE, ~_MARKED, project__isnull=False)
+    plain = ExpressionWrapper(Q(ELIGIBLE, ~_MARKED, project__isnull=False), BooleanField())
     crowded = ComparisonGroup.objects.filter(environment=environment_id, size__gte=CROWDED)
     for group in crowded.only(*ComparisonGroup.IDENTITY):
         sign, best = 1 if lower_is_better(group.unit) else -1, dict[int, float]()
-        rows = raw_rows(runs.filter(plain, group=group).values_list("project_id", "value", "id"))
-        for project, value, _ in rows:
-            if project not in best or sign * value < sign * best[project]:
+        rows = raw_rows(runs.filter(group=group).values_list("id", "project_id", "value", plain))
+        for _, project, value, is_plain in rows:
+            if is_plain and (project not in best or sign * value < sign * best[project]):
                 best[project] = value
         if len(best) > 1:
-            kept = [run for project, value, run in rows if value == best[project]]
-            runs = runs.filter(~Q(plain, group=group) | Q(id__among=kept))
+            kept = [
+                run
+                for run, project, value, is_plain in rows
+                if not is_plain or value == best[project]
+            ]
+            # An index answers this, so the dropped runs are not read again.
+            runs = runs.filter(~Q(group=group) | Q(id__among=kept))
             dropped[group.id] = len(rows) - len(kept)
     return runs, dropped

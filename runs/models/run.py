@@ -11,7 +11,7 @@ from runs.models.group import ComparisonGroup, Standing
 from runs.models.implementation import Implementation, Project
 from runs.models.manifest import DIGEST_LENGTH
 from runs.models.operation import Operation
-from runs.models.run_queryset import NEWEST_FIRST, SET_ASIDE, RunQuerySet
+from runs.models.run_queryset import NEWEST_FIRST, NOT_LISTED, SET_ASIDE, RunQuerySet
 from runs.models.setup import Hardware
 from runs.models.source import Source
 from runs.policy.eligibility import kernel_faults
@@ -124,12 +124,24 @@ class Run(Correctable):
             # So that ranking and counting never walk a project's history.
             *(
                 models.Index(name=f"run_now_{c}", fields=[c], condition=Q(historical=False))
-                for c in ("group", "operation", "project", "hardware", "source")
+                for c in ("operation", "project", "source")
+            ),
+            models.Index(
+                name="run_now_group", fields=["group", "source"], condition=Q(historical=False)
             ),
             models.Index(
                 name="run_now_board",
-                fields=["hardware", "source", *NEWEST_FIRST],
+                fields=["hardware", "source", "group"],
                 condition=Q(historical=False),
+            ),
+            # So that counting finds the few runs that it leaves out without reading the others.
+            *(
+                models.Index(
+                    name=f"run_not_listed_{c}",
+                    fields=[c],
+                    condition=Q(historical=False) & NOT_LISTED,
+                )
+                for c in ("operation", "project", "hardware", "source")
             ),
             models.Index(name="run_set_aside", fields=["group"], condition=SET_ASIDE),
             models.Index(

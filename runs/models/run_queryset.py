@@ -79,6 +79,8 @@ ELIGIBLE = Q(status="passed", unit__in=list(UNITS)) & _outside(UNRANKING)
 # on its own page, and would flood their group's.
 _LISTED_APART = [state for state in UNRANKING if not state.hides and state is not HISTORICAL]
 SET_ASIDE = ~Q(status="passed") | in_any_state(_LISTED_APART)
+# The runs that `listed` leaves out.
+NOT_LISTED = in_any_state(CORRECTIONS) | Q(unlisted=True)
 
 
 class CorrectableQuerySet(models.QuerySet[RunT]):
