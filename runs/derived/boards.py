@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from math import fsum
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Exists, OuterRef
 
@@ -32,9 +32,20 @@ def _packed(solved: Solved) -> str:
     return json.dumps(values, sort_keys=True)
 
 
-def unpacked(text: str) -> Solved:
-    """A row's `solved`."""
-    return {problem: Reading(*values) for problem, values in json.loads(text).items()}
+class Unpacked(Mapping[str, Measured]):
+    """A row's `solved`. Few of its problems may be the baseline's, so each is read when asked."""
+
+    def __init__(self, text: str) -> None:
+        self._packed: dict[str, list[Any]] = json.loads(text)
+
+    def __getitem__(self, problem: str) -> Reading:
+        return Reading(*self._packed[problem])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
 
 
 def usual_baseline(sheet: Sheet) -> System | None:
@@ -54,42 +65,46 @@ def usual_baseline(sheet: Sheet) -> System | None:
     return max(candidates, key=merit, default=None)
 
 
-class Scored(NamedTuple):
-    rank: int | None
-    speedups: Speedups
+def speedups_of(board: Board | Sheet, solved: Solved, baseline: Solved | None) -> Speedups:
+    if baseline is None:
+        return scores.no_baseline()
+    pairs = [(solved[problem], baseline[problem]) for problem in solved if problem in baseline]
+    return scores.speedups(pairs, board.lower_is_better, board.protocol.noise_band)
 
 
-def scored(
+def ranks_of(
     board: Board | Sheet,
     systems: Mapping[System, Solved],
     baseline: Solved | None,
     score_sums: Mapping[System, float | None],
     by_net_wins: bool = False,
-) -> dict[System, Scored]:
-    """Best first, and equals in the order given. What is missing or failed counts against one."""
-    lower, band = board.lower_is_better, board.protocol.noise_band
+) -> dict[System, int]:
+    """Best first, and equals in the order given. What is missing or failed counts against one.
 
-    def speedups(solved: Solved) -> Speedups:
-        if baseline is None:
-            return scores.no_baseline()
-        pairs = ((each, baseline[p]) for p, each in solved.items() if p in baseline)
-        return scores.speedups(pairs, lower, band)
+    It works out only what decides the order, since a page shows few of a large board's systems.
+    """
+    lower, is_kernelbench = board.lower_is_better, board.kind == Board.Kind.KERNELBENCH
+    base_values = {problem: each.value for problem, each in (baseline or {}).items()}
 
-    found = {system: speedups(solved) for system, solved in systems.items()}
-
-    def merit(system: System) -> tuple[Any, ...]:
-        each, total = found[system], score_sums.get(system) or 0
-        first = each.shared
+    def merit(system: System, solved: Solved) -> tuple[Any, ...]:
+        speedups = [
+            scores.speedup(solved[problem].value, base_values[problem], lower)
+            for problem in solved
+            if problem in base_values
+        ]
+        first = len(speedups)
         if by_net_wins:
-            first = scores.tally(each, len(systems[system]), len(baseline or ()), 0).net_wins
-        elif board.kind == Board.Kind.KERNELBENCH:
-            first = scores.wins_among(each.above)
-        return -total, -first, -(each.geomean or 0), -len(systems[system])
+            found = speedups_of(board, solved, baseline)
+            first = scores.tally(found, len(solved), len(base_values), 0).net_wins
+        elif is_kernelbench:
+            first = scores.wins_among(speedups_of(board, solved, baseline).above)
+        total, mean = score_sums.get(system) or 0, scores.geomean(speedups) or 0
+        return -total, -first, -mean, -len(solved)
 
-    merits = {system: merit(system) for system in found}
-    ordered = sorted(found, key=merits.__getitem__)
+    merits = {system: merit(system, solved) for system, solved in systems.items()}
+    ordered = sorted(merits, key=merits.__getitem__)
     ranks = scores.dense_ranks(merits[system] for system in ordered)
-    return {s: Scored(rank, found[s]) for s, rank in zip(ordered, ranks, strict=True)}
+    return dict(zip(ordered, ranks, strict=True))
 
 
 def _score_sum(sheet: Sheet, solved: Picks) -> float | None:
@@ -138,16 +153,17 @@ def _rows(sheet: Sheet, baseline: System | None) -> Iterator[Row]:
     solved = {s: _solved(sheet.picks_of(s)) for s in (*sheet.picks, *sheet.references)}
     sums = {system: _score_sum(sheet, picks) for system, picks in solved.items()}
     ranked = {system: solved[system] for system in _contenders(sheet, baseline)}
-    found = scored(sheet, ranked, solved[baseline] if baseline else None, sums)
-    positions = {system: n for n, system in enumerate(found, 1)}
+    base = solved[baseline] if baseline else None
+    ranks = ranks_of(sheet, ranked, base, sums)
+    positions = {system: n for n, system in enumerate(ranks, 1)}
     compiled = _compiled(sheet)
     for system in dict.fromkeys([*positions, *solved]):
-        rank, speedups = found.get(system) or Scored(None, scores.no_baseline())
+        speedups = speedups_of(sheet, solved[system], base if system in ranks else None)
         yield {
             **system._asdict(),
             **speedups._asdict(),
             **_samples(sheet, system),
-            "rank": rank,
+            "rank": ranks.get(system),
             "compiled": compiled.get(system),
             "position": positions.get(system),
             "is_baseline": system == baseline,
@@ -193,7 +209,7 @@ def _within(source: Source, environment: Environment) -> Iterator[Expected]:
             yield Expected(BoardRow.objects.filter(board=board_id), key, rows)
 
 
-def of_groups(ids: list[int]) -> Iterator[Expected]:
+def of_groups(ids: set[int]) -> Iterator[Expected]:
     """A source's boards in one environment go together, as they lend each other baselines."""
     runs = Run.objects.current().filter(group__among=ids, group__environment__isnull=False)
     pairs = set(runs.values_list("source", "group__environment").distinct())

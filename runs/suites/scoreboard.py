@@ -6,7 +6,7 @@ from functools import cached_property
 
 from django.db.models import F, Q, QuerySet
 
-from runs.derived.boards import Scored, scored, unpacked
+from runs.derived.boards import Solved, Unpacked, ranks_of, speedups_of
 from runs.derived.sheets import Picks, Sheet, System, board_runs, runs_within, sheets_of
 from runs.manifests.validation import shown
 from runs.models import Board, BoardRow, ComparisonGroup, Project, Run
@@ -106,26 +106,32 @@ class Scoreboard:
         return self.rows.exclude(position=None) if self.board.is_kernelbench else self.rows
 
     @cached_property
-    def _rescored(self) -> dict[System, Scored]:
-        """Against a baseline that is not the usual one, best first."""
-        assert self.baseline
+    def _solved(self) -> dict[System, Solved]:
+        """By each system, in the order of the usual baseline."""
         stored = self._systems.order_by(*_BY_PLACE).values_list(*System._fields, "solved")
-        systems = {System(*system): unpacked(solved) for *system, solved in stored}
-        # The same objects, so that the baseline is not too close to call with itself.
-        base = systems.get(system_of(self.baseline)) or unpacked(self.baseline.solved)
-        return scored(self.board, systems, base, {}, by_net_wins=self.ordered_by == "net_wins")
-
-    def _has_place(self, found: Scored) -> bool:
-        """Where systems need not run the same cases, only those that share one have."""
-        return bool(found.speedups.shared or self.board.is_kernelbench)
+        return {System(*system): Unpacked(packed) for *system, packed in stored}
 
     @cached_property
-    def _placed(self) -> list[System]:
-        return [system for system, found in self._rescored.items() if self._has_place(found)]
+    def _base(self) -> Solved:
+        """What the baseline solved. A reference is not among the systems."""
+        assert self.baseline
+        solved = self._solved.get(system_of(self.baseline)) or Unpacked(self.baseline.solved)
+        return dict(solved)
+
+    @cached_property
+    def _ranks(self) -> dict[System, int]:
+        """Against a baseline that is not the usual one, best first."""
+        systems = self._solved
+        if not self.board.is_kernelbench:
+            # Where systems need not run the same cases, only those that share one have a place.
+            cases = self._base.keys()
+            systems = {key: each for key, each in systems.items() if not cases.isdisjoint(each)}
+        by_net_wins = self.ordered_by == "net_wins"
+        return ranks_of(self.board, systems, self._base, {}, by_net_wins)
 
     @property
     def size(self) -> int:
-        return self.board.systems if self.is_usual else len(self._placed)
+        return self.board.systems if self.is_usual else len(self._ranks)
 
     @cached_property
     def left_out(self) -> int:
@@ -138,7 +144,7 @@ class Scoreboard:
         if self.is_usual:
             rows = list(self.rows.filter(position__range=(start + 1, end)).order_by("position"))
         else:
-            wanted = self._placed[start:end]
+            wanted = list(self._ranks)[start:end]
             stored = self.rows.filter(project__among=[system.project_id for system in wanted])
             by_system = {system_of(row): row for row in stored}
             rows = [by_system[system] for system in wanted]
@@ -150,11 +156,12 @@ class Scoreboard:
         if not base or row.is_reference:
             return row
         if not self.is_usual:
-            found = self._rescored[system_of(row)]
-            for column, value in found.speedups._asdict().items():
+            system = system_of(row)
+            row.rank, row.is_baseline = self._ranks.get(system), row == base
+            # The same objects, so that the baseline is not too close to call with itself.
+            solved = self._base if row.is_baseline else self._solved[system]
+            for column, value in speedups_of(self.board, solved, self._base)._asdict().items():
                 setattr(row, column, value)
-            row.rank = found.rank if self._has_place(found) else None
-            row.is_baseline = row == base
         if row.above:
             speedups = scores.Speedups(*(getattr(row, name) for name in scores.Speedups._fields))
             row.tally = scores.tally(
