@@ -45,12 +45,15 @@ from runs.models import (
 )
 
 _ALL = 2**31 - 1
+# Each call of a step costs a dozen queries, and reads again the manifests that its rows share.
+_IDS_A_CALL = 3000
 
 
 class Step(NamedTuple):
     subject: Any
-    # Takes ids of the subject. Each thing that it yields is stored before it goes on.
-    derive: Callable[[list[int]], Iterator[Expected]]
+    # Takes ids of the subject: a set, since a queryset's filter inspects each item of a list.
+    # Each thing that it yields is stored before it goes on.
+    derive: Callable[[set[int]], Iterator[Expected]]
     # The subject's relations that later steps must look at.
     affects: tuple[str, ...] = ()
     # Whether it takes all ids in one call, because many of them lead to the same rows.
@@ -109,7 +112,8 @@ def refresh(*changed: QuerySet[Any]) -> None:
     for rows in changed:
         stale[rows.model].update(rows.values_list("pk", flat=True).iterator())
     for subject, derive, affects, at_once in STEPS:
-        for ids in chunked(sorted(stale[subject] - {None}), _ALL if at_once else CHUNK):
+        for chunk in chunked(sorted(stale[subject] - {None}), _ALL if at_once else _IDS_A_CALL):
+            ids = set(chunk)
             for expected in derive(ids):
                 for row in expected.store():
                     for link, model in _SUMMED.items():
@@ -123,7 +127,7 @@ def refresh(*changed: QuerySet[Any]) -> None:
 def _everything() -> Iterator[Expected]:
     for subject, derive, _, at_once in (*_STATED, *STEPS):
         for page in pages(subject.objects.values("pk"), _ALL if at_once else CHUNK):
-            yield from derive([row["pk"] for row in page])
+            yield from derive({row["pk"] for row in page})
 
 
 def refresh_everything() -> None:

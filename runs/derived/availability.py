@@ -23,7 +23,7 @@ def code_columns(stated: Sequence[tuple[Row, dict[str, Any], dict[str, Any]]]) -
     return rows
 
 
-def of_implementations(ids: list[int]) -> Iterator[Expected]:
+def of_implementations(ids: set[int]) -> Iterator[Expected]:
     stated = ("id", "source_digest", "license", "manifest__canonical", "manifest__metadata")
     rows: list[Any] = list(Implementation.objects.filter(id__among=ids).values(*stated))
     codes = code_columns(

@@ -1,6 +1,7 @@
 """What some rows should be, in a form that can be both stored and compared."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -41,10 +42,11 @@ class Expected:
 
     def _mismatches(self) -> Iterator[tuple[Row, Row]]:
         """Pairs of what is stored and what should be. An empty one stands for no row."""
-        wanted = {tuple(row[name] for name in self.key): row for row in self.rows}
+        key_of = itemgetter(*self.key)
+        wanted = {key_of(row): row for row in self.rows}
         every_column = (field.attname for field in self.model._meta.concrete_fields)
         for found in self.stored.values("pk", *next(iter(wanted.values()), every_column)):
-            row = wanted.pop(tuple(found[name] for name in self.key), None)
+            row = wanted.pop(key_of(found), None)
             if row is None:
                 yield found, {}
             elif not row.items() <= found.items():

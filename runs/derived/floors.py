@@ -1,9 +1,11 @@
 """What physics allows each group."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from runs.derived.expected import Expected, Row, columns
 from runs.manifests.canonical import read_canonical
 from runs.models import ComparisonGroup, Manifest, Operation
+from runs.policy.floors import TimeFloor
 from runs.policy.plausibility import Physics
 from runs.policy.work import Definition
 
@@ -24,3 +26,17 @@ def physics_of(group_ids: Iterable[int]) -> dict[int, Physics]:
         group: Physics.of(specs.get(workload), bounds, specs.get(setup), defined.get(operation))
         for group, workload, bounds, setup, operation in rows
     }
+
+
+def floors_of(physics: Mapping[int, Physics]) -> Expected:
+    """The floors of these groups, by id."""
+    facts = {key: each.time_floor.facts if each.time_floor else {} for key, each in physics.items()}
+    return columns(ComparisonGroup, {key: {"floor_facts": each} for key, each in facts.items()})
+
+
+def stored_floor(facts: Row) -> TimeFloor | None:
+    try:
+        return TimeFloor(**facts) if facts else None
+    except TypeError:
+        # Only in a damaged database, whose floor `verify` names by itself.
+        return None

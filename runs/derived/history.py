@@ -26,7 +26,7 @@ class Tier(IntEnum):
     LASTING_REGRESSION = 4
 
 
-def of_series(ids: list[int]) -> Iterator[Expected]:
+def of_series(ids: set[int]) -> Iterator[Expected]:
     series = list(Series.objects.filter(id__among=ids).annotate(operation=F("workload__operation")))
     projects = {each.project_id for each in series}
     trackings = {t.project_id: t for t in Tracking.objects.filter(project__among=projects)}
@@ -73,7 +73,7 @@ def _shown_step(steps: list[Step], recent: list[Result]) -> tuple[Tier, Step | N
     return Tier.QUIET, None
 
 
-def of_runs(ids: list[int]) -> Iterator[Expected]:
+def of_runs(ids: set[int]) -> Iterator[Expected]:
     points = Point.objects.filter(run__among=ids)
     rows = points.values_list("run", "series__ranked", "series__is_dropped")
     historical = {run for run, newest, is_dropped in rows if run != newest or is_dropped}

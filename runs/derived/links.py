@@ -91,12 +91,12 @@ def run_links(runs: Sequence[tuple[int, str]]) -> list[Row]:
     return rows
 
 
-def _named(model: Any, ids: list[int], *naming: str) -> dict[int, Any]:
+def _named(model: Any, ids: set[int], *naming: str) -> dict[int, Any]:
     rows = model.objects.filter(id__among=ids).values_list("id", *naming)
     return {row[0]: row[1:] for row in rows}
 
 
-def _to_operations(model: Any, ids: list[int]) -> Iterator[Expected]:
+def _to_operations(model: Any, ids: set[int]) -> Iterator[Expected]:
     rows = _named(model, ids, "operation_digest")
     links = operation_links([digest for (digest,) in rows.values()])
     yield columns(model, dict(zip(rows, links, strict=True)))
@@ -106,12 +106,12 @@ of_workloads = partial(_to_operations, Workload)
 of_implementations = partial(_to_operations, Implementation)
 
 
-def of_groups(ids: list[int]) -> Iterator[Expected]:
+def of_groups(ids: set[int]) -> Iterator[Expected]:
     groups = _named(ComparisonGroup, ids, *ComparisonGroup.IDENTITY)
     links = group_links([GroupIdentity(*each) for each in groups.values()])
     yield columns(ComparisonGroup, dict(zip(groups, links, strict=True)))
 
 
-def of_runs(ids: list[int]) -> Iterator[Expected]:
+def of_runs(ids: set[int]) -> Iterator[Expected]:
     runs = _named(Run, ids, "group", "implementation_digest")
     yield columns(Run, dict(zip(runs, run_links(list(runs.values())), strict=True)))

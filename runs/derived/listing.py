@@ -9,7 +9,7 @@ from runs.models import Project, Run, Source
 from runs.models.source import SOURCE_KIND
 
 
-def of_runs(ids: list[int]) -> Iterator[Expected]:
+def of_runs(ids: set[int]) -> Iterator[Expected]:
     of_tokens = set(Source.objects.filter(kind=SOURCE_KIND).values_list("id", flat=True))
     # Most runs are from other sources, and are not read again.
     concerned = Run.objects.filter(Q(source__among=of_tokens) | Q(self_published=True))

@@ -1,7 +1,7 @@
-"""Each group's ranks, leader, floor and records."""
+"""Each group's ranks, leader and records."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,12 +10,13 @@ from django.db.models import Exists, FloatField, Func, OuterRef
 from runs.db.bulk import raw_rows
 from runs.derived.expected import Expected, Row, columns
 from runs.derived.flags import Findings, flags_and_sums
-from runs.derived.floors import physics_of
+from runs.derived.floors import stored_floor
 from runs.derived.standings import Standings
 from runs.models import ComparisonGroup, Flag, Record, Run
-from runs.policy.groups import GroupIdentity
+from runs.policy.floors import TimeFloor
+from runs.policy.groups import unit_of
 from runs.policy.noise import DEFAULT_NOISE_BAND, ratio
-from runs.policy.plausibility import OUTLIER, Physics, far_ahead
+from runs.policy.plausibility import OUTLIER, far_ahead
 from runs.policy.ranking import Contender, rank
 from runs.policy.records import HISTORY_POINTS, lead_changes, records
 from runs.policy.units import lower_is_better
@@ -46,14 +47,15 @@ def contender(run: Run) -> Contender:
     return Contender._make([*stated, run.observed_at.timestamp(), *last])
 
 
-def contenders_in(group_ids: Sequence[int]) -> dict[int, list[Contender]]:
+def contenders_in(group_ids: Collection[int]) -> dict[int, list[Contender]]:
     if not group_ids:
         return {}
     rows = (
         Run.objects.eligible()
         .filter(group__among=group_ids)
-        # Ranking walks them in this order, which is far faster if they lie so in memory.
-        .order_by("value")
+        # The first two pick the index that reads the table from front to back. Ranking walks
+        # them by value, which is far faster if they lie so in memory.
+        .order_by("group", "source", "value")
         .values_list("group_id", *_CONTENDING, _Seconds("observed_at"), *_CONTENDING_LAST)
     )
     contenders = defaultdict(list)
@@ -68,32 +70,32 @@ def outline(ranked: Ranked) -> list[float]:
     return [ranked[i * (len(ranked) - 1) // max(count - 1, 1)][1].value for i in range(count)]
 
 
-def of_groups(ids: list[int]) -> Iterator[Expected]:
+def of_groups(ids: set[int]) -> Iterator[Expected]:
     contenders, rankings, summaries, announced = contenders_in(ids), {}, {}, []
     findings: Findings = {}
-    physics, unlisted = physics_of(ids), _unlisted_in(ids)
-    for group_id, band, native, *identity in ComparisonGroup.objects.filter(
-        id__among=ids
-    ).values_list("id", "protocol__noise_band", _is_native(), *ComparisonGroup.IDENTITY):
-        runs, unit = contenders[group_id], GroupIdentity(*identity).unit
+    unlisted = _unlisted_in(ids)
+    groups = ComparisonGroup.objects.filter(id__among=ids).values_list(
+        "id", "metric", "protocol__noise_band", "floor_facts", _is_native()
+    )
+    for group_id, metric, band, floor_facts, native in groups:
+        runs, unit = contenders[group_id], unit_of(metric)
+        floor = stored_floor(floor_facts)
         lower, band = lower_is_better(unit), DEFAULT_NOISE_BAND if band is None else band
         ranked = rankings[group_id] = rank(runs, lower)
         leaders = lead_changes(runs, lower)
-        share = _leader_share(ranked, physics[group_id], unit)
+        share = _leader_share(ranked, floor, unit)
         listed, listed_leaders, listed_share = ranked, leaders, share
         if group_id in unlisted:
             # They rank, but set no record and neither raise nor lift another run's flag.
             others = [run for run in runs if run.id not in unlisted[group_id]]
             listed, listed_leaders = rank(others, lower), lead_changes(others, lower)
-            listed_share = _leader_share(listed, physics[group_id], unit)
+            listed_share = _leader_share(listed, floor, unit)
             if ranked[0][1].id in unlisted[group_id]:
                 findings |= _outlier(group_id, ranked, unit)
-        floor = physics[group_id].time_floor
         summaries[group_id] = {
             **_summary(ranked, leaders),
             **_listed_summary(listed),
             "source_native": native,
-            "floor_facts": floor.facts if floor else {},
             "leader_share": share,
             "listed_share": listed_share,
         }
@@ -111,10 +113,10 @@ def _is_native() -> Any:
     """By its standing runs. A group with none left goes by those that it had."""
     runs = Run.objects.public().filter(group=OuterRef("id"))
     native = runs.filter(source_native=True)
-    return Exists(native.uncorrected()) | (Exists(native) & ~Exists(runs.uncorrected()))
+    return Exists(native) & (Exists(native.uncorrected()) | ~Exists(runs.uncorrected()))
 
 
-def _unlisted_in(group_ids: Sequence[int]) -> dict[int, set[int]]:
+def _unlisted_in(group_ids: set[int]) -> dict[int, set[int]]:
     """The ids of the eligible runs that are unlisted, for the few groups that have any."""
     runs = Run.objects.eligible().filter(group__among=group_ids, unlisted=True)
     found = defaultdict(set)
@@ -128,11 +130,11 @@ def _outlier(group_id: int, ranked: Ranked, unit: str) -> Findings:
     return {(ranked[0][1].id, finding.code): (group_id, finding)} if finding else {}
 
 
-def _leader_share(ranked: Ranked, physics: Physics, unit: str) -> float | None:
+def _leader_share(ranked: Ranked, floor: TimeFloor | None, unit: str) -> float | None:
     """How near the leader comes to the hardware's limit."""
-    if not ranked or not physics.time_floor:
+    if not ranked or not floor:
         return None
-    limit = physics.time_floor.limit(ranked[0][1].value, unit)
+    limit = floor.limit(ranked[0][1].value, unit)
     return limit.share if limit else None
 
 

@@ -20,7 +20,7 @@ def case_columns(specs: Sequence[dict[str, Any]]) -> list[Row]:
     return rows
 
 
-def of_workloads(ids: list[int]) -> Iterator[Expected]:
+def of_workloads(ids: set[int]) -> Iterator[Expected]:
     stored = Workload.objects.filter(id__among=ids).select_related("manifest")
     specs = {workload.id: workload.spec for workload in stored}
     yield columns(Workload, dict(zip(specs, case_columns(list(specs.values())), strict=True)))

@@ -64,14 +64,14 @@ def stated_by(specs: Sequence[Spec]) -> list[tuple[Row, Row]]:
     return stated
 
 
-def of_configurations(ids: list[int]) -> Iterator[Expected]:
+def of_configurations(ids: set[int]) -> Iterator[Expected]:
     rows = ServingConfiguration.objects.filter(id__among=ids).select_related("manifest")
     stacks = ids_by(ServingStack, "manifest_id", (row.spec["stackDigest"] for row in rows))
     links = {row.id: {"stack_id": stacks.get(row.spec["stackDigest"])} for row in rows}
     yield columns(ServingConfiguration, links)
 
 
-def of_runs(ids: list[int]) -> Iterator[Expected]:
+def of_runs(ids: set[int]) -> Iterator[Expected]:
     runs = list(ServingRun.objects.filter(id__among=ids).select_related("manifest"))
     try:
         stated = stated_by([run.spec for run in runs])
@@ -89,7 +89,7 @@ def of_runs(ids: list[int]) -> Iterator[Expected]:
     yield columns(ServingGroup, {groups[g["key"]]: g for _, g in stated if g["key"] in groups})
 
 
-def devices_of_groups(ids: list[int]) -> Iterator[Expected]:
+def devices_of_groups(ids: set[int]) -> Iterator[Expected]:
     """Adds the devices that nothing else has named, and links each group to its own."""
     names = ServingGroup.objects.filter(id__among=ids).values_list("id", "accelerator")
     devices = {group: gpu_of(name) for group, name in names}
@@ -105,7 +105,7 @@ def devices_of_groups(ids: list[int]) -> Iterator[Expected]:
     yield columns(ServingGroup, links)
 
 
-def of_groups(ids: list[int]) -> Iterator[Expected]:
+def of_groups(ids: set[int]) -> Iterator[Expected]:
     members = defaultdict(list)
     for run in ServingRun.objects.filter(group__among=ids).select_related("manifest"):
         members[run.group_id].append(run)

@@ -117,12 +117,12 @@ def artifact_rows(runs: dict[int, ValidManifest]) -> list[Row]:
     ]
 
 
-def _manifests(model: Any, ids: list[int]) -> dict[int, ValidManifest]:
+def _manifests(model: Any, ids: set[int]) -> dict[int, ValidManifest]:
     rows = model.objects.filter(id__among=ids).select_related("manifest")
     return {row.id: row.manifest.valid for row in rows}
 
 
-def _of(model: Any, state: Callable[[ValidManifest], Row], ids: list[int]) -> Iterator[Expected]:
+def _of(model: Any, state: Callable[[ValidManifest], Row], ids: set[int]) -> Iterator[Expected]:
     yield columns(model, {key: state(each) for key, each in _manifests(model, ids).items()})
 
 
@@ -132,7 +132,7 @@ of_implementations = partial(_of, Implementation, implementation_columns)
 of_protocols = partial(_of, Protocol, protocol_columns)
 
 
-def of_runs(ids: list[int]) -> Iterator[Expected]:
+def of_runs(ids: set[int]) -> Iterator[Expected]:
     runs = _manifests(Run, ids)
     keys = {run_id: group_identity(manifest).provisional_key for run_id, manifest in runs.items()}
     groups = ComparisonGroup.objects.filter(provisional_key__among=keys.values())

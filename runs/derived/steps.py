@@ -29,7 +29,7 @@ _SERIES_AT_ONCE = 100
 _LAST_ID = 2**63
 
 
-def of_points(ids: list[int]) -> Iterator[Expected]:
+def of_points(ids: set[int]) -> Iterator[Expected]:
     """A result bears only on the steps that end within a fixed reach of it."""
     times = Point.objects.filter(run__among=ids).values_list("series")
     changed: dict[tuple[datetime, datetime], list[int]] = defaultdict(list)
@@ -85,10 +85,10 @@ def _row(series: Series, move: Move, results: list[Result], values: list[float])
     }
 
 
-def of_series(ids: list[int]) -> Iterator[Expected]:
+def of_series(ids: set[int]) -> Iterator[Expected]:
     """Whether each of their steps still stands, and which acceptance covers it."""
     steps: dict[int, list[Step]] = defaultdict(list)
-    stored = Step.objects.filter(series__among=ids).select_related("previous")
+    stored = Step.objects.filter(series__among=ids).prefetch_related("previous")
     for step in stored.in_order():
         steps[step.series_id].append(step)
     acceptances = defaultdict(list)

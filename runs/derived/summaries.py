@@ -24,7 +24,7 @@ from runs.policy.environments import device_of
 from runs.policy.serving_words import gpu_of
 
 
-def _coverage(operation_ids: list[int]) -> Expected:
+def _coverage(operation_ids: set[int]) -> Expected:
     groups = ComparisonGroup.objects.filter(
         operation__among=operation_ids, hardware__isnull=False, listed_size__gt=0
     )
@@ -42,14 +42,14 @@ def _coverage(operation_ids: list[int]) -> Expected:
     return Expected(stored, ("operation_id", "hardware_id"), covered.values())
 
 
-def _total(rows: QuerySet[Any], link: str, ids: list[int], of: Any = None) -> Counter[int]:
+def _total(rows: QuerySet[Any], link: str, ids: set[int], of: Any = None) -> Counter[int]:
     owned = rows.filter(**{f"{link}__among": ids}).values_list(link)
     return Counter(dict(owned.annotate(total=of or Count("*"))))
 
 
-def _counts(model: Any, ids: list[int], **others: Counter[int]) -> Expected:
+def _counts(model: Any, ids: set[int], **others: Counter[int]) -> Expected:
     link = model._meta.model_name
-    # All runs less the few others, because indexes alone can count each.
+    # All runs less the few others, because indexes alone can count each. See `NOT_LISTED`.
     current = Run.objects.current()
     standing = _total(current, link, ids) - _total(current.corrected(), link, ids)
     unlisted = _total(current.uncorrected().filter(unlisted=True), link, ids)
@@ -57,7 +57,7 @@ def _counts(model: Any, ids: list[int], **others: Counter[int]) -> Expected:
     return columns(model, {key: {name: of[key] for name, of in counts.items()} for key in ids})
 
 
-def _listed_operations(ids: list[int]) -> Expected:
+def _listed_operations(ids: set[int]) -> Expected:
     """One with no run that counts is listed only as a curator's problem that waits for a result."""
     operations = Operation.objects.filter(id__among=ids)
     reviewed_runs = Run.objects.current().filter(operation=OuterRef("id"), self_published=False)
@@ -69,17 +69,17 @@ def _listed_operations(ids: list[int]) -> Expected:
     return columns(Operation, {key: {"is_listed": key in listed} for key in ids})
 
 
-def of_operations(ids: list[int]) -> Iterator[Expected]:
+def of_operations(ids: set[int]) -> Iterator[Expected]:
     yield _coverage(ids)
     yield _counts(Operation, ids)
     yield _listed_operations(ids)
 
 
-def of_projects(ids: list[int]) -> Iterator[Expected]:
+def of_projects(ids: set[int]) -> Iterator[Expected]:
     yield _counts(Project, ids, win_count=_total(Win.objects.all(), "project", ids))
 
 
-def _device_facts(ids: list[int]) -> Expected:
+def _device_facts(ids: set[int]) -> Expected:
     """As its first environment with a listed run states them, else its first serving runs.
 
     It does not matter who named the device first.
@@ -98,7 +98,7 @@ def _device_facts(ids: list[int]) -> Expected:
     return columns(Hardware, rows)
 
 
-def of_hardware(ids: list[int]) -> Iterator[Expected]:
+def of_hardware(ids: set[int]) -> Iterator[Expected]:
     yield _device_facts(ids)
     covered = Coverage.objects.all()
     yield _counts(
@@ -110,5 +110,5 @@ def of_hardware(ids: list[int]) -> Iterator[Expected]:
     )
 
 
-def of_sources(ids: list[int]) -> Iterator[Expected]:
+def of_sources(ids: set[int]) -> Iterator[Expected]:
     yield _counts(Source, ids)

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from runs.derived.expected import Expected, Row, columns
 from runs.derived.flags import Findings, flags_and_sums
-from runs.derived.floors import physics_of
+from runs.derived.floors import floors_of, physics_of
 from runs.models import Advisory, AuditEvent, Exposure, Flag, Rerun, Run
 from runs.policy.evidence import level_of
 from runs.policy.plausibility import OUTLIER, Finding, Physics
@@ -29,8 +29,7 @@ def findings_of(run: Row, physics: Physics) -> list[Finding]:
     return found + physics.rate_findings(*(run[rate] for rate in _RATES))
 
 
-def _findings(runs: list[Row]) -> Findings:
-    physics = physics_of({run["group_id"] for run in runs})
+def _findings(runs: list[Row], physics: dict[int, Physics]) -> Findings:
     return {
         (run["id"], finding.code): (run["group_id"], finding)
         for run in runs
@@ -38,7 +37,7 @@ def _findings(runs: list[Row]) -> Findings:
     }
 
 
-def _judged_reruns(run_ids: list[int]) -> dict[int, list[Rerun]]:
+def _judged_reruns(run_ids: set[int]) -> dict[int, list[Rerun]]:
     by_run = defaultdict(list)
     reruns = Rerun.objects.filter(run__among=run_ids)
     for rerun in reruns.select_related("runner", "run__group__protocol"):
@@ -47,7 +46,7 @@ def _judged_reruns(run_ids: list[int]) -> dict[int, list[Rerun]]:
     return by_run
 
 
-def _exposures(run_ids: list[int]) -> list[Row]:
+def _exposures(run_ids: set[int]) -> list[Row]:
     runs = Run.objects.filter(id__among=run_ids).values_list("id", flat=True)
     return [
         {"run_id": run_id, "advisory_id": advisory.id}
@@ -70,11 +69,14 @@ def _verdicts(run: Row, reruns: list[Rerun], exposed: bool) -> Row:
     }
 
 
-def of_runs(ids: list[int]) -> Iterator[Expected]:
+def of_runs(ids: set[int]) -> Iterator[Expected]:
     facts = (*_FACTS, *_RATES, "implementation__has_source")
     runs: list[Any] = list(Run.objects.filter(id__among=ids).values(*facts, eventful=_HAS_HISTORY))
+    physics = physics_of({run["group_id"] for run in runs})
+    # Whatever moves a floor has its group's runs judged again, so it is worked out only here.
+    yield floors_of(physics)
     flags = Flag.objects.filter(run__among=ids).exclude(code=OUTLIER)
-    yield from flags_and_sums(flags, _findings(runs), ids)
+    yield from flags_and_sums(flags, _findings(runs, physics), ids)
     reruns, exposures = _judged_reruns(ids), _exposures(ids)
     yield columns(Rerun, {r.id: {"outcome": r.outcome} for own in reruns.values() for r in own})
     yield Expected(Exposure.objects.filter(run__among=ids), ("run_id", "advisory_id"), exposures)

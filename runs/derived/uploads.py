@@ -87,7 +87,7 @@ def _were_replaced(pasts: Mapping[int, int], present: Mapping[int, int]) -> set[
     return replaced & pasts.keys()
 
 
-def of_projects(ids: list[int]) -> Iterator[Expected]:
+def of_projects(ids: set[int]) -> Iterator[Expected]:
     """Which series on their default branches were dropped, and so no longer rank."""
     for tracking in Tracking.objects.filter(project__among=ids):
         series = Series.objects.filter(project=tracking.project_id)

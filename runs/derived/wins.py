@@ -14,7 +14,7 @@ from runs.policy.noise import DEFAULT_NOISE_BAND, Gap, Reading
 _READING = ("value", "low", "high", "minimum", "maximum")
 
 
-def of_groups(ids: list[int]) -> Iterator[Expected]:
+def of_groups(ids: set[int]) -> Iterator[Expected]:
     rivals: QuerySet[Standing] = Standing.objects.filter(
         group=OuterRef("id"), run__project__isnull=False, run__unlisted=False
     ).exclude(run__project=OuterRef("listed_leader__project"))
@@ -42,7 +42,7 @@ def of_groups(ids: list[int]) -> Iterator[Expected]:
     yield Expected(Win.objects.filter(group__among=ids), ("group_id",), rows)
 
 
-def of_projects(ids: list[int]) -> Iterator[Expected]:
+def of_projects(ids: set[int]) -> Iterator[Expected]:
     counts: dict[tuple[int, int | None, int | None], Counter[str]] = defaultdict(Counter)
 
     def add(column: str, project: int, hardware: int | None, source: int, number: int) -> None:

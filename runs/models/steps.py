@@ -42,8 +42,8 @@ class StepQuerySet(models.QuerySet["Step"]):
         return self.regressions().filter(stands=True, acceptance=None, series__is_dropped=False)
 
     def in_order(self) -> list["Step"]:
-        """Oldest first. Asked to sort them, SQLite would walk all commits to find the few steps."""
-        return sorted(self.select_related("commit"), key=lambda step: step.commit.place)
+        """Oldest first. In a join, SQLite may walk all commits to find the few steps."""
+        return sorted(self.prefetch_related("commit"), key=lambda step: step.commit.place)
 
     def with_context(self) -> Self:
         """The largest first."""

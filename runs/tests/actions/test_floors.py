@@ -1,5 +1,6 @@
 import json
 from io import StringIO
+from unittest import mock
 
 import pytest
 from django.core.management import call_command
@@ -11,7 +12,8 @@ from runs.actions.publish import forecast, plan
 from runs.actions.verify import differences
 from runs.importers.options import ReadOptions
 from runs.importers.reading import read_bundle
-from runs.models import Operation, Run
+from runs.models import ComparisonGroup, Operation, Run
+from runs.policy.plausibility import Physics
 from runs.tests import samples as s
 from runs.tests.actions.test_export import export_and_forget, public_view
 from runs.tests.admin.curating import act
@@ -129,3 +131,16 @@ def test_a_contested_groups_floor_follows_its_verdict_directly(client):
     fast, _ = s.publish(gemm("fast", 100_000), gemm("slow", 120_000))
     text = s.page_text(client.get(fast.group.get_absolute_url()))
     assert "the spread is unknown. 1,350.0 TFLOP/s: 60% of the limit" in text
+
+
+def test_publishing_works_out_a_floor_once():
+    with mock.patch.object(Physics, "of", wraps=Physics.of) as physics_of:
+        s.publish(gemm("slow", 120_000), gemm("fast", 100_000))
+    assert physics_of.call_count == 1
+
+
+@pytest.mark.parametrize("facts", [{}, {"unheard_of": 1}, {"nanoseconds": 1, "bound_by": "memory"}])
+def test_verify_names_a_damaged_floor(facts):
+    s.publish(gemm())
+    ComparisonGroup.objects.update(floor_facts=facts)
+    assert "floor_facts is" in next(differences())
