@@ -212,7 +212,9 @@ def _within(source: Source, environment: Environment) -> Iterator[Expected]:
 def of_groups(ids: set[int]) -> Iterator[Expected]:
     """A source's boards in one environment go together, as they lend each other baselines."""
     runs = Run.objects.current().filter(group__among=ids, group__environment__isnull=False)
-    pairs = set(runs.values_list("source", "group__environment").distinct())
+    # In the order of an index that answers this without reading the runs.
+    found = runs.order_by("group", "source").values_list("group", "source", "group__environment")
+    pairs = {(source, environment) for _, source, environment in found.distinct()}
     # A group whose runs have all become history no longer says which boards it was on.
     idle = ComparisonGroup.objects.filter(id__among=ids, size=0).exclude(
         Exists(Run.objects.current().filter(group=OuterRef("id")))
