@@ -20,12 +20,14 @@ from runs.models import (
     Workload,
 )
 from runs.policy import workloads
+from runs.policy.availability import source_refs
 from runs.policy.evidence import artifact_refs, has_raw_evidence, has_source
 from runs.policy.gpus import Device
 from runs.policy.groups import GroupIdentity, correctness_key
 from runs.policy.names import first_author
 from runs.policy.primary import primary_of, sample_range
 from runs.policy.rates import stated_rates
+from runs.policy.reproducing import trace_files
 from runs.policy.same_work import problem_key
 from runs.policy.work import Definition
 
@@ -62,6 +64,7 @@ def implementation_columns(manifest: ValidManifest) -> Row:
         "license": (licensing.get("concluded") or licensing.get("declared", ""))[:500],
         "has_source": has_source(spec),
         "source_digest": spec.get("source", {}).get("contentDigest", ""),
+        "names_trace_files": bool(trace_files(source_refs(manifest.metadata))),
     }
 
 

@@ -72,6 +72,8 @@ class Implementation(Addressed, Named):
     license = models.TextField("licence", blank=True)
     has_source = models.BooleanField()
     source_digest = models.CharField(max_length=DIGEST_LENGTH, blank=True, db_index=True)
+    # Whether its `sourceRefs` lead to the files that define its problem.
+    names_trace_files = models.BooleanField(default=False, editable=False)
     # The fields of `code`. They are derived, and `code_place` is empty until they first are.
     code_place = models.CharField(max_length=10, blank=True, editable=False)
     code_url = models.TextField(blank=True, editable=False)
@@ -84,6 +86,11 @@ class Implementation(Addressed, Named):
             models.Index(name="implementation_language", fields=["language", "operation"]),
             models.Index(name="implementation_license", fields=["code_license", "operation"]),
             models.Index(name="implementation_author", fields=["author", "project"]),
+            models.Index(
+                name="implementation_with_traces",
+                fields=["operation"],
+                condition=Q(names_trace_files=True),
+            ),
         ]
 
     def get_absolute_url(self) -> str:

@@ -2,7 +2,7 @@ from django.db import models
 
 # Raise it with any change to what `runs.derived` gives for the same manifests and corrections,
 # and with a new pattern of credential.
-RULES_VERSION = 11
+RULES_VERSION = 12
 
 
 class SiteState(models.Model):
@@ -16,7 +16,11 @@ class SiteState(models.Model):
         return self.token
 
 
+# Every request asks, so the query is built once.
+_TOKENS = SiteState.objects.values_list("token", flat=True)
+
+
 def current_token() -> str:
     """Empty until the first change."""
-    tokens = list(SiteState.objects.values_list("token", flat=True))
+    tokens = list(_TOKENS.all())
     return tokens[0] if tokens else ""

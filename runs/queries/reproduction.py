@@ -28,9 +28,7 @@ from runs.queries.dossier import Dossier
 
 MOST_CASES = 200
 _TEXTS = ProblemText.objects.select_related("artifact").defer("artifact__content")
-_FROM_TRACE_FILES = Implementation.objects.filter(
-    manifest__metadata__sourceRefs__icontains=reproducing.FLASHINFER_DATA
-).values_list("id")
+_FROM_TRACE_FILES = Implementation.objects.filter(names_trace_files=True).values_list("id")
 
 
 def _refs_of(part: Any) -> list[str]:
