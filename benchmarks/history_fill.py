@@ -14,7 +14,7 @@ django.setup()
 
 from benchmarks.probes import settle  # noqa: E402
 from runs.actions.writing import writing  # noqa: E402
-from runs.db.bulk import ids_by, insert, prefer_indexes  # noqa: E402
+from runs.db.bulk import ids_by, insert, prefer_indexes, refresh_statistics  # noqa: E402
 from runs.derived import refresh  # noqa: E402
 from runs.manifests.canonical import digest_of_bytes  # noqa: E402
 from runs.models import Commit, Manifest, Point, Project, Run  # noqa: E402
@@ -57,6 +57,8 @@ def fill(slug: str, total: int) -> None:
             sha = hashlib.sha1(at.isoformat().encode()).hexdigest()
             _copy(original, project.commits.create(branch=oldest.branch, sha=sha, committed_at=at))
         refresh(project.series.all())
+        # As publishing that many commits would have.
+        refresh_statistics()
     settle()
 
 

@@ -140,6 +140,8 @@ def new_site(postgres: str = "", checkout: Path = ROOT) -> Iterator[Site]:
         ours = ("KERNELINDEX_", "DATABASE_URL", "DJANGO_")
         environment = {name: text for name, text in os.environ.items() if not name.startswith(ours)}
         environment |= {"KERNELINDEX_DATA_DIR": str(folder), "PYTHONPATH": str(checkout)}
+        # Else a new checkout would be compiled again by each command, unlike an installed one.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         # The limiter still does its work for every request.
         environment["KERNELINDEX_MAX_API_READS_A_MINUTE"] = "10000000"
         if postgres:

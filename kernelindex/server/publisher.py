@@ -64,7 +64,11 @@ class Publisher:
             return self.site(environ, start_response)
         # Even for a job that is turned away, which would else get a broken connection.
         body = environ["wsgi.input"].read(length)
-        answer = self._in_turn(environ, body)
+        if len(body) < length:
+            # Django would take the files that arrived whole, and publish a part of the commit.
+            answer = _refusal(400, "The upload was cut off, so nothing was saved.")
+        else:
+            answer = self._in_turn(environ, body)
         start_response(answer.status, answer.headers)
         return [answer.body]
 
@@ -102,9 +106,13 @@ def _one_of(places: threading.Semaphore, seconds: float) -> Iterator[bool]:
             places.release()
 
 
+def _refusal(status: int, detail: str, retry_after: int = 0) -> _Answer:
+    response = problem(status, detail, retry_after=retry_after)
+    return _Answer(f"{status} {response.reason_phrase}", list(response.items()), response.content)
+
+
 def _come_back(detail: str) -> _Answer:
-    response = problem(503, detail, retry_after=_TURN_SECONDS)
-    return _Answer(f"503 {response.reason_phrase}", list(response.items()), response.content)
+    return _refusal(503, detail, retry_after=_TURN_SECONDS)
 
 
 def _serve(site: WSGIApplication, pipe: Connection) -> NoReturn:

@@ -45,10 +45,10 @@ def start(gate, settings):
         each.pipe.close()
 
 
-def send(publisher, body, path=ROUTE):
+def send(publisher, body, path=ROUTE, lost=0):
     stream, answer = io.BytesIO(body), []
     environ = {"REQUEST_METHOD": "POST", "PATH_INFO": path, "HTTP_AUTHORIZATION": "Bearer x"}
-    environ |= {"CONTENT_LENGTH": str(len(body)), "wsgi.input": stream}
+    environ |= {"CONTENT_LENGTH": str(len(body) + lost), "wsgi.input": stream}
     content = b"".join(publisher(environ, lambda *head: answer.extend(head)))
     assert stream.read() == b""
     return answer[0], dict(answer[1]), json.loads(content)
@@ -63,6 +63,11 @@ def test_only_a_commit_within_the_limit_is_published_by_another_process(start, s
     settings.LIMITS = replace(settings.LIMITS, public_upload_bytes=3)
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 3
     assert send(publisher, b"results")[2][0] == os.getpid()
+
+
+def test_an_upload_that_was_cut_off_is_not_published(start):
+    status, _, problem = send(start(threads=4), b"results", lost=1)
+    assert (status, "cut off" in problem["detail"]) == ("400 Bad Request", True)
 
 
 @pytest.mark.parametrize(("threads", "usual_seconds"), [(2, 3600), (4, 1e-9)])

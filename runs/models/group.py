@@ -6,7 +6,7 @@ from runs.models.manifest import DIGEST_LENGTH
 from runs.models.operation import Operation, Workload
 from runs.models.setup import Environment, Hardware, Protocol
 from runs.policy.floors import Limit, TimeFloor
-from runs.policy.groups import NO_METRIC, GroupIdentity, profile
+from runs.policy.groups import NO_METRIC, GroupIdentity, metric_in_words, profile
 from runs.policy.noise import DEFAULT_NOISE_BAND
 from runs.policy.ranking import contest_text
 from runs.policy.units import to_nanoseconds
@@ -103,8 +103,8 @@ class ComparisonGroup(models.Model):
         """Such as `mean latency`."""
         if not self.has_metric:
             return "no measurement"
-        metric, statistic, _ = self.metric.replace("_", " ").split(":")
-        return metric if statistic in ("unspecified", "unknown") else f"{statistic} {metric}"
+        metric, statistic, _ = self.metric.split(":")
+        return metric_in_words(metric, statistic)
 
     @property
     def profile(self) -> str:

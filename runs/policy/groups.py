@@ -12,6 +12,12 @@ def unit_of(metric: str) -> str:
     return "" if metric == NO_METRIC else metric.rpartition(":")[2]
 
 
+def metric_in_words(metric: str, statistic: str) -> str:
+    """Such as `mean latency`. A statistic that the source did not state is left out."""
+    words = metric if statistic in ("unspecified", "unknown") else f"{statistic} {metric}"
+    return words.replace("_", " ")
+
+
 class GroupIdentity(NamedTuple):
     """All that decides a group. A run states it even when its workload is not held."""
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from runs.policy import named_work
@@ -124,7 +124,12 @@ def words_of(name: str) -> list[str]:
 
 
 def kind_named(words: list[str]) -> str | None:
-    spelling = named_work.spelling_of(words)
+    return _kind_spelled(named_work.spelling_of(words))
+
+
+# Every workload of an operation asks about the same name.
+@lru_cache(maxsize=1024)
+def _kind_spelled(spelling: str) -> str | None:
     return next((name for name in KINDS if re.fullmatch(KINDS[name].spelling, spelling)), None)
 
 

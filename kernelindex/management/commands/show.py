@@ -5,6 +5,7 @@ from typing import Any
 from kernelindex.client.command import ClientCommand, figure, place_text
 from kernelindex.client.connection import Connection, run_path
 from runs.policy.floors import format_share
+from runs.policy.groups import metric_in_words
 from runs.policy.states import SELF_PUBLISHED
 from runs.policy.units import format_value
 
@@ -46,10 +47,7 @@ def _result(run: dict[str, Any]) -> str:
     primary, status = run["primary"], run["run"]["status"]
     if primary is None or status != "passed":
         return figure({"status": status, "value": None})
-    words = primary["metric"]
-    if primary["statistic"] not in ("unspecified", "unknown"):
-        words = f"{primary['statistic']} {words}"
-    text = f"{figure(primary)} {words.replace('_', ' ')}"
+    text = f"{figure(primary)} {metric_in_words(primary['metric'], primary['statistic'])}"
     spread = primary["uncertainty"]
     if not spread:
         return f"{text}, spread unknown"
