@@ -28,16 +28,21 @@ def _try_later(request: HttpRequest, later: TryLater) -> HttpResponse:
     return response
 
 
+def is_past(limit: int, body_bytes: int) -> bool:
+    """Whether a body must hold more than that in files, since its other fields have a limit too."""
+    return body_bytes - settings.DATA_UPLOAD_MAX_MEMORY_SIZE > limit
+
+
 class Guards(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         """Refuses a large body by its stated length, before anything reads it."""
         length, limit = request.META.get("CONTENT_LENGTH", ""), settings.LIMITS.public_upload_bytes
         if not str(length).isdecimal():
             return None
-        in_files = int(length) - settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if in_files > limit and request.path.startswith("/admin/") and request.user.is_staff:
+        is_for_admin = request.path.startswith("/admin/")
+        if is_past(limit, int(length)) and is_for_admin and request.user.is_staff:
             limit = settings.LIMITS.upload_bytes
-        if in_files <= limit:
+        if not is_past(limit, int(length)):
             return None
         detail = f"That is past the upload limit of {size_text(limit)}."
         return error_page(request, 413, "Content too large", detail)

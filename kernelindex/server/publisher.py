@@ -20,6 +20,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from django.conf import settings
 from django.urls import reverse
 
+from kernelindex.guards import is_past
 from kernelindex.problems import problem
 
 logger = logging.getLogger(__name__)
@@ -49,17 +50,20 @@ class Publisher:
 
     def start(self, listeners: Iterable[Any]) -> None:
         self.pipe, far_end = Pipe()
+        # Nothing is sent on this one. It closes when this process ends, however that comes.
+        lifeline, self.lifeline = Pipe(duplex=False)
         if not os.fork():
-            for inherited in (self.pipe, *listeners):
+            for inherited in (self.pipe, self.lifeline, *listeners):
                 inherited.close()
-            _serve(self.site, far_end)
+            _serve(self.site, far_end, lifeline)
         far_end.close()
+        lifeline.close()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if (environ["REQUEST_METHOD"], environ["PATH_INFO"]) != ("POST", self.path):
             return self.site(environ, start_response)
         length = int(environ.get("CONTENT_LENGTH") or 0)
-        if length > settings.LIMITS.public_upload_bytes + settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        if is_past(settings.LIMITS.public_upload_bytes, length):
             # The site refuses it unread.
             return self.site(environ, start_response)
         # Even for a job that is turned away, which would else get a broken connection.
@@ -115,9 +119,15 @@ def _come_back(detail: str) -> _Answer:
     return _refusal(503, detail, retry_after=_TURN_SECONDS)
 
 
-def _serve(site: WSGIApplication, pipe: Connection) -> NoReturn:
-    """Until the web process has ended, which closes the pipe."""
+def _end_with(lifeline: Connection) -> NoReturn:
+    """Else a commit that waits for the write lock would be stored after the site has stopped."""
+    lifeline.poll(timeout=None)
+    os._exit(0)
+
+
+def _serve(site: WSGIApplication, pipe: Connection, lifeline: Connection) -> NoReturn:
     try:
+        threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
         # A stopping web process first lets the commit that is under way finish.
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)

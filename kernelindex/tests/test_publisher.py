@@ -42,7 +42,7 @@ def start(gate, settings):
 
     yield start
     for each in started:
-        each.pipe.close()
+        each.lifeline.close()
 
 
 def send(publisher, body, path=ROUTE, lost=0):
@@ -96,3 +96,13 @@ def test_jobs_that_wait_for_their_turns_each_get_their_own_answer(start, gate, m
         wait_for(lambda: all(job.running() for job in jobs))
         gate[0].send(b".")
     assert [job.result()[2][1] for job in jobs] == ["slow", "second", "third"]
+
+
+def test_a_commit_that_is_under_way_ends_with_the_web_process(start, gate, monkeypatch):
+    monkeypatch.setattr(os, "kill", lambda *signal: None)
+    publisher = start(threads=4)
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(send, publisher, b"slow")
+        gate[0].recv(1)
+        publisher.lifeline.close()
+    assert "may not have been saved" in job.result()[2]["detail"]

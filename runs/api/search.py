@@ -13,6 +13,7 @@ from runs.api.search_schemas import (
     SearchResults,
 )
 from runs.caching import public_page
+from runs.db.snapshot import snapshot
 from runs.search.answers import fetch_other_links
 from runs.search.index import Index, current_index
 from runs.search.resolving import resolve
@@ -67,8 +68,11 @@ def resolve_kernel(request: HttpRequest, body: ResolveBody) -> Json:
 
     Send one request, or `{"requests": [...]}` to get `{"results": [...]}`. It only reads.
     """
-    index, asked = current_index(), body.root
+    asked = body.root
     requests = asked.requests if isinstance(asked, ResolveBatch) else [asked]
-    resolutions = [_resolution(index, each) for each in requests]
-    fetch_other_links(best for each in resolutions for best in each["groups"])
+    # An index that it builds is kept for other readers, and must show its token's state.
+    with snapshot():
+        index = current_index()
+        resolutions = [_resolution(index, each) for each in requests]
+        fetch_other_links(best for each in resolutions for best in each["groups"])
     return {"results": resolutions} if isinstance(asked, ResolveBatch) else resolutions[0]

@@ -66,7 +66,7 @@ class Step:
 
 def history(group: ComparisonGroup) -> list[Step]:
     """Oldest first. A very long history keeps its first step and its newest ones."""
-    runs = {run.id: run for run in _LEADERS.filter(id__among=group.history)}
+    runs: dict[int, Any] = {run.id: run for run in _LEADERS.filter(id__among=group.history)}
     steps: list[Step] = []
     for run in (runs[run_id] for run_id in group.history if run_id in runs):
         run.group = group

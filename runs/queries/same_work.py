@@ -81,7 +81,10 @@ def in_other_groups(group: ComparisonGroup) -> list[Elsewhere]:
 
 
 def _shares_its_case(group: ComparisonGroup) -> bool:
-    """Whether its device has another group of these sizes. Few have, and this is quick to ask."""
+    """Whether its device has another group of these sizes, as each of `_candidates_for` is.
+
+    Few have, and this is quick to ask.
+    """
     if not group.workload or not group.hardware_id:
         return False
     case = group.workload.case_key

@@ -241,11 +241,8 @@ def _best_runs(index: Index, question: Question, placed: list[Candidate]) -> lis
     for each in placed:
         fastest, fastest_open = best[each.case.group_id]
         if fastest:
-            answers.append(
-                GroupAnswer(
-                    each.match.entry, each.differences, runs[fastest], runs.get(fastest_open)
-                )
-            )
+            open_run = runs[fastest_open] if fastest_open else None
+            answers.append(GroupAnswer(each.match.entry, each.differences, runs[fastest], open_run))
     return answers
 
 

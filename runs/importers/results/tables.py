@@ -46,28 +46,22 @@ def key_of(heading: str) -> str:
     return _NO_LETTERS.sub("_", heading.lower()).strip("_")
 
 
-def _marks_for(text: str) -> list[str]:
-    """The decimal marks with which this text is a number."""
-    plain = _SPACES.sub("", text)
-    return [mark for mark, pattern in _WITH_DECIMAL.items() if text and pattern.fullmatch(plain)]
-
-
-def _likeliest_mark(text: str) -> str:
-    """The first of `_marks_for`, or blank. Most cells need only the first pattern."""
+def _marks_for(text: str) -> Iterator[str]:
+    """The decimal marks with which this text is a number, the likeliest first."""
     plain = _SPACES.sub("", text)
     for mark, pattern in _WITH_DECIMAL.items():
         if text and pattern.fullmatch(plain):
-            return mark
-    return ""
+            yield mark
 
 
 def is_numeric(text: str) -> bool:
-    return bool(_likeliest_mark(text))
+    return any(_marks_for(text))
 
 
 def _evident_marks(cells: Iterable[str]) -> set[str]:
     numbers = (_LEADING.sub(r"\1", cell) for cell in set(cells) if "." in cell or "," in cell)
-    return {marks[0] for marks in map(_marks_for, numbers) if len(marks) == 1}
+    possible = (list(_marks_for(number)) for number in numbers)
+    return {marks[0] for marks in possible if len(marks) == 1}
 
 
 def _parse(lines: Iterable[str], separator: str) -> Iterator[Record]:
@@ -269,7 +263,7 @@ class Table:
     def respelled(self, node: Node, key: str, is_size: bool = False) -> Node:
         """With a decimal point and no grouping, if it is a number from that column."""
         text = _SPACES.sub("", node.value or "")
-        mark = _likeliest_mark(text)
+        mark = next(_marks_for(text), "")
         if not mark:
             return node
         if AMBIGUOUS_NUMBER.fullmatch(text):
@@ -305,8 +299,8 @@ class Table:
     ) -> Callable[[TableRow], _Read]:
         """A `read` whose answer is shared by the rows that agree in these columns.
 
-        It is shown those cells alone, so its answer cannot depend on another. The more
-        `parts` an answer has, the fewer answers are remembered.
+        It is shown those cells alone, and any other column reads as blank, so `keys` must name
+        all that it needs. The more `parts` an answer has, the fewer answers are remembered.
         """
         keys = list(keys)
 

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -31,7 +32,8 @@ def test_a_new_tag_finds_its_operation_at_once(site, ask):
 def builds(monkeypatch):
     """Stands in for the index, and lists each one that is built."""
     built = []
-    monkeypatch.setattr(index, "Common", object)
+    # A real build lets other threads run while it waits for the database.
+    monkeypatch.setattr(index, "Common", lambda: time.sleep(0.05))
     monkeypatch.setattr(index, "Index", built.append)
     yield built
     index._index_at.cache_clear()
