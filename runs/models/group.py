@@ -62,6 +62,11 @@ class ComparisonGroup(models.Model):
                 fields=["hardware", "listed_share"],
                 condition=models.Q(listed_share__isnull=False),
             ),
+            models.Index(
+                name="group_with_share_by_key",
+                fields=["hardware", "provisional_key"],
+                condition=models.Q(listed_share__isnull=False),
+            ),
         ]
         constraints = [
             models.CheckConstraint(

@@ -21,7 +21,7 @@ class ImplementationQuerySet(HideableQuerySet):
     def hidden(self) -> Self:
         """A hidden operation takes even the implementations that were never run."""
         of_hidden_operation = Q(operation__in=Operation.objects.hidden())
-        return self.filter(only_withdrawn_name("implementation") | of_hidden_operation)
+        return self.either(only_withdrawn_name("implementation"), of_hidden_operation)
 
 
 class ProjectQuerySet(HideableQuerySet):

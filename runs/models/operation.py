@@ -22,7 +22,7 @@ class WorkloadQuerySet(HideableQuerySet):
     def hidden(self) -> Self:
         """A hidden operation takes even the cases that were never run."""
         of_hidden_operation = Q(operation__in=Operation.objects.hidden())
-        return self.filter(only_withdrawn_name("group__workload") | of_hidden_operation)
+        return self.either(only_withdrawn_name("group__workload"), of_hidden_operation)
 
 
 class Operation(Addressed, Named, Counted):

@@ -29,6 +29,11 @@ class HideableQuerySet(models.QuerySet[Any]):
     def hidden(self) -> Self:
         raise NotImplementedError
 
+    def either(self, first: Q, second: Q) -> Self:
+        """For a large table. Given `first | second`, PostgreSQL would read every row."""
+        ids = self.model.objects.values("id")
+        return self.filter(id__in=ids.filter(first).union(ids.filter(second), all=True))
+
     def public(self) -> Self:
         everything = self.model.objects.all()
         return self.exclude(id__in=everything.hidden().values("id"))

@@ -1,6 +1,6 @@
 """What is shown about a comparison group."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -215,8 +215,12 @@ def best_rival(run: Run) -> Run | None:
     return found[0] if found else None
 
 
-def near_top(group_ids: Iterable[int], depth: int) -> QuerySet[Standing]:
-    """The first few standings of each group, of runs whose implementation is stored."""
-    return Standing.objects.filter(
+def near_top(group_ids: Collection[int], depth: int) -> QuerySet[Standing]:
+    """The first few standings of each group, of runs whose implementation is stored.
+
+    The limit leaves none out. As in `_in_rank_order`, it keeps PostgreSQL from scanning every run.
+    """
+    found = Standing.objects.filter(
         placed_between(1, depth), group__among=group_ids, run__implementation__isnull=False
     )
+    return found[: len(group_ids) * depth]

@@ -129,7 +129,7 @@ def _best_slice(cases: list[SweepCase], axis: str, through: str) -> list[SweepCa
 def _series(cases: list[SweepCase], axis: str) -> list[SweepLine]:
     """The implementations that place best, each with its best run of each case."""
     of_run = ("implementation", "value", "low", "high", "manifest", "self_published")
-    rows = near_top((case.group.id for case in cases), DEPTH).values_list(
+    rows = near_top({case.group.id for case in cases}, DEPTH).values_list(
         "position", "group", *(f"run__{name}" for name in of_run)
     )
     size_of = {case.group.id: case.sizes[axis] for case in cases}
