@@ -4,11 +4,10 @@ Only files with runs count: a definition or a solution may well come again, with
 """
 
 from collections.abc import Container, Iterable, Set
-
-from django.db.models import Exists, OuterRef
+from itertools import islice
 
 from runs.manifests.problems import printable
-from runs.models import Import, Run, ServingRun
+from runs.models import Import
 from runs.models.imports import ImportFile
 
 MOST_NAMED = 5
@@ -23,10 +22,14 @@ def is_among(name: str, files: Set[str]) -> bool:
 def earlier_imports(checksums: Iterable[str]) -> list[Import]:
     """Newest first. Each has public runs, so it is no secret from anyone."""
     files = ImportFile.objects.filter(sha256__among=set(checksums))
-    has_runs = Exists(Run.objects.public().filter(batch=OuterRef("id")))
-    has_serving_runs = Exists(ServingRun.objects.public().filter(batch=OuterRef("id")))
-    batches = Import.objects.filter(has_runs | has_serving_runs, id__in=files.values("batch"))
-    return list(batches.defer("preview", "report").order_by("-id")[:MOST_NAMED])
+    batches = Import.objects.filter(id__in=files.values("batch")).defer("preview", "report")
+    # Asked of each in turn: as part of the query, PostgreSQL may read every run for it.
+    with_runs = (
+        batch
+        for batch in batches.order_by("-id")
+        if batch.runs.public().exists() or batch.serving_runs.public().exists()
+    )
+    return list(islice(with_runs, MOST_NAMED))
 
 
 def was_import(earlier: Import) -> str:
