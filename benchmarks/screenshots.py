@@ -19,6 +19,8 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 def take(catalog: Path) -> None:
     with new_site() as site:
+        # For the commands that pages show, in place of a port that differs each time.
+        site.environment["KERNELINDEX_SITE_URL"] = "http://127.0.0.1:8000"
         site.manage("ingest", catalog)
         with site.serving() as server, sync_playwright() as playwright:
             browser = playwright.chromium.launch(

@@ -9,10 +9,8 @@ from runs.derived import refresh
 from runs.models import Run
 from runs.tests import samples as s
 
-pytestmark = [
-    pytest.mark.django_db,
-    pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans small tables"),
-]
+# PostgreSQL would scan tables this small.
+pytestmark = [pytest.mark.django_db, pytest.mark.sqlite]
 
 
 def test_a_refresh_finds_runs_by_the_partial_indexes():
