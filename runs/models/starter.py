@@ -1,7 +1,5 @@
 """The starter data, which makes way once a site has data of its own."""
 
-from django.db.models import Exists, OuterRef
-
 from runs.models.imports import Import
 from runs.models.run import Run
 from runs.policy import measuring
@@ -10,8 +8,9 @@ STARTER_LABEL = "starter data"
 
 
 def holds_only_starter_data() -> bool:
-    brought_runs = Import.objects.filter(Exists(Run.objects.listed().filter(batch=OuterRef("id"))))
-    return not brought_runs.exclude(label=STARTER_LABEL).exists()
+    # The first other run settles it. Starting from imports, PostgreSQL may read every run.
+    starters = Import.objects.filter(label=STARTER_LABEL)
+    return not Run.objects.listed().exclude(batch__in=starters).exists()
 
 
 def outgrown_examples() -> list[int]:
