@@ -144,20 +144,9 @@ class Attestation(AboutRun, Decided):
         return self.observed_baseline_ns / self.observed_ns
 
 
-_PUBLISHED_IDS = Attestation.objects.published().values_list("id")
-
-
 def notes_shown_on(subject: AnyRun | Operation) -> AttestationQuerySet:
     """The published ones. A run shows those about its operation among its own."""
     notes = subject.attestations.all()
     if isinstance(subject, Run) and subject.operation:
         notes |= subject.operation.attestations.all()
     return notes.published()
-
-
-def shows_notes(run: AnyRun) -> bool:
-    """Whether `notes_shown_on` has any. Most runs have none, and this is quicker to ask."""
-    about = Q((run.link, run.id))
-    if isinstance(run, Run) and run.operation_id:
-        about |= Q(operation=run.operation_id)
-    return bool(_PUBLISHED_IDS.filter(about)[:1])

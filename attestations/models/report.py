@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from attestations.models.about_run import AboutRun, about_one_run
 from attestations.models.decided import Decided
-from runs.models import AnyRun, Run, ServingRun
+from runs.models import Run, ServingRun
 
 
 class ReportQuerySet(models.QuerySet["Report"]):
@@ -105,10 +105,3 @@ class Report(AboutRun, Decided):
 
 
 _UNSETTLED = (Report.State.OPEN, Report.State.UNDER_REVIEW)
-
-
-_IDS = Report.objects.values_list("id")
-
-
-def was_reported(run: AnyRun) -> bool:
-    return bool(_IDS.filter(**{run.link: run.id})[:1])

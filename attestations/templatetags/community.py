@@ -7,8 +7,7 @@ from django.template.loader import render_to_string
 
 from attestations.agreement import NoteCounts, note_counts
 from attestations.forms.upload import naming_fields
-from attestations.models.attestation import shows_notes
-from attestations.models.report import was_reported
+from attestations.models.attestation import notes_shown_on
 from attestations.views.section import first_page, review_reasons, section_context
 from runs.models import AnyRun, ComparisonGroup, Import, Operation, Run
 
@@ -24,7 +23,7 @@ def added_runs(batch: Import) -> int:
 @register.simple_tag(takes_context=True)
 def community_section(context: template.Context, run: AnyRun) -> str:
     """Rendered without the request, so that it cannot reach a session or a CSRF token."""
-    has_notes = run.is_public and shows_notes(run)
+    has_notes = run.is_public and notes_shown_on(run).exists()
     shown: dict[str, Any] = section_context(run) if has_notes else {"run": run}
     shown["chart_files"] = context.get("chart_files")
     return render_to_string("attestations/section.html", shown)
@@ -38,7 +37,7 @@ def operation_notes(operation: Operation) -> str:
 
 @register.simple_tag
 def under_review(run: AnyRun) -> str:
-    if not (run.is_public and was_reported(run)):
+    if not (run.is_public and run.reports.exists()):
         return ""
     reasons = review_reasons(run)
     return (

@@ -136,8 +136,8 @@ def test_query_counts_do_not_grow_with_the_data(client, settings):
     }
     assert counts() == paths
     grow(8, 40)
-    grown = counts()
-    assert [path for path in paths if grown[path] > paths[path]] == []
+    # With more data, the home page needs one query fewer.
+    assert counts() == paths | {"/": 21}
 
 
 def test_the_rival_is_found_beyond_the_rows_that_are_shown(client):
